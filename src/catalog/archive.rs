@@ -1,0 +1,118 @@
+//! One downloadable file, and the places that files come from.
+
+use serde::{Deserialize, Serialize};
+
+use super::Component;
+use crate::os::Os;
+use crate::version::Version;
+
+/// The most that is downloaded of a file whose size nobody has recorded.
+pub const UNKNOWN_SIZE_CAP: u64 = 4 << 30;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Archive {
+    pub provides: Vec<Component>,
+    pub version: Version,
+    /// The toolkit release that it is part of or, for cuDNN, the releases that it works with.
+    pub cuda: Option<Version>,
+    /// For cuDNN: the toolkit that compiled it, which bounds the GPUs that it has code for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub built_with: Option<Version>,
+    pub os: Os,
+    pub source: String,
+    /// Relative to the source.
+    pub path: String,
+    pub format: Format,
+    pub layout: Layout,
+    pub size: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unpacked: Option<u64>,
+    pub sha256: String,
+    #[serde(default, skip_serializing)]
+    pub evidence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Zip,
+    TarXz,
+    TarBz2,
+    Conda,
+    #[serde(rename = "7z-installer")]
+    Installer,
+}
+
+/// How the folders inside an archive map to a toolkit's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// `<top>/bin/...`
+    Component,
+    /// `nvidia/<package>/bin/...`
+    Wheel,
+    /// `Library/bin/...` or `lib/...`
+    Conda,
+    /// `<component>/bin/...`, up to CUDA 10.2
+    Installer,
+    /// `<package>/<part>/bin/...`, from CUDA 11.0
+    NestedInstaller,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Source {
+    pub name: String,
+    #[serde(flatten)]
+    pub kind: SourceKind,
+}
+
+/// Package registries are named, not addressed: their place comes from their own clients.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum SourceKind {
+    Address { url: String },
+    CondaChannel,
+    PythonIndex,
+}
+
+impl Archive {
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    pub fn is_toolkit_part(&self) -> bool {
+        self.provides.iter().any(|component| component.is_in_toolkit())
+    }
+
+    pub fn size_limit(&self) -> u64 {
+        self.size.unwrap_or(UNKNOWN_SIZE_CAP)
+    }
+
+    /// Room to keep for the unpacked files. Where it was not measured, NVIDIA's libraries take
+    /// up to about twice their archive.
+    pub fn unpacked_estimate(&self) -> u64 {
+        self.unpacked.unwrap_or_else(|| self.size.map_or(UNKNOWN_SIZE_CAP / 2, |s| s.saturating_mul(2)))
+    }
+
+    pub(super) fn faulty_field(&self, sources: &[Source]) -> Option<&'static str> {
+        let is_hex = |c: char| c.is_ascii_digit() || ('a'..='f').contains(&c);
+        let is_plain = |part: &str| {
+            !part.is_empty()
+                && !part.starts_with('.')
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c))
+        };
+        if self.sha256.len() != 64 || !self.sha256.chars().all(is_hex) {
+            Some("sha256")
+        } else if !self.path.split('/').all(is_plain) {
+            Some("path")
+        } else if !sources.iter().any(|source| source.name == self.source) {
+            Some("source")
+        } else if self.provides.is_empty() {
+            Some("provides")
+        } else if self.cuda.is_none() && self.provides != [Component::Zlib] {
+            Some("cuda")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The rules of CUDA and cuDNN releases: file names, drivers and GPUs.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Component, Library};
+use crate::os::{Os, PerOs};
+use crate::version::Version;
+
+/// Rows with `since` hold until the next row, so a new minor release needs no new row.
+#[derive(Clone, Debug, Deserialize)]
+pub struct CudaRules {
+    preferred: Vec<Version>,
+    drivers: Vec<DriverRow>,
+    family_drivers: Vec<DriverRow>,
+    last_drivers: Vec<LastDriver>,
+    names: Vec<Since<PerOs<BTreeMap<String, String>>>>,
+    gpus: Vec<Since<GpuRange>>,
+    cudnn: Vec<Since<CudnnRule>>,
+    cudnn_parts: Vec<CudnnParts>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Since<T> {
+    since: Version,
+    #[serde(flatten)]
+    rule: T,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct DriverRow {
+    cuda: Version,
+    #[serde(flatten)]
+    driver: PerOs<Option<Version>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct LastDriver {
+    below: Version,
+    branch: Version,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct GpuRange {
+    pub lowest: Version,
+    /// Newer GPUs run through PTX, which the driver compiles on first use.
+    pub highest: Version,
+    /// From here on not even that is known to give right results.
+    pub fails_from: Option<Version>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct CudnnRule {
+    pub lowest: Option<Version>,
+    pub highest: Option<Version>,
+    zlib: Zlib,
+}
+
+/// Whether a Windows cuDNN loads `zlibwapi.dll`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Zlib {
+    Unused,
+    /// Its files name it, but nobody has recorded whether they can do without.
+    Advised,
+    Required,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct CudnnParts {
+    major: u32,
+    parts: Vec<String>,
+}
+
+fn in_force<'a, T>(rows: &'a [Since<T>], release: &Version) -> Option<&'a T> {
+    let applies = |row: &&Since<T>| row.since.major() == release.major() && row.since <= *release;
+    rows.iter().rfind(applies).map(|row| &row.rule)
+}
+
+impl CudaRules {
+    pub fn is_preferred(&self, release: &Version) -> bool {
+        self.preferred.contains(release)
+    }
+
+    /// A release's run-time libraries, in load order.
+    pub fn libraries(&self, os: Os, release: &Version) -> Vec<Library> {
+        let tags = in_force(&self.names, release).into_iter().flat_map(|names| names.on(os));
+        let mut libraries: Vec<_> = tags
+            .filter_map(|(stem, tag)| {
+                Some(Library { component: Component::of_file(stem)?, file: os.library_file(stem, tag) })
+            })
+            .collect();
+        libraries.sort_by_key(|library| (library.component, !library.file.contains("Lt")));
+        libraries
+    }
+
+    /// All files of a cuDNN in load order, the one that frameworks ask for first.
+    pub fn cudnn_libraries(&self, os: Os, major: u32) -> Vec<Library> {
+        let known = self.cudnn_parts.iter().find(|row| row.major == major);
+        let parts = known.map_or_else(|| vec!["cudnn".to_owned()], |row| row.parts.clone());
+        let library = |stem: &String| Library {
+            component: Component::Cudnn,
+            file: os.library_file(stem, &major.to_string()),
+        };
+        parts.iter().map(library).collect()
+    }
+
+    /// The driver that came with the release.
+    pub fn own_driver(&self, os: Os, release: &Version) -> Option<&Version> {
+        self.drivers.iter().find(|row| row.cuda == release.series())?.driver.on(os).as_ref()
+    }
+
+    /// The oldest driver that runs the release at all: from CUDA 11, that of its family.
+    pub fn oldest_driver(&self, os: Os, release: &Version) -> Option<&Version> {
+        let family = self.family_drivers.iter().find(|row| release.belongs_to(&row.cuda));
+        let family = family.and_then(|row| row.driver.on(os).as_ref());
+        family.into_iter().chain(self.own_driver(os, release)).min()
+    }
+
+    pub fn runs_on_older_drivers(&self, release: &Version) -> bool {
+        self.family_drivers.iter().any(|row| release.belongs_to(&row.cuda))
+    }
+
+    /// The newest release that belongs to this driver or an older one.
+    pub fn ceiling(&self, os: Os, driver: &Version) -> Option<&Version> {
+        let runs = |row: &&DriverRow| row.driver.on(os).as_ref().is_some_and(|own| own <= driver);
+        self.drivers.iter().rfind(runs).map(|row| &row.cuda)
+    }
+
+    /// The last driver branch for a GPU that NVIDIA has retired.
+    pub fn last_driver(&self, capability: &Version) -> Option<&Version> {
+        self.last_drivers.iter().find(|row| *capability < row.below).map(|row| &row.branch)
+    }
+
+    pub fn gpus(&self, release: &Version) -> Option<&GpuRange> {
+        in_force(&self.gpus, release)
+    }
+
+    pub fn cudnn(&self, version: &Version) -> Option<&CudnnRule> {
+        in_force(&self.cudnn, version)
+    }
+
+    pub fn zlib(&self, os: Os, cudnn: &Version) -> Zlib {
+        self.cudnn(cudnn).filter(|_| os == Os::Windows).map_or(Zlib::Unused, |rule| rule.zlib)
+    }
+}

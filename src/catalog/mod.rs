@@ -1,0 +1,120 @@
+//! What exists and what goes with what, read from `manifests/`.
+
+mod archive;
+mod component;
+mod cuda;
+mod tensorflow;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub use archive::{Archive, Format, Layout, Source, SourceKind};
+pub use component::{Component, Library};
+pub use cuda::{CudaRules, Zlib};
+pub use tensorflow::{TensorFlowRelease, TensorFlowRules};
+
+use crate::error::{Error, Result, shown};
+use crate::files;
+use crate::os::Os;
+use crate::version::Version;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub archives: Vec<Archive>,
+    pub sources: Vec<Source>,
+    pub links: BTreeMap<String, String>,
+    pub cuda: CudaRules,
+    pub tensorflow: TensorFlowRules,
+}
+
+/// The shape of `archives.json`, of `sources.json`, and of a person's own `--catalog` file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entries {
+    #[serde(rename = "format")]
+    _format: u32,
+    #[serde(default)]
+    archives: Vec<Archive>,
+    #[serde(default)]
+    sources: Vec<Source>,
+    #[serde(default)]
+    links: BTreeMap<String, String>,
+    #[serde(default)]
+    tensorflow: Vec<TensorFlowRelease>,
+}
+
+impl Catalog {
+    pub fn built_in() -> Result<Self> {
+        fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+            serde_json::from_str(text).map_err(Error::internal)
+        }
+        let places: Entries = parse(include_str!("../../manifests/sources.json"))?;
+        Ok(Self {
+            archives: parse::<Entries>(include_str!("../../manifests/archives.json"))?.archives,
+            sources: places.sources,
+            links: places.links,
+            cuda: parse(include_str!("../../manifests/cuda.json"))?,
+            tensorflow: parse(include_str!("../../manifests/tensorflow.json"))?,
+        })
+    }
+
+    /// Adds a person's own entries, which come before the built-in ones.
+    pub fn extend_from(&mut self, path: &Path) -> Result<()> {
+        let added: Entries = files::read_versioned(path, FORMAT)?;
+        self.sources.splice(0..0, added.sources);
+        for archive in &added.archives {
+            if let Some(field) = archive.faulty_field(&self.sources) {
+                let detail = format!("{}: \"{field}\"", archive.path);
+                return Err(Error::BadFile { path: shown(path), detail });
+            }
+        }
+        self.archives.splice(0..0, added.archives);
+        self.tensorflow.releases.splice(0..0, added.tensorflow);
+        Ok(())
+    }
+
+    pub fn source(&self, archive: &Archive) -> Option<&Source> {
+        self.sources.iter().find(|source| source.name == archive.source)
+    }
+
+    /// The CUDA releases, as major and minor, that some archive supplies. Oldest first.
+    pub fn cuda_releases(&self, os: Os) -> Vec<Version> {
+        let toolkits = self.archives.iter().filter(|a| a.os == os && a.is_toolkit_part());
+        let mut releases: Vec<_> = toolkits.filter_map(|a| a.cuda.as_ref()).map(Version::series).collect();
+        releases.sort();
+        releases.dedup();
+        releases
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_archive_is_well_formed_and_has_evidence() {
+        let catalog = Catalog::built_in().unwrap();
+        for archive in &catalog.archives {
+            assert_eq!(archive.faulty_field(&catalog.sources), None, "{}", archive.path);
+            assert!(!archive.evidence.is_empty(), "{}", archive.path);
+        }
+    }
+
+    #[test]
+    fn every_release_with_archives_has_names_a_driver_and_gpu_limits() {
+        let catalog = Catalog::built_in().unwrap();
+        for os in [Os::Windows, Os::Linux] {
+            let releases = catalog.cuda_releases(os);
+            assert!(releases.len() >= 20);
+            for release in releases {
+                assert!(catalog.cuda.libraries(os, &release).len() >= 6, "{release}");
+                assert!(catalog.cuda.oldest_driver(os, &release).is_some(), "{release}");
+                assert!(catalog.cuda.gpus(&release).is_some(), "{release}");
+            }
+        }
+    }
+}

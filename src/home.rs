@@ -1,0 +1,144 @@
+//! cudafit's own folder: the cache, the journal, the logs, the settings and, by default, the store.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Error, Result, shown};
+use crate::files;
+
+const SETTINGS_FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+    /// A home that the person named holds the store whatever its name looks like.
+    named: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    format: u32,
+    pub store: Option<PathBuf>,
+    pub language: Option<String>,
+}
+
+/// Held while anything is being changed. The system lets go of it when the process dies.
+pub struct Lock {
+    _file: File,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let home = match std::env::var_os("CUDAFIT_HOME").filter(|value| !value.is_empty()) {
+            Some(root) => Self::at(Path::new(&root)),
+            None => {
+                let root = dirs::data_local_dir().ok_or(Error::NoHome)?.join("cudafit");
+                Self { root, named: false }
+            }
+        };
+        match home.root.to_str() {
+            Some(_) => Ok(home),
+            None => Err(Error::UnusableFolderName { path: shown(&home.root) }),
+        }
+    }
+
+    pub fn at(root: &Path) -> Self {
+        Self { root: files::absolute(root), named: true }
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.root.join("journal")
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.root.join("logs")
+    }
+
+    pub fn own_store(&self) -> PathBuf {
+        self.root.join("sets")
+    }
+
+    /// Where new sets go unless the person picks a folder.
+    pub fn default_store(&self) -> PathBuf {
+        let remembered = self.settings().store.filter(|store| store.is_dir());
+        remembered.or_else(|| self.private_store()).unwrap_or_else(|| self.own_store())
+    }
+
+    /// A folder still to be made, for Windows profiles whose path trips up NVRTC and XLA.
+    pub fn private_store(&self) -> Option<PathBuf> {
+        if self.named || !cfg!(windows) {
+            return None;
+        }
+        plain_alternative(&self.root, Path::new(&std::env::var_os("ProgramData")?))
+    }
+
+    /// Settings are conveniences, so a damaged file counts as none.
+    pub fn settings(&self) -> Settings {
+        files::read_versioned(&self.settings_file(), SETTINGS_FORMAT).unwrap_or_default()
+    }
+
+    pub fn update_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
+        let path = self.settings_file();
+        let mut settings = match files::read_versioned(&path, SETTINGS_FORMAT) {
+            Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
+            read => read.unwrap_or_default(),
+        };
+        change(&mut settings);
+        settings.format = SETTINGS_FORMAT;
+        fs::create_dir_all(&self.root).at(&self.root)?;
+        files::write_atomically(&path, files::to_json(&settings)?.as_bytes())
+    }
+
+    pub fn lock(&self) -> Result<Lock> {
+        fs::create_dir_all(&self.root).at(&self.root)?;
+        let path = self.root.join("lock");
+        let file = File::options().create(true).truncate(false).write(true).open(&path).at(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Lock { _file: file }),
+            Err(TryLockError::WouldBlock) => Err(Error::Busy),
+            Err(TryLockError::Error(error)) => Err(Error::io(&path, &error)),
+        }
+    }
+
+    fn settings_file(&self) -> PathBuf {
+        self.root.join("settings.json")
+    }
+}
+
+/// An existing folder is never taken: another account could have made it, and could write there.
+fn plain_alternative(root: &Path, shared: &Path) -> Option<PathBuf> {
+    if root.to_string_lossy().chars().all(|c| c.is_ascii_graphic()) {
+        return None;
+    }
+    (1..100).map(|number| shared.join(format!("cudafit-{number}"))).find(|path| !path.exists())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_with_spaces_or_chinese_gets_a_new_plain_folder() {
+        let shared = tempfile::tempdir().unwrap();
+        fs::create_dir(shared.path().join("cudafit-1")).unwrap();
+        let pick = |root: &str| plain_alternative(Path::new(root), shared.path());
+        assert_eq!(pick(r"C:\Users\li\AppData"), None);
+        assert_eq!(pick(r"C:\Users\小明\AppData"), Some(shared.path().join("cudafit-2")));
+        assert_eq!(pick(r"C:\Users\A B\AppData"), Some(shared.path().join("cudafit-2")));
+    }
+
+    #[test]
+    fn a_second_lock_is_refused_until_the_first_is_gone() {
+        let root = tempfile::tempdir().unwrap();
+        let home = Home::at(root.path());
+        let first = home.lock().unwrap();
+        assert!(matches!(home.lock(), Err(Error::Busy)));
+        drop(first);
+    }
+}

@@ -1,0 +1,94 @@
+//! The NVIDIA driver and its GPUs, as a child process reports them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::SearchPaths;
+use crate::child::Ending;
+use crate::error::Result;
+use crate::progress::Control;
+use crate::version::Version;
+use crate::worker::{self, Request};
+
+const TIME_LIMIT: Duration = Duration::from_secs(40);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Driver {
+    pub state: DriverState,
+    pub version: Option<Version>,
+    /// The newest CUDA that it runs. This is no installation.
+    pub cuda: Option<Version>,
+    pub gpus: Vec<Gpu>,
+    pub library: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum DriverState {
+    Ready,
+    #[default]
+    Missing,
+    /// `cuInit` or a query gave this error.
+    Refused { code: i32 },
+    /// Its library is there, but did not load, crashed or hung.
+    Broken { detail: String },
+    /// Described by `--driver` or `--gpu`.
+    StandIn,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gpu {
+    pub name: String,
+    pub memory_bytes: Option<u64>,
+    pub capability: Option<Version>,
+}
+
+/// Another machine's driver and GPU, to prepare for it.
+#[derive(Clone, Debug, Default)]
+pub struct StandIn {
+    pub driver: Option<Version>,
+    pub gpu: Option<Version>,
+}
+
+impl StandIn {
+    pub fn describe(&self) -> Driver {
+        let gpu = |capability: &Version| Gpu {
+            name: "--gpu".into(),
+            memory_bytes: None,
+            capability: Some(capability.clone()),
+        };
+        Driver {
+            state: DriverState::StandIn,
+            version: self.driver.clone(),
+            gpus: self.gpu.iter().map(gpu).collect(),
+            ..Driver::default()
+        }
+    }
+}
+
+impl Driver {
+    pub(super) fn detect(
+        program: &Path,
+        search: &SearchPaths,
+        stand_in: &StandIn,
+        control: &Control,
+    ) -> Result<Self> {
+        if stand_in.driver.is_some() || stand_in.gpu.is_some() {
+            return Ok(stand_in.describe());
+        }
+        let request = Request::Detect { driver: search.driver_library(), nvml: search.nvml_libraries() };
+        let finished = worker::run(program, search, &request, TIME_LIMIT, control, || {})?;
+        // The worker reports after each step, so what NVML said survives a crash in `cuInit`.
+        let mut driver: Self = finished.replies().pop().unwrap_or_default();
+        match finished.ending {
+            Ending::Exited => {}
+            Ending::Failed(detail) => driver.state = DriverState::Broken { detail },
+            Ending::TimedOut => {
+                driver.state = DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
+            }
+        }
+        Ok(driver)
+    }
+}

@@ -1,0 +1,189 @@
+//! What a shared library says about itself. The file is read, never loaded, and never whole.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use object::read::elf::ElfFile64;
+use object::read::pe::PeFile64;
+use object::{Architecture, LittleEndian, Object, ObjectSection, ReadCache, ReadRef, elf, pe};
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::version::Version;
+
+const RESOURCE_LIMIT: u64 = 1 << 20;
+const SCAN_LIMIT: u64 = 96 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// False for a 32-bit or an ARM file.
+    pub x64: bool,
+    /// The export name or SONAME.
+    pub own_name: Option<String>,
+    /// The component's version, which is not the toolkit's.
+    pub version: Option<Version>,
+    pub imports: Vec<String>,
+    /// For cuDNN: the CUDA that it was built for.
+    pub for_cuda: Option<Version>,
+    #[serde(skip)]
+    pub runpath: Option<String>,
+}
+
+type Cache = ReadCache<File>;
+
+impl Identity {
+    /// `None` if the file is no library at all.
+    pub fn read(path: &Path) -> Option<Self> {
+        let cache = ReadCache::new(File::open(path).ok()?);
+        let (mut identity, strings) = match object::File::parse(&cache).ok()? {
+            file if file.architecture() != Architecture::X86_64 => return Some(Self::default()),
+            object::File::Pe64(file) => (from_pe(&file, &cache), section_range(&file, ".rdata")),
+            object::File::Elf64(file) => (from_elf(&file, path), section_range(&file, ".rodata")),
+            _ => return None,
+        };
+        identity.x64 = true;
+        let name = crate::files::file_name(path);
+        if name.contains("cudnn_ops_infer") || name.contains("cudnn_graph") {
+            let imported = cublas_major(identity.imports.join(" ").as_bytes());
+            identity.for_cuda = imported.or_else(|| scan_for_cublas(cache.into_inner(), strings?));
+        }
+        Some(identity)
+    }
+
+    /// The name that it was built under, if that is another release's or another library's.
+    pub fn renamed_from(&self, name: &str) -> Option<&str> {
+        // Some genuine files, such as nvrtc-builtins, leave the release out of their own name.
+        let tagged = |own: &&str| own.contains(|c: char| c.is_ascii_digit());
+        self.own_name.as_deref().filter(tagged).filter(|own| !own.eq_ignore_ascii_case(name))
+    }
+}
+
+fn section_range<'a>(file: &impl Object<'a>, name: &str) -> Option<(u64, u64)> {
+    file.section_by_name(name)?.file_range()
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn from_elf<'a>(file: &ElfFile64<'a, object::Endianness, &'a Cache>, path: &Path) -> Identity {
+    let mut identity = Identity::default();
+    for table in file.elf_dynamic_table().iter() {
+        for entry in table.iter().filter(|entry| entry.is_string()) {
+            let Ok(value) = table.string(entry).map(text) else { continue };
+            match entry.tag {
+                elf::DT_SONAME => identity.own_name = Some(value),
+                elf::DT_NEEDED => identity.imports.push(value),
+                elf::DT_RUNPATH | elf::DT_RPATH => identity.runpath = Some(value),
+                _ => {}
+            }
+        }
+    }
+    // An ELF file has no version inside, but the real file behind the links is named for it.
+    let real = path.canonicalize().unwrap_or_default();
+    let numbers = crate::files::file_name(&real).split_once(".so.").map(|(_, numbers)| numbers);
+    identity.version = numbers.filter(|n| n.matches('.').count() >= 2).and_then(|n| n.parse().ok());
+    identity
+}
+
+/// `object`'s own import and export tables read whole sections, which here are huge.
+fn from_pe<'a>(file: &PeFile64<'a, &'a Cache>, cache: &'a Cache) -> Identity {
+    let sections = file.section_table();
+    let offset = |address: u32| Some(u64::from(sections.pe_file_range_at(address)?.0));
+    let name_at = |address: u32| {
+        let (start, length) = sections.pe_file_range_at(address)?;
+        let bytes = cache.read_bytes_at(start.into(), length.min(260).into()).ok()?;
+        bytes.split(|byte| *byte == 0).next().map(text)
+    };
+    let directory = |index| {
+        let (address, size) = file.data_directory(index)?.address_range();
+        Some((offset(address)?, u64::from(size)))
+    };
+
+    let mut identity = Identity::default();
+    if let Some((start, _)) = directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT) {
+        let exports = cache.read_at::<pe::ImageExportDirectory>(start).ok();
+        identity.own_name = exports.and_then(|exports| name_at(exports.name.get(LittleEndian)));
+    }
+    if let Some((mut position, _)) = directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
+        while let Ok(import) = cache.read::<pe::ImageImportDescriptor>(&mut position)
+            && !import.is_null()
+            && identity.imports.len() < 200
+        {
+            identity.imports.push(name_at(import.name.get(LittleEndian)).unwrap_or_default());
+        }
+    }
+    let resources = directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)
+        .and_then(|(start, size)| cache.read_bytes_at(start, size.min(RESOURCE_LIMIT)).ok());
+    if let Some(resources) = resources {
+        let description = version_string(resources, "FileDescription").unwrap_or_default();
+        identity.version = release_in(&description, version_string(resources, "FileVersion"));
+        identity.for_cuda = description
+            .split_once("CUDA ")
+            .filter(|_| description.to_ascii_lowercase().contains("cudnn"))
+            .and_then(|(_, rest)| Some(Version::leading(rest)?.series()));
+    }
+    identity
+}
+
+/// One string of the version resource: a UTF-16 key, padding, and a UTF-16 value.
+fn version_string(resources: &[u8], key: &str) -> Option<String> {
+    let key: Vec<u8> = key.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect();
+    let start = memchr::memmem::find(resources, &key)? + key.len();
+    let value = resources.get(start.next_multiple_of(4)..)?.as_chunks::<2>().0.iter();
+    let units: Vec<_> = value.map(|pair| u16::from_le_bytes(*pair)).take_while(|u| *u != 0).collect();
+    Some(String::from_utf16_lossy(&units))
+}
+
+/// Most CUDA libraries give 6.14.11.x as their FileVersion, and the release in the description.
+fn release_in(description: &str, file_version: Option<String>) -> Option<Version> {
+    let described = description.split_once("Version ").and_then(|(_, rest)| Version::leading(rest));
+    let numbered = file_version.and_then(|text| Version::leading(&text.replace(", ", ".").replace(',', ".")));
+    described.or(numbered.filter(|version| !version.belongs_to(&Version::new(&[6, 14]))))
+}
+
+fn cublas_major(bytes: &[u8]) -> Option<Version> {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)cublas(?:Lt)?(?:64_|\.so\.)(\d\d)\b").ok());
+    text(&NAME.as_ref()?.captures(bytes)?[1]).parse().ok()
+}
+
+/// Later cuDNNs load cuBLAS at run time, so its name is only among their strings.
+fn scan_for_cublas(mut file: File, (start, length): (u64, u64)) -> Option<Version> {
+    file.seek(SeekFrom::Start(start)).ok()?;
+    let mut section = file.take(length.min(SCAN_LIMIT));
+    let mut window = Vec::new();
+    while section.by_ref().take(1 << 20).read_to_end(&mut window).ok()? > 0 {
+        if let Some(major) = cublas_major(&window) {
+            return Some(major);
+        }
+        window.drain(..window.len().saturating_sub(32));
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::version::v;
+
+    #[test]
+    fn the_release_comes_from_the_description_not_from_6_14_11() {
+        let read = |description, number: &str| release_in(description, Some(number.into()));
+        assert_eq!(read("NVIDIA CUDA Runtime, Version 11.8.89", "6,14,11,11080"), Some(v("11.8.89")));
+        assert_eq!(read("NVIDIA cuDNN Library", "8.9.5.29"), Some(v("8.9.5.29")));
+        assert_eq!(read("NVIDIA CUDA BLAS Library", "6,14,11,1000"), None);
+    }
+
+    #[test]
+    fn an_unknown_name_is_not_a_renamed_one() {
+        let named = |own: Option<&str>| Identity { own_name: own.map(Into::into), ..Identity::default() };
+        assert_eq!(named(None).renamed_from("cusolver64_11.dll"), None);
+        assert_eq!(named(Some("CUSOLVER64_11.DLL")).renamed_from("cusolver64_11.dll"), None);
+        assert_eq!(named(Some("nvrtc-builtins.dll")).renamed_from("nvrtc-builtins64_118.dll"), None);
+        let renamed = named(Some("cusolver64_10.dll"));
+        assert_eq!(renamed.renamed_from("cusolver64_11.dll"), Some("cusolver64_10.dll"));
+    }
+}

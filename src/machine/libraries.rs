@@ -1,0 +1,212 @@
+//! Finds the NVIDIA libraries that are already on the machine, and groups those that belong together.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Identity, SearchPaths, search};
+use crate::catalog::Component;
+use crate::files::{self, children, file_name};
+use crate::install::store::InstalledSet;
+use crate::os::Os;
+use crate::version::Version;
+
+/// Where a toolkit keeps libraries and tools. `bin/bin` is what a careless unzip leaves.
+const TOOLKIT_FOLDERS: [&str; 9] = [
+    "bin",
+    "bin/x64",
+    "bin/bin",
+    "lib64",
+    "lib",
+    "extras/CUPTI/lib64",
+    "extras/CUPTI/libx64",
+    "nvvm/libdevice",
+    "cuda/bin",
+];
+
+/// One toolkit, one set, one environment's packages, or one lone folder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LibraryGroup {
+    pub origin: Origin,
+    pub root: PathBuf,
+    /// The toolkit release, where something in the group tells it.
+    pub cuda: Option<Version>,
+    pub files: Vec<LibraryFile>,
+}
+
+/// In order of preference, where several would do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// PyTorch's own copies, which share a process with whatever else is imported.
+    Torch,
+    Set,
+    Conda,
+    Pip,
+    Toolkit,
+    Folder,
+    /// A Windows folder, where only hand-placed copies lie.
+    Windows,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LibraryFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub folder: PathBuf,
+    /// `None` for Microsoft's runtime.
+    pub component: Option<Component>,
+    /// `None` for a tool, and for a file that is no library.
+    pub identity: Option<Identity>,
+    /// For libdevice: the folder to give XLA, if the file lies where XLA looks.
+    pub xla_root: Option<PathBuf>,
+}
+
+impl LibraryFile {
+    /// Whether it is a 64-bit library that bears its own name.
+    pub fn is_genuine(&self) -> bool {
+        self.component.is_some_and(Component::is_compiler_tool)
+            || self.identity.as_ref().is_some_and(|id| id.x64 && id.renamed_from(&self.name).is_none())
+    }
+
+    pub fn version(&self) -> Option<&Version> {
+        self.identity.as_ref()?.version.as_ref()
+    }
+
+    fn read(path: PathBuf, folder: &Path) -> Option<Self> {
+        let name = file_name(&path).to_owned();
+        let lower = name.to_ascii_lowercase();
+        let component = Component::of_file(&name);
+        let is_tool = matches!(lower.as_str(), "ptxas" | "ptxas.exe" | "libdevice.10.bc");
+        let is_library = lower.ends_with(".dll") || lower.contains(".so.");
+        let is_runtime = lower.starts_with("msvcp140") || lower.starts_with("vcruntime140");
+        let wanted = is_runtime || component.is_some_and(|c| !c.is_compiler_tool());
+        if !(is_tool || is_library && wanted) || !path.is_file() {
+            return None;
+        }
+        let identity = if is_tool { None } else { Identity::read(&path) };
+        let own_name = identity.as_ref().and_then(|identity| identity.own_name.as_ref());
+        if own_name.is_some_and(|own| name.starts_with(&format!("{own}."))) {
+            return None; // The real file behind a link that is listed too.
+        }
+        let xla_root = folder.ancestors().nth(2).filter(|_| folder.ends_with("nvvm/libdevice"));
+        let xla_root = xla_root.map(Path::to_owned);
+        Some(Self { name, path, folder: folder.to_owned(), component, identity, xla_root })
+    }
+}
+
+impl LibraryGroup {
+    /// `None` if the folders hold nothing of interest.
+    pub fn read(origin: Origin, root: &Path, folders: &[PathBuf]) -> Option<Self> {
+        let in_folder = |folder: &PathBuf| -> Vec<_> {
+            children(folder).into_iter().filter_map(|path| LibraryFile::read(path, folder)).collect()
+        };
+        let mut files: Vec<_> = folders.iter().flat_map(in_folder).collect();
+        for file in files.iter_mut().filter(|file| file.component == Some(Component::Cudnn)) {
+            if let Some(identity) = file.identity.as_mut().filter(|id| id.version.is_none()) {
+                identity.version = cudnn_header_version(&file.folder, &file.name);
+            }
+        }
+        let runtimes = files.iter().filter(|f| f.component == Some(Component::Cudart) && f.is_genuine());
+        let mut releases: Vec<_> = runtimes.filter_map(|f| Some(f.version()?.series())).collect();
+        releases.dedup();
+        let cuda = releases.pop().filter(|_| releases.is_empty());
+        (!files.is_empty()).then(|| Self { origin, root: root.to_owned(), cuda, files })
+    }
+
+    pub fn read_toolkit(origin: Origin, root: &Path) -> Option<Self> {
+        Self::read(origin, root, &TOOLKIT_FOLDERS.map(|folder| Os::HOST.join(root, folder)))
+    }
+
+    fn read_set(set: &InstalledSet) -> Option<Self> {
+        let mut group = Self::read_toolkit(Origin::Set, &set.path)?;
+        group.cuda = set.manifest.cuda.clone();
+        let cudnn = group.files.iter_mut().filter(|file| file.component == Some(Component::Cudnn));
+        for identity in cudnn.filter_map(|file| file.identity.as_mut()) {
+            identity.version = identity.version.take().or(set.manifest.cudnn.clone());
+            identity.for_cuda = set.manifest.cudnn_for_cuda.clone();
+        }
+        Some(group)
+    }
+
+    pub fn named<'a>(&'a self, os: Os, name: &str) -> Option<Vec<&'a LibraryFile>> {
+        let copies: Vec<_> = self.files.iter().filter(|file| os.same_name(&file.name, name)).collect();
+        (!copies.is_empty()).then_some(copies)
+    }
+
+    pub fn genuine(&self, os: Os, name: &str) -> Option<&LibraryFile> {
+        self.files.iter().find(|file| os.same_name(&file.name, name) && file.is_genuine())
+    }
+
+    pub fn of(&self, component: Component) -> impl Iterator<Item = &LibraryFile> {
+        self.files.iter().filter(move |file| file.component == Some(component) && file.is_genuine())
+    }
+}
+
+/// Wheels and hand-copied files have no version in their names, but a header beside them.
+fn cudnn_header_version(folder: &Path, name: &str) -> Option<Version> {
+    let include = folder.parent()?.join("include");
+    let header = ["cudnn_version.h", "cudnn.h"].iter().find_map(|h| files::read_text(&include.join(h)).ok())?;
+    let number = |macro_name: &str| {
+        let value = header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(macro_name));
+        value?.trim().parse().ok()
+    };
+    let parts = [number("CUDNN_MAJOR")?, number("CUDNN_MINOR")?, number("CUDNN_PATCHLEVEL")?];
+    let major = name.trim_end_matches(".dll").rsplit(['_', '.']).next()?;
+    (major == parts[0].to_string()).then(|| Version::new(&parts))
+}
+
+/// Our sets, the toolkits, and whatever else lies in a searched folder.
+pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<LibraryGroup> {
+    let mut groups: Vec<_> = sets.iter().filter_map(LibraryGroup::read_set).collect();
+    let mut seen: BTreeSet<_> = sets.iter().map(|set| Os::HOST.path_key(&set.path)).collect();
+    let searched = match Os::HOST {
+        Os::Windows => [&search.system, &search.path, &search.inherited_path],
+        Os::Linux => [&search.library_path, &search.system, &search.path],
+    };
+    let searched: Vec<_> = searched.into_iter().flatten().collect();
+    let beside_a_searched_folder = searched.iter().filter_map(|folder| folder.parent());
+    let unlisted = beside_a_searched_folder.filter(|root| root.join("nvvm").is_dir() || root.join("extras/CUPTI").is_dir());
+    for root in toolkit_roots().into_iter().chain(unlisted.map(Path::to_owned)) {
+        if seen.insert(Os::HOST.path_key(&root)) {
+            groups.extend(LibraryGroup::read_toolkit(Origin::Toolkit, &root));
+        }
+    }
+    let folders = groups.iter().flat_map(|group| &group.files).map(|file| &file.folder);
+    let mut seen: BTreeSet<_> = folders.map(|folder| Os::HOST.path_key(folder)).collect();
+    for folder in searched.into_iter().chain(&cudnn_folders()) {
+        if seen.insert(Os::HOST.path_key(folder)) {
+            let in_windows = cfg!(windows) && search.system.contains(folder);
+            let origin = if in_windows { Origin::Windows } else { Origin::Folder };
+            groups.extend(LibraryGroup::read(origin, folder, std::slice::from_ref(folder)));
+        }
+    }
+    groups
+}
+
+fn program_files(below: &str) -> Vec<PathBuf> {
+    let root = search::variable("ProgramFiles").filter(|_| cfg!(windows));
+    root.map(|root| children(&Os::HOST.join(Path::new(&root), below))).unwrap_or_default()
+}
+
+fn toolkit_roots() -> Vec<PathBuf> {
+    let mut roots = program_files("NVIDIA GPU Computing Toolkit/CUDA");
+    if cfg!(unix) {
+        let places = ["/usr/local", "/opt"].into_iter().flat_map(|place| children(Path::new(place)));
+        roots.extend(places.filter(|path| file_name(path).starts_with("cuda")));
+    }
+    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let versioned = inherited.filter(|name| name.starts_with("CUDA_PATH_V"));
+    let names = versioned.chain(["CUDA_PATH".into(), "CUDA_HOME".into()]);
+    roots.extend(names.filter_map(|name| search::variable(&name)).map(PathBuf::from));
+    roots.retain(|root| root.is_absolute());
+    roots
+}
+
+/// cuDNN's installer keeps a folder for each CUDA below `bin`, and later an `x64` below that.
+fn cudnn_folders() -> Vec<PathBuf> {
+    let releases = program_files("NVIDIA/CUDNN").into_iter();
+    let below = releases.flat_map(|release| walkdir::WalkDir::new(release.join("bin")).max_depth(2));
+    below.flatten().filter(|entry| entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
+}

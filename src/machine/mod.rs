@@ -1,0 +1,118 @@
+//! What this computer has, as a plain snapshot. Taking it changes nothing and imports no framework.
+
+mod driver;
+mod hardware;
+mod identity;
+mod libraries;
+pub mod python;
+#[cfg(windows)]
+pub mod registry;
+mod search;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use driver::{Driver, DriverState, Gpu, StandIn};
+pub use hardware::Adapter;
+pub use identity::Identity;
+pub use libraries::{LibraryFile, LibraryGroup, Origin};
+pub use python::{Environment, EnvironmentKind, Framework};
+pub use search::SearchPaths;
+
+use crate::error::Result;
+use crate::home::Home;
+use crate::install::store;
+use crate::os::Os;
+use crate::progress::Control;
+
+/// The variables that decide what a framework finds. No others are recorded.
+const VARIABLES: [&str; 6] =
+    ["CUDA_VISIBLE_DEVICES", "CUDA_PATH", "CUDA_HOME", "XLA_FLAGS", "TEMP", "SESSIONNAME"];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Machine {
+    pub os: Os,
+    pub wsl: bool,
+    pub avx: bool,
+    pub driver: Driver,
+    /// Display hardware of any maker; `None` where the list cannot be read.
+    pub adapters: Option<Vec<Adapter>>,
+    pub environments: Vec<Environment>,
+    pub search: SearchPaths,
+    /// NVIDIA's libraries outside any Python environment.
+    pub groups: Vec<LibraryGroup>,
+    pub variables: BTreeMap<String, String>,
+    pub store_free_bytes: Option<u64>,
+}
+
+/// Which Python environments a snapshot covers.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    All,
+    Only(&'a Path),
+    NoPython,
+}
+
+impl Machine {
+    pub fn look(
+        home: &Home,
+        program: &Path,
+        scope: Scope,
+        stand_in: &StandIn,
+        control: &Control,
+    ) -> Result<Self> {
+        let search = SearchPaths::read();
+        std::thread::scope(|threads| {
+            let driver = threads.spawn(|| Driver::detect(program, &search, stand_in, control));
+            let environments = match scope {
+                Scope::All => python::discover(&search),
+                Scope::Only(path) => vec![Environment::open(path)?],
+                Scope::NoPython => Vec::new(),
+            };
+            let variable = |name: &&str| Some((name.to_string(), search::variable(name)?));
+            Ok(Self {
+                os: Os::HOST,
+                wsl: cfg!(unix) && Path::new("/dev/dxg").exists(),
+                avx: hardware::has_avx(),
+                adapters: hardware::adapters(),
+                environments,
+                groups: libraries::machine_groups(&search, &store::installed(home)),
+                variables: VARIABLES.iter().filter_map(variable).collect(),
+                store_free_bytes: crate::files::free_space(&home.default_store()),
+                search: search.clone(),
+                driver: driver.join().map_err(|_| crate::error::Error::internal("driver"))??,
+            })
+        })
+    }
+
+    /// The libraries that an environment could use: its own, then the machine's.
+    pub fn groups_for<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+    ) -> impl Iterator<Item = &'a LibraryGroup> + Clone {
+        environment.into_iter().flat_map(|environment| &environment.groups).chain(&self.groups)
+    }
+
+    /// Every copy of a file that the environment's loader can reach, the winner first.
+    pub fn reachable<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        name: &str,
+    ) -> Vec<&'a LibraryFile> {
+        let copies: Vec<_> =
+            self.groups_for(environment).filter_map(|g| g.named(self.os, name)).flatten().collect();
+        let mut found: Vec<&LibraryFile> = Vec::new();
+        let mut add = |copy: Option<&&'a LibraryFile>| {
+            found.extend(copy.filter(|c| !found.iter().any(|seen| seen.path == c.path)));
+        };
+        for wired in environment.iter().flat_map(|e| e.active_wiring()).flat_map(|w| w.files()) {
+            add(copies.iter().find(|copy| self.os.same_path(&copy.path, wired)));
+        }
+        for folder in self.search.order(self.os, environment) {
+            add(copies.iter().find(|copy| self.os.same_path(&copy.folder, &folder)));
+        }
+        found
+    }
+}

@@ -1,0 +1,142 @@
+//! Where a loader looks for a library that is asked for by its bare name.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Environment;
+use crate::files;
+use crate::os::Os;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SearchPaths {
+    /// System32, System and the Windows folder; or the folders of `ld.so.conf` and the defaults.
+    pub system: Vec<PathBuf>,
+    /// The PATH that a newly started program gets.
+    pub path: Vec<PathBuf>,
+    /// The PATH that cudafit itself was started with.
+    pub inherited_path: Vec<PathBuf>,
+    /// `LD_LIBRARY_PATH`.
+    pub library_path: Vec<PathBuf>,
+}
+
+impl SearchPaths {
+    pub fn read() -> Self {
+        let inherited = |name: &str| split(&std::env::var(name).unwrap_or_default());
+        Self {
+            system: system_folders(),
+            path: split(&variable("PATH").unwrap_or_default()),
+            inherited_path: inherited("PATH"),
+            library_path: if cfg!(unix) { inherited("LD_LIBRARY_PATH") } else { Vec::new() },
+        }
+    }
+
+    /// The folders that the environment's framework searches, first to last.
+    ///
+    /// Windows also searches the current folder, before PATH. That one cannot be known here.
+    pub fn order(&self, os: Os, environment: Option<&Environment>) -> Vec<PathBuf> {
+        let mut order = Vec::new();
+        match os {
+            Os::Windows => {
+                order.extend(environment.and_then(|found| found.program_folder.clone()));
+                let packaged = environment.is_some_and(|found| found.packaged);
+                order.extend(self.system.iter().take(if packaged { 1 } else { 3 }).cloned());
+                if !packaged {
+                    let wiring = environment.and_then(Environment::active_wiring);
+                    order.extend(wiring.iter().flat_map(|wiring| wiring.folders.clone()));
+                    order.extend(self.path.clone());
+                }
+            }
+            Os::Linux => {
+                order.extend(self.library_path.clone());
+                let framework = environment.and_then(|found| found.framework.as_ref());
+                order.extend(framework.iter().flat_map(|framework| framework.runpath.clone()));
+                order.extend(self.system.clone());
+            }
+        }
+        order
+    }
+
+    /// On Linux a bare name, which leaves the search to the loader.
+    pub fn driver_library(&self) -> PathBuf {
+        let name = Os::HOST.driver_file();
+        let folders = self.system.iter().take(1).chain(&self.path).filter(|_| cfg!(windows));
+        folders.map(|folder| folder.join(name)).find(|path| path.is_file()).unwrap_or(name.into())
+    }
+
+    pub fn nvml_libraries(&self) -> Vec<PathBuf> {
+        if cfg!(unix) {
+            return vec!["libnvidia-ml.so.1".into()];
+        }
+        let older = variable("ProgramW6432").map(|p| Path::new(&p).join(r"NVIDIA Corporation\NVSMI"));
+        self.system.iter().take(1).chain(&older).map(|folder| folder.join("nvml.dll")).collect()
+    }
+}
+
+fn split(value: &str) -> Vec<PathBuf> {
+    std::env::split_paths(value).filter(|entry| entry.is_absolute()).collect()
+}
+
+#[cfg(unix)]
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// The value that a newly started program gets, which may be newer than our own.
+#[cfg(windows)]
+pub fn variable(name: &str) -> Option<String> {
+    let stored = |name: &str| {
+        let [system, user] = super::registry::stored_variable(name);
+        user.or(system).or_else(|| std::env::var(name).ok())
+    };
+    let value = if name == "PATH" {
+        super::registry::stored_variable(name).map(Option::unwrap_or_default).join(";")
+    } else {
+        stored(name)?
+    };
+    // Twice, since a variable in PATH may itself hold %SystemRoot% or the like.
+    Some(expand(&expand(&value, stored), stored))
+}
+
+/// Replaces each `%NAME%` that has a value, and leaves every other percent sign.
+#[cfg(any(windows, test))]
+pub fn expand(text: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('%') {
+        expanded += before;
+        let name = after.split_once('%').filter(|(name, _)| !name.is_empty());
+        match name.and_then(|(name, tail)| Some((value_of(name)?, tail))) {
+            Some((value, tail)) => (expanded, rest) = (expanded + &value, tail),
+            None => (expanded, rest) = (expanded + "%", after),
+        }
+    }
+    expanded + rest
+}
+
+fn system_folders() -> Vec<PathBuf> {
+    if cfg!(windows) {
+        let root = PathBuf::from(std::env::var("SystemRoot").unwrap_or(r"C:\Windows".into()));
+        return vec![root.join("System32"), root.join("System"), root];
+    }
+    let mut configurations = vec![PathBuf::from("/etc/ld.so.conf")];
+    configurations.extend(files::children(Path::new("/etc/ld.so.conf.d")));
+    let text: Vec<_> = configurations.iter().flat_map(|path| files::read_text(path)).collect();
+    let configured = text.iter().flat_map(|text| text.lines()).map(str::trim);
+    let defaults = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
+    configured.filter(|line| line.starts_with('/')).chain(defaults).map(PathBuf::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expands_known_variables_and_keeps_other_percent_signs() {
+        let value_of = |name: &str| (name == "CUDA_PATH").then(|| r"D:\cuda".to_owned());
+        assert_eq!(
+            expand(r"C:\100%;%CUDA_PATH%\bin;%GONE%\x;%%", value_of),
+            r"C:\100%;D:\cuda\bin;%GONE%\x;%%"
+        );
+    }
+}

@@ -1,0 +1,71 @@
+use std::ffi::{CStr, OsStr, c_void};
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+
+/// A child and whatever it starts. All of them end when this is dropped.
+pub struct Family {
+    pub child: Child,
+}
+
+impl Family {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Ok(Self { child: command.process_group(0).spawn()? })
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        if let Ok(group) = i32::try_from(self.child.id()) {
+            // SAFETY: takes no pointer, and the group is the one that `spawn` made.
+            unsafe { libc::kill(-group, libc::SIGKILL) };
+        }
+        let _ = self.child.wait();
+    }
+}
+
+pub fn prepare_process() {}
+
+pub fn leave_console() {}
+
+/// Runs our own program as root: through sudo in a terminal, else through pkexec's dialog.
+pub fn run_elevated(program: &Path, arguments: &[&OsStr]) -> io::Result<bool> {
+    let helper = if io::stdin().is_terminal() { "sudo" } else { "pkexec" };
+    let mut command = Command::new(helper);
+    Ok(command.arg(program).args(arguments).stdout(Stdio::null()).status()?.success())
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    std::fs::DirBuilder::new().mode(0o755).create(path)
+}
+
+pub fn computer_name() -> Option<String> {
+    let name = std::fs::read_to_string("/proc/sys/kernel/hostname").ok()?;
+    Some(name.trim().to_owned())
+}
+
+/// Loads a library for good. The error is the loader's code, where it has one, and its message.
+///
+/// # Safety
+/// The library's initialisers run in this process.
+pub unsafe fn load_library(path: &Path) -> Result<libloading::Library, (Option<i32>, String)> {
+    // SAFETY: passed on to the caller.
+    unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL) }.map(Into::into).map_err(|error| {
+        let cause = std::error::Error::source(&error).map(ToString::to_string);
+        (None, cause.unwrap_or_else(|| error.to_string()))
+    })
+}
+
+/// The file of the loaded library that holds `address`.
+pub fn library_at(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: `dladdr` only fills `info`, and the name that it gives lives as long as the library.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null())
+            .then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned().into())
+    }
+}

@@ -1,0 +1,20 @@
+mod devices;
+mod loader;
+mod process;
+mod security;
+
+use std::ffi::OsStr;
+use std::os::windows::ffi::OsStrExt;
+
+pub use devices::present_pci_devices;
+pub use loader::{library_at, load_library};
+pub use process::{Family, leave_console, prepare_process};
+pub use security::{create_private_folder, run_elevated};
+
+pub fn computer_name() -> Option<String> {
+    std::env::var("COMPUTERNAME").ok()
+}
+
+fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
+}

@@ -1,0 +1,70 @@
+use std::io;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command};
+use std::ptr::{null, null_mut};
+
+use windows_sys::Win32::System::Console::{
+    FreeConsole, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetStdHandle,
+};
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SEM_NOOPENFILEERRORBOX, SetErrorMode,
+};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectExtendedLimitInformation, SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
+
+/// A child and whatever it starts. All of them end when this is dropped, or when we die.
+pub struct Family {
+    pub child: Child,
+    _job: Option<OwnedHandle>,
+}
+
+impl Family {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
+        Ok(Self { _job: confine(&child), child })
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn confine(child: &Child) -> Option<OwnedHandle> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    // SAFETY: the new handle gets one owner, and `limits` is the structure that its class names.
+    unsafe {
+        let job = CreateJobObjectW(null(), null());
+        let owned = (!job.is_null()).then(|| OwnedHandle::from_raw_handle(job))?;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        SetInformationJobObject(job, class, (&raw const limits).cast(), size);
+        AssignProcessToJobObject(job, child.as_raw_handle());
+        Some(owned)
+    }
+}
+
+/// Turns off the dialogs for a bad DLL or a crash. Children inherit this.
+pub fn prepare_process() {
+    // SAFETY: takes no pointer.
+    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX) };
+}
+
+/// Closes the console of a double-click. Stale standard handles would make every spawn fail.
+pub fn leave_console() {
+    // SAFETY: takes no pointer, and the standard library treats a null handle as a closed stream.
+    unsafe {
+        FreeConsole();
+        for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
+            SetStdHandle(stream, null_mut());
+        }
+    }
+}
