@@ -13,6 +13,7 @@ use crate::system;
 
 /// Starts each line that is meant for us, among whatever libraries and frameworks print.
 pub const REPLY_MARK: &str = "@cudafit ";
+const PATIENCE: Duration = Duration::from_secs(20);
 const KEPT_LINES: usize = 200;
 const LINE_LIMIT: u64 = 64 << 10;
 
@@ -47,7 +48,7 @@ impl Finished {
     }
 }
 
-/// Runs `command` with `input` on its standard input. `slow` is called at half the time limit.
+/// Runs `command` with `input` on its standard input. `slow` is called once it seems to hang.
 pub fn run(
     command: &mut Command,
     input: &str,
@@ -86,7 +87,7 @@ pub fn run(
         }
         if extensions != control.extensions() {
             (started, extensions, warned) = (Instant::now(), control.extensions(), false);
-        } else if !warned && started.elapsed() > limit / 2 {
+        } else if !warned && started.elapsed() > PATIENCE.min(limit / 2) {
             warned = true;
             slow();
         }

@@ -26,9 +26,12 @@ pub enum Error {
     FolderNotEmpty { path: String },
     UnusableFolderName { path: String },
     UnknownSet { name: String },
+    UnknownEntry { number: u32 },
+    BadCapability { text: String },
     BadFile { path: String, detail: String },
     NewerFormat { path: String },
     TooLarge { path: String, limit_bytes: u64 },
+    TooManyFiles { path: String, limit: usize },
     Io { path: String, detail: String },
     Denied { path: String },
     InUse { path: String },
@@ -45,10 +48,13 @@ pub enum Error {
     WrongChecksum { file: String, expected: String, actual: String },
     UnsafeEntry { file: String, entry: String },
     DamagedArchive { file: String, detail: String },
+    Overgrown { file: String },
     IncompleteSet { libraries: Vec<String> },
     NoAdministrator { path: String },
+    SetInUse { path: String },
     ChangedSince { path: String },
     CannotStart { program: String, detail: String },
+    NoWindow { detail: String },
     Internal { detail: String },
 }
 
@@ -70,6 +76,24 @@ impl Error {
         Self::Internal { detail: detail.to_string() }
     }
 
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::UnreachableByProxy { .. })
+    }
+
+    /// Whether a server is at fault, so that another may do better.
+    pub fn is_of_a_source(&self) -> bool {
+        self.is_unreachable()
+            || matches!(
+                self,
+                Self::NotOnServer { .. }
+                    | Self::NoIndex { .. }
+                    | Self::ServerRefused { .. }
+                    | Self::WrongSize { .. }
+                    | Self::WebPage { .. }
+                    | Self::WrongChecksum { .. }
+            )
+    }
+
     /// Whether the command line was at fault, which has an exit status of its own.
     pub fn is_wrong_use(&self) -> bool {
         matches!(
@@ -83,6 +107,8 @@ impl Error {
                 | Self::SeveralEnvironments { .. }
                 | Self::NotAFolder { .. }
                 | Self::UnknownSet { .. }
+                | Self::UnknownEntry { .. }
+                | Self::BadCapability { .. }
         )
     }
 }

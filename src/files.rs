@@ -28,7 +28,8 @@ pub fn decode(bytes: &[u8]) -> String {
         Some((encoding, _)) => encoding,
         None if std::str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
         None => {
-            let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
+            let mut detector =
+                chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
             detector.feed(bytes, true);
             detector.guess(None, chardetng::Utf8Detection::Deny)
         }
@@ -47,7 +48,8 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
         format: u32,
     }
     let text = read_text(path)?;
-    let bad = |error: serde_json::Error| Error::BadFile { path: shown(path), detail: error.to_string() };
+    let bad =
+        |error: serde_json::Error| Error::BadFile { path: shown(path), detail: error.to_string() };
     if serde_json::from_str::<Header>(&text).map_err(bad)?.format > newest {
         return Err(Error::NewerFormat { path: shown(path) });
     }
@@ -139,6 +141,16 @@ pub fn absolute(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// A path as a person typed or pasted it. Explorer's "Copy as path" adds quotes.
+pub fn typed(path: &Path) -> PathBuf {
+    let text = path
+        .to_str()
+        .filter(|_| !path.exists())
+        .map(|text| text.trim().trim_matches(['"', '\u{202a}']));
+    let in_home = text.and_then(|text| Some(dirs::home_dir()?.join(text.strip_prefix("~/")?)));
+    absolute(in_home.as_deref().or(text.map(Path::new)).unwrap_or(path))
 }
 
 /// Free space on the drive where `path` is or would be.

@@ -98,7 +98,8 @@ impl Home {
     pub fn lock(&self) -> Result<Lock> {
         fs::create_dir_all(&self.root).at(&self.root)?;
         let path = self.root.join("lock");
-        let file = File::options().create(true).truncate(false).write(true).open(&path).at(&path)?;
+        let file =
+            File::options().create(true).truncate(false).write(true).open(&path).at(&path)?;
         match file.try_lock() {
             Ok(()) => Ok(Lock { _file: file }),
             Err(TryLockError::WouldBlock) => Err(Error::Busy),

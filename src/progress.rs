@@ -16,24 +16,61 @@ pub const TICK: Duration = Duration::from_millis(50);
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
-    Recognising { file: String },
+    Recognising {
+        file: String,
+    },
     /// The plan that is being carried out. It comes again when a source has failed.
-    Planned { plan: Box<Plan> },
-    SourceFailed { error: Error },
-    Downloading { file: String, server: String, done: u64, total: Option<u64> },
-    Retrying { file: String, error: Error },
-    Verifying { file: String },
-    Verified { file: String, bytes: u64 },
-    Unpacking { file: String, done: u64, total: u64 },
-    Unpacked { file: String },
-    Wiring { path: String },
-    AskingAdministrator { path: String },
+    Planned {
+        plan: Box<Plan>,
+    },
+    SourceFailed {
+        error: Error,
+    },
+    Downloading {
+        file: String,
+        server: String,
+        done: u64,
+        total: Option<u64>,
+    },
+    Retrying {
+        file: String,
+        error: Error,
+    },
+    Verifying {
+        file: String,
+    },
+    Verified {
+        file: String,
+        bytes: u64,
+    },
+    Unpacking {
+        file: String,
+        done: u64,
+        total: u64,
+    },
+    Unpacked {
+        file: String,
+    },
+    Wiring {
+        path: String,
+    },
+    AskingAdministrator {
+        path: String,
+    },
     Applied,
     RolledBack,
-    StageStarted { name: StageName },
-    /// The stage has used most of its time; [`Control::keep_waiting`] gives it more.
-    StageSlow { name: StageName },
-    StageFinished { stage: Stage },
+    /// Work that a crash had cut short was taken back.
+    Recovered,
+    StageStarted {
+        name: StageName,
+    },
+    /// The stage takes long; [`Control::keep_waiting`] gives it more.
+    StageSlow {
+        name: StageName,
+    },
+    StageFinished {
+        stage: Stage,
+    },
 }
 
 impl Event {

@@ -1,5 +1,9 @@
 //! One downloadable file, and the places that files come from.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::Component;
@@ -41,6 +45,20 @@ pub enum Format {
     Conda,
     #[serde(rename = "7z-installer")]
     Installer,
+}
+
+impl Format {
+    /// Whether a file has this format's first bytes, which spares hashing films and disk images.
+    pub fn could_start(self, path: &Path) -> bool {
+        let magic: &[u8; 2] = match self {
+            Self::Zip | Self::Conda => b"PK",
+            Self::TarXz => b"\xfd7",
+            Self::TarBz2 => b"BZ",
+            Self::Installer => b"MZ",
+        };
+        let mut start = [0; 2];
+        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
+    }
 }
 
 /// How the folders inside an archive map to a toolkit's.
@@ -88,10 +106,16 @@ impl Archive {
         self.size.unwrap_or(UNKNOWN_SIZE_CAP)
     }
 
+    /// Room to keep for the download. Those of unknown size are whole installers, or cuDNNs.
+    pub fn size_estimate(&self) -> u64 {
+        self.size.unwrap_or(if self.format == Format::Installer { 3 << 30 } else { 1 << 30 })
+    }
+
     /// Room to keep for the unpacked files. Where it was not measured, NVIDIA's libraries take
     /// up to about twice their archive.
     pub fn unpacked_estimate(&self) -> u64 {
-        self.unpacked.unwrap_or_else(|| self.size.map_or(UNKNOWN_SIZE_CAP / 2, |s| s.saturating_mul(2)))
+        self.unpacked
+            .unwrap_or_else(|| self.size.map_or(UNKNOWN_SIZE_CAP / 2, |s| s.saturating_mul(2)))
     }
 
     pub(super) fn faulty_field(&self, sources: &[Source]) -> Option<&'static str> {

@@ -50,7 +50,10 @@ impl Component {
         ];
         let name = name.to_ascii_lowercase();
         let name = name.strip_prefix("lib").unwrap_or(&name);
-        BEGINNINGS.iter().find(|(start, _)| name.starts_with(start)).map(|(_, component)| *component)
+        BEGINNINGS
+            .iter()
+            .find(|(start, _)| name.starts_with(start))
+            .map(|(_, component)| *component)
     }
 
     /// NVIDIA's own spelling, the same in every language.

@@ -88,7 +88,10 @@ impl CudaRules {
         let tags = in_force(&self.names, release).into_iter().flat_map(|names| names.on(os));
         let mut libraries: Vec<_> = tags
             .filter_map(|(stem, tag)| {
-                Some(Library { component: Component::of_file(stem)?, file: os.library_file(stem, tag) })
+                Some(Library {
+                    component: Component::of_file(stem)?,
+                    file: os.library_file(stem, tag),
+                })
             })
             .collect();
         libraries.sort_by_key(|library| (library.component, !library.file.contains("Lt")));
@@ -120,12 +123,6 @@ impl CudaRules {
 
     pub fn runs_on_older_drivers(&self, release: &Version) -> bool {
         self.family_drivers.iter().any(|row| release.belongs_to(&row.cuda))
-    }
-
-    /// The newest release that belongs to this driver or an older one.
-    pub fn ceiling(&self, os: Os, driver: &Version) -> Option<&Version> {
-        let runs = |row: &&DriverRow| row.driver.on(os).as_ref().is_some_and(|own| own <= driver);
-        self.drivers.iter().rfind(runs).map(|row| &row.cuda)
     }
 
     /// The last driver branch for a GPU that NVIDIA has retired.

@@ -81,10 +81,28 @@ impl Catalog {
         self.sources.iter().find(|source| source.name == archive.source)
     }
 
+    /// The name and the address of each of NVIDIA's licences that covers some of `components`.
+    pub fn licences(&self, components: &[Component]) -> Vec<(&str, &str)> {
+        let toolkit = components.iter().any(|component| component.is_in_toolkit());
+        let cudnn = components.contains(&Component::Cudnn);
+        let applying = [("CUDA", "cuda-licence", toolkit), ("cuDNN", "cudnn-licence", cudnn)]
+            .into_iter()
+            .filter(|l| l.2);
+        applying.filter_map(|(name, key, _)| Some((name, self.links.get(key)?.as_str()))).collect()
+    }
+
+    pub fn newest_cudnn(&self, os: Os, release: &Version) -> Option<&Version> {
+        let suits =
+            |archive: &&Archive| archive.cuda.as_ref().is_some_and(|cuda| release.belongs_to(cuda));
+        let all = self.archives.iter().filter(|a| a.os == os && a.provides == [Component::Cudnn]);
+        all.filter(suits).map(|archive| &archive.version).max()
+    }
+
     /// The CUDA releases, as major and minor, that some archive supplies. Oldest first.
     pub fn cuda_releases(&self, os: Os) -> Vec<Version> {
         let toolkits = self.archives.iter().filter(|a| a.os == os && a.is_toolkit_part());
-        let mut releases: Vec<_> = toolkits.filter_map(|a| a.cuda.as_ref()).map(Version::series).collect();
+        let mut releases: Vec<_> =
+            toolkits.filter_map(|a| a.cuda.as_ref()).map(Version::series).collect();
         releases.sort();
         releases.dedup();
         releases

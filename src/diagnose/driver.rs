@@ -28,12 +28,16 @@ pub fn judge_driver(machine: &Machine) -> Option<Finding> {
         DriverState::Refused { code: SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED } => {
             Finding::DriverMismatch
         }
-        DriverState::Refused { code } => Finding::DriverBroken { detail: format!("CUDA error {code}") },
+        DriverState::Refused { code } => {
+            Finding::DriverBroken { detail: format!("CUDA error {code}") }
+        }
         DriverState::Broken { detail } => Finding::DriverBroken { detail: detail.clone() },
         DriverState::Missing if machine.wsl => Finding::NoDriverInWsl,
         DriverState::Missing => judge_hardware(machine).unwrap_or_else(|| {
             let card = machine.adapters.iter().flatten().find(|adapter| adapter.nvidia);
-            card.map_or(Finding::NoDriverOrCard, |card| Finding::DriverMissing { card: card.name.clone() })
+            card.map_or(Finding::NoDriverOrCard, |card| Finding::DriverMissing {
+                card: card.name.clone(),
+            })
         }),
     })
 }
@@ -43,6 +47,8 @@ fn judge_hardware(machine: &Machine) -> Option<Finding> {
     let mut cards = adapters.iter().filter(|adapter| adapter.nvidia);
     match cards.clone().next() {
         None => Some(Finding::NoCard),
-        Some(first) => cards.all(|card| card.disabled).then(|| Finding::CardDisabled { card: first.name.clone() }),
+        Some(first) => cards
+            .all(|card| card.disabled)
+            .then(|| Finding::CardDisabled { card: first.name.clone() }),
     }
 }

@@ -8,31 +8,82 @@ use crate::version::Version;
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Finding {
     NoCard,
-    CardDisabled { card: String },
-    DriverMissing { card: String },
+    CardDisabled {
+        card: String,
+    },
+    DriverMissing {
+        card: String,
+    },
     /// No driver, and no hardware list to tell whether there is a card.
     NoDriverOrCard,
     NoDriverInWsl,
     DriverMismatch,
-    DriverStub { path: String },
-    DriverBroken { detail: String },
-    GpuHidden { value: String },
+    DriverStub {
+        path: String,
+    },
+    DriverBroken {
+        detail: String,
+    },
+    GpuHidden {
+        value: String,
+    },
     NoDevice,
-    DriverTooOld { driver: String, cuda: Version, needed: Version },
+    DriverTooOld {
+        driver: String,
+        cuda: Version,
+        needed: Version,
+    },
     /// The card's last driver branch is older than the release needs.
-    DriverRetired { cuda: Version, branch: Version },
-    DriverBehind { cuda: Version, needed: Version },
-    CpuOnlyBuild { package: String, version: Version },
-    NoGpuOnWindows { version: Version, last: Version },
-    UnknownBuild { version: Version },
-    GpuTooOld { capability: Version, lowest: Version },
-    GpuTooNew { capability: Version, cuda: Version },
-    GpuNewerThanCuda { capability: Version, cuda: Version },
-    GpuNewerThanCudnn { capability: Version, cudnn: Version },
-    OtherFileNames { cuda: Version, library: String },
-    OlderThanBuild { cuda: Version, built: Version },
-    NoSource { cuda: Version, components: Vec<String> },
-    NeighbourConflict { path: String },
+    DriverRetired {
+        cuda: Version,
+        branch: Version,
+    },
+    DriverBehind {
+        cuda: Version,
+        needed: Version,
+    },
+    CpuOnlyBuild {
+        package: String,
+        version: Version,
+    },
+    NoGpuOnWindows {
+        version: Version,
+        last: Version,
+    },
+    UnknownBuild {
+        version: Version,
+    },
+    GpuTooOld {
+        capability: Version,
+        lowest: Version,
+    },
+    GpuTooNew {
+        capability: Version,
+        cuda: Version,
+    },
+    GpuNewerThanCuda {
+        capability: Version,
+        cuda: Version,
+    },
+    GpuNewerThanCudnn {
+        capability: Version,
+        cudnn: Version,
+    },
+    OtherFileNames {
+        cuda: Version,
+        library: String,
+    },
+    OlderThanBuild {
+        cuda: Version,
+        built: Version,
+    },
+    NoSource {
+        cuda: Version,
+        components: Vec<String>,
+    },
+    NeighbourConflict {
+        path: String,
+    },
 }
 
 impl Finding {
@@ -58,9 +109,9 @@ impl Finding {
             | Self::GpuTooNew { .. }
             | Self::GpuNewerThanCuda { .. }
             | Self::GpuNewerThanCudnn { .. } => "gpu-unsupported",
-            Self::OtherFileNames { .. } | Self::OlderThanBuild { .. } | Self::NeighbourConflict { .. } => {
-                "wrong-library"
-            }
+            Self::OtherFileNames { .. }
+            | Self::OlderThanBuild { .. }
+            | Self::NeighbourConflict { .. } => "wrong-library",
             Self::NoSource { .. } => "no-source",
         }
     }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::SearchPaths;
-use crate::child::Ending;
-use crate::error::Result;
+use crate::child::{self, Ending};
+use crate::error::{Error, Result};
+use crate::files;
 use crate::progress::Control;
 use crate::version::Version;
 use crate::worker::{self, Request};
@@ -31,9 +32,13 @@ pub enum DriverState {
     #[default]
     Missing,
     /// `cuInit` or a query gave this error.
-    Refused { code: i32 },
+    Refused {
+        code: i32,
+    },
     /// Its library is there, but did not load, crashed or hung.
-    Broken { detail: String },
+    Broken {
+        detail: String,
+    },
     /// Described by `--driver` or `--gpu`.
     StandIn,
 }
@@ -53,6 +58,26 @@ pub struct StandIn {
 }
 
 impl StandIn {
+    /// A capability may be written `8.6`, `86` or `sm_86`.
+    pub fn parse(driver: Option<&str>, gpu: Option<&str>) -> Result<Self> {
+        let capability = |text: &str| {
+            let number = text.trim().trim_start_matches("sm_").parse::<Version>().ok();
+            let dotted = number.map(|n| {
+                if n.major() >= 20 && !text.contains('.') {
+                    Version::new(&[n.major() / 10, n.major() % 10])
+                } else {
+                    n.series()
+                }
+            });
+            let plausible = dotted.filter(|capability| (1..30).contains(&capability.major()));
+            plausible.ok_or_else(|| Error::BadCapability { text: text.chars().take(40).collect() })
+        };
+        Ok(Self {
+            driver: driver.map(|text| text.trim().parse()).transpose()?,
+            gpu: gpu.map(capability).transpose()?,
+        })
+    }
+
     pub fn describe(&self) -> Driver {
         let gpu = |capability: &Version| Gpu {
             name: "--gpu".into(),
@@ -78,15 +103,19 @@ impl Driver {
         if stand_in.driver.is_some() || stand_in.gpu.is_some() {
             return Ok(stand_in.describe());
         }
-        let request = Request::Detect { driver: search.driver_library(), nvml: search.nvml_libraries() };
-        let finished = worker::run(program, search, &request, TIME_LIMIT, control, || {})?;
+        let request =
+            Request::Detect { driver: search.driver_library(), nvml: search.nvml_libraries() };
+        let mut command = worker::command(program, &search.path);
+        let finished =
+            child::run(&mut command, &files::to_json(&request)?, TIME_LIMIT, control, || {})?;
         // The worker reports after each step, so what NVML said survives a crash in `cuInit`.
         let mut driver: Self = finished.replies().pop().unwrap_or_default();
         match finished.ending {
             Ending::Exited => {}
             Ending::Failed(detail) => driver.state = DriverState::Broken { detail },
             Ending::TimedOut => {
-                driver.state = DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
+                driver.state =
+                    DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
             }
         }
         Ok(driver)

@@ -133,14 +133,16 @@ fn version_string(resources: &[u8], key: &str) -> Option<String> {
     let key: Vec<u8> = key.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect();
     let start = memchr::memmem::find(resources, &key)? + key.len();
     let value = resources.get(start.next_multiple_of(4)..)?.as_chunks::<2>().0.iter();
-    let units: Vec<_> = value.map(|pair| u16::from_le_bytes(*pair)).take_while(|u| *u != 0).collect();
+    let units: Vec<_> =
+        value.map(|pair| u16::from_le_bytes(*pair)).take_while(|u| *u != 0).collect();
     Some(String::from_utf16_lossy(&units))
 }
 
 /// Most CUDA libraries give 6.14.11.x as their FileVersion, and the release in the description.
 fn release_in(description: &str, file_version: Option<String>) -> Option<Version> {
     let described = description.split_once("Version ").and_then(|(_, rest)| Version::leading(rest));
-    let numbered = file_version.and_then(|text| Version::leading(&text.replace(", ", ".").replace(',', ".")));
+    let numbered =
+        file_version.and_then(|text| Version::leading(&text.replace(", ", ".").replace(',', ".")));
     described.or(numbered.filter(|version| !version.belongs_to(&Version::new(&[6, 14]))))
 }
 
@@ -172,17 +174,24 @@ mod tests {
     #[test]
     fn the_release_comes_from_the_description_not_from_6_14_11() {
         let read = |description, number: &str| release_in(description, Some(number.into()));
-        assert_eq!(read("NVIDIA CUDA Runtime, Version 11.8.89", "6,14,11,11080"), Some(v("11.8.89")));
+        assert_eq!(
+            read("NVIDIA CUDA Runtime, Version 11.8.89", "6,14,11,11080"),
+            Some(v("11.8.89"))
+        );
         assert_eq!(read("NVIDIA cuDNN Library", "8.9.5.29"), Some(v("8.9.5.29")));
         assert_eq!(read("NVIDIA CUDA BLAS Library", "6,14,11,1000"), None);
     }
 
     #[test]
     fn an_unknown_name_is_not_a_renamed_one() {
-        let named = |own: Option<&str>| Identity { own_name: own.map(Into::into), ..Identity::default() };
+        let named =
+            |own: Option<&str>| Identity { own_name: own.map(Into::into), ..Identity::default() };
         assert_eq!(named(None).renamed_from("cusolver64_11.dll"), None);
         assert_eq!(named(Some("CUSOLVER64_11.DLL")).renamed_from("cusolver64_11.dll"), None);
-        assert_eq!(named(Some("nvrtc-builtins.dll")).renamed_from("nvrtc-builtins64_118.dll"), None);
+        assert_eq!(
+            named(Some("nvrtc-builtins.dll")).renamed_from("nvrtc-builtins64_118.dll"),
+            None
+        );
         let renamed = named(Some("cusolver64_10.dll"));
         assert_eq!(renamed.renamed_from("cusolver64_11.dll"), Some("cusolver64_10.dll"));
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, SearchPaths, search};
-use crate::catalog::Component;
+use crate::catalog::{Component, Library};
 use crate::files::{self, children, file_name};
 use crate::install::store::InstalledSet;
 use crate::os::Os;
@@ -67,7 +67,10 @@ impl LibraryFile {
     /// Whether it is a 64-bit library that bears its own name.
     pub fn is_genuine(&self) -> bool {
         self.component.is_some_and(Component::is_compiler_tool)
-            || self.identity.as_ref().is_some_and(|id| id.x64 && id.renamed_from(&self.name).is_none())
+            || self
+                .identity
+                .as_ref()
+                .is_some_and(|id| id.x64 && id.renamed_from(&self.name).is_none())
     }
 
     pub fn version(&self) -> Option<&Version> {
@@ -100,7 +103,10 @@ impl LibraryGroup {
     /// `None` if the folders hold nothing of interest.
     pub fn read(origin: Origin, root: &Path, folders: &[PathBuf]) -> Option<Self> {
         let in_folder = |folder: &PathBuf| -> Vec<_> {
-            children(folder).into_iter().filter_map(|path| LibraryFile::read(path, folder)).collect()
+            children(folder)
+                .into_iter()
+                .filter_map(|path| LibraryFile::read(path, folder))
+                .collect()
         };
         let mut files: Vec<_> = folders.iter().flat_map(in_folder).collect();
         for file in files.iter_mut().filter(|file| file.component == Some(Component::Cudnn)) {
@@ -108,7 +114,16 @@ impl LibraryGroup {
                 identity.version = cudnn_header_version(&file.folder, &file.name);
             }
         }
-        let runtimes = files.iter().filter(|f| f.component == Some(Component::Cudart) && f.is_genuine());
+        // A set's files came out of verified archives, whatever they call themselves.
+        for identity in files
+            .iter_mut()
+            .filter_map(|file| file.identity.as_mut())
+            .filter(|_| origin == Origin::Set)
+        {
+            identity.own_name = None;
+        }
+        let runtimes =
+            files.iter().filter(|f| f.component == Some(Component::Cudart) && f.is_genuine());
         let mut releases: Vec<_> = runtimes.filter_map(|f| Some(f.version()?.series())).collect();
         releases.dedup();
         let cuda = releases.pop().filter(|_| releases.is_empty());
@@ -131,12 +146,30 @@ impl LibraryGroup {
     }
 
     pub fn named<'a>(&'a self, os: Os, name: &str) -> Option<Vec<&'a LibraryFile>> {
-        let copies: Vec<_> = self.files.iter().filter(|file| os.same_name(&file.name, name)).collect();
+        let copies: Vec<_> =
+            self.files.iter().filter(|file| os.same_name(&file.name, name)).collect();
         (!copies.is_empty()).then_some(copies)
     }
 
     pub fn genuine(&self, os: Os, name: &str) -> Option<&LibraryFile> {
         self.files.iter().find(|file| os.same_name(&file.name, name) && file.is_genuine())
+    }
+
+    /// Its copy of a component, if it has every needed file of it, and all are genuine.
+    pub fn whole(
+        &self,
+        os: Os,
+        component: Component,
+        needed: &[Library],
+    ) -> Option<Vec<&LibraryFile>> {
+        let named = needed.iter().filter(|library| library.component == component);
+        let mut files: Vec<_> =
+            named.map(|library| self.genuine(os, &library.file)).collect::<Option<_>>()?;
+        if files.is_empty() {
+            files.extend(self.of(component));
+            files.sort_by_key(|file| file.xla_root.is_none());
+        }
+        (!files.is_empty()).then_some(files)
     }
 
     pub fn of(&self, component: Component) -> impl Iterator<Item = &LibraryFile> {
@@ -147,12 +180,16 @@ impl LibraryGroup {
 /// Wheels and hand-copied files have no version in their names, but a header beside them.
 fn cudnn_header_version(folder: &Path, name: &str) -> Option<Version> {
     let include = folder.parent()?.join("include");
-    let header = ["cudnn_version.h", "cudnn.h"].iter().find_map(|h| files::read_text(&include.join(h)).ok())?;
+    let header = ["cudnn_version.h", "cudnn.h"]
+        .iter()
+        .find_map(|h| files::read_text(&include.join(h)).ok())?;
     let number = |macro_name: &str| {
-        let value = header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(macro_name));
+        let value =
+            header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(macro_name));
         value?.trim().parse().ok()
     };
-    let parts = [number("CUDNN_MAJOR")?, number("CUDNN_MINOR")?, number("CUDNN_PATCHLEVEL")?];
+    let parts: [u32; 3] =
+        [number("CUDNN_MAJOR")?, number("CUDNN_MINOR")?, number("CUDNN_PATCHLEVEL")?];
     let major = name.trim_end_matches(".dll").rsplit(['_', '.']).next()?;
     (major == parts[0].to_string()).then(|| Version::new(&parts))
 }
@@ -167,7 +204,8 @@ pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<Librar
     };
     let searched: Vec<_> = searched.into_iter().flatten().collect();
     let beside_a_searched_folder = searched.iter().filter_map(|folder| folder.parent());
-    let unlisted = beside_a_searched_folder.filter(|root| root.join("nvvm").is_dir() || root.join("extras/CUPTI").is_dir());
+    let unlisted = beside_a_searched_folder
+        .filter(|root| root.join("nvvm").is_dir() || root.join("extras/CUPTI").is_dir());
     for root in toolkit_roots().into_iter().chain(unlisted.map(Path::to_owned)) {
         if seen.insert(Os::HOST.path_key(&root)) {
             groups.extend(LibraryGroup::read_toolkit(Origin::Toolkit, &root));
@@ -193,7 +231,8 @@ fn program_files(below: &str) -> Vec<PathBuf> {
 fn toolkit_roots() -> Vec<PathBuf> {
     let mut roots = program_files("NVIDIA GPU Computing Toolkit/CUDA");
     if cfg!(unix) {
-        let places = ["/usr/local", "/opt"].into_iter().flat_map(|place| children(Path::new(place)));
+        let places =
+            ["/usr/local", "/opt"].into_iter().flat_map(|place| children(Path::new(place)));
         roots.extend(places.filter(|path| file_name(path).starts_with("cuda")));
     }
     let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
@@ -207,6 +246,11 @@ fn toolkit_roots() -> Vec<PathBuf> {
 /// cuDNN's installer keeps a folder for each CUDA below `bin`, and later an `x64` below that.
 fn cudnn_folders() -> Vec<PathBuf> {
     let releases = program_files("NVIDIA/CUDNN").into_iter();
-    let below = releases.flat_map(|release| walkdir::WalkDir::new(release.join("bin")).max_depth(2));
-    below.flatten().filter(|entry| entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
+    let below =
+        releases.flat_map(|release| walkdir::WalkDir::new(release.join("bin")).max_depth(2));
+    below
+        .flatten()
+        .filter(|entry| entry.file_type().is_dir())
+        .map(|entry| entry.into_path())
+        .collect()
 }

@@ -10,7 +10,7 @@ pub mod registry;
 mod search;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub use driver::{Driver, DriverState, Gpu, StandIn};
 pub use hardware::Adapter;
 pub use identity::Identity;
 pub use libraries::{LibraryFile, LibraryGroup, Origin};
-pub use python::{Environment, EnvironmentKind, Framework};
+pub use python::{Environment, Framework};
 pub use search::SearchPaths;
 
 use crate::error::Result;

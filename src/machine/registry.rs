@@ -21,7 +21,8 @@ pub fn python_installations() -> Vec<PathBuf> {
         LOCAL_MACHINE.options().read().wow64_64().open(ROOT),
         LOCAL_MACHINE.options().read().wow64_32().open(ROOT),
     ];
-    let companies = roots.iter().flatten().flat_map(subkeys).filter(|(name, _)| name != "PyLauncher");
+    let companies =
+        roots.iter().flatten().flat_map(subkeys).filter(|(name, _)| name != "PyLauncher");
     let tags = companies.flat_map(|(_, company)| subkeys(&company));
     tags.filter_map(|(_, tag)| tag.open("InstallPath").ok()?.get_string("").ok())
         .map(PathBuf::from)
@@ -31,4 +32,13 @@ pub fn python_installations() -> Vec<PathBuf> {
 pub fn subkeys(key: &Key) -> Vec<(String, Key)> {
     let names = key.keys().into_iter().flatten();
     names.filter_map(|name| key.open(&name).ok().map(|child| (name, child))).collect()
+}
+
+/// The proxy of Windows' own settings, if it is switched on.
+pub fn proxy() -> Option<String> {
+    let key =
+        CURRENT_USER.open(r"Software\Microsoft\Windows\CurrentVersion\Internet Settings").ok()?;
+    key.get_string("ProxyServer")
+        .ok()
+        .filter(|_| key.get_u32("ProxyEnable").is_ok_and(|on| on != 0))
 }

@@ -68,7 +68,8 @@ impl SearchPaths {
         if cfg!(unix) {
             return vec!["libnvidia-ml.so.1".into()];
         }
-        let older = variable("ProgramW6432").map(|p| Path::new(&p).join(r"NVIDIA Corporation\NVSMI"));
+        let older =
+            variable("ProgramW6432").map(|p| Path::new(&p).join(r"NVIDIA Corporation\NVSMI"));
         self.system.iter().take(1).chain(&older).map(|folder| folder.join("nvml.dll")).collect()
     }
 }

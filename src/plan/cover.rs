@@ -10,7 +10,9 @@ use crate::version::Version;
 impl Planner<'_> {
     fn offered(&self, component: Component) -> impl Iterator<Item = &Archive> {
         self.catalog.archives.iter().filter(move |archive| {
-            archive.os == self.need.os && archive.provides.contains(&component) && self.supply.offers(archive)
+            archive.os == self.need.os
+                && archive.provides.contains(&component)
+                && self.supply.offers(archive)
         })
     }
 
@@ -36,12 +38,18 @@ impl Planner<'_> {
     }
 
     /// The cheapest archives of one release for `wanted`, and the components that none supplies.
-    pub(super) fn cover(&self, release: &Version, wanted: &[Component]) -> (Vec<Take>, Vec<Component>) {
-        let of_release = |archive: &&Archive| archive.cuda.as_ref().is_some_and(|c| c.series() == *release);
+    pub(super) fn cover(
+        &self,
+        release: &Version,
+        wanted: &[Component],
+    ) -> (Vec<Take>, Vec<Component>) {
+        let of_release =
+            |archive: &&Archive| archive.cuda.as_ref().is_some_and(|c| c.series() == *release);
         let starting_with = |toolkit: Option<&Archive>| {
             let (mut takes, mut missing) = (Vec::new(), Vec::new());
             for &component in wanted {
-                let single = self.offered(component).filter(of_release).filter(|a| !is_whole_toolkit(a));
+                let single =
+                    self.offered(component).filter(of_release).filter(|a| !is_whole_toolkit(a));
                 let from_toolkit = toolkit.filter(|toolkit| toolkit.provides.contains(&component));
                 match from_toolkit.or_else(|| single.min_by_key(|archive| self.cost(archive))) {
                     Some(archive) => self.add_take(&mut takes, archive, component),
@@ -50,7 +58,8 @@ impl Planner<'_> {
             }
             (takes, missing)
         };
-        let toolkits = self.offered(Component::Cudart).filter(of_release).filter(|a| is_whole_toolkit(a));
+        let toolkits =
+            self.offered(Component::Cudart).filter(of_release).filter(|a| is_whole_toolkit(a));
         let ways = [None].into_iter().chain(toolkits.map(Some)).map(starting_with);
         let price = |(takes, missing): &(Vec<Take>, Vec<Component>)| {
             let downloads = takes.iter().filter(|take| !take.at_hand);
@@ -60,8 +69,14 @@ impl Planner<'_> {
     }
 
     /// Adds an optional component if that costs no whole toolkit. Says whether it could.
-    pub(super) fn add_extra(&self, takes: &mut Vec<Take>, release: &Version, component: Component) -> bool {
-        let taken = takes.iter().map(|take| &take.archive).find(|a| a.provides.contains(&component));
+    pub(super) fn add_extra(
+        &self,
+        takes: &mut Vec<Take>,
+        release: &Version,
+        component: Component,
+    ) -> bool {
+        let taken =
+            takes.iter().map(|take| &take.archive).find(|a| a.provides.contains(&component));
         // The compiler tools stand alone, and a later ptxas of the family knows more GPUs.
         let rules = &self.catalog.cuda;
         let serves = |archive: &&Archive| {
@@ -94,14 +109,25 @@ impl Planner<'_> {
                 && archive.cuda.as_ref().is_some_and(|cuda| release.belongs_to(cuda))
         };
         let fitting = self.offered(Component::Cudnn).filter(suits).filter_map(|archive| {
-            let fit = self.target.cudnn(&self.catalog.cuda, &archive.version, archive.built_with.as_ref());
+            let fit = self.target.cudnn(
+                &self.catalog.cuda,
+                &archive.version,
+                archive.built_with.as_ref(),
+            );
             Some((archive, fit.ok()?))
         });
         let as_tested = self.need.framework.is_some() && *release == self.need.cuda;
         fitting.min_by_key(|(archive, caution)| {
             let (fetched, distance, size) = self.cost(archive);
             let closeness = as_tested.then(|| archive.version.series());
-            (caution.is_some(), fetched, closeness, Reverse(archive.version.clone()), distance, size)
+            (
+                caution.is_some(),
+                fetched,
+                closeness,
+                Reverse(archive.version.clone()),
+                distance,
+                size,
+            )
         })
     }
 

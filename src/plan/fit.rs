@@ -3,7 +3,7 @@
 use super::Need;
 use crate::catalog::{Catalog, CudaRules};
 use crate::diagnose::Finding;
-use crate::machine::Driver;
+use crate::machine::{Driver, Machine};
 use crate::os::Os;
 use crate::version::Version;
 
@@ -28,7 +28,8 @@ impl Target {
             ceiling: driver.cuda.clone(),
             capability: capability.cloned(),
         };
-        let usable = |capability: &Version| with(Some(capability)).build(&catalog.cuda, need).is_ok();
+        let usable =
+            |capability: &Version| with(Some(capability)).build(&catalog.cuda, need).is_ok();
         let capabilities = driver.gpus.iter().filter_map(|gpu| gpu.capability.as_ref());
         with(capabilities.max_by_key(|capability| (usable(capability), *capability)))
     }
@@ -38,7 +39,10 @@ impl Target {
         if let (Some(capability), Some(lowest)) = (&self.capability, &need.lowest_gpu)
             && capability < lowest
         {
-            return Err(Finding::GpuTooOld { capability: capability.clone(), lowest: lowest.clone() });
+            return Err(Finding::GpuTooOld {
+                capability: capability.clone(),
+                lowest: lowest.clone(),
+            });
         }
         self.gpu(rules, &need.cuda.series()).map(drop)
     }
@@ -57,7 +61,8 @@ impl Target {
         } else if range.fails_from.as_ref().is_some_and(|first| capability >= *first) {
             Err(Finding::GpuTooNew { capability, cuda })
         } else {
-            Ok((capability > range.highest).then_some(Finding::GpuNewerThanCuda { capability, cuda }))
+            Ok((capability > range.highest)
+                .then_some(Finding::GpuNewerThanCuda { capability, cuda }))
         }
     }
 
@@ -66,10 +71,16 @@ impl Target {
         let own = rules.own_driver(self.os, release);
         let (runs_fully, runs, driver) = match (&self.driver, &self.ceiling) {
             (_, Some(ceiling)) if ceiling >= release => return Ok(None),
-            (Some(version), _) => (own.is_some_and(|own| version >= own), version >= oldest, version.to_string()),
+            (Some(version), _) => {
+                (own.is_some_and(|own| version >= own), version >= oldest, version.to_string())
+            }
             (None, Some(ceiling)) => {
                 let same_family = ceiling.major() == release.major();
-                (false, same_family && rules.runs_on_older_drivers(release), format!("CUDA {ceiling}"))
+                (
+                    false,
+                    same_family && rules.runs_on_older_drivers(release),
+                    format!("CUDA {ceiling}"),
+                )
             }
             (None, None) => return Ok(None),
         };
@@ -89,7 +100,8 @@ impl Target {
     pub fn cudnn(&self, rules: &CudaRules, cudnn: &Version, built_with: Option<&Version>) -> Fit {
         let Some(capability) = self.capability.clone() else { return Ok(None) };
         let rule = rules.cudnn(cudnn);
-        if let Some(lowest) = rule.and_then(|rule| rule.lowest.clone()).filter(|l| capability < *l) {
+        if let Some(lowest) = rule.and_then(|rule| rule.lowest.clone()).filter(|l| capability < *l)
+        {
             return Err(Finding::GpuTooOld { capability, lowest });
         }
         let compiled = built_with.and_then(|cuda| rules.gpus(cuda)).map(|range| &range.highest);
@@ -97,4 +109,20 @@ impl Target {
         let newer = highest.is_some_and(|highest| capability > *highest);
         Ok(newer.then(|| Finding::GpuNewerThanCudnn { capability, cudnn: cudnn.series() }))
     }
+}
+
+/// A driver that is too old for a framework on this machine or, where there is none, for the
+/// CUDA that the last TensorFlow for Windows was built with.
+pub fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
+    let frameworks =
+        machine.environments.iter().filter_map(|environment| environment.framework.as_ref());
+    let mut needs: Vec<_> =
+        frameworks.flat_map(|found| Need::of_installed(catalog, machine.os, found)).collect();
+    if needs.is_empty() {
+        let usual = format!("tensorflow=={}", catalog.tensorflow.last_on_windows);
+        needs.extend(Need::of_requirement(catalog, machine.os, &usual).into_iter().flatten());
+    }
+    needs.iter().find_map(|need| {
+        Target::new(catalog, &machine.driver, need).driver(&catalog.cuda, &need.cuda).err()
+    })
 }

@@ -20,6 +20,24 @@ pub struct Matching {
     pub rejected: Vec<(Version, Finding)>,
 }
 
+impl Matching {
+    /// Keeps the combinations of one release or family. If there are none, says why.
+    pub fn narrow(&mut self, release: &Version) {
+        self.combinations.retain(|combination| combination.cuda.belongs_to(release));
+        if self.combinations.is_empty() && self.obstacles.is_empty() {
+            let reason = self
+                .rejected
+                .iter()
+                .rfind(|(cuda, _)| cuda.belongs_to(release))
+                .map(|(_, reason)| reason.clone());
+            self.obstacles.push(reason.unwrap_or(Finding::NoSource {
+                cuda: release.clone(),
+                components: vec![Component::Cudart.title().into()],
+            }));
+        }
+    }
+}
+
 pub struct Planner<'a> {
     pub(super) catalog: &'a Catalog,
     pub(super) need: &'a Need,
@@ -47,7 +65,9 @@ impl<'a> Planner<'a> {
         let mut matching = Matching::default();
         if let Err(obstacle) = self.target.build(&self.catalog.cuda, self.need) {
             matching.obstacles.push(obstacle);
-            matching.obstacles.extend(self.target.driver(&self.catalog.cuda, &self.need.cuda.series()).err());
+            matching
+                .obstacles
+                .extend(self.target.driver(&self.catalog.cuda, &self.need.cuda.series()).err());
             return matching;
         }
         matching.combinations.extend(self.trusted().filter_map(|group| self.on_base(group)));
@@ -74,7 +94,8 @@ impl<'a> Planner<'a> {
 
     /// Fit to the driver and the GPU, then what is already here, then the rest.
     fn rank(&self, combination: &Combination) -> impl Ord + use<> {
-        let needed = |component: &&Component| self.libraries.iter().any(|l| l.component == **component);
+        let needed =
+            |component: &&Component| self.libraries.iter().any(|l| l.component == **component);
         let reused = combination.reused.iter().map(|reuse| &reuse.component).filter(needed).count();
         let at_hand = combination.takes.iter().filter(|take| take.at_hand);
         let at_hand = at_hand.flat_map(|take| &take.components).filter(needed).count();
@@ -82,9 +103,15 @@ impl<'a> Planner<'a> {
         (
             (combination.lacks.iter().filter(needed).count(), combination.cautions.len()),
             (Reverse(reused + at_hand), Reverse(reused)),
-            (!combination.reused.iter().any(|reuse| self.is_torch(reuse)), combination.makes_a_set()),
+            (
+                !combination.reused.iter().any(|reuse| self.is_torch(reuse)),
+                combination.makes_a_set(),
+            ),
             (combination.lacks.iter().filter(|c| c.is_compiler_tool()).count(), unknown_size),
-            (!self.catalog.cuda.is_preferred(&combination.cuda), combination.cuda != self.need.cuda),
+            (
+                !self.catalog.cuda.is_preferred(&combination.cuda),
+                combination.cuda != self.need.cuda,
+            ),
             combination.download_bytes(),
         )
     }
@@ -126,8 +153,14 @@ impl<'a> Planner<'a> {
         if !lacks.is_empty() && self.need.framework.is_some() {
             return Err(self.no_source(release, &lacks));
         }
-        let mut combination =
-            Combination { cuda: release.clone(), cudnn: None, cautions, reused: vec![], takes, lacks };
+        let mut combination = Combination {
+            cuda: release.clone(),
+            cudnn: None,
+            cautions,
+            reused: vec![],
+            takes,
+            lacks,
+        };
         for &extra in &self.need.extras {
             if !self.add_extra(&mut combination.takes, release, extra) {
                 combination.lacks.push(extra);
@@ -152,21 +185,28 @@ impl<'a> Planner<'a> {
             takes: vec![],
             lacks: vec![],
         };
-        let missing: Vec<_> = required.into_iter().filter(|c| self.reuse(base, *c).is_none()).collect();
+        let missing: Vec<_> =
+            required.into_iter().filter(|c| self.reuse(base, *c).is_none()).collect();
         if !missing.is_empty() {
             combination = self.completed(&combination, &missing)?;
         }
         for &extra in &self.need.extras {
-            let same_family = |g: &&LibraryGroup| g.cuda.as_ref().is_some_and(|c| c.major() == release.major());
+            let same_family =
+                |g: &&LibraryGroup| g.cuda.as_ref().is_some_and(|c| c.major() == release.major());
             let others = self.trusted().filter(same_family).filter(|_| extra.is_compiler_tool());
-            let copies = [base].into_iter().chain(others).filter_map(|group| self.reuse(group, extra));
-            let copy = copies.min_by_key(|reuse| reuse.files.iter().all(|file| file.xla_root.is_none()));
+            let copies =
+                [base].into_iter().chain(others).filter_map(|group| self.reuse(group, extra));
+            let copy =
+                copies.min_by_key(|reuse| reuse.files.iter().all(|file| file.xla_root.is_none()));
             // Without libdevice ordinary training can fail. The others are not worth a download.
-            let comes_along = combination.takes.iter().any(|take| take.archive.provides.contains(&extra));
-            let worth_taking = extra == Component::Libdevice || extra.is_compiler_tool() && comes_along;
+            let comes_along =
+                combination.takes.iter().any(|take| take.archive.provides.contains(&extra));
+            let worth_taking =
+                extra == Component::Libdevice || extra.is_compiler_tool() && comes_along;
             match copy {
                 Some(copy) => combination.reused.push(copy),
-                None if worth_taking && self.add_extra(&mut combination.takes, &release, extra) => {}
+                None if worth_taking && self.add_extra(&mut combination.takes, &release, extra) => {
+                }
                 None => combination.lacks.push(extra),
             }
         }
@@ -177,34 +217,46 @@ impl<'a> Planner<'a> {
     /// Fills the gaps of a base from one other place: a group on the machine, or a release.
     fn completed(&self, base: &Combination, missing: &[Component]) -> Option<Combination> {
         let without = |source: &Version| {
-            let related = source.major() == base.cuda.major() && self.first_absent_name(source, missing).is_none();
+            let related = source.major() == base.cuda.major()
+                && self.first_absent_name(source, missing).is_none();
             let mut replaced = missing.to_vec();
             self.keep_consistent(&mut replaced, &base.cuda, source);
             let mut combination = base.clone();
             combination.cautions.extend(self.target.driver(&self.catalog.cuda, source).ok()?);
             combination.reused.retain(|reuse| !replaced.contains(&reuse.component));
-            (related && self.first_absent_name(source, &replaced).is_none()).then_some((combination, replaced))
+            (related && self.first_absent_name(source, &replaced).is_none())
+                .then_some((combination, replaced))
         };
         let from_groups = self.trusted().filter_map(|group| {
-            let (mut combination, replaced) = without(&group.cuda.clone().or_else(|| self.as_base(group))?)?;
+            let (mut combination, replaced) =
+                without(&group.cuda.clone().or_else(|| self.as_base(group))?)?;
             for component in replaced {
                 combination.reused.push(self.reuse(group, component)?);
             }
             Some(combination)
         });
-        let from_archives = self.catalog.cuda_releases(self.need.os).into_iter().filter_map(|release| {
-            let (mut combination, replaced) = without(&release)?;
-            let (takes, lacks) = self.cover(&release, &replaced);
-            combination.takes = takes;
-            lacks.is_empty().then_some(combination)
-        });
+        let from_archives =
+            self.catalog.cuda_releases(self.need.os).into_iter().filter_map(|release| {
+                let (mut combination, replaced) = without(&release)?;
+                let (takes, lacks) = self.cover(&release, &replaced);
+                combination.takes = takes;
+                lacks.is_empty().then_some(combination)
+            });
         from_groups.chain(from_archives).min_by_key(|combination| {
             let sizes = combination.downloads().map(|archive| archive.size_limit());
-            (combination.cautions.len(), sizes.fold(0, u64::saturating_add), combination.takes.len())
+            (
+                combination.cautions.len(),
+                sizes.fold(0, u64::saturating_add),
+                combination.takes.len(),
+            )
         })
     }
 
-    fn add_cudnn(&self, combination: &mut Combination, base: Option<&LibraryGroup>) -> Result<(), Finding> {
+    fn add_cudnn(
+        &self,
+        combination: &mut Combination,
+        base: Option<&LibraryGroup>,
+    ) -> Result<(), Finding> {
         let Some(wanted) = &self.need.cudnn else { return Ok(()) };
         let release = combination.cuda.clone();
         let torch = self.trusted().filter(|group| group.origin == Origin::Torch);
@@ -216,7 +268,8 @@ impl<'a> Planner<'a> {
         } else if let Some((archive, caution)) = self.best_cudnn(&release) {
             combination.cudnn = Some(archive.version.clone());
             // The toolkit's caution about the GPU says it already.
-            let said = combination.cautions.iter().any(|c| matches!(c, Finding::GpuNewerThanCuda { .. }));
+            let said =
+                combination.cautions.iter().any(|c| matches!(c, Finding::GpuNewerThanCuda { .. }));
             combination.cautions.extend(caution.filter(|_| !said));
             self.add_take(&mut combination.takes, archive, Component::Cudnn);
         } else if self.need.framework.is_some() {
@@ -243,7 +296,8 @@ impl<'a> Planner<'a> {
         if zlib == Zlib::Unused {
             return Ok(());
         }
-        if let Some(copy) = self.groups.iter().find_map(|group| self.reuse(group, Component::Zlib)) {
+        if let Some(copy) = self.groups.iter().find_map(|group| self.reuse(group, Component::Zlib))
+        {
             combination.reused.push(copy);
         } else if let Some(archive) = self.best_zlib() {
             self.add_take(&mut combination.takes, archive, Component::Zlib);

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use fit::Target;
+pub use fit::{Target, outdated_driver};
 pub use matching::{Matching, Planner};
 pub use need::Need;
 
@@ -91,6 +91,14 @@ impl Combination {
         self.takes.iter().map(|take| take.archive.unpacked_estimate()).fold(0, u64::saturating_add)
     }
 
+    /// The components that come from archives, in load order.
+    pub fn taken(&self) -> Vec<Component> {
+        let mut components: Vec<_> =
+            self.takes.iter().flat_map(|take| take.components.clone()).collect();
+        components.sort();
+        components
+    }
+
     pub fn take_of(&self, component: Component) -> Option<&Take> {
         self.takes.iter().find(|take| take.components.contains(&component))
     }
@@ -113,6 +121,8 @@ pub struct Plan {
     pub combination: Combination,
     /// The folder of the new set, if there is one to make.
     pub set: Option<PathBuf>,
+    /// A set that is there already, and holds all that was asked for.
+    pub existing: Option<PathBuf>,
     /// The environment to wire.
     pub environment: Option<PathBuf>,
 }

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use super::Combination;
 use crate::catalog::{Catalog, Component, Library, TensorFlowRelease};
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
+use crate::install::store::Manifest;
 use crate::machine::Framework;
 use crate::machine::python::Build;
 use crate::os::Os;
@@ -26,6 +28,8 @@ pub struct Need {
     /// The name under which the profiler asks for CUPTI.
     pub cupti: Option<String>,
     pub lowest_gpu: Option<Version>,
+    /// The oldest and the newest Python that the framework was published for.
+    pub python: Option<(Version, Version)>,
 }
 
 impl Need {
@@ -33,7 +37,8 @@ impl Need {
     pub fn of_installed(catalog: &Catalog, os: Os, found: &Framework) -> Result<Self, Finding> {
         let rules = &catalog.tensorflow;
         let has_gpu_code = found.gpu_build.or(found.build.as_ref().map(|_| true));
-        if !has_gpu_code.unwrap_or_else(|| can_use_gpu(catalog, os, &found.package, &found.version)) {
+        if !has_gpu_code.unwrap_or_else(|| can_use_gpu(catalog, os, &found.package, &found.version))
+        {
             return Err(cpu_only(catalog, os, &found.package, &found.version));
         }
         let release = match found.build {
@@ -75,38 +80,62 @@ impl Need {
         if !can_use_gpu(catalog, os, &name, &version) {
             return Ok(Err(cpu_only(catalog, os, &name, &version)));
         }
-        Self::of_tensorflow(catalog, os, (&name, &version), release, None).map(Ok).ok_or_else(unknown)
+        Self::of_tensorflow(catalog, os, (&name, &version), release, None)
+            .map(Ok)
+            .ok_or_else(unknown)
     }
 
     /// `cuda` may be a family such as `11`. It gets whatever the sources have of it.
-    pub fn of_release(catalog: &Catalog, os: Os, cuda: &Version, cudnn: Option<&Version>) -> Result<Self> {
+    pub fn of_release(
+        catalog: &Catalog,
+        os: Os,
+        cuda: &Version,
+        cudnn: Option<&Version>,
+    ) -> Result<Self> {
         let known = |name: &str, wanted: &Version, mut all: Vec<Version>| {
             all.sort();
             if all.iter().any(|release| release.belongs_to(wanted)) {
                 return Ok(());
             }
-            let [oldest, newest] =
-                [all.first(), all.last()].map(|v| v.map(|v| v.series().to_string()).unwrap_or_default());
+            let [oldest, newest] = [all.first(), all.last()]
+                .map(|v| v.map(|v| v.series().to_string()).unwrap_or_default());
             Err(Error::UnknownRelease { text: format!("{name} {wanted}"), oldest, newest })
         };
         let cuda = cuda.shortened(2);
         known("CUDA", &cuda, catalog.cuda_releases(os))?;
         if let Some(cudnn) = cudnn {
-            let archives = catalog.archives.iter().filter(|a| a.os == os && a.provides == [Component::Cudnn]);
+            let archives =
+                catalog.archives.iter().filter(|a| a.os == os && a.provides == [Component::Cudnn]);
             known("cuDNN", cudnn, archives.map(|archive| archive.version.clone()).collect())?;
         }
         let mut libraries = catalog.cuda.libraries(os, &cuda.series());
-        libraries.extend(cudnn.and_then(|v| catalog.cuda.cudnn_libraries(os, v.major()).into_iter().next()));
+        libraries.extend(
+            cudnn.and_then(|v| catalog.cuda.cudnn_libraries(os, v.major()).into_iter().next()),
+        );
         Ok(Self {
             os,
             framework: None,
             cuda,
             cudnn: cudnn.cloned(),
             libraries,
-            extras: vec![Component::Nvrtc, Component::Cupti, Component::Ptxas, Component::Libdevice],
+            extras: vec![
+                Component::Nvrtc,
+                Component::Cupti,
+                Component::Ptxas,
+                Component::Libdevice,
+            ],
             cupti: None,
             lowest_gpu: None,
+            python: None,
         })
+    }
+
+    /// The libraries that a set holds.
+    pub fn of_set(catalog: &Catalog, os: Os, set: &Manifest) -> Option<Self> {
+        let cuda = set.cuda.as_ref().or(set.cudnn_for_cuda.as_ref())?;
+        let mut need = Self::of_release(catalog, os, cuda, set.cudnn.as_ref()).ok()?;
+        need.libraries.retain(|library| set.components.contains(&library.component));
+        (!need.libraries.is_empty()).then_some(need)
     }
 
     fn of_tensorflow(
@@ -121,7 +150,8 @@ impl Need {
         let tag = |stem: &str| build?.tags.get(stem);
         let built_cudnn = tag("cudnn").and_then(|tag| tag.parse::<Version>().ok());
         let listed_cudnn = release.map(|release| release.cudnn.clone());
-        let agrees = |listed: &Version| built_cudnn.as_ref().is_none_or(|b| b.major() == listed.major());
+        let agrees =
+            |listed: &Version| built_cudnn.as_ref().is_none_or(|b| b.major() == listed.major());
         let cudnn = listed_cudnn.filter(agrees).or(built_cudnn)?;
 
         let known = catalog.cuda.libraries(os, &cuda);
@@ -133,7 +163,8 @@ impl Need {
             let shared = if stem == "cudart" { None } else { tag("lib") };
             let built = tag(stem.trim_end_matches("Lt")).or(shared).or(tag("cuda"));
             let start = os.library_file(stem, "").replace(".dll", "");
-            let listed = || known.iter().find(|l| l.file.starts_with(&start)).map(|l| l.file.clone());
+            let listed =
+                || known.iter().find(|l| l.file.starts_with(&start)).map(|l| l.file.clone());
             let file = built.map(|tag| os.library_file(stem, tag)).or_else(listed)?;
             libraries.push(Library { component: Component::of_file(stem)?, file });
         }
@@ -143,18 +174,29 @@ impl Need {
         extras.extend((*version >= rules.ptxas_since).then_some(Component::Ptxas));
         // cuDNN 9 compiles some of its kernels at run time.
         extras.extend((cudnn.major() >= 9).then_some(Component::Nvrtc));
-        let listed_tag = if os == Os::Windows { cuda.to_string().replace('.', "") } else { cuda.to_string() };
-        let listed_gpu = release.filter(|r| r.series == version.series()).and_then(|r| r.lowest_gpu.on(os).clone());
+        let listed_tag =
+            if os == Os::Windows { cuda.to_string().replace('.', "") } else { cuda.to_string() };
+        let listed_gpu = release
+            .filter(|r| r.series == version.series())
+            .and_then(|r| r.lowest_gpu.on(os).clone());
         Some(Self {
             os,
             framework: Some(format!("{package} {version}")),
             cupti: Some(os.library_file("cupti", tag("cupti").unwrap_or(&listed_tag))),
             lowest_gpu: build.and_then(|build| build.lowest_gpu.clone()).or(listed_gpu),
+            python: release.map(|release| release.python.clone()),
             cuda,
             cudnn: Some(cudnn),
             libraries,
             extras,
         })
+    }
+
+    /// With a family such as `11` narrowed to the release that was picked.
+    pub fn of_combination(&self, catalog: &Catalog, combination: &Combination) -> Self {
+        let narrowed =
+            || Self::of_release(catalog, self.os, &combination.cuda, self.cudnn.as_ref()).ok();
+        self.framework.is_none().then(narrowed).flatten().unwrap_or_else(|| self.clone())
     }
 
     /// The toolkit's components that must be there, with those that they link against.
@@ -179,9 +221,12 @@ impl Need {
         let known = catalog.cuda.libraries(self.os, &self.cuda.series());
         let required = self.required();
         let opens = |component| self.libraries.iter().any(|library| library.component == component);
-        let companion = |l: &Library| required.contains(&l.component) && (!opens(l.component) || l.file.contains("Lt"));
+        let companion = |l: &Library| {
+            required.contains(&l.component) && (!opens(l.component) || l.file.contains("Lt"))
+        };
         let mut all: Vec<_> = known.into_iter().filter(companion).collect();
-        let cudnn = self.cudnn.iter().flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major()));
+        let cudnn =
+            self.cudnn.iter().flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major()));
         for library in self.libraries.iter().cloned().chain(cudnn) {
             if !all.contains(&library) {
                 all.push(library);
@@ -194,7 +239,8 @@ impl Need {
 
 fn can_use_gpu(catalog: &Catalog, os: Os, package: &str, version: &Version) -> bool {
     let rules = &catalog.tensorflow;
-    let since = rules.packages.iter().find(|p| p.name == package).and_then(|p| p.gpu_since.as_ref());
+    let since =
+        rules.packages.iter().find(|p| p.name == package).and_then(|p| p.gpu_since.as_ref());
     since.is_some_and(|since| version >= since)
         && (os == Os::Linux || version.series() <= rules.last_on_windows)
 }

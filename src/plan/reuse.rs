@@ -2,7 +2,7 @@
 
 use super::{Planner, Reuse};
 use crate::catalog::Component;
-use crate::machine::{LibraryFile, LibraryGroup, Origin};
+use crate::machine::{LibraryGroup, Origin};
 use crate::version::Version;
 
 impl<'a> Planner<'a> {
@@ -11,17 +11,13 @@ impl<'a> Planner<'a> {
         self.groups.iter().copied().filter(|group| group.origin != Origin::Windows)
     }
 
-    /// The group's copy of a component, if it has every needed file of it, and all are genuine.
     pub(super) fn reuse(&self, group: &LibraryGroup, component: Component) -> Option<Reuse> {
-        let named = self.libraries.iter().filter(|library| library.component == component);
-        let mut files: Vec<&LibraryFile> =
-            named.map(|library| group.genuine(self.need.os, &library.file)).collect::<Option<_>>()?;
-        if files.is_empty() {
-            files.extend(group.of(component));
-            files.sort_by_key(|file| file.xla_root.is_none());
-        }
-        let files: Vec<_> = files.into_iter().cloned().collect();
-        (!files.is_empty()).then(|| Reuse { component, root: group.root.clone(), files })
+        let files = group.whole(self.need.os, component, &self.libraries)?;
+        Some(Reuse {
+            component,
+            root: group.root.clone(),
+            files: files.into_iter().cloned().collect(),
+        })
     }
 
     /// The release of a group that is worth building on: it has the needed runtime, which fixes
@@ -41,22 +37,30 @@ impl<'a> Planner<'a> {
         let reuse = self.reuse(group, Component::Cudnn)?;
         let first = reuse.files.first()?;
         let whole = reuse.files.iter().all(|file| {
-            file.folder == first.folder && file.version().zip(first.version()).is_none_or(|(a, b)| a == b)
+            file.folder == first.folder
+                && file.version().zip(first.version()).is_none_or(|(a, b)| a == b)
         });
-        let built_for = reuse.files.iter().find_map(|file| file.identity.as_ref()?.for_cuda.clone());
+        let built_for =
+            reuse.files.iter().find_map(|file| file.identity.as_ref()?.for_cuda.clone());
         // One that does not say belongs to the toolkit that it was merged into.
         let beside = group.cuda.as_ref().map(|cuda| {
             cuda.shortened(if self.catalog.cuda.runs_on_older_drivers(cuda) { 1 } else { 2 })
         });
         let usable = |version: &Version| {
-            self.need.accepts_cudnn(version) && self.target.cudnn(&self.catalog.cuda, version, None).is_ok()
+            self.need.accepts_cudnn(version)
+                && self.target.cudnn(&self.catalog.cuda, version, None).is_ok()
         };
         let suits = built_for.or(beside).is_none_or(|cuda| release.belongs_to(&cuda));
         (whole && suits && first.version().is_none_or(usable)).then_some(reuse)
     }
 
     /// Grows `replaced` until no library is newer than one that it links against.
-    pub(super) fn keep_consistent(&self, replaced: &mut Vec<Component>, base: &Version, source: &Version) {
+    pub(super) fn keep_consistent(
+        &self,
+        replaced: &mut Vec<Component>,
+        base: &Version,
+        source: &Version,
+    ) {
         let required = self.need.required();
         for _ in &required {
             for &user in &required {

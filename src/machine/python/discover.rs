@@ -36,14 +36,16 @@ pub fn discover(search: &SearchPaths) -> Vec<Environment> {
     let mut roots = candidates(dirs::home_dir().as_deref());
     roots.extend(system_candidates());
     let on_path = search.inherited_path.iter().chain(&search.path);
-    let programs = on_path.flat_map(|f| ["python.exe", "python3", "python"].map(|name| f.join(name)));
+    let programs =
+        on_path.flat_map(|f| ["python.exe", "python3", "python"].map(|name| f.join(name)));
     roots.extend(programs.filter(|program| program.is_file()));
     open_all(&roots)
 }
 
 fn open_all(roots: &[PathBuf]) -> Vec<Environment> {
     let mut seen = BTreeSet::new();
-    let roots: Vec<_> = roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
+    let roots: Vec<_> =
+        roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
     let opened = parallel::map(&roots, parallel::cores(), |root| Environment::open(root).ok());
     let mut seen = BTreeSet::new();
     let real = |found: &Environment| dunce::canonicalize(&found.root).unwrap_or(found.root.clone());
@@ -54,25 +56,33 @@ fn open_all(roots: &[PathBuf]) -> Vec<Environment> {
 
 fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).map(PathBuf::from);
-    let mut roots: Vec<_> = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
-    let mut collections: Vec<_> = ["WORKON_HOME", "UV_PYTHON_INSTALL_DIR"].into_iter().filter_map(variable).collect();
+    let mut roots: Vec<_> =
+        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
+    let mut collections: Vec<_> =
+        ["WORKON_HOME", "UV_PYTHON_INSTALL_DIR"].into_iter().filter_map(variable).collect();
     collections.extend(variable("PYENV_ROOT").map(|root| root.join("versions")));
     collections.extend(variable("MAMBA_ROOT_PREFIX").map(|root| root.join("envs")));
     let mut projects: Vec<_> = std::env::current_dir().into_iter().collect();
     if let Some(home) = home {
         let listed = files::read_text(&home.join(".conda/environments.txt")).unwrap_or_default();
-        roots.extend(listed.lines().map(|line| PathBuf::from(line.trim())).filter(|p| p.is_absolute()));
+        roots.extend(
+            listed.lines().map(|line| PathBuf::from(line.trim())).filter(|p| p.is_absolute()),
+        );
         roots.extend(conda_installations(home));
         collections.extend(COLLECTIONS.map(|place| Os::HOST.join(home, place)));
         for folder in Condarc::read_all().into_iter().flat_map(|condarc| condarc.envs_dirs) {
-            let in_home = folder.strip_prefix('~').map(|rest| home.join(rest.trim_start_matches(['/', '\\'])));
+            let in_home = folder
+                .strip_prefix('~')
+                .map(|rest| home.join(rest.trim_start_matches(['/', '\\'])));
             collections.push(in_home.unwrap_or(folder.into()));
         }
         projects.push(home.to_owned());
         projects.extend(PROJECTS.iter().flat_map(|place| children(&Os::HOST.join(home, place))));
     }
     roots.extend(collections.iter().flat_map(|collection| children(collection)));
-    let venvs = projects.iter().flat_map(|p| VENV_NAMES.map(|name| p.join(name)).into_iter().chain([p.clone()]));
+    let venvs = projects
+        .iter()
+        .flat_map(|p| VENV_NAMES.map(|name| p.join(name)).into_iter().chain([p.clone()]));
     roots.extend(venvs.filter(|folder| folder.join("pyvenv.cfg").is_file()));
     with_conda_environments(roots)
 }
@@ -83,7 +93,8 @@ fn system_candidates() -> Vec<PathBuf> {
     roots.extend(crate::machine::registry::python_installations());
     if let Some(local) = dirs::data_local_dir().filter(|_| cfg!(windows)) {
         let aliases = children(&local.join(r"Microsoft\WindowsApps")).into_iter();
-        let aliases: Vec<_> = aliases.filter(|folder| file_name(folder).starts_with(STORE_MARK)).collect();
+        let aliases: Vec<_> =
+            aliases.filter(|folder| file_name(folder).starts_with(STORE_MARK)).collect();
         // The registry names the package's own folder, from which nothing may be started.
         roots.retain(|root: &PathBuf| !root.to_string_lossy().contains(STORE_MARK));
         roots.extend(aliases);
@@ -91,7 +102,8 @@ fn system_candidates() -> Vec<PathBuf> {
         roots.extend(conda_installations(&local));
         roots.extend(dirs::data_dir().iter().flat_map(|data| children(&data.join(r"uv\python"))));
     }
-    let shared = if cfg!(windows) { &[r"C:\ProgramData", r"C:\", r"D:\", r"E:\"][..] } else { &["/opt"] };
+    let shared =
+        if cfg!(windows) { &[r"C:\ProgramData", r"C:\", r"D:\", r"E:\"][..] } else { &["/opt"] };
     roots.extend(shared.iter().flat_map(|place| conda_installations(Path::new(place))));
     with_conda_environments(roots)
 }

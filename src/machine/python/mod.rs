@@ -54,24 +54,26 @@ pub enum EnvironmentKind {
 impl Environment {
     /// Takes an interpreter, its `bin` or `Scripts` folder, or the environment's folder.
     pub fn open(given: &Path) -> Result<Self> {
-        // Explorer's "Copy as path" adds the quotes.
-        let text = given.to_string_lossy();
-        let path = files::absolute(Path::new(text.trim().trim_matches('"')));
-        let path = if given.exists() { files::absolute(given) } else { path };
+        let path = files::typed(given);
         let not_python = || Error::NotPython { path: shown(&path) };
-        let is_program = path.is_file() && file_name(&path).to_ascii_lowercase().starts_with("python");
+        let is_program =
+            path.is_file() && file_name(&path).to_ascii_lowercase().starts_with("python");
         let folder = if is_program { path.parent().ok_or_else(not_python)? } else { &path };
-        let in_scripts = ["bin", "scripts"].contains(&file_name(folder).to_ascii_lowercase().as_str());
+        let in_scripts =
+            ["bin", "scripts"].contains(&file_name(folder).to_ascii_lowercase().as_str());
         let root = folder.parent().filter(|_| in_scripts).unwrap_or(folder);
         let found = Self::read(root, is_program.then_some(&path));
         // A link such as ~/.local/bin/python3 lies outside the Python that it starts.
         let behind_link = || {
-            let real = dunce::canonicalize(&path).ok().filter(|real| is_program && *real != path)?;
+            let real =
+                dunce::canonicalize(&path).ok().filter(|real| is_program && *real != path)?;
             Self::open(&real).ok()
         };
         match found {
             Some(found) if found.kind != EnvironmentKind::Plain => Ok(found),
-            found => behind_link().or(found).filter(|_| path.to_str().is_some()).ok_or_else(not_python),
+            found => {
+                behind_link().or(found).filter(|_| path.to_str().is_some()).ok_or_else(not_python)
+            }
         }
     }
 
@@ -89,7 +91,8 @@ impl Environment {
             () => EnvironmentKind::Plain,
         };
         let user_site = user_site(root, kind, python.as_ref());
-        let inherits = venv.get("include-system-site-packages").is_some_and(|value| value == "true");
+        let inherits =
+            venv.get("include-system-site-packages").is_some_and(|value| value == "true");
         let sites: Vec<_> = match &base {
             Some(base) if inherits => {
                 let base = base.parent().filter(|_| base.ends_with("bin")).unwrap_or(base);
@@ -130,11 +133,18 @@ impl Environment {
         self.wiring.as_ref().filter(|wiring| wiring.dist_info == *build && !wiring.files_are_gone)
     }
 
+    /// What opens this environment again.
+    pub fn location(&self) -> &Path {
+        self.interpreter.as_ref().filter(|program| program.is_file()).unwrap_or(&self.root)
+    }
+
     pub fn name(&self) -> String {
         let root = self.root.to_string_lossy();
         let mut parts = root.rsplit(['/', '\\']).filter(|part| !part.is_empty());
         match (parts.next(), parts.next()) {
-            (Some(name @ (".venv" | "venv" | "env")), Some(project)) => format!("{project} ({name})"),
+            (Some(name @ (".venv" | "venv" | "env")), Some(project)) => {
+                format!("{project} ({name})")
+            }
             (name, _) => name.unwrap_or(&root).to_owned(),
         }
     }
@@ -165,13 +175,18 @@ fn python_version(
         let minor = file_name(path).strip_prefix("python3")?.strip_suffix(".dll")?;
         Some(Version::new(&[3, minor.parse().ok()?]))
     };
-    let stated = ["version", "version_info"].iter().find_map(|key| Version::leading(venv.get(*key)?));
+    let stated =
+        ["version", "version_info"].iter().find_map(|key| Version::leading(venv.get(*key)?));
     stated
-        .or_else(|| children(&root.join("conda-meta")).iter().find_map(|path| after(path, "python-")))
+        .or_else(|| {
+            children(&root.join("conda-meta")).iter().find_map(|path| after(path, "python-"))
+        })
         .or_else(|| after(root, STORE_MARK))
         .or_else(|| after(&interpreter?.canonicalize().ok()?, "python"))
         .or_else(|| children(root).iter().find_map(from_dll))
-        .or_else(|| children(&root.join("lib")).iter().filter_map(|path| after(path, "python")).max())
+        .or_else(|| {
+            children(&root.join("lib")).iter().filter_map(|path| after(path, "python")).max()
+        })
 }
 
 fn site_folders(root: &Path, python: Option<&Version>) -> Vec<PathBuf> {
@@ -201,12 +216,18 @@ fn user_site(root: &Path, kind: EnvironmentKind, python: Option<&Version>) -> Op
             return Some(Os::HOST.join(&dirs::data_local_dir()?, &below));
         }
         (_, Os::Windows) => Os::HOST.join(&dirs::data_dir()?, &format!("Python/{windows_site}")),
-        (_, Os::Linux) => dirs::home_dir()?.join(format!(".local/lib/python{series}/site-packages")),
+        (_, Os::Linux) => {
+            dirs::home_dir()?.join(format!(".local/lib/python{series}/site-packages"))
+        }
     };
     site.is_dir().then_some(site)
 }
 
-fn library_groups(root: &Path, program_folder: Option<&Path>, sites: &[PathBuf]) -> Vec<LibraryGroup> {
+fn library_groups(
+    root: &Path,
+    program_folder: Option<&Path>,
+    sites: &[PathBuf],
+) -> Vec<LibraryGroup> {
     let below = |base: &Path, places: &[&str]| -> Vec<_> {
         places.iter().map(|place| Os::HOST.join(base, place)).collect()
     };
@@ -218,7 +239,8 @@ fn library_groups(root: &Path, program_folder: Option<&Path>, sites: &[PathBuf])
     for site in sites {
         let (pip, torch) = (site.join("nvidia"), site.join("torch"));
         let packages = children(&pip).into_iter();
-        let folders: Vec<_> = packages.flat_map(|p| below(&p, &["bin", "lib", "nvvm/libdevice"])).collect();
+        let folders: Vec<_> =
+            packages.flat_map(|p| below(&p, &["bin", "lib", "nvvm/libdevice"])).collect();
         groups.extend(LibraryGroup::read(Origin::Pip, &pip, &folders));
         groups.extend(LibraryGroup::read(Origin::Torch, &torch, &below(&torch, &["lib"])));
         let qt = below(site, &["PyQt5/Qt5/bin", "PyQt5/Qt/bin", "PySide2"]);

@@ -6,8 +6,19 @@ use std::path::{Path, PathBuf};
 use crate::files::{children, file_name};
 
 const OF_INTEREST: [&str; 13] = [
-    "tensorflow", "tf-nightly", "keras", "numpy", "protobuf", "h5py", "torch", "onnxruntime", "cupy",
-    "ctranslate2", "paddlepaddle", "jax", "nvidia-",
+    "tensorflow",
+    "tf-nightly",
+    "keras",
+    "numpy",
+    "protobuf",
+    "h5py",
+    "torch",
+    "onnxruntime",
+    "cupy",
+    "ctranslate2",
+    "paddlepaddle",
+    "jax",
+    "nvidia-",
 ];
 
 pub struct Package {
@@ -20,7 +31,8 @@ pub struct Package {
 pub fn list(site: &Path) -> Vec<Package> {
     let package = |metadata: PathBuf| {
         let folder = file_name(&metadata);
-        let stem = folder.strip_suffix(".dist-info").or_else(|| folder.strip_suffix(".egg-info"))?;
+        let stem =
+            folder.strip_suffix(".dist-info").or_else(|| folder.strip_suffix(".egg-info"))?;
         let mut parts = stem.split('-');
         let name = parts.next()?.to_lowercase().replace(['_', '.'], "-");
         Some(Package { name, version: parts.next()?.to_owned(), metadata })
@@ -30,6 +42,7 @@ pub fn list(site: &Path) -> Vec<Package> {
 
 /// Where a package is there twice, the one earlier on Python's path counts.
 pub fn of_interest(installed: &[Package]) -> BTreeMap<String, String> {
-    let wanted = |package: &&Package| OF_INTEREST.iter().any(|start| package.name.starts_with(start));
+    let wanted =
+        |package: &&Package| OF_INTEREST.iter().any(|start| package.name.starts_with(start));
     installed.iter().rev().filter(wanted).map(|p| (p.name.clone(), p.version.clone())).collect()
 }

@@ -11,8 +11,14 @@ use crate::machine::Identity;
 use crate::version::Version;
 
 /// Later ones win a tie: they are the ones that bring the files.
-const PACKAGES: [&str; 6] =
-    ["tf-nightly", "tf-nightly-gpu", "tensorflow", "tensorflow-cpu", "tensorflow-intel", "tensorflow-gpu"];
+const PACKAGES: [&str; 6] = [
+    "tf-nightly",
+    "tf-nightly-gpu",
+    "tensorflow",
+    "tensorflow-cpu",
+    "tensorflow-intel",
+    "tensorflow-gpu",
+];
 const CONFIG: &str = "include/external/local_config_cuda/cuda/cuda/cuda_config.h";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,7 +54,8 @@ impl Framework {
         let site = candidates.clone().filter_map(|p| p.metadata.parent()).find(has_files)?;
         let here: Vec<_> = candidates.filter(|p| p.metadata.parent() == Some(site)).collect();
         // These packages share one folder, so the one installed last owns the files.
-        let last = here.iter().max_by_key(|p| p.metadata.metadata().and_then(|m| m.modified()).ok())?;
+        let last =
+            here.iter().max_by_key(|p| p.metadata.metadata().and_then(|m| m.modified()).ok())?;
         let package = here.iter().filter(|p| p.version == last.version).max_by_key(|p| rank(p))?;
 
         let folders = ["tensorflow", "tensorflow_core"].map(|name| site.join(name));
@@ -71,7 +78,10 @@ impl Framework {
 fn is_cuda_build(build_info: &str) -> Option<bool> {
     build_info.split("is_cuda_build").skip(1).find_map(|rest| {
         let value = rest.trim_start_matches(['\'', '"', ' ', '=', ':', ',']);
-        [("True", true), ("False", false)].iter().find(|(word, _)| value.starts_with(word)).map(|w| w.1)
+        [("True", true), ("False", false)]
+            .iter()
+            .find(|(word, _)| value.starts_with(word))
+            .map(|w| w.1)
     })
 }
 
@@ -106,10 +116,15 @@ fn capability(word: &str) -> Option<Version> {
 }
 
 fn runpath(package: &Path) -> Vec<PathBuf> {
-    let core = children(package).into_iter().find(|p| file_name(p).starts_with("libtensorflow_framework.so"));
+    let core = children(package)
+        .into_iter()
+        .find(|p| file_name(p).starts_with("libtensorflow_framework.so"));
     let entries = core.and_then(|path| Identity::read(&path)?.runpath).unwrap_or_default();
-    let resolve = |entry: &str| files::absolute(Path::new(&entry.replace("$ORIGIN", &package.to_string_lossy())));
-    let mut folders: Vec<_> = entries.split(':').filter(|e| !e.is_empty()).map(resolve).filter(|f| f.is_dir()).collect();
+    let resolve = |entry: &str| {
+        files::absolute(Path::new(&entry.replace("$ORIGIN", &package.to_string_lossy())))
+    };
+    let mut folders: Vec<_> =
+        entries.split(':').filter(|e| !e.is_empty()).map(resolve).filter(|f| f.is_dir()).collect();
     folders.dedup();
     folders
 }
@@ -141,7 +156,10 @@ mod tests {
     fn reads_each_form_of_build_info() {
         assert_eq!(is_cuda_build("is_cuda_build = True\n"), Some(true));
         assert_eq!(is_cuda_build("{'is_cuda_build': False}"), Some(false));
-        assert_eq!(is_cuda_build("[('is_cuda_build', True), ('is_rocm_build', False)]"), Some(true));
+        assert_eq!(
+            is_cuda_build("[('is_cuda_build', True), ('is_rocm_build', False)]"),
+            Some(true)
+        );
         assert_eq!(is_cuda_build("build_info = {}"), None);
     }
 }

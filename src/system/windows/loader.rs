@@ -18,8 +18,11 @@ use super::wide;
 /// # Safety
 /// The library's initialisers run in this process.
 pub unsafe fn load_library(path: &Path) -> Result<libloading::Library, (Option<i32>, String)> {
-    let flags =
-        if path.is_absolute() { LOAD_WITH_ALTERED_SEARCH_PATH } else { LOAD_LIBRARY_SEARCH_SYSTEM32 };
+    let flags = if path.is_absolute() {
+        LOAD_WITH_ALTERED_SEARCH_PATH
+    } else {
+        LOAD_LIBRARY_SEARCH_SYSTEM32
+    };
     let name = wide(path.to_string_lossy().replace('/', "\\"));
     // SAFETY: `name` ends in a zero; the rest is passed on to the caller.
     let module = unsafe { LoadLibraryExW(name.as_ptr(), null_mut(), flags) };
@@ -37,7 +40,9 @@ pub fn library_at(address: *const c_void) -> Option<PathBuf> {
     let mut name = vec![0; 32_768];
     // SAFETY: the address is only compared, and `name` is as long as the call is told.
     let length = unsafe {
-        if GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address.cast(), &mut module) == 0 {
+        if GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address.cast(), &mut module)
+            == 0
+        {
             return None;
         }
         GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32)

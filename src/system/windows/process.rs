@@ -55,7 +55,9 @@ fn confine(child: &Child) -> Option<OwnedHandle> {
 /// Turns off the dialogs for a bad DLL or a crash. Children inherit this.
 pub fn prepare_process() {
     // SAFETY: takes no pointer.
-    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX) };
+    unsafe {
+        SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)
+    };
 }
 
 /// Closes the console of a double-click. Stale standard handles would make every spawn fail.

@@ -60,8 +60,10 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let user = current_user()?;
     let rules =
         format!("D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;GRGX;;;BU)");
-    let mut attributes =
-        SECURITY_ATTRIBUTES { nLength: size_of::<SECURITY_ATTRIBUTES>() as u32, ..Default::default() };
+    let mut attributes = SECURITY_ATTRIBUTES {
+        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
+        ..Default::default()
+    };
     // SAFETY: the strings end in zeros, and the descriptor is freed once, after its last use.
     unsafe {
         succeeded(ConvertStringSecurityDescriptorToSecurityDescriptorW(
@@ -84,7 +86,13 @@ fn current_user() -> io::Result<String> {
         succeeded(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
         let (target, size) = (buffer.as_mut_ptr().cast(), size_of_val(&buffer) as u32);
-        succeeded(GetTokenInformation(token.as_raw_handle(), TokenUser, target, size, &mut length))?;
+        succeeded(GetTokenInformation(
+            token.as_raw_handle(),
+            TokenUser,
+            target,
+            size,
+            &mut length,
+        ))?;
         succeeded(ConvertSidToStringSidW((*target.cast::<TOKEN_USER>()).User.Sid, &mut text))?;
         let characters = (0..).take_while(|index| *text.add(*index) != 0).count();
         let sid = String::from_utf16_lossy(std::slice::from_raw_parts(text, characters));

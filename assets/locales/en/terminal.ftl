@@ -1,0 +1,99 @@
+terminal-error = Error: { $message }
+ask-go-on = Go on?
+ask-licences = Accept the licences and go on?
+plan-impossible = No combination of CUDA and cuDNN can work:
+plan-libraries = Libraries: { $libraries }
+plan-others = These work too: { $pairs }
+plan-destination = Install in { $path } (needs { $needed }, { $free } free)
+event-planned = Getting { $pair }. { $download }
+event-verifying = Checking { $file }
+event-verified = Verified { $file }
+event-unpacked = Unpacked { $file }
+event-rolled-back = Everything has been put back as it was.
+event-recovered = An earlier run was cut short. Its changes have been taken back.
+list-empty = No sets are installed.
+list-used-by = Used by { $path }
+history-empty = cudafit has changed nothing on this computer.
+undo-nothing = There is nothing to undo.
+undo-will = This will be taken back:
+undo-done = Undone.
+remove-in-use = This environment uses the set, and will be left without it: { $path }
+remove-done = Removed { $path } ({ $size }).
+help-cudafit = Finds, fetches and proves the CUDA and cuDNN that your TensorFlow needs. With no command, the window opens.
+    .examples =
+        Examples:
+          cudafit fix --python .venv
+          cudafit undo
+        Exit status: 0 all is well, 1 a problem or a failure, 2 wrong use.
+help-fix = Do the whole job for one environment: plan, fetch, unpack, connect, check
+    .examples =
+        Examples:
+          cudafit fix --python .venv --dry-run
+          cudafit fix --python .venv --yes --from Downloads --offline
+help-fix-cuda = Use this CUDA release in place of the recommended one
+help-install = Install a set of libraries without a framework
+    .examples =
+        Example:
+          cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
+help-plan = Say what a framework needs, from the catalogue alone
+    .examples =
+        Example:
+          cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
+help-check = Load the libraries and compute on the GPU
+    .examples =
+        Example:
+          cudafit check --python .venv --json
+help-list = List the installed sets
+    .examples =
+        Example:
+          cudafit list
+help-history = List every change that cudafit has made
+    .examples =
+        Example:
+          cudafit history
+help-undo = Take the latest change back
+    .examples =
+        Examples:
+          cudafit undo
+          cudafit undo 3 --yes
+help-undo-number = A change's number in the history, in place of the latest
+help-undo-force = Also where the same thing has been changed since
+help-remove = Delete a set, and disconnect the environments that use it
+    .examples =
+        Example:
+          cudafit remove cuda-11.8-cudnn-8.9
+help-env = Print the variables that give one shell a set
+    .examples =
+        Example (pipe it to Invoke-Expression; in sh, give it to eval; for cmd, save it as a .bat file):
+          cudafit env cuda-11.8-cudnn-8.9 --shell powershell
+help-run = Run one command with a set
+    .examples =
+        Example:
+          cudafit run cuda-11.8-cudnn-8.9 -- python train.py
+help-report = Save the log for support
+    .examples =
+        Example:
+          cudafit report -o support.txt
+help-option-json = Print one JSON document on standard output
+help-option-lang = The language, in place of the system's
+help-option-driver = Assume this driver version, to prepare for another computer
+help-option-gpu = Assume a GPU of this compute capability, such as 8.6
+help-option-catalog = Add this file's entries to the catalogue
+help-option-mirror = Download everything from this server (also CUDAFIT_MIRROR)
+help-option-offline = Do not use the network (also CUDAFIT_OFFLINE)
+help-option-time-limit = How long each stage of the check may take
+help-option-python = An interpreter, or an environment's folder
+help-option-yes = Accept the plan and the licences without a question
+help-option-dry-run = Show the plan and change nothing
+help-option-from = A folder of archives that you already have
+help-option-to = The new set's own folder, which must be new or empty
+help-option-store = The folder in which sets stand side by side; it is remembered
+help-option-cuda = The CUDA release, such as 11.8
+help-option-cudnn = The cuDNN version, such as 8 or 8.9
+help-option-framework = The package and its version, as pip names them
+help-option-os = The system to plan for, in place of this one
+help-option-set = A set's name or folder, as "cudafit list" shows it
+help-option-shell = The shell to write for
+help-option-command = The program and its arguments
+help-option-output = The file to write
+plan-python = Python: { $oldest } to { $newest }

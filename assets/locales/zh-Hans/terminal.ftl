@@ -1,0 +1,99 @@
+terminal-error = 错误：{ $message }
+ask-go-on = 是否继续？
+ask-licences = 是否接受许可协议并继续？
+plan-impossible = 没有可用的 CUDA 与 cuDNN 组合：
+plan-libraries = 所需的库：{ $libraries }
+plan-others = 其他可用组合：{ $pairs }
+plan-destination = 安装到 { $path }（需要 { $needed }，可用 { $free }）
+event-planned = 正在获取 { $pair }。{ $download }
+event-verifying = 正在校验 { $file }
+event-verified = 已校验 { $file }
+event-unpacked = 已解压 { $file }
+event-rolled-back = 已全部恢复原状。
+event-recovered = 上一次运行意外中断，其更改已撤销。
+list-empty = 尚未安装任何库组。
+list-used-by = 使用它的环境：{ $path }
+history-empty = cudafit 还没有对这台电脑做过任何更改。
+undo-nothing = 没有可撤销的更改。
+undo-will = 将撤销以下更改：
+undo-done = 已撤销。
+remove-in-use = 此环境正在使用该库组，删除后将无法再使用：{ $path }
+remove-done = 已删除 { $path }（{ $size }）。
+help-cudafit = 为你的 TensorFlow 查找、下载并验证所需的 CUDA 和 cuDNN。不带命令运行则打开窗口。
+    .examples =
+        示例：
+          cudafit fix --python .venv
+          cudafit undo
+        退出状态：0 一切正常，1 发现问题或操作失败，2 用法错误。
+help-fix = 为一个环境完成全部工作：规划、下载、解压、接入、检查
+    .examples =
+        示例：
+          cudafit fix --python .venv --dry-run
+          cudafit fix --python .venv --yes --from Downloads --offline
+help-fix-cuda = 使用此 CUDA 版本，而不是推荐的版本
+help-install = 不针对框架，直接安装一组库
+    .examples =
+        示例：
+          cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
+help-plan = 仅根据版本目录说明框架需要什么
+    .examples =
+        示例：
+          cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
+help-check = 加载各个库并在 GPU 上计算
+    .examples =
+        示例：
+          cudafit check --python .venv --json
+help-list = 列出已安装的库组
+    .examples =
+        示例：
+          cudafit list
+help-history = 列出 cudafit 做过的所有更改
+    .examples =
+        示例：
+          cudafit history
+help-undo = 撤销最近一次更改
+    .examples =
+        示例：
+          cudafit undo
+          cudafit undo 3 --yes
+help-undo-number = 历史记录中的更改编号，默认为最近一次
+help-undo-force = 即使同一项后来又被更改过也照样撤销
+help-remove = 删除一个库组，并断开使用它的环境
+    .examples =
+        示例：
+          cudafit remove cuda-11.8-cudnn-8.9
+help-env = 输出让当前终端使用某个库组的环境变量
+    .examples =
+        示例（用管道交给 Invoke-Expression；sh 中交给 eval；cmd 中保存为 .bat 文件）：
+          cudafit env cuda-11.8-cudnn-8.9 --shell powershell
+help-run = 使用某个库组运行一条命令
+    .examples =
+        示例：
+          cudafit run cuda-11.8-cudnn-8.9 -- python train.py
+help-report = 保存支持日志
+    .examples =
+        示例：
+          cudafit report -o support.txt
+help-option-json = 在标准输出中打印一份 JSON 文档
+help-option-lang = 界面语言，默认跟随系统
+help-option-driver = 假定使用此驱动程序版本，用于为另一台电脑做准备
+help-option-gpu = 假定 GPU 具有此计算能力，例如 8.6
+help-option-catalog = 把此文件中的条目加入版本目录
+help-option-mirror = 全部从此服务器下载（也可用 CUDAFIT_MIRROR）
+help-option-offline = 不使用网络（也可用 CUDAFIT_OFFLINE）
+help-option-time-limit = 每项检查最多可用的时间
+help-option-python = 解释器，或环境所在的文件夹
+help-option-yes = 不再询问，直接接受方案和许可协议
+help-option-dry-run = 只显示方案，不做任何更改
+help-option-from = 存放已有压缩包的文件夹
+help-option-to = 新库组自己的文件夹，须为新建或空的
+help-option-store = 并排存放各个库组的文件夹，此设置会被记住
+help-option-cuda = CUDA 版本，例如 11.8
+help-option-cudnn = cuDNN 版本，例如 8 或 8.9
+help-option-framework = 软件包及其版本，写法与 pip 相同
+help-option-os = 要为哪个系统规划，默认为本机系统
+help-option-set = 库组的名称或文件夹，见“cudafit list”
+help-option-shell = 要使用哪种终端的语法
+help-option-command = 程序及其参数
+help-option-output = 要写入的文件
+plan-python = Python：{ $oldest } 至 { $newest }

@@ -1,0 +1,99 @@
+terminal-error = 錯誤：{ $message }
+ask-go-on = 是否繼續？
+ask-licences = 是否接受授權條款並繼續？
+plan-impossible = 沒有可用的 CUDA 與 cuDNN 組合：
+plan-libraries = 所需的程式庫：{ $libraries }
+plan-others = 其他可用組合：{ $pairs }
+plan-destination = 安裝到 { $path }（需要 { $needed }，可用 { $free }）
+event-planned = 正在取得 { $pair }。{ $download }
+event-verifying = 正在驗證 { $file }
+event-verified = 已驗證 { $file }
+event-unpacked = 已解壓縮 { $file }
+event-rolled-back = 已全部恢復原狀。
+event-recovered = 上一次執行意外中斷，其變更已復原。
+list-empty = 尚未安裝任何程式庫組。
+list-used-by = 使用它的環境：{ $path }
+history-empty = cudafit 還沒有對這台電腦做過任何變更。
+undo-nothing = 沒有可復原的變更。
+undo-will = 將復原下列變更：
+undo-done = 已復原。
+remove-in-use = 這個環境正在使用該程式庫組，移除後將無法再使用：{ $path }
+remove-done = 已移除 { $path }（{ $size }）。
+help-cudafit = 為你的 TensorFlow 尋找、下載並驗證所需的 CUDA 與 cuDNN。不加命令執行則開啟視窗。
+    .examples =
+        範例：
+          cudafit fix --python .venv
+          cudafit undo
+        結束狀態：0 一切正常，1 發現問題或操作失敗，2 用法錯誤。
+help-fix = 為一個環境完成所有工作：規劃、下載、解壓縮、接入、檢查
+    .examples =
+        範例：
+          cudafit fix --python .venv --dry-run
+          cudafit fix --python .venv --yes --from Downloads --offline
+help-fix-cuda = 使用這個 CUDA 版本，而不是建議的版本
+help-install = 不針對框架，直接安裝一組程式庫
+    .examples =
+        範例：
+          cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
+help-plan = 僅依版本目錄說明框架需要什麼
+    .examples =
+        範例：
+          cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
+help-check = 載入各個程式庫並在 GPU 上計算
+    .examples =
+        範例：
+          cudafit check --python .venv --json
+help-list = 列出已安裝的程式庫組
+    .examples =
+        範例：
+          cudafit list
+help-history = 列出 cudafit 做過的所有變更
+    .examples =
+        範例：
+          cudafit history
+help-undo = 復原最近一次變更
+    .examples =
+        範例：
+          cudafit undo
+          cudafit undo 3 --yes
+help-undo-number = 歷程記錄中的變更編號，預設為最近一次
+help-undo-force = 即使同一項目後來又被變更過也照樣復原
+help-remove = 移除一個程式庫組，並中斷使用它的環境
+    .examples =
+        範例：
+          cudafit remove cuda-11.8-cudnn-8.9
+help-env = 輸出讓目前終端機使用某個程式庫組的環境變數
+    .examples =
+        範例（以管線交給 Invoke-Expression；sh 請交給 eval；cmd 請存成 .bat 檔）：
+          cudafit env cuda-11.8-cudnn-8.9 --shell powershell
+help-run = 使用某個程式庫組執行一個命令
+    .examples =
+        範例：
+          cudafit run cuda-11.8-cudnn-8.9 -- python train.py
+help-report = 儲存支援記錄
+    .examples =
+        範例：
+          cudafit report -o support.txt
+help-option-json = 在標準輸出印出一份 JSON 文件
+help-option-lang = 介面語言，預設跟隨系統
+help-option-driver = 假設使用這個驅動程式版本，用來為另一台電腦做準備
+help-option-gpu = 假設 GPU 具有這個運算能力，例如 8.6
+help-option-catalog = 將這個檔案中的項目加入版本目錄
+help-option-mirror = 全部從這部伺服器下載（也可用 CUDAFIT_MIRROR）
+help-option-offline = 不使用網路（也可用 CUDAFIT_OFFLINE）
+help-option-time-limit = 每項檢查最多可用的時間
+help-option-python = 直譯器，或環境所在的資料夾
+help-option-yes = 不再詢問，直接接受方案與授權條款
+help-option-dry-run = 只顯示方案，不做任何變更
+help-option-from = 存放現有壓縮檔的資料夾
+help-option-to = 新程式庫組本身的資料夾，必須是新的或空的
+help-option-store = 並排存放各個程式庫組的資料夾，這項設定會被記住
+help-option-cuda = CUDA 版本，例如 11.8
+help-option-cudnn = cuDNN 版本，例如 8 或 8.9
+help-option-framework = 套件及其版本，寫法與 pip 相同
+help-option-os = 要為哪個系統規劃，預設為本機系統
+help-option-set = 程式庫組的名稱或資料夾，請見「cudafit list」
+help-option-shell = 要使用哪種終端機的語法
+help-option-command = 程式及其引數
+help-option-output = 要寫入的檔案
+plan-python = Python：{ $oldest } 至 { $newest }

@@ -1,0 +1,130 @@
+"""Carries out one data file: folders to search, libraries to load, variables to set."""
+
+import ctypes
+import json
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1
+ALTERED_SEARCH_PATH = 8
+NOT_PACKAGED = 15700
+
+# Python takes a folder off the search again when its handle is collected.
+_handles = []
+
+
+class Linux:
+    """The loader reads LD_LIBRARY_PATH only at the start, so every library is loaded by path."""
+
+    def search(self, folders: "list[str]") -> None:
+        pass
+
+    def would_miss(self, path: str) -> bool:
+        return True
+
+    def is_loaded(self, name: str) -> bool:
+        try:
+            ctypes.CDLL(name, mode=os.RTLD_NOLOAD | os.RTLD_LAZY)
+        except OSError:
+            return False
+        return True
+
+    def load(self, path: str) -> None:
+        ctypes.CDLL(path)
+
+
+class Windows:
+    """Loads only what the search would miss: all of cuDNN in every worker ends in error 1455."""
+
+    def __init__(self, kernel32: "Any") -> None:
+        self.kernel32 = kernel32
+        kernel32.GetModuleHandleW.restype = ctypes.c_void_p
+        kernel32.LoadLibraryExW.restype = ctypes.c_void_p
+
+    def search(self, folders: "list[str]") -> None:
+        # TensorFlow and cuDNN search PATH; extensions of Python 3.8 and later search only these.
+        prepend_to_path(folders)
+        add_dll_directory = getattr(os, "add_dll_directory", None)
+        if add_dll_directory:
+            _handles.extend(add_dll_directory(f) for f in folders if os.path.isdir(f))
+
+    def would_miss(self, path: str) -> bool:
+        if self.is_packaged():
+            return True
+        program = ctypes.create_unicode_buffer(32768)
+        self.kernel32.GetModuleFileNameW(None, program, len(program))
+        root = os.environ.get("SYSTEMROOT", "C:\\Windows")
+        order = [os.path.dirname(program.value)]
+        order += [os.path.join(root, "System32"), os.path.join(root, "System"), root, os.curdir]
+        order += os.environ.get("PATH", "").split(os.pathsep)
+        copies = (os.path.join(folder, os.path.basename(path)) for folder in order)
+        winner = next((copy for copy in copies if os.path.isfile(copy)), None)
+        return winner is None or not os.path.samefile(winner, path)
+
+    def is_packaged(self) -> bool:
+        """A Python from the Microsoft Store does not search PATH."""
+        ask = getattr(self.kernel32, "GetCurrentPackageFullName", None)
+        return ask is not None and ask(ctypes.byref(ctypes.c_uint32(0)), None) != NOT_PACKAGED
+
+    def is_loaded(self, name: str) -> bool:
+        return bool(self.kernel32.GetModuleHandleW(name))
+
+    def load(self, path: str) -> None:
+        if not self.kernel32.LoadLibraryExW(path, None, ALTERED_SEARCH_PATH):
+            raise OSError(path)
+
+
+def this_system() -> "Linux | Windows":
+    if sys.platform == "win32":
+        return Windows(ctypes.WinDLL("kernel32"))
+    return Linux()
+
+
+def prepend_to_path(folders: "list[str]") -> None:
+    """Child processes run this again, so nothing is added twice."""
+    others = [entry for entry in os.environ.get("PATH", "").split(os.pathsep) if entry]
+    os.environ["PATH"] = os.pathsep.join(folders + [e for e in others if e not in folders])
+
+
+def point_xla_at(root: str) -> None:
+    """XLA splits its flags on spaces and eats backslashes. The person's own choice stands."""
+    flags = os.environ.get("XLA_FLAGS", "").strip()
+    names_a_file = flags and not flags.startswith("-")
+    if "xla_gpu_cuda_data_dir" not in flags and not names_a_file:
+        quoted = root.replace("\\", "/").replace('"', '\\"')
+        os.environ["XLA_FLAGS"] = '{} --xla_gpu_cuda_data_dir="{}"'.format(flags, quoted).strip()
+
+
+def carry_out(data_file: str, origin: str) -> None:
+    with open(data_file, encoding="utf-8") as file:
+        wiring = json.load(file)
+    if wiring["format"] > FORMAT:
+        raise ValueError("written by a later cudafit")
+    site = os.path.dirname(os.path.dirname(origin))
+    if not os.path.exists(os.path.join(site, wiring["dist_info"])):
+        raise ValueError("its version has changed")
+    if not all(os.path.exists(path) for files in wiring["libraries"] for path in files):
+        raise ValueError("the libraries are gone")
+
+    # A driver that has to compile for a new GPU then does so once, not at every start.
+    os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))
+    if wiring["xla_root"]:
+        point_xla_at(wiring["xla_root"])
+    if wiring["tools"]:
+        prepend_to_path([wiring["tools"]])
+    system = this_system()
+    system.search(wiring["folders"])
+    for files in wiring["libraries"]:
+        # Two copies of one component in a process end in error 127.
+        if any(system.is_loaded(os.path.basename(path)) for path in files):
+            continue
+        for path in filter(system.would_miss, files):
+            try:
+                system.load(path)
+            except OSError:
+                # The framework asks for it by name next, and then gives the real error.
+                continue

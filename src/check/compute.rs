@@ -1,0 +1,156 @@
+//! Stages 2 to 5: a GPU computes, and the result is compared with the CPU's.
+
+use serde_json::json;
+
+use super::stage::bad_ending;
+use super::{Check, Loaded, Reason, Stage, StageName, Status};
+use crate::catalog::Component;
+use crate::child::Finished;
+use crate::error::{Error, Result};
+use crate::machine::Environment;
+use crate::plan::{Need, Target};
+use crate::worker::{ComputeReply, Fault, Request, SIZE, Work};
+
+const SCRIPT: &str = include_str!("../../assets/python/tensorflow_check.py");
+/// A driver compiles a whole library for a GPU that is newer than the library.
+const COMPILING_SECONDS: u64 = 1800;
+
+impl Check<'_> {
+    /// `earlier` holds the stages so far; the first has the libraries' full paths.
+    pub(super) fn compute(
+        &self,
+        name: StageName,
+        need: Option<&Need>,
+        earlier: &[Stage],
+    ) -> Result<Stage> {
+        if earlier.iter().skip(1).any(|stage| stage.reason == Some(Reason::TimedOut)) {
+            return Ok(Stage::not_run(Reason::AfterTimeOut));
+        }
+        let loaded = earlier.first().map_or(&[][..], |stage| &stage.libraries);
+        let capability =
+            need.and_then(|need| Target::new(self.catalog, &self.machine.driver, need).capability);
+        let gpu = self
+            .machine
+            .driver
+            .gpus
+            .iter()
+            .position(|gpu| gpu.capability == capability)
+            .unwrap_or(0) as i32;
+        let highest = need
+            .and_then(|need| self.catalog.cuda.gpus(&need.cuda))
+            .map(|range| range.highest.major());
+        let compiles = capability
+            .zip(highest)
+            .is_some_and(|(capability, highest)| capability.major() > highest);
+        let seconds =
+            |usual| if compiles && name != StageName::Driver { COMPILING_SECONDS } else { usual };
+
+        let (work, uses): (_, &[Component]) = match name {
+            StageName::Framework => return self.framework(earlier, seconds(300)),
+            StageName::Load | StageName::Driver => (Ok(Work::Ptx), &[]),
+            StageName::Cublas => (
+                entry(loaded, Component::Cublas).map(Work::Cublas),
+                &[Component::Cudart, Component::Cublas],
+            ),
+            StageName::Cudnn => (
+                entry(loaded, Component::Cudnn).map(Work::Cudnn),
+                &[Component::Cudart, Component::Cublas, Component::Zlib, Component::Cudnn],
+            ),
+        };
+        let work = match work {
+            Ok(work) => work,
+            Err(reason) => return Ok(Stage::not_run(reason)),
+        };
+        let libraries = loaded
+            .iter()
+            .filter(|l| uses.contains(&l.component))
+            .filter_map(|l| l.path.clone())
+            .collect();
+        let driver = self.machine.search.driver_library();
+        let child =
+            self.in_worker(name, &Request::Compute { work, driver, gpu, libraries }, seconds(90))?;
+        Ok(judge(
+            &child,
+            uses.last().map_or(self.machine.os.driver_file(), |component| component.title()),
+        ))
+    }
+
+    fn framework(&self, earlier: &[Stage], seconds: u64) -> Result<Stage> {
+        let Some((environment, framework)) =
+            self.environment().and_then(|e| Some((e, e.framework.as_ref()?)))
+        else {
+            return Ok(Stage::not_run(Reason::NoFramework));
+        };
+        if let Some(Stage { status: Status::Failed, reason: Some(reason), .. }) = earlier.first() {
+            return Ok(Stage::not_run(reason.clone()));
+        }
+        let Some(python) = &environment.interpreter else {
+            return Ok(Stage::not_run(Reason::NoInterpreter));
+        };
+        // XLA takes the process down where it finds no ptxas.
+        let compile =
+            framework.version >= self.catalog.tensorflow.ptxas_since && self.has_ptxas(environment);
+        let request = json!({"device": "/GPU:0", "size": SIZE, "compile": compile});
+        let mut stage =
+            match self.in_python(StageName::Framework, python, SCRIPT, &request, seconds) {
+                Err(Error::CannotStart { .. }) => Stage::not_run(Reason::NoInterpreter),
+                child => judge(&child?, "TensorFlow"),
+            };
+        if stage.status == Status::Passed && !compile {
+            stage.reason = Some(Reason::NothingCompiled);
+        }
+        Ok(stage)
+    }
+
+    fn has_ptxas(&self, environment: &Environment) -> bool {
+        let name = format!("ptxas{}", std::env::consts::EXE_SUFFIX);
+        let wired = environment.active_wiring().and_then(|wiring| wiring.tools.as_ref());
+        wired
+            .into_iter()
+            .chain(&self.machine.search.path)
+            .any(|folder| folder.join(&name).is_file())
+    }
+}
+
+/// The file with a component's functions, if all of the component has loaded.
+fn entry(loaded: &[Loaded], component: Component) -> Result<std::path::PathBuf, Reason> {
+    let mut files = loaded.iter().filter(|library| library.component == component);
+    let whole = files.clone().all(|library| library.path.is_some());
+    let entry =
+        files.find(|library| !library.name.contains("Lt")).and_then(|library| library.path.clone());
+    entry.filter(|_| whole).ok_or_else(|| Reason::Lacks { component: component.title().to_owned() })
+}
+
+fn judge(child: &Finished, place: &str) -> Stage {
+    const DRIVER_OUT_OF_MEMORY: i32 = 2;
+    let reply = child.replies::<ComputeReply>().pop();
+    let reason = match (&reply, bad_ending(child, place)) {
+        (Some(Err(fault)), _) => match fault.clone() {
+            Fault::Load { library, .. } => Reason::NotLoaded { libraries: vec![library] },
+            Fault::NoFunction { function } => Reason::NoFunction { function },
+            Fault::Call { function, code: DRIVER_OUT_OF_MEMORY }
+                if function.starts_with("cuMem") || function.contains("Ctx") =>
+            {
+                Reason::OutOfMemory
+            }
+            Fault::Call { function, code } => Reason::CallFailed { function, code },
+            Fault::NoGpu {} => Reason::GpuNotListed,
+            Fault::Raised { step, detail } => Reason::Raised { step, detail },
+        },
+        (_, Some(reason)) => reason,
+        (None, None) => {
+            Reason::Crashed { place: place.to_owned(), detail: "exit status: 0".into() }
+        }
+        (Some(Ok(measure)), None) if measure.is_right() => {
+            return Stage {
+                status: Status::Passed,
+                measure: Some(measure.clone()),
+                ..Stage::default()
+            };
+        }
+        (Some(Ok(measure)), None) => measure.error.map_or(Reason::NotANumber, |error| {
+            Reason::WrongNumbers { error: format!("{error:.3}") }
+        }),
+    };
+    Stage { measure: reply.and_then(Result::ok), ..Stage::failed_in(child, reason) }
+}

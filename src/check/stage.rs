@@ -1,0 +1,139 @@
+//! The result of one stage. The words are in the translations, under `stage-*` and `reason-*`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::catalog::Component;
+use crate::child::{Ending, Finished};
+use crate::version::Version;
+use crate::worker::Measure;
+
+const KEPT_OUTPUT: usize = 30;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StageName {
+    #[default]
+    Load,
+    Driver,
+    Cublas,
+    Cudnn,
+    Framework,
+}
+
+impl StageName {
+    pub const ALL: [Self; 5] =
+        [Self::Load, Self::Driver, Self::Cublas, Self::Cudnn, Self::Framework];
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Passed,
+    Failed,
+    #[default]
+    NotRun,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Stage {
+    pub name: StageName,
+    pub status: Status,
+    /// Why it failed or did not run, or what limits a pass.
+    pub reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<Loaded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<Measure>,
+    /// The last lines that a failed child printed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Loaded {
+    pub name: String,
+    pub component: Component,
+    /// `None` if it did not load.
+    pub path: Option<PathBuf>,
+    pub version: Option<Version>,
+    /// Windows' error number.
+    pub error_code: Option<i32>,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Reason {
+    NoGpu,
+    DriverBroken,
+    OtherMachine,
+    NothingToLoad,
+    UnusableBuild,
+    NoFramework,
+    NoInterpreter,
+    /// Stage 1 ran in our own child, which only imitates Python's search.
+    WithoutPython,
+    /// Stage 5 passed, but left out the operation that is compiled at run time.
+    NothingCompiled,
+    NotLoaded {
+        libraries: Vec<String>,
+    },
+    Lacks {
+        component: String,
+    },
+    CudnnTooOld {
+        found: Version,
+        needed: Version,
+    },
+    Crashed {
+        place: String,
+        detail: String,
+    },
+    TimedOut,
+    AfterTimeOut,
+    NoFunction {
+        function: String,
+    },
+    CallFailed {
+        function: String,
+        code: i32,
+    },
+    OutOfMemory,
+    WrongNumbers {
+        error: String,
+    },
+    NotANumber,
+    GpuNotListed,
+    Raised {
+        step: String,
+        detail: String,
+    },
+}
+
+impl Stage {
+    pub(super) fn not_run(reason: Reason) -> Self {
+        Self { reason: Some(reason), ..Self::default() }
+    }
+
+    pub(super) fn failed(reason: Reason) -> Self {
+        Self { status: Status::Failed, ..Self::not_run(reason) }
+    }
+
+    pub(super) fn failed_in(child: &Finished, reason: Reason) -> Self {
+        let output = child.output[child.output.len().saturating_sub(KEPT_OUTPUT)..].to_vec();
+        Self { output, ..Self::failed(reason) }
+    }
+}
+
+/// `None` for a child that ended as it should.
+pub(super) fn bad_ending(child: &Finished, place: &str) -> Option<Reason> {
+    match &child.ending {
+        Ending::Exited => None,
+        Ending::TimedOut => Some(Reason::TimedOut),
+        Ending::Failed(detail) => {
+            Some(Reason::Crashed { place: place.to_owned(), detail: detail.clone() })
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The command line's shape. Its help is in the translations, under `help-*`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+
+use super::shell::Shell;
+use crate::os::Os;
+use crate::text::{Language, Text};
+
+#[derive(Parser)]
+#[command(name = "cudafit", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[arg(long, global = true, display_order = 90)]
+    pub json: bool,
+    #[arg(long, global = true, ignore_case = true, display_order = 91)]
+    pub lang: Option<Language>,
+    #[arg(long, global = true, value_name = "VERSION", display_order = 92)]
+    pub driver: Option<String>,
+    #[arg(long, global = true, value_name = "CAPABILITY", display_order = 93)]
+    pub gpu: Option<String>,
+    #[arg(long, global = true, value_name = "FILE", display_order = 94)]
+    pub catalog: Vec<PathBuf>,
+    #[arg(long, global = true, value_name = "URL", display_order = 95)]
+    pub mirror: Option<String>,
+    #[arg(long, global = true, display_order = 96)]
+    pub offline: bool,
+    #[arg(long, global = true, value_name = "SECONDS", display_order = 97, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub time_limit: Option<u64>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Fix {
+        #[arg(long, value_name = "PATH")]
+        python: Option<PathBuf>,
+        #[arg(long, value_name = "VERSION")]
+        cuda: Option<String>,
+        #[command(flatten)]
+        options: SetOptions,
+    },
+    Install {
+        #[arg(long, value_name = "VERSION")]
+        cuda: String,
+        #[arg(long, value_name = "VERSION")]
+        cudnn: Option<String>,
+        #[command(flatten)]
+        options: SetOptions,
+    },
+    Plan {
+        #[arg(long, value_name = "NAME==VERSION")]
+        framework: String,
+        #[arg(long, ignore_case = true)]
+        os: Option<Os>,
+    },
+    Check {
+        #[arg(long, value_name = "PATH")]
+        python: Option<PathBuf>,
+        #[arg(long, conflicts_with = "python")]
+        set: Option<String>,
+    },
+    List,
+    History,
+    Undo {
+        number: Option<u32>,
+        #[arg(long, short)]
+        yes: bool,
+        #[arg(long)]
+        force: bool,
+    },
+    Remove {
+        set: String,
+        #[arg(long, short)]
+        yes: bool,
+    },
+    Env {
+        set: String,
+        #[arg(long, ignore_case = true)]
+        shell: Option<Shell>,
+    },
+    Run {
+        set: String,
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+    Report {
+        #[arg(long, value_name = "PATH")]
+        python: Option<PathBuf>,
+        #[arg(long, short, value_name = "FILE")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct SetOptions {
+    #[arg(long, short)]
+    pub yes: bool,
+    #[arg(long)]
+    pub dry_run: bool,
+    #[arg(long, value_name = "DIR")]
+    pub from: Vec<PathBuf>,
+    #[arg(long, value_name = "DIR")]
+    pub to: Option<PathBuf>,
+    #[arg(long, value_name = "DIR", conflicts_with = "to")]
+    pub store: Option<PathBuf>,
+}
+
+/// The language must be known before the parser can show its help.
+pub fn named_language(words: &[OsString]) -> Option<Language> {
+    let words = words.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
+    let mut from_flag =
+        words.flat_map(|word| word.splitn(2, '=')).skip_while(|word| *word != "--lang");
+    Language::from_str(from_flag.nth(1)?, true).ok()
+}
+
+pub fn parse(words: Vec<OsString>, text: &Text) -> Result<Arguments, clap::Error> {
+    Arguments::from_arg_matches(&with_help(Arguments::command(), text).try_get_matches_from(words)?)
+}
+
+fn with_help(command: clap::Command, text: &Text) -> clap::Command {
+    let name = command.get_name().to_owned();
+    let help = |key: &str, attribute| text.format(&format!("help-{key}"), attribute, &[]);
+    let command = command.mut_args(|argument| {
+        let id = argument.get_id().as_str().replace('_', "-");
+        let words =
+            help(&format!("{name}-{id}"), None).or_else(|| help(&format!("option-{id}"), None));
+        argument.help(words.unwrap_or_default())
+    });
+    let about = command.about(help(&name, None).unwrap_or_default());
+    about
+        .after_help(help(&name, Some("examples")).unwrap_or_default())
+        .mut_subcommands(|below| with_help(below, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse_and_every_option_has_help() {
+        for language in Language::ALL {
+            let top = with_help(Arguments::command(), &Text::new(language));
+            for command in top.get_subcommands().chain([&top]) {
+                let examples = command.get_after_help().unwrap().to_string();
+                let lines: Vec<_> =
+                    examples.lines().map(str::trim).filter(|l| l.starts_with("cudafit")).collect();
+                assert!(!lines.is_empty(), "{}", command.get_name());
+                for line in lines {
+                    assert!(Arguments::try_parse_from(line.split(' ')).is_ok(), "{line}");
+                }
+                for argument in command.get_arguments() {
+                    assert_ne!(
+                        argument.get_help().unwrap().to_string(),
+                        "",
+                        "{}",
+                        argument.get_id()
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! `check`, and how its stages are shown.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::console::{Console, causes, merged};
+use super::{ALL_WELL, PROBLEM, Terminal, chosen};
+use crate::check::{Report, Stage, StageName, Status, Subject, Verdict};
+use crate::error::{Error, Result};
+use crate::install::store;
+use crate::machine::Scope;
+
+impl Terminal {
+    pub(super) fn check(&self, python: Option<&Path>, set: Option<&str>) -> Result<u8> {
+        let named = set.map(|name| store::find(&self.job.home, name)).transpose()?;
+        let machine = if named.is_some() {
+            self.job.look(Scope::NoPython, &self.progress)?
+        } else {
+            self.look(python)?
+        };
+        let set = named.or_else(|| store::installed(&self.job.home).pop());
+        let subject = match chosen(&machine, python) {
+            Err(Error::NoEnvironment) => set.as_ref().map_or(Subject::DriverAlone, Subject::Set),
+            environment => Subject::Environment(environment?),
+        };
+        let report = self.job.check(&machine, subject, &self.progress)?;
+        self.show_verdict(&report);
+        self.console.document(self.report_json(&report));
+        Ok(if report.verdict == Verdict::Pass { ALL_WELL } else { PROBLEM })
+    }
+
+    pub(super) fn show_verdict(&self, report: &Report) {
+        self.console.line("");
+        for finding in &report.findings {
+            self.console.message("", &self.text().finding(finding));
+        }
+        self.console.line(self.text().verdict(report));
+    }
+
+    pub(super) fn report_json(&self, report: &Report) -> Value {
+        let stage = |stage: &Stage| {
+            let detail = self.text().stage_detail(stage);
+            merged(
+                stage,
+                json!({"message": detail.as_ref().map(|d| &d.text), "next": detail.as_ref().map(|d| &d.next)}),
+            )
+        };
+        json!({
+            "stages": report.stages.iter().map(stage).collect::<Vec<_>>(),
+            "verdict": report.verdict,
+            "causes": causes(&report.findings),
+            "findings": self.console.findings_json(&report.findings),
+        })
+    }
+}
+
+/// The fixed keys, for a run that ended before its check.
+pub fn nothing_ran() -> Value {
+    json!({"stages": StageName::ALL.map(|name| Stage { name, ..Stage::default() })})
+}
+
+pub fn show_stage(console: &Console, stage: &Stage) {
+    let text = &console.text;
+    console.line(format!(
+        "[{}] {}",
+        text.of("status", &stage.status).text,
+        text.of("stage", &stage.name).text
+    ));
+    for library in &stage.libraries {
+        console.line(format!("    {:<28} {}", library.name, text.loaded(library)));
+    }
+    if let Some(mut detail) = text.stage_detail(stage) {
+        detail.next = detail.next.filter(|_| stage.status != Status::NotRun);
+        console.message("    ", &detail);
+    }
+    for line in stage.output.iter().rev().take(6).rev() {
+        console.line(format!("    | {line}"));
+    }
+}

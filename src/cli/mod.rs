@@ -1,0 +1,152 @@
+//! The terminal view.
+
+mod arguments;
+mod bars;
+mod check;
+mod console;
+mod fix;
+mod plan;
+mod sets;
+mod shell;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::error::{Error, Result, shown};
+use crate::home::Home;
+use crate::job::{Job, Sources};
+use crate::machine::{Environment, Machine, Scope, StandIn};
+use crate::progress::{Control, Progress};
+use crate::support::{Activity, SupportLog};
+use crate::text::{Language, Text, say};
+use crate::{files, gui};
+use arguments::{Arguments, Command};
+use console::Console;
+
+const ALL_WELL: u8 = 0;
+const PROBLEM: u8 = 1;
+const WRONG_USE: u8 = 2;
+
+struct Terminal {
+    job: Job,
+    console: Console,
+    progress: Progress,
+}
+
+pub fn main(words: Vec<OsString>) -> ExitCode {
+    let home = Home::locate();
+    let saved = || Some(Language::of_tag(&home.as_ref().ok()?.settings().language?));
+    let language =
+        arguments::named_language(&words).or_else(saved).unwrap_or_else(Language::of_system);
+    let text = Text::new(language);
+    let arguments = arguments::parse(words, &text).unwrap_or_else(|error| error.exit());
+    let console = Console::new(text, arguments.json);
+    let has_stages = matches!(
+        arguments.command,
+        Some(Command::Fix { .. } | Command::Check { .. } | Command::Install { .. })
+    );
+    let status =
+        home.and_then(|home| prepare(home, &arguments)).and_then(|job| match arguments.command {
+            None => gui::run(job, language).map(|()| ALL_WELL),
+            Some(command) => execute(job, console.clone(), command),
+        });
+    ExitCode::from(status.unwrap_or_else(|error| {
+        console.fail(&error, if has_stages { check::nothing_ran() } else { json!({}) });
+        if error.is_wrong_use() { WRONG_USE } else { PROBLEM }
+    }))
+}
+
+fn prepare(home: Home, arguments: &Arguments) -> Result<Job> {
+    let mut job = Job::new(home)?;
+    for path in &arguments.catalog {
+        Arc::make_mut(&mut job.catalog).extend_from(path)?;
+    }
+    job.stand_in = StandIn::parse(arguments.driver.as_deref(), arguments.gpu.as_deref())?;
+    job.sources = Sources::from_variables()?;
+    job.sources.offline |= arguments.offline;
+    if let Some(mirror) = &arguments.mirror {
+        job.sources.mirror = Some(mirror.parse()?);
+    }
+    job.time_limit = arguments.time_limit.map(Duration::from_secs);
+    Ok(job)
+}
+
+fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
+    let control = Control::default();
+    console.cancel_on_interrupt(&control);
+    let is_recorded = match &command {
+        Command::Fix { options, .. } | Command::Install { options, .. } => !options.dry_run,
+        other => {
+            matches!(other, Command::Check { .. } | Command::Undo { .. } | Command::Remove { .. })
+        }
+    };
+    let (activity, bars) = (Activity::new(&job.home), bars::Bars::new(console.clone()));
+    let sink = move |event| bars.show(&event);
+    let progress =
+        if is_recorded { activity.recording(control, sink) } else { Progress::new(control, sink) };
+    let terminal = Terminal { job, console, progress };
+    let status = match command {
+        Command::Fix { python, cuda, options } => {
+            terminal.fix(python.as_deref(), cuda.as_deref(), options)
+        }
+        Command::Install { cuda, cudnn, options } => {
+            terminal.install(&cuda, cudnn.as_deref(), options)
+        }
+        Command::Plan { framework, os } => terminal.plan(&framework, os),
+        Command::Check { python, set } => terminal.check(python.as_deref(), set.as_deref()),
+        Command::List => terminal.list(),
+        Command::History => terminal.history(),
+        Command::Undo { number, yes, force } => terminal.undo(number, yes, force),
+        Command::Remove { set, yes } => terminal.remove(&set, yes),
+        Command::Env { set, shell } => terminal.env(&set, shell),
+        Command::Run { set, command } => terminal.run(&set, &command),
+        Command::Report { python, output } => terminal.report(python.as_deref(), &output),
+    };
+    if let Some(error) = status.as_ref().err().filter(|_| is_recorded) {
+        activity.failed(error);
+    }
+    status
+}
+
+impl Terminal {
+    fn text(&self) -> &Text {
+        &self.console.text
+    }
+
+    fn look(&self, python: Option<&Path>) -> Result<Machine> {
+        self.job.look(python.map_or(Scope::All, Scope::Only), &self.progress)
+    }
+
+    fn report(&self, python: Option<&Path>, output: &Path) -> Result<u8> {
+        let (machine, output) = (self.look(python)?, files::absolute(output));
+        SupportLog::collect(&self.job.home, Some(&machine), &())?.save(self.text(), &output)?;
+        self.console.line(say!(self.text(), "report-saved", path = shown(&output)));
+        self.console.document(json!({"path": shown(&output)}));
+        Ok(ALL_WELL)
+    }
+}
+
+/// The named environment; else the active one, or the only one, that has a framework.
+fn chosen<'a>(machine: &'a Machine, python: Option<&Path>) -> Result<&'a Environment> {
+    if python.is_some() {
+        return machine.environments.first().ok_or(Error::NoEnvironment);
+    }
+    let candidates: Vec<_> =
+        machine.environments.iter().filter(|e| e.framework.is_some()).collect();
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().find_map(std::env::var_os);
+    let is_active = |e: &&&Environment| {
+        active.as_ref().is_some_and(|root| machine.os.same_path(&e.root, Path::new(root)))
+    };
+    match (candidates.iter().find(is_active), candidates.as_slice()) {
+        (Some(environment), _) | (None, [environment]) => Ok(environment),
+        (None, []) => Err(Error::NoEnvironment),
+        (None, several) => Err(Error::SeveralEnvironments {
+            paths: several.iter().map(|e| shown(&e.root)).collect(),
+        }),
+    }
+}

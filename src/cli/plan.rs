@@ -1,0 +1,122 @@
+//! `plan`, and how a plan is shown.
+
+use serde_json::{Value, json};
+
+use super::console::{causes, merged};
+use super::{ALL_WELL, PROBLEM, Terminal};
+use crate::catalog::Archive;
+use crate::diagnose::Finding;
+use crate::error::{Result, shown};
+use crate::os::Os;
+use crate::plan::{Combination, Need, Planner, Supply};
+use crate::text::{Text, say};
+
+impl Terminal {
+    pub(super) fn plan(&self, framework: &str, os: Option<Os>) -> Result<u8> {
+        let (catalog, text) = (&*self.job.catalog, self.text());
+        let need = match Need::of_requirement(catalog, os.unwrap_or(Os::HOST), framework)? {
+            Ok(need) => need,
+            Err(finding) => return Ok(self.impossible(None, &[finding], json!({}))),
+        };
+        let matching =
+            Planner::new(catalog, &need, &self.job.stand_in.describe(), &Supply::default(), [])
+                .matching();
+        let Some((best, others)) = matching.combinations.split_first() else {
+            return Ok(self.impossible(Some(&need), &matching.obstacles, json!({})));
+        };
+        self.show_combination(&need, best, |line| self.console.line(line));
+        self.console.line(say!(
+            text,
+            "plan-libraries",
+            libraries = text.list(need.libraries.iter().map(|l| &l.file))
+        ));
+        if let Some((oldest, newest)) = &need.python {
+            self.console.line(say!(text, "plan-python", oldest = oldest, newest = newest));
+        }
+        if !others.is_empty() {
+            self.console.line(say!(
+                text,
+                "plan-others",
+                pairs = text.list(others.iter().map(Text::pair))
+            ));
+        }
+        let others: Vec<_> =
+            others.iter().map(|other| json!({"cuda": other.cuda, "cudnn": other.cudnn})).collect();
+        self.console.document(merged(
+            &self.plan_json(Some(&need), Some(best), &[]),
+            json!({"alternatives": others}),
+        ));
+        Ok(ALL_WELL)
+    }
+
+    pub(super) fn impossible(&self, need: Option<&Need>, obstacles: &[Finding], more: Value) -> u8 {
+        self.console.line(say!(self.text(), "plan-impossible"));
+        for finding in obstacles {
+            self.console.message("  ", &self.text().finding(finding));
+        }
+        self.console.document(merged(&self.plan_json(need, None, obstacles), more));
+        PROBLEM
+    }
+
+    pub(super) fn show_combination(
+        &self,
+        need: &Need,
+        combination: &Combination,
+        show: impl Fn(String),
+    ) {
+        let text = self.text();
+        show(Text::pair(combination));
+        show(text.why(need, combination));
+        for caution in &combination.cautions {
+            show(say!(text, "plan-caution", caution = text.finding(caution).text));
+        }
+        for reuse in &combination.reused {
+            show(format!(
+                "  {}",
+                say!(
+                    text,
+                    "plan-reuse",
+                    component = reuse.component.title(),
+                    path = shown(&reuse.root)
+                )
+            ));
+        }
+        for take in &combination.takes {
+            show(format!("  {}  ({})", take.archive.file_name(), text.take_size(take)));
+        }
+        if !combination.lacks.is_empty() {
+            show(say!(text, "plan-lacks", components = text.components(&combination.lacks)));
+        }
+        show(text.download_size(combination));
+    }
+
+    pub(super) fn plan_json(
+        &self,
+        need: Option<&Need>,
+        combination: Option<&Combination>,
+        obstacles: &[Finding],
+    ) -> Value {
+        let download = |archive: &Archive| {
+            json!({"name": archive.file_name(), "size": archive.size, "sha256": archive.sha256,
+                "source": archive.source, "path": archive.path})
+        };
+        let cudnn = combination
+            .map_or(need.and_then(|need| need.cudnn.as_ref()), |found| found.cudnn.as_ref());
+        let reused =
+            combination.iter().flat_map(|found| &found.reused).flat_map(|reuse| &reuse.files);
+        json!({
+            "possible": combination.is_some(),
+            "causes": causes(obstacles),
+            "findings": self.console.findings_json(obstacles),
+            "framework": need.map(|need| &need.framework),
+            "cuda": combination.map(|found| &found.cuda).or(need.map(|need| &need.cuda)),
+            "cudnn": cudnn.map(|version| version.shortened(2)),
+            "built_with": need.map(|need| json!({"cuda": need.cuda, "cudnn": need.cudnn})),
+            "libraries": need.iter().flat_map(|need| &need.libraries).map(|library| &library.file).collect::<Vec<_>>(),
+            "downloads": combination.iter().flat_map(|found| found.downloads()).map(download).collect::<Vec<_>>(),
+            "reused": reused.map(|file| &file.path).collect::<Vec<_>>(),
+            "lacks": combination.map_or(&[][..], |found| &found.lacks),
+            "cautions": self.console.findings_json(combination.map_or(&[], |found| &found.cautions)),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! Archives that are already here: in the cache, or in a folder of the person's own.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::catalog::{Archive, Catalog};
+use crate::error::{At, Error, Result, shown};
+use crate::files::{self, file_name};
+use crate::os::Os;
+use crate::parallel;
+use crate::progress::{Control, Event, Progress};
+
+const FOLDER_ENTRY_LIMIT: usize = 200_000;
+
+/// Each file is named for its SHA-256.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    pub folder: PathBuf,
+}
+
+impl Cache {
+    pub fn path(&self, archive: &Archive) -> PathBuf {
+        self.folder.join(&archive.sha256)
+    }
+
+    pub fn partial(&self, archive: &Archive) -> PathBuf {
+        self.path(archive).with_extension("partial")
+    }
+
+    /// How much of an archive is here.
+    pub fn bytes_of(&self, archive: &Archive) -> u64 {
+        self.path(archive)
+            .metadata()
+            .or_else(|_| self.partial(archive).metadata())
+            .map_or(0, |found| found.len())
+    }
+
+    /// By name alone. [`Cache::verify`] comes before any use.
+    pub fn contents(&self) -> BTreeMap<String, PathBuf> {
+        let whole = files::children(&self.folder).into_iter().filter(|p| file_name(p).len() == 64);
+        whole.map(|path| (file_name(&path).to_owned(), path)).collect()
+    }
+
+    /// A file that has changed since it was stored is dropped.
+    pub fn verify(&self, archive: &Archive, progress: &Progress) -> Result<bool> {
+        let (path, file) = (self.path(archive), archive.file_name().to_owned());
+        progress.send(Event::Verifying { file });
+        if path.exists()
+            && hex::encode(hash_file(&path, &progress.control)?.0.finalize()) == archive.sha256
+        {
+            return Ok(true);
+        }
+        files::remove_file(&path).map(|()| false)
+    }
+}
+
+/// The unfinished hash of a file, and its length.
+pub fn hash_file(path: &Path, control: &Control) -> Result<(Sha256, u64)> {
+    let mut file = File::open(path).at(path)?;
+    let (mut hasher, mut length, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 20]);
+    loop {
+        control.checkpoint()?;
+        match file.read(&mut buffer).at(path)? {
+            0 => return Ok((hasher, length)),
+            count => {
+                hasher.update(&buffer[..count]);
+                length += count as u64;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recognised {
+    /// By SHA-256.
+    pub files: BTreeMap<String, PathBuf>,
+    /// Files that bear the name of an archive, but not its content.
+    pub damaged: Vec<Error>,
+}
+
+/// Finds the catalogue's archives below `folder`, whatever they are called.
+pub fn recognise(catalog: &Catalog, folder: &Path, progress: &Progress) -> Result<Recognised> {
+    if !folder.exists() {
+        return Err(Error::NotAFolder { path: shown(folder) });
+    }
+    let archives: Vec<_> =
+        catalog.archives.iter().filter(|archive| archive.os == Os::HOST).collect();
+    let named =
+        |path: &Path| archives.iter().find(|archive| archive.file_name() == file_name(path));
+    let mut candidates = Vec::new();
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for (count, entry) in entries.into_iter().enumerate() {
+        progress.control.checkpoint()?;
+        if count == FOLDER_ENTRY_LIMIT {
+            return Err(Error::TooManyFiles { path: shown(folder), limit: count });
+        }
+        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_file()) else { continue };
+        let size = entry.metadata().map_or(0, |found| found.len());
+        let could_be = |archive: &&Archive| match archive.size {
+            Some(known) => known == size,
+            None => size <= archive.size_limit() && archive.format.could_start(entry.path()),
+        };
+        if named(entry.path()).is_some() || archives.iter().any(could_be) {
+            candidates.push(entry.into_path());
+        }
+    }
+    let hashes = parallel::map(&candidates, parallel::cores(), |path| {
+        progress.send(Event::Recognising { file: file_name(path).to_owned() });
+        hash_file(path, &progress.control).map(|(hasher, _)| hex::encode(hasher.finalize()))
+    });
+    progress.control.checkpoint()?;
+    let mut recognised = Recognised::default();
+    for (path, hash) in candidates.into_iter().zip(hashes) {
+        match (hash, named(&path)) {
+            (Ok(hash), _) if archives.iter().any(|archive| archive.sha256 == hash) => {
+                recognised.files.insert(hash, files::absolute(&path));
+            }
+            (Ok(actual), Some(archive)) => {
+                let (file, expected) = (shown(&path), archive.sha256.clone());
+                recognised.damaged.push(Error::WrongChecksum { file, expected, actual });
+            }
+            (Err(unreadable), Some(_)) => recognised.damaged.push(unreadable),
+            (_, None) => {}
+        }
+    }
+    Ok(recognised)
+}

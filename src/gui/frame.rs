@@ -1,0 +1,167 @@
+//! What all screens share: the steps on the side, the title, the buttons below, and dialogs.
+
+use eframe::egui::{
+    Align, Button, CentralPanel, Frame, Id, Key, Layout, Margin, Modal, Panel, RichText,
+    ScrollArea, Ui, ViewportCommand,
+};
+
+use super::screens::{self, Footer};
+use super::theme::{bold, palette};
+use super::widgets::{Mark, Widgets};
+use super::wizard::{Command, Dialog, Overlay, Page, Wizard};
+use crate::text::say;
+
+const STEPS: [Page; 7] = [
+    Page::Welcome,
+    Page::Driver,
+    Page::Framework,
+    Page::Match,
+    Page::Download,
+    Page::Extract,
+    Page::Check,
+];
+
+pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
+    let (colours, mut commands) = (palette(ui), Vec::new());
+    let was_typing = ui.memory(|memory| memory.focused().is_some());
+    let panel = |fill, x, y| Frame::new().fill(fill).inner_margin(Margin::symmetric(x, y));
+    Panel::left("steps")
+        .exact_size(196.0)
+        .resizable(false)
+        .frame(panel(colours.rail, 16, 18))
+        .show(ui, |ui| {
+            rail(ui, wizard, &mut commands);
+        });
+    let footer = screens::footer(wizard);
+    Panel::bottom("buttons").frame(panel(colours.page, 24, 10)).show(ui, |ui| {
+        buttons(ui, wizard, &footer, !was_typing && wizard.overlay.is_none(), &mut commands);
+    });
+    CentralPanel::default().frame(panel(colours.page, 0, 0)).show(ui, |ui| {
+        ScrollArea::vertical().id_salt(wizard.page as u8).auto_shrink(false).show(ui, |ui| {
+            panel(colours.page, 24, 16).show(ui, |ui| {
+                ui.label(
+                    RichText::new(wizard.text.of("title", &wizard.page).text)
+                        .family(bold())
+                        .size(21.0),
+                );
+                ui.add_space(2.0);
+                screens::show(ui, wizard, &mut commands);
+            });
+        });
+    });
+    overlay(ui, wizard, &mut commands);
+
+    let busy = wizard.is_busy() || wizard.tasks.look.is_some() || wizard.tasks.stock.is_some();
+    let title = format!(
+        "cudafit – {}{}",
+        wizard.text.of("step", &wizard.page).text,
+        if busy { "…" } else { "" }
+    );
+    if wizard.title != title {
+        ui.ctx().send_viewport_cmd(ViewportCommand::Title(title.clone()));
+        wizard.title = title;
+    }
+    commands
+}
+
+fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
+    ui.label(RichText::new("cudafit").family(bold()).size(20.0));
+    ui.add_space(10.0);
+    for (index, step) in STEPS.into_iter().enumerate() {
+        let (name, current) = (wizard.text.of("step", &step).text, step == wizard.page);
+        ui.horizontal(|ui| {
+            ui.set_min_height(28.0);
+            ui.mark(if step < wizard.page { Mark::Good } else { Mark::Number(index + 1, current) });
+            if current {
+                ui.bold(name);
+            } else if step < wizard.page && step <= Page::Match && !wizard.is_busy() {
+                ui.spacing_mut().button_padding.x = 0.0;
+                commands.extend(
+                    ui.add(Button::new(name).frame(false)).clicked().then_some(Command::Go(step)),
+                );
+            } else {
+                ui.weak(name);
+            }
+        });
+    }
+    ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
+        commands.extend(
+            ui.link(say!(wizard.text, "export")).clicked().then_some(Command::ShowExport(true)),
+        );
+    });
+}
+
+/// Enter presses the main button while nothing has the focus.
+fn buttons(
+    ui: &mut Ui,
+    wizard: &Wizard,
+    footer: &Footer,
+    takes_enter: bool,
+    commands: &mut Vec<Command>,
+) {
+    ui.horizontal(|ui| {
+        ui.set_min_height(32.0);
+        if let Some(page) = footer.back {
+            commands.extend(ui.secondary(&say!(wizard.text, "back")).then_some(Command::Go(page)));
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if let Some((label, command)) = &footer.primary {
+                let entered = takes_enter && ui.input(|input| input.key_pressed(Key::Enter));
+                let pressed = ui.primary(label, command.is_some()) || entered;
+                commands.extend(command.clone().filter(|_| pressed));
+            }
+            for (label, command) in &footer.others {
+                commands.extend(ui.secondary(label).then(|| command.clone()));
+            }
+        });
+    });
+}
+
+fn overlay(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
+    let Wizard { overlay: Some(overlay), text, fields, .. } = wizard else { return };
+    let frame = Frame::window(ui.style()).inner_margin(20);
+    let modal = Modal::new(Id::unique("overlay")).frame(frame).show(ui.ctx(), |ui| {
+        ui.set_width(480.0);
+        let (primary, cancel) = match overlay {
+            Overlay::Export => {
+                ui.bold(say!(text, "export"));
+                ui.label(say!(text, "export-about"));
+                commands.extend(ui.path_field(
+                    text,
+                    &say!(text, "export-file"),
+                    &mut fields.log,
+                    Dialog::SaveLog,
+                ));
+                (
+                    (
+                        say!(text, "export-save"),
+                        Command::Use(Dialog::SaveLog, fields.log.clone().into()),
+                    ),
+                    Some(say!(text, "cancel")),
+                )
+            }
+            Overlay::Notice(message) => {
+                ui.label(&message.text);
+                message.next.iter().for_each(|next| _ = ui.weak(next));
+                ((say!(text, "ok"), Command::Dismiss), None)
+            }
+            Overlay::Closing => {
+                ui.bold(say!(text, "closing-title"));
+                ui.label(say!(text, "closing-about"));
+                (
+                    (say!(text, "closing-stop"), Command::CloseAnyway),
+                    Some(say!(text, "closing-stay")),
+                )
+            }
+        };
+        ui.add_space(8.0);
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                commands.extend(ui.primary(&primary.0, true).then_some(primary.1));
+                commands
+                    .extend(cancel.filter(|label| ui.secondary(label)).map(|_| Command::Dismiss));
+            });
+        });
+    });
+    commands.extend(modal.should_close().then_some(Command::Dismiss));
+}

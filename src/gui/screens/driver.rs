@@ -1,0 +1,67 @@
+use eframe::egui::Ui;
+
+use super::Footer;
+use crate::diagnose::judge_driver;
+use crate::gui::widgets::{Mark, Widgets};
+use crate::gui::wizard::{Command, Page, Wizard};
+use crate::plan::outdated_driver;
+use crate::text::say;
+
+pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
+    let text = &wizard.text;
+    let Some(machine) = &wizard.machine else {
+        return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));
+    };
+    let trouble = judge_driver(machine);
+    for gpu in &machine.driver.gpus {
+        ui.card(|ui| {
+            ui.marked(if trouble.is_none() { Mark::Good } else { Mark::Warning }, |ui| {
+                _ = ui.bold(text.gpu(gpu))
+            })
+        });
+    }
+    let outdated = outdated_driver(&wizard.job.catalog, machine);
+    if let Some(driver) = text.driver(&machine.driver) {
+        ui.card(|ui| {
+            ui.marked(
+                if trouble.is_none() && outdated.is_none() { Mark::Good } else { Mark::Warning },
+                |ui| {
+                    ui.bold(driver);
+                    ui.weak(say!(text, "driver-ceiling-about"));
+                },
+            );
+        });
+    }
+    if let Some(finding) = &outdated {
+        ui.notice(Mark::Warning, &text.finding(finding));
+    }
+    let Some(finding) = trouble else { return };
+    ui.notice(Mark::Bad, &text.finding(&finding));
+    if let Some(adapters) = machine.adapters.as_ref().filter(|adapters| !adapters.is_empty()) {
+        ui.detail(say!(
+            text,
+            "driver-hardware",
+            adapters = text.list(adapters.iter().map(|adapter| &adapter.name))
+        ));
+    }
+    ui.label(say!(text, "driver-go-on-about"));
+}
+
+pub fn footer(wizard: &Wizard) -> Footer {
+    let (text, machine) = (&wizard.text, wizard.machine.as_ref());
+    let label = match machine.and_then(judge_driver) {
+        Some(_) => say!(text, "driver-go-on"),
+        None => say!(text, "driver-next"),
+    };
+    Footer {
+        back: Some(Page::Welcome),
+        primary: Some((label, machine.map(|_| Command::Go(Page::Framework)))),
+        others: wizard
+            .tasks
+            .look
+            .is_none()
+            .then(|| (say!(text, "look-again"), Command::LookAgain))
+            .into_iter()
+            .collect(),
+    }
+}

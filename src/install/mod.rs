@@ -1,0 +1,63 @@
+//! Everything that changes the machine. Each change is written to the journal before it is made.
+
+pub mod elevate;
+pub mod journal;
+mod step;
+pub mod store;
+mod unpack;
+pub mod wiring;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use step::Step;
+
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::machine::Environment;
+use crate::plan::Plan;
+use crate::progress::{Event, Progress};
+use journal::{Action, Journal, Transaction};
+use store::InstalledSet;
+use wiring::Wiring;
+
+/// Makes the plan's set from verified `archives`, by SHA-256, and wires the environment to it.
+pub fn apply(
+    transaction: &mut Transaction,
+    catalog: &Catalog,
+    plan: &Plan,
+    archives: &BTreeMap<String, PathBuf>,
+    environment: Option<&Environment>,
+    progress: &Progress,
+) -> Result<()> {
+    if let Some(set) = &plan.set {
+        store::create(transaction, catalog, plan, set, archives, progress)?;
+    }
+    progress.control.checkpoint()?;
+    if let Some(environment) = environment {
+        progress.send(Event::Wiring { path: crate::error::shown(&environment.root) });
+        let wiring = Wiring::for_plan(catalog, plan, environment);
+        rewire(transaction, &environment.site_packages, wiring)?;
+    }
+    Ok(())
+}
+
+pub fn rewire(transaction: &mut Transaction, site: &Path, after: Option<Wiring>) -> Result<()> {
+    let before = Wiring::read_or_none(site)?;
+    if before == after && wiring::is_whole(site) == after.is_some() {
+        return Ok(());
+    }
+    let (before, after) = (before.map(Box::new), after.map(Box::new));
+    transaction.make(Step::Wiring { site: site.to_owned(), before, after })
+}
+
+/// Unwires the environments that use a set, and deletes it. Returns their `site-packages`.
+pub fn remove(journal: &Journal, set: &InstalledSet, progress: &Progress) -> Result<Vec<PathBuf>> {
+    store::ensure_unused(&set.path)?;
+    let sites = journal.sites_using(&set.path);
+    journal.transact(Action::Remove { set: set.name() }, progress, |transaction| {
+        sites.iter().try_for_each(|site| rewire(transaction, site, None))
+    })?;
+    store::delete(&set.path)?;
+    Ok(sites)
+}

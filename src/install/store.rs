@@ -1,0 +1,236 @@
+//! Sets: one folder each, laid out as NVIDIA's toolkit is, side by side.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::journal::{self, Transaction};
+use super::{Step, unpack};
+use crate::catalog::{Catalog, Component};
+use crate::error::{At, Error, Result, shown};
+use crate::files::{self, children, file_name};
+use crate::home::Home;
+use crate::os::Os;
+use crate::parallel;
+use crate::plan::{Combination, Plan, Take};
+use crate::progress::Progress;
+use crate::version::Version;
+
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "cudafit-set.json";
+pub const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    pub cuda: Option<Version>,
+    pub cudnn: Option<Version>,
+    pub cudnn_for_cuda: Option<Version>,
+    pub components: Vec<Component>,
+    /// The SHA-256 of each archive that it came from, by file name.
+    pub archives: BTreeMap<String, String>,
+    /// The size of each file, by its path with `/`. Only these are ever deleted.
+    pub files: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InstalledSet {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl InstalledSet {
+    pub fn name(&self) -> String {
+        file_name(&self.path).to_owned()
+    }
+
+    pub fn holds(&self, combination: &Combination) -> bool {
+        let has = |take: &Take| {
+            self.manifest.archives.values().any(|hash| *hash == take.archive.sha256)
+                && take
+                    .components
+                    .iter()
+                    .all(|component| self.manifest.components.contains(component))
+        };
+        let on_disk = |name: &String| Os::HOST.join(&self.path, name).symlink_metadata().is_ok();
+        combination.takes.iter().all(has) && self.manifest.files.keys().all(on_disk)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.manifest.files.values().copied().fold(0, u64::saturating_add)
+    }
+}
+
+pub fn open(path: &Path) -> Option<InstalledSet> {
+    let manifest = files::read_versioned(&path.join(MANIFEST), FORMAT).ok()?;
+    Some(InstalledSet { path: path.to_owned(), manifest })
+}
+
+/// Those that the journal knows, oldest first, and any others in the store.
+pub fn installed(home: &Home) -> Vec<InstalledSet> {
+    let steps =
+        journal::entries(home).into_iter().flat_map(|entry| entry.steps).map(|record| record.step);
+    let recorded =
+        steps.filter(|step| matches!(step, Step::Set { .. })).map(|step| step.path().to_owned());
+    let in_store =
+        [home.own_store(), home.default_store()].into_iter().flat_map(|store| children(&store));
+    let mut paths = Vec::new();
+    for path in recorded.chain(in_store.filter(|path| !file_name(path).starts_with('.'))) {
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    paths.iter().filter_map(|path| open(path)).collect()
+}
+
+/// By its name, its folder, or a CUDA release that only one set has.
+pub fn find(home: &Home, name: &str) -> Result<InstalledSet> {
+    let sets = installed(home);
+    let only = |matches: &dyn Fn(&InstalledSet) -> bool| {
+        let mut found = sets.iter().filter(|set| matches(set));
+        found.next().filter(|_| found.next().is_none()).cloned()
+    };
+    let release = name.trim_start_matches("cuda-").parse::<Version>().ok();
+    only(&|set| set.name() == name)
+        .or_else(|| open(&files::absolute(Path::new(name))))
+        .or_else(|| only(&|set| set.manifest.cuda.is_some() && set.manifest.cuda == release))
+        .ok_or_else(|| Error::UnknownSet { name: name.chars().take(200).collect() })
+}
+
+/// A folder in `store` that is not taken, named for what the combination unpacks.
+pub fn place_for(store: &Path, combination: &Combination) -> PathBuf {
+    let taken = |component| combination.take_of(component).map(|take| &take.archive);
+    let first = combination.taken().into_iter().next();
+    let toolkit = match (taken(Component::Cudart), first) {
+        (Some(_), _) => Some(format!("cuda-{}", combination.cuda)),
+        (None, Some(Component::Cudnn | Component::Zlib)) if taken(Component::Cudnn).is_some() => {
+            None
+        }
+        (None, _) => Some(format!("cuda-{}-parts", combination.cuda)),
+    };
+    let cudnn =
+        taken(Component::Cudnn).map(|archive| format!("cudnn-{}", archive.version.series()));
+    let name = toolkit.into_iter().chain(cudnn).collect::<Vec<_>>().join("-");
+    let numbered = (2..10_000).map(|number| format!("{name}-{number}"));
+    let mut places = [name.clone()].into_iter().chain(numbered).map(|name| store.join(name));
+    places.find(|place| place.symlink_metadata().is_err()).unwrap_or_else(|| store.join(&name))
+}
+
+/// Refuses a folder that holds something, or that no search path could name.
+pub fn ensure_usable(set: &Path) -> Result<()> {
+    let path = shown(set);
+    if set.to_str().is_none() || set.parent().is_none() || std::env::join_paths([set]).is_err() {
+        Err(Error::UnusableFolderName { path })
+    } else if let Some(file) =
+        set.ancestors().find(|above| above.exists()).filter(|found| !found.is_dir())
+    {
+        Err(Error::NotAFolder { path: shown(file) })
+    } else if fs::read_dir(set).is_ok_and(|mut entries| entries.next().is_some()) {
+        Err(Error::FolderNotEmpty { path })
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn create(
+    transaction: &mut Transaction,
+    catalog: &Catalog,
+    plan: &Plan,
+    set: &Path,
+    archives: &BTreeMap<String, PathBuf>,
+    progress: &Progress,
+) -> Result<()> {
+    ensure_usable(set)?;
+    let (combination, store) = (&plan.combination, set.parent().unwrap_or(set));
+    transaction.make_folders(store)?;
+    let staging = store.join(format!(".cudafit-{}-{}", std::process::id(), transaction.id()));
+    transaction.make(Step::Staging { path: staging.clone() })?;
+
+    let mut takes: Vec<_> = combination.takes.iter().collect();
+    takes.sort_by_key(|take| std::cmp::Reverse(take.archive.size_limit()));
+    let unpacked = parallel::map(&takes, parallel::cores(), |take| {
+        let file = archives
+            .get(&take.archive.sha256)
+            .ok_or_else(|| Error::internal(&take.archive.path))?;
+        unpack::unpack(file, take, &staging, progress)
+    });
+    let mut files = BTreeMap::new();
+    for written in unpacked {
+        files.extend(written?);
+    }
+    if let Some(loose) = combination.loose_libdevice() {
+        let copy = Os::HOST.join(&staging, LIBDEVICE);
+        copy.parent().map_or(Ok(()), fs::create_dir_all).at(&copy)?;
+        files.insert(LIBDEVICE.to_owned(), fs::copy(&loose.path, &copy).at(&loose.path)?);
+    }
+    ensure_complete(catalog, plan, &staging)?;
+
+    let manifest = files::to_json(&describe(combination, files))?;
+    files::write_atomically(&staging.join(MANIFEST), manifest.as_bytes())?;
+    progress.control.checkpoint()?;
+    transaction.make(Step::Set {
+        staging,
+        path: set.to_owned(),
+        replaces_empty_folder: set.exists(),
+    })
+}
+
+fn ensure_complete(catalog: &Catalog, plan: &Plan, staging: &Path) -> Result<()> {
+    let is_there = |name: &str| staging.join(Os::HOST.library_folder()).join(name).is_file();
+    let mut libraries = plan.need.all_libraries(catalog);
+    libraries.retain(|l| plan.combination.take_of(l.component).is_some() && !is_there(&l.file));
+    if libraries.is_empty() {
+        return Ok(());
+    }
+    Err(Error::IncompleteSet {
+        libraries: libraries.into_iter().map(|library| library.file).collect(),
+    })
+}
+
+fn describe(combination: &Combination, files: BTreeMap<String, u64>) -> Manifest {
+    let components = combination.taken();
+    let archive_of =
+        |component: &Component| combination.take_of(*component).map(|take| &take.archive);
+    let toolkit =
+        components.iter().find(|component| component.is_in_toolkit()).and_then(archive_of);
+    let cudnn = archive_of(&Component::Cudnn);
+    let archives = combination.takes.iter().map(|take| &take.archive);
+    Manifest {
+        format: FORMAT,
+        cuda: toolkit.and_then(|archive| Some(archive.cuda.as_ref()?.series())),
+        cudnn: cudnn.map(|archive| archive.version.clone()),
+        cudnn_for_cuda: cudnn.and_then(|archive| archive.cuda.clone()),
+        components,
+        archives: archives
+            .map(|archive| (archive.file_name().to_owned(), archive.sha256.clone()))
+            .collect(),
+        files,
+    }
+}
+
+/// Windows cannot delete a DLL that a running program has loaded, nor open it for writing.
+pub(super) fn ensure_unused(set: &Path) -> Result<()> {
+    for library in children(&set.join("bin")).iter().filter(|_| cfg!(windows)) {
+        if let Err(in_use @ Error::InUse { .. }) =
+            fs::File::options().write(true).open(library).at(library)
+        {
+            return Err(in_use);
+        }
+    }
+    Ok(())
+}
+
+/// Deletes what cudafit put there. Whatever the person has added stays, with its folders.
+pub(super) fn delete(path: &Path) -> Result<()> {
+    let Some(set) = open(path) else { return Ok(()) };
+    for name in set.manifest.files.keys().filter(|name| unpack::plain_parts(name).is_some()) {
+        files::remove_file(&Os::HOST.join(path, name))?;
+    }
+    files::remove_file(&path.join(MANIFEST))?;
+    for entry in walkdir::WalkDir::new(path).contents_first(true).into_iter().flatten() {
+        let _ = fs::remove_dir(entry.path());
+    }
+    Ok(())
+}

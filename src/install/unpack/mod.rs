@@ -1,0 +1,133 @@
+//! Takes the wanted components out of a verified archive, into a toolkit's layout.
+
+mod formats;
+mod installer;
+mod layout;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+pub use layout::plain_parts;
+
+use crate::error::{At, Error, Result};
+use crate::os::Os;
+use crate::plan::Take;
+use crate::progress::{Event, Progress};
+use formats::{Content, Position};
+
+/// NVIDIA's libraries shrink to a quarter at best.
+const GROWTH_LIMIT: u64 = 30;
+const SMALL_ARCHIVE_ALLOWANCE: u64 = 64 << 20;
+
+/// Returns the size of each file written, by its path below `target`.
+pub fn unpack(
+    file: &Path,
+    take: &Take,
+    target: &Path,
+    progress: &Progress,
+) -> Result<BTreeMap<String, u64>> {
+    let (name, total) = (take.archive.file_name().to_owned(), file.metadata().at(file)?.len());
+    let source = Position::new(File::open(file).at(file)?, {
+        let (progress, file) = (progress.clone(), name.clone());
+        move |done| {
+            progress.send(Event::Unpacking { file: file.clone(), done: done.min(total), total });
+            progress.control.checkpoint().is_ok()
+        }
+    });
+    let mut writer = Writer {
+        take,
+        target,
+        room: total.saturating_mul(GROWTH_LIMIT).max(SMALL_ARCHIVE_ALLOWANCE),
+        written: BTreeMap::new(),
+        buffer: vec![0; 1 << 20],
+        refusal: None,
+    };
+    let read = formats::read(take.archive.format, source, &mut |entry, content| {
+        writer.take_entry(entry, content).map_err(|error| {
+            writer.refusal = Some(error);
+            io::Error::other("refused")
+        })
+    });
+    progress.control.checkpoint()?;
+    if let Some(refusal) = writer.refusal {
+        return Err(refusal);
+    }
+    read.map_err(|error| damaged(take, error))?;
+    progress.send(Event::Unpacked { file: name });
+    Ok(writer.written)
+}
+
+fn damaged(take: &Take, detail: impl ToString) -> Error {
+    Error::DamagedArchive { file: take.archive.file_name().to_owned(), detail: detail.to_string() }
+}
+
+struct Writer<'a> {
+    take: &'a Take,
+    target: &'a Path,
+    room: u64,
+    written: BTreeMap<String, u64>,
+    buffer: Vec<u8>,
+    refusal: Option<Error>,
+}
+
+impl Writer<'_> {
+    /// One bad name condemns the whole archive, whether or not that entry was wanted.
+    fn take_entry(&mut self, entry: &str, content: Content) -> Result<()> {
+        let file = self.take.archive.file_name().to_owned();
+        let refuse =
+            || Error::UnsafeEntry { file: file.clone(), entry: entry.chars().take(200).collect() };
+        let parts = plain_parts(entry).ok_or_else(refuse)?;
+        if matches!(&content, Content::Link(target) if layout::link_leaves(&parts, target)) {
+            return Err(refuse());
+        }
+        let Some(place) = layout::place(self.take, &parts) else { return Ok(()) };
+        let path = Os::HOST.join(self.target, &place);
+        let make_folder = || path.parent().map_or(Ok(()), fs::create_dir_all);
+        let created = match content {
+            Content::File(reader) => match make_folder().and_then(|()| create(&path, &place)) {
+                Ok(output) => Ok(self.copy(reader, output, &path)?),
+                Err(error) => Err(error),
+            },
+            #[cfg(unix)]
+            Content::Link(target)
+                if plain_parts(&target).is_some_and(|parts| parts == [&target]) =>
+            {
+                make_folder().and_then(|()| std::os::unix::fs::symlink(target, &path)).map(|()| 0)
+            }
+            Content::Link(_) | Content::Other => return Ok(()),
+        };
+        match created {
+            // Several packages carry the same headers.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => drop(self.written.insert(place, created.at(&path)?)),
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, reader: &mut dyn Read, mut output: File, path: &Path) -> Result<u64> {
+        let mut size = 0;
+        loop {
+            let count = reader.read(&mut self.buffer).map_err(|error| damaged(self.take, error))?;
+            if count == 0 {
+                return Ok(size);
+            }
+            size += count as u64;
+            let too_much = || Error::Overgrown { file: self.take.archive.file_name().to_owned() };
+            self.room = self.room.checked_sub(count as u64).ok_or_else(too_much)?;
+            output.write_all(&self.buffer[..count]).at(path)?;
+        }
+    }
+}
+
+/// Never through a link, and never over another file.
+fn create(path: &Path, place: &str) -> io::Result<File> {
+    let mut options = File::options();
+    let runs = place.contains("bin/") || place.contains(".so");
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if runs { 0o755 } else { 0o644 });
+    #[cfg(windows)]
+    let _ = runs;
+    options.write(true).create_new(true).open(path)
+}

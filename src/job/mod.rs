@@ -1,0 +1,238 @@
+//! The whole job, in the pieces that both views call: look, match, gather, install, check.
+
+mod gather;
+mod space;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use gather::Gathered;
+pub use space::Room;
+
+use crate::catalog::Catalog;
+use crate::check::{Check, Report, Subject};
+use crate::error::{At, Error, Result, shown};
+use crate::fetch::{self, Cache, Mirror};
+use crate::home::Home;
+use crate::install::journal::{Action, Entry, Journal};
+use crate::install::{self, store};
+use crate::machine::{Environment, Machine, Scope, StandIn};
+use crate::plan::{Combination, Matching, Need, Plan, Planner, Supply};
+use crate::progress::{Event, Progress};
+use crate::{files, version::Version};
+
+/// What stays the same throughout a run.
+#[derive(Clone)]
+pub struct Job {
+    pub home: Home,
+    pub catalog: Arc<Catalog>,
+    /// Our own exe, for child processes.
+    pub program: PathBuf,
+    pub stand_in: StandIn,
+    pub sources: Sources,
+    pub time_limit: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// The person's own archives.
+    pub folders: Vec<PathBuf>,
+    pub mirror: Option<Mirror>,
+    pub offline: bool,
+}
+
+/// What the person wants, and where.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub need: Need,
+    pub environment: Option<Environment>,
+    pub destination: Destination,
+}
+
+#[derive(Clone, Debug)]
+pub enum Destination {
+    /// A folder in which the set gets a folder of its own.
+    Store(PathBuf),
+    Exactly(PathBuf),
+}
+
+/// The archives that can be had, before any server has been asked.
+#[derive(Clone, Debug, Default)]
+pub struct Stock {
+    pub supply: Supply,
+    /// Files of the person's own that are not what their names say.
+    pub damaged: Vec<Error>,
+}
+
+impl Sources {
+    /// `CUDAFIT_MIRROR` and `CUDAFIT_OFFLINE`.
+    pub fn from_variables() -> Result<Self> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let is_on = |value: String| {
+            !["0", "false", "no", "off"].contains(&value.trim().to_lowercase().as_str())
+        };
+        Ok(Self {
+            folders: Vec::new(),
+            mirror: variable("CUDAFIT_MIRROR").map(|text| text.parse()).transpose()?,
+            offline: variable("CUDAFIT_OFFLINE").is_some_and(is_on),
+        })
+    }
+}
+
+impl Job {
+    pub fn new(home: Home) -> Result<Self> {
+        Ok(Self {
+            home,
+            catalog: Arc::new(Catalog::built_in()?),
+            program: std::env::current_exe().at(Path::new("cudafit"))?,
+            stand_in: StandIn::default(),
+            sources: Sources::default(),
+            time_limit: None,
+        })
+    }
+
+    pub fn look(&self, scope: Scope, progress: &Progress) -> Result<Machine> {
+        let machine =
+            Machine::look(&self.home, &self.program, scope, &self.stand_in, &progress.control)?;
+        progress.control.checkpoint().map(|()| machine)
+    }
+
+    pub fn journal(&self, progress: &Progress) -> Result<Journal> {
+        Journal::open(&self.home, &self.program, progress)
+    }
+
+    pub fn stock(&self, progress: &Progress) -> Result<Stock> {
+        let at_hand = Cache { folder: self.home.cache() }.contents();
+        let supply = Supply { at_hand, offline: self.sources.offline, ..Supply::default() };
+        let mut stock = Stock { supply, damaged: Vec::new() };
+        for folder in &self.sources.folders {
+            let recognised = fetch::recognise(&self.catalog, folder, progress)?;
+            stock.supply.at_hand.extend(recognised.files);
+            stock.damaged.extend(recognised.damaged);
+        }
+        Ok(stock)
+    }
+
+    /// A set without an environment must stand alone, so it builds on nothing that is here.
+    pub fn matching(&self, machine: &Machine, order: &Order, supply: &Supply) -> Matching {
+        let groups =
+            order.environment.iter().flat_map(|environment| machine.groups_for(Some(environment)));
+        Planner::new(&self.catalog, &order.need, &machine.driver, supply, groups).matching()
+    }
+
+    /// Why there is no combination, where the stock is the reason and not the machine.
+    pub fn shortage(&self, machine: &Machine, order: &Order, stock: &Stock) -> Option<Error> {
+        let online = Supply { offline: false, ..stock.supply.clone() };
+        let possible = self
+            .matching(machine, order, &online)
+            .combinations
+            .into_iter()
+            .next()
+            .filter(|_| stock.supply.offline)?;
+        let files = possible.downloads().map(|archive| archive.file_name().to_owned()).collect();
+        Some(stock.damaged.first().cloned().unwrap_or(Error::Offline { files }))
+    }
+
+    pub fn plan(&self, order: &Order, combination: &Combination) -> Plan {
+        let existing = self.same_set(order, combination);
+        let set = match &order.destination {
+            Destination::Store(folder) => store::place_for(folder, combination),
+            Destination::Exactly(folder) => folder.clone(),
+        };
+        let mut combination = combination.clone();
+        if existing.is_some() {
+            combination.takes.clear();
+        }
+        Plan {
+            need: order.need.of_combination(&self.catalog, &combination),
+            set: combination.makes_a_set().then_some(set),
+            existing,
+            environment: order.environment.as_ref().map(|environment| environment.root.clone()),
+            combination,
+        }
+    }
+
+    fn same_set(&self, order: &Order, combination: &Combination) -> Option<PathBuf> {
+        let in_place = |path: &Path| match &order.destination {
+            Destination::Store(folder) => path.parent() == Some(folder),
+            Destination::Exactly(folder) => path == folder,
+        };
+        let sets = store::installed(&self.home).into_iter().filter(|_| order.environment.is_none());
+        sets.filter(|set| in_place(&set.path))
+            .find(|set| set.holds(combination))
+            .map(|set| set.path)
+    }
+
+    /// Unpacks and wires, all or nothing. `None` if everything was in place already.
+    pub fn install(
+        &self,
+        journal: &Journal,
+        order: &Order,
+        gathered: &Gathered,
+        progress: &Progress,
+    ) -> Result<Option<Entry>> {
+        let plan = &gathered.plan;
+        let action = match (&plan.environment, &plan.set) {
+            (Some(root), _) => Action::Fix { environment: shown(root) },
+            (None, set) => Action::Install { set: set.as_deref().map(shown).unwrap_or_default() },
+        };
+        let entry = journal.transact(action, progress, |transaction| {
+            let environment = order.environment.as_ref();
+            install::apply(
+                transaction,
+                &self.catalog,
+                plan,
+                &gathered.archives,
+                environment,
+                progress,
+            )
+        })?;
+        // The work is done by now, and neither of these is worth failing it for.
+        let _ = gathered.spill.as_deref().map(files::remove_tree);
+        if let (Destination::Store(store), Some(_)) = (&order.destination, &plan.set)
+            && *store != self.home.default_store()
+        {
+            let _ = self.home.update_settings(|settings| settings.store = Some(store.clone()));
+        }
+        progress.send(Event::Applied);
+        Ok(entry)
+    }
+
+    /// Checks what a plan has put in place, on a new snapshot.
+    pub fn check_plan(
+        &self,
+        order: &Order,
+        plan: &Plan,
+        progress: &Progress,
+    ) -> Result<(Machine, Report)> {
+        let machine = self.look(
+            order.environment.as_ref().map_or(Scope::NoPython, |e| Scope::Only(e.location())),
+            progress,
+        )?;
+        let set = plan.set.iter().chain(&plan.existing).find_map(|path| store::open(path));
+        let subject = machine
+            .environments
+            .first()
+            .map(Subject::Environment)
+            .or(set.as_ref().map(Subject::Set));
+        let report = self.check(&machine, subject.unwrap_or(Subject::DriverAlone), progress)?;
+        Ok((machine, report))
+    }
+
+    pub fn check(
+        &self,
+        machine: &Machine,
+        subject: Subject,
+        progress: &Progress,
+    ) -> Result<Report> {
+        let (catalog, program) = (&*self.catalog, self.program.as_path());
+        Check { catalog, machine, subject, program, time_limit: self.time_limit, progress }.run()
+    }
+}
+
+/// The same release again if it is still possible, else the best that is.
+fn nearest(matching: Matching, release: &Version) -> Option<Combination> {
+    let same = matching.combinations.iter().position(|combination| combination.cuda == *release);
+    matching.combinations.into_iter().nth(same.unwrap_or(0))
+}

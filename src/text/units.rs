@@ -1,0 +1,17 @@
+//! Sizes and times, written as Windows Explorer writes them.
+
+pub fn size(bytes: u64) -> String {
+    let megabytes = bytes as f64 / f64::from(1 << 20);
+    match bytes {
+        0..0x10_0000 => format!("{} KB", bytes.div_ceil(1024)),
+        0x10_0000..0x4000_0000 => format!("{megabytes:.0} MB"),
+        _ => format!("{:.1} GB", megabytes / 1024.0),
+    }
+}
+
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        0..3600 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        _ => format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
+    }
+}
