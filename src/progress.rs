@@ -142,11 +142,6 @@ impl Progress {
         Self { control, sink: Arc::new(sink) }
     }
 
-    #[cfg(test)]
-    pub fn silent() -> Self {
-        Self::new(Control::default(), |_| {})
-    }
-
     pub fn send(&self, event: Event) {
         (self.sink)(event);
     }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-pub use archive::{Archive, Format, Layout, Source, SourceKind};
+pub use archive::{Archive, Format, Layout, Source, SourceKind, UNKNOWN_SIZE_CAP};
 pub use component::{Component, Library};
 pub use cuda::{CudaRules, Zlib};
 pub use tensorflow::{TensorFlowRelease, TensorFlowRules};

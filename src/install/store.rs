@@ -14,7 +14,7 @@ use crate::files::{self, children, file_name};
 use crate::home::Home;
 use crate::os::Os;
 use crate::parallel;
-use crate::plan::{Combination, Plan, Take};
+use crate::plan::{Combination, Need, Plan};
 use crate::progress::Progress;
 use crate::version::Version;
 
@@ -46,16 +46,18 @@ impl InstalledSet {
         file_name(&self.path).to_owned()
     }
 
-    pub fn holds(&self, combination: &Combination) -> bool {
-        let has = |take: &Take| {
-            self.manifest.archives.values().any(|hash| *hash == take.archive.sha256)
-                && take
-                    .components
-                    .iter()
-                    .all(|component| self.manifest.components.contains(component))
-        };
+    /// Whether it is whole, and has all that a combination would bring but for its extras.
+    pub fn holds(&self, need: &Need, combination: &Combination) -> bool {
+        let Manifest { cuda, cudnn, components, files, .. } = &self.manifest;
         let on_disk = |name: &String| Os::HOST.join(&self.path, name).symlink_metadata().is_ok();
-        combination.takes.iter().all(has) && self.manifest.files.keys().all(on_disk)
+        cuda.as_ref() == Some(&combination.cuda)
+            && (combination.cudnn.is_none()
+                || cudnn.as_ref().is_some_and(|version| need.accepts_cudnn(version)))
+            && need
+                .required()
+                .iter()
+                .all(|c| components.contains(c) || combination.lacks.contains(c))
+            && files.keys().all(on_disk)
     }
 
     pub fn bytes(&self) -> u64 {

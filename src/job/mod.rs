@@ -160,7 +160,7 @@ impl Job {
         };
         let sets = store::installed(&self.home).into_iter().filter(|_| order.environment.is_none());
         sets.filter(|set| in_place(&set.path))
-            .find(|set| set.holds(combination))
+            .find(|set| set.holds(&order.need, combination))
             .map(|set| set.path)
     }
 

@@ -1,1 +1,175 @@
+//! Windows machines, judged on any system.
 
+use std::path::Path;
+
+use super::*;
+use crate::catalog::{Catalog, SourceKind};
+use crate::machine::{Identity, LibraryGroup, Origin, StandIn};
+use crate::os::Os;
+use crate::version::v;
+
+/// A genuine Windows library.
+pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
+    let identity = Identity {
+        x64: true,
+        own_name: Some(name.into()),
+        version: version.parse().ok(),
+        ..Identity::default()
+    };
+    LibraryFile {
+        name: name.into(),
+        path: Os::Windows.join(Path::new(folder), name),
+        folder: folder.into(),
+        component: Component::of_file(name),
+        identity: Some(identity),
+        xla_root: None,
+    }
+}
+
+/// A whole toolkit, as NVIDIA's installer leaves it.
+pub fn toolkit(catalog: &Catalog, release: &str) -> LibraryGroup {
+    let root = format!(r"C:\CUDA\v{release}");
+    let libraries = catalog.cuda.libraries(Os::Windows, &v(release)).into_iter();
+    let mut files: Vec<_> =
+        libraries.map(|library| file(&format!(r"{root}\bin"), &library.file, release)).collect();
+    let libdevice = file(&format!(r"{root}\nvvm\libdevice"), "libdevice.10.bc", "");
+    files.push(LibraryFile { xla_root: Some(root.clone().into()), identity: None, ..libdevice });
+    LibraryGroup { origin: Origin::Toolkit, root: root.into(), cuda: Some(v(release)), files }
+}
+
+pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile> {
+    let libraries = catalog.cuda.cudnn_libraries(Os::Windows, v(version).major());
+    libraries.iter().map(|library| file(folder, &library.file, version)).collect()
+}
+
+fn matching(tensorflow: &str, driver: &str, gpu: &str, groups: &[LibraryGroup]) -> Matching {
+    let catalog = Catalog::built_in().unwrap();
+    let need =
+        Need::of_requirement(&catalog, Os::Windows, &format!("tensorflow-gpu=={tensorflow}"))
+            .unwrap()
+            .unwrap();
+    let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
+    Planner::new(&catalog, &need, &driver, &Supply::default(), groups).matching()
+}
+
+#[test]
+fn every_listed_release_gets_every_library_from_some_source() {
+    let catalog = Catalog::built_in().unwrap();
+    // A fresh machine has no pip to say where wheels come from.
+    let indexes = catalog.sources.iter().filter(|source| source.kind == SourceKind::PythonIndex);
+    let supply = Supply {
+        closed_sources: indexes.map(|source| source.name.clone()).collect(),
+        ..Supply::default()
+    };
+    for os in [Os::Windows, Os::Linux] {
+        for release in &catalog.tensorflow.releases {
+            let Ok(need) =
+                Need::of_requirement(&catalog, os, &format!("tensorflow-gpu=={}", release.series))
+                    .unwrap()
+            else {
+                assert!(os == Os::Windows && release.series > v("2.10"));
+                continue;
+            };
+            let matching =
+                Planner::new(&catalog, &need, &StandIn::default().describe(), &supply, [])
+                    .matching();
+            // Nobody publishes CUDA 9.0 for Linux as an archive with a recorded hash.
+            if os == Os::Linux && need.cuda == v("9.0") {
+                assert_eq!(matching.obstacles[0].cause(), "no-source");
+                continue;
+            }
+            assert!(!matching.combinations.is_empty(), "{os:?} {}", release.series);
+            for combination in &matching.combinations {
+                let names = catalog.cuda.libraries(os, &combination.cuda);
+                for library in need.all_libraries(&catalog) {
+                    let take = combination.take_of(library.component).unwrap();
+                    assert!(
+                        take.archive.os == os && take.archive.provides.contains(&library.component)
+                    );
+                    assert!(
+                        names.contains(&library) || need.accepts_cudnn(&take.archive.version),
+                        "{}",
+                        library.file
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_driver_and_the_gpu_decide_and_not_the_newest_release() {
+    for (tensorflow, driver, gpu, expected) in [
+        ("2.10", "581.15", "8.9", Ok("11.8")),
+        ("2.10", "461.09", "7.5", Ok("11.2")),
+        ("2.4", "581.15", "7.5", Ok("11.0")),
+        ("2.2", "581.15", "6.1", Ok("10.1")),
+        ("2.0", "581.15", "7.5", Ok("10.0")),
+        ("1.12", "581.15", "6.1", Ok("9.0")),
+        ("2.10", "441.22", "7.5", Err("driver-too-old")),
+        ("1.15", "581.15", "8.6", Err("gpu-unsupported")),
+        ("2.10", "474.30", "3.0", Err("gpu-unsupported")),
+    ] {
+        let matching = matching(tensorflow, driver, gpu, &[]);
+        let found = matching
+            .combinations
+            .first()
+            .map(|best| best.cuda.clone())
+            .ok_or_else(|| matching.obstacles[0].cause());
+        assert_eq!(found, expected.map(v), "{tensorflow} {driver} {gpu}");
+    }
+}
+
+#[test]
+fn one_file_short_fetches_that_and_what_must_match_it() {
+    let catalog = Catalog::built_in().unwrap();
+    let with_cudnn = |release, version| {
+        let mut group = toolkit(&catalog, release);
+        group.files.extend(cudnn(&catalog, &format!(r"C:\CUDA\v{release}\bin"), version));
+        [group]
+    };
+    let taken = |tensorflow, groups: &[LibraryGroup]| {
+        matching(tensorflow, "536.23", "7.5", groups).combinations[0].taken()
+    };
+    assert_eq!(
+        taken("2.5", &with_cudnn("11.0", "8.1.0")),
+        [Component::Cublas, Component::Cusolver]
+    );
+    assert_eq!(taken("2.4", &with_cudnn("11.1", "8.0.5")), [Component::Cusolver]);
+    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.1.0")), []);
+    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.0.5")), [Component::Cudnn]);
+}
+
+#[test]
+fn a_renamed_file_and_another_releases_toolkit_are_not_built_on() {
+    let catalog = Catalog::built_in().unwrap();
+    let mut group = toolkit(&catalog, "11.0");
+    let mut renamed = file(r"C:\CUDA\v11.0\bin", "cusolver64_11.dll", "10.6.0");
+    renamed.identity.as_mut().unwrap().own_name = Some("cusolver64_10.dll".into());
+    group.files.push(renamed);
+    assert!(
+        matching("2.5", "536.23", "7.5", &[group]).combinations[0]
+            .take_of(Component::Cusolver)
+            .is_some()
+    );
+    assert_eq!(
+        matching("2.0", "536.23", "7.5", &[toolkit(&catalog, "10.1")]).combinations[0].reused,
+        []
+    );
+}
+
+#[test]
+fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
+    let catalog = Catalog::built_in().unwrap();
+    let best = |version| {
+        let torch = LibraryGroup {
+            origin: Origin::Torch,
+            root: "torch".into(),
+            cuda: None,
+            files: cudnn(&catalog, "torch", version),
+        };
+        matching("2.10", "536.23", "7.5", &[torch]).combinations.remove(0)
+    };
+    assert!(best("8.2.0").take_of(Component::Cudnn).is_none() && best("8.2.0").cautions.is_empty());
+    assert!(matches!(best("8.0.4").cautions[..], [Finding::NeighbourConflict { .. }]));
+}

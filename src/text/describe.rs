@@ -1,7 +1,7 @@
 //! Sentences about plans and results that the window and the terminal share.
 
 use super::{Message, Text, say, size};
-use crate::catalog::Component;
+use crate::catalog::{Component, UNKNOWN_SIZE_CAP};
 use crate::check::{Loaded, Report, Stage, Verdict};
 use crate::diagnose::Finding;
 use crate::error::{Error, shown};
@@ -70,13 +70,12 @@ impl Text {
         match (combination.download_bytes(), combination.has_unknown_size()) {
             (0, false) => say!(self, "download-nothing"),
             (bytes, false) => say!(self, "download-size", size = size(bytes)),
-            (_, true) => {
-                let most = combination
-                    .downloads()
-                    .map(|archive| archive.size_limit())
-                    .fold(0, u64::saturating_add);
-                say!(self, "download-size-unknown", size = size(most))
-            }
+            (bytes, true) => say!(
+                self,
+                "download-size-unknown",
+                size = size(bytes),
+                cap = size(UNKNOWN_SIZE_CAP)
+            ),
         }
     }
 

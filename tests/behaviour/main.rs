@@ -1,0 +1,7 @@
+//! The product through its binary, in a scratch home, against a mirror on loopback.
+
+mod commands;
+mod downloads;
+mod journal;
+mod kit;
+mod refusals;

@@ -1,0 +1,160 @@
+"""The Python pieces on real Linux Pythons. Their Windows branches run with the calls injected."""
+
+import ctypes
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+from unittest import mock
+
+from bench import LAB, PROGRAM, REPO, Case, compile_library, doubles, fingerprint, statuses
+
+LOADED = "print(sorted({l.split(None, 5)[5].strip() for l in open('/proc/self/maps', encoding='utf-8') if 'libcublas.' in l}))"
+
+
+class Wired(Case):
+    def prepare(self, python="3.10", name="env"):
+        """A venv with an empty package for TensorFlow, and a toolkit that nothing searches."""
+        folder, toolkit = self.scratch / name, self.scratch / f"{name} toolkit"
+        subprocess.run([LAB / f"python{python}/bin/python", "-m", "venv", "--without-pip", folder], check=True, env=self.bare)
+        self.site = folder / f"lib/python{python}/site-packages"
+        for package in ("tensorflow", "tensorflow-2.10.0.dist-info"):
+            (self.site / package).mkdir()
+        (self.site / "tensorflow/__init__.py").touch()
+        shutil.copytree(doubles(), toolkit / "lib64")
+        (toolkit / "nvvm/libdevice").mkdir(parents=True)
+        (toolkit / "nvvm/libdevice/libdevice.10.bc").touch()
+        self.variables["CUDA_HOME"] = str(toolkit)
+        return folder, toolkit
+
+    def wire(self, *arguments):
+        folder, toolkit = self.prepare(*arguments)
+        result = self.cudafit("fix", "--python", folder, "--yes", "--offline")
+        self.assertEqual((statuses(result)["load"], result["stages"][0]["reason"], result["downloads"]), ("passed", None, []))
+        return folder, toolkit
+
+
+class OnLinux(Wired):
+    def test_it_acts_on_the_import_and_not_before_on_every_python(self):
+        for python in ("3.5", "3.7", "3.10"):
+            with self.subTest(python):
+                folder, toolkit = self.wire(python, f"环境 {python} 'q' 100% &;")
+                ask = "import importlib.util, sys; importlib.util.find_spec('tensorflow'); "
+                self.assertEqual(self.python(folder, ask + "print('ctypes' in sys.modules);" + LOADED), "False\n[]\n")
+                loader = "print(type(tensorflow.__loader__).__name__);"
+                output = self.python(folder, ask + "import tensorflow;" + loader + LOADED)
+                self.assertEqual(output, f"SourceFileLoader\n{[str(toolkit / 'lib64/libcublas.so.11')]}\n")
+
+    def test_xla_flags_are_quoted_and_the_persons_own_are_kept(self):
+        folder, toolkit = self.wire()
+        show = "import os, tensorflow; print(os.environ['XLA_FLAGS'], os.environ['CUDA_CACHE_MAXSIZE'])"
+        self.assertEqual(self.python(folder, show, XLA_FLAGS="--a=1"), f'--a=1 --xla_gpu_cuda_data_dir="{toolkit}" 4294967296\n')
+        own = {"XLA_FLAGS": "--xla_gpu_cuda_data_dir=/mine", "CUDA_CACHE_MAXSIZE": "1"}
+        self.assertEqual(self.python(folder, show, **own), "--xla_gpu_cuda_data_dir=/mine 1\n")
+
+    def test_a_neighbours_copy_is_left_alone(self):
+        folder, _ = self.wire()
+        theirs = self.scratch / "torch/libcublas.so.11"
+        compile_library(theirs)
+        output = self.python(folder, f"import ctypes; ctypes.CDLL('{theirs}'); import tensorflow;" + LOADED)
+        self.assertEqual(output, f"{[str(theirs)]}\n")
+
+    def test_it_stands_down_in_one_line_and_never_breaks_python(self):
+        folder, toolkit = self.wire()
+        metadata = self.site / "tensorflow-2.10.0.dist-info"
+        for damage, notice in (
+            (lambda: shutil.rmtree(toolkit), "the libraries are gone"),
+            (lambda: metadata.rename(self.site / "tensorflow-2.15.0.dist-info"), "its version has changed"),
+            (lambda: (self.site / "_cudafit/tensorflow.json").write_text("{"), "cudafit: "),
+        ):
+            damage()
+            first, second = self.python(folder, "import tensorflow;" + LOADED).splitlines()
+            self.assertEqual(first, "[]")
+            self.assertIn(notice, second)
+        (self.site / "_cudafit/__init__.py").write_text("def (")
+        self.assertEqual(self.python(folder, "import tensorflow; print('started')"), "started\n")
+
+    def test_stage_one_runs_inside_the_interpreter(self):
+        folder, toolkit = self.prepare()
+        self.assertEqual(statuses(self.cudafit("check", "--python", folder))["load"], "failed")
+        (self.site / "own.pth").write_text(f"import ctypes; ctypes.CDLL('{toolkit}/lib64/libcufft.so.10')\n")
+        found = self.cudafit("check", "--python", folder)["stages"][0]["libraries"]
+        self.assertEqual([library["name"] for library in found if library["path"]], ["libcufft.so.10"])
+
+
+class Protected(Wired):
+    """pkexec is replaced by a script that opens the folder for the length of the step."""
+
+    def run_as_ordinary_user(self, agree, *words):
+        helper = self.scratch / "tools/pkexec"
+        helper.parent.mkdir(exist_ok=True)
+        steps = f'chmod u+w "{self.site}"; env -i "$@"; status=$?; chmod u-w "{self.site}"; exit $status'
+        helper.write_text(f"#!/bin/sh\n{steps if agree else 'exit 126'}\n")
+        helper.chmod(0o755)
+        # Root is stopped by permissions only without the right to override them.
+        drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+        variables = {**self.variables, "PATH": f"{helper.parent}:/usr/bin:/bin"}
+        done = subprocess.run([*drop, PROGRAM, "--json", *words], env=variables, capture_output=True, stdin=subprocess.DEVNULL)
+        return json.loads(done.stdout)
+
+    def test_only_the_wiring_asks_for_an_administrator_and_a_refusal_loses_nothing(self):
+        folder, _ = self.prepare()
+        self.site.chmod(0o555)
+        self.addCleanup(self.site.chmod, 0o755)
+        before, fix = fingerprint(folder), ("fix", "--python", folder, "--yes", "--offline")
+        self.assertEqual(self.run_as_ordinary_user(False, *fix)["error"]["kind"], "no-administrator")
+        self.assertEqual((fingerprint(folder), self.cudafit("history")["entries"]), (before, []))
+
+        self.assertEqual(statuses(self.run_as_ordinary_user(True, *fix))["load"], "passed")
+        entry = json.loads((self.scratch / "home/journal/000001.json").read_text())
+        self.assertEqual([(record["step"]["kind"], record["elevated"]) for record in entry["steps"]], [("wiring", True)])
+        self.assertEqual(self.run_as_ordinary_user(True, "undo", "--yes")["undone"], 1)
+        self.assertEqual(fingerprint(folder), before)
+
+
+class OnWindows(Case):
+    def setUp(self):
+        super().setUp()
+        spec = importlib.util.spec_from_file_location("wire", REPO / "assets/python/_cudafit/wire.py")
+        self.wire = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(self.wire)
+        self.bin = self.scratch / "set/bin"
+        self.files = [self.bin / name for name in ("cudart64_110.dll", "cudnn64_8.dll", "cudnn_ops_infer64_8.dll")]
+        for path in (*self.files, self.scratch / "site/tensorflow-2.10.0.dist-info/METADATA"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+
+    def carry_out(self, packaged=False, already_loaded=()):
+        """The files loaded by full path, the folders given to add_dll_directory, and the variables."""
+        kernel32 = mock.Mock()
+        kernel32.GetCurrentPackageFullName.return_value = 122 if packaged else 15700
+        kernel32.GetModuleHandleW.side_effect = lambda name: name in already_loaded
+        kernel32.GetModuleFileNameW.side_effect = lambda _, buffer, __: setattr(buffer, "value", str(self.scratch / "env/python.exe"))
+        wiring = {"format": 1, "dist_info": "tensorflow-2.10.0.dist-info", "folders": [str(self.bin)], "tools": None}
+        wiring |= {"libraries": [[str(self.files[0])], list(map(str, self.files[1:]))], "xla_root": r"D:\my sets\cuda"}
+        (self.scratch / "data.json").write_text(json.dumps(wiring))
+        with (
+            mock.patch.dict(os.environ, {"PATH": "other", "SYSTEMROOT": str(self.scratch / "Windows")}, clear=True),
+            mock.patch("sys.platform", "win32"),
+            mock.patch.object(ctypes, "WinDLL", lambda _: kernel32, create=True),
+            mock.patch.object(os, "add_dll_directory", create=True) as added,
+        ):
+            self.wire.carry_out(self.scratch / "data.json", self.scratch / "site/tensorflow/__init__.py")
+            loaded = [os.path.basename(call.args[0]) for call in kernel32.LoadLibraryExW.call_args_list]
+            return loaded, [call.args[0] for call in added.call_args_list], dict(os.environ)
+
+    def test_both_loaders_are_served_and_nothing_is_loaded_without_need(self):
+        loaded, added, variables = self.carry_out()
+        self.assertEqual((loaded, added, variables["PATH"]), ([], [str(self.bin)], f"{self.bin}:other"))
+        self.assertEqual(variables["XLA_FLAGS"], '--xla_gpu_cuda_data_dir="D:/my sets/cuda"')
+
+    def test_only_what_a_stray_copy_would_hide_is_loaded(self):
+        for stray in ("Windows/System32/cudart64_110.dll", "env/cudnn_ops_infer64_8.dll"):
+            (self.scratch / stray).parent.mkdir(parents=True)
+            (self.scratch / stray).touch()
+        self.assertEqual(self.carry_out()[0], ["cudart64_110.dll", "cudnn_ops_infer64_8.dll"])
+
+    def test_the_stores_python_gets_everything_but_a_component_that_is_loaded(self):
+        self.assertEqual(self.carry_out(packaged=True)[0], [path.name for path in self.files])
+        self.assertEqual(self.carry_out(packaged=True, already_loaded=["cudnn64_8.dll"])[0], ["cudart64_110.dll"])
