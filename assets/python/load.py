@@ -36,7 +36,9 @@ def load_on_windows(windows: "Any", name: str) -> "tuple[Any, str]":
 def file_of(library: "Any") -> str:
     """The second field of the loader's link_map is the file's name."""
     link_map = ctypes.POINTER(ctypes.c_char_p)()
-    ctypes.CDLL("libdl.so.2").dlinfo(ctypes.c_void_p(library._handle), LINK_MAP, ctypes.byref(link_map))
+    ctypes.CDLL("libdl.so.2").dlinfo(
+        ctypes.c_void_p(library._handle), LINK_MAP, ctypes.byref(link_map)
+    )
     return os.path.abspath(os.fsdecode(link_map[1]))
 
 

@@ -59,7 +59,9 @@ class Check:
         start = time.perf_counter()
         product = left.dot(right)
         cpu_ms = (time.perf_counter() - start) * 1e3
-        gpu_ms = self.run("tf.matmul", lambda a, b: [self.tf.matmul(a, b)], [left, right], [product])
+        gpu_ms = self.run(
+            "tf.matmul", lambda a, b: [self.tf.matmul(a, b)], [left, right], [product]
+        )
         return {"gpu_ms": gpu_ms, "cpu_ms": cpu_ms}
 
     def convolve(self) -> None:

@@ -67,6 +67,7 @@ pub fn bold() -> FontFamily {
 
 pub fn install(context: &Context, language: Language) {
     context.set_fonts(fonts(language));
+    context.options_mut(|options| options.fallback_theme = Theme::Light);
     for (theme, colours) in [(Theme::Light, &LIGHT), (Theme::Dark, &DARK)] {
         context.style_mut_of(theme, |style| {
             for (role, size) in

@@ -46,7 +46,11 @@ def unzip(archive, folder, wanted):
 @functools.cache
 def headers():
     for name in ("cuda_runtime", "cublas", "cuda_nvcc", "cudnn"):
-        unzip(material(f"nvidia_{name}_cu11*linux*"), shared("include"), lambda n: n.partition("/include/")[2])
+        unzip(
+            material(f"nvidia_{name}_cu11*linux*"),
+            shared("include"),
+            lambda n: n.partition("/include/")[2],
+        )
     unzip(material("nvidia_nvml*"), shared("include"), lambda n: n.partition("/include/")[2])
     return shared("include")
 
@@ -54,9 +58,25 @@ def headers():
 def compile_library(output, double=None):
     """One of the doubles, or an empty library."""
     output.parent.mkdir(parents=True, exist_ok=True)
-    compiler = ["x86_64-w64-mingw32-gcc"] if output.suffix == ".dll" else ["gcc", f"-Wl,-soname,{output.name}"]
+    compiler = (
+        ["x86_64-w64-mingw32-gcc"]
+        if output.suffix == ".dll"
+        else ["gcc", f"-Wl,-soname,{output.name}"]
+    )
     source = REPO / f"tests/lab/doubles/{double}.c" if double else os.devnull
-    options = ["-shared", "-fPIC", "-O2", "-Werror", "-isystem", headers(), "-o", output, "-x", "c", source]
+    options = [
+        "-shared",
+        "-fPIC",
+        "-O2",
+        "-Werror",
+        "-isystem",
+        headers(),
+        "-o",
+        output,
+        "-x",
+        "c",
+        source,
+    ]
     subprocess.run(compiler + options, check=True)
 
 
@@ -68,7 +88,15 @@ def driver():
 
 
 PARTS = [f"cudnn_{part}_{use}" for part in ("ops", "cnn", "adv") for use in ("infer", "train")]
-TAGS = {"cublasLt": 11, "cublas": 11, "cufft": 10, "curand": 10, "cusolver": 11, "cusparse": 11, "cudnn": 8}
+TAGS = {
+    "cublasLt": 11,
+    "cublas": 11,
+    "cufft": 10,
+    "curand": 10,
+    "cusolver": 11,
+    "cusparse": 11,
+    "cudnn": 8,
+}
 
 
 @functools.cache
@@ -93,7 +121,9 @@ class Mirror(http.server.SimpleHTTPRequestHandler):
 
 @functools.cache
 def mirror():
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Mirror, directory=LAB / "mirror"))
+    server = http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Mirror, directory=LAB / "mirror")
+    )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"
 
@@ -122,8 +152,17 @@ class Case(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.scratch)
         Mirror.fetched.clear()
         # What a person's own Python gets: a driver, and no variable of ours.
-        self.bare = {"PATH": "/usr/bin:/bin", "HOME": str(self.scratch), "LANG": "C.UTF-8", "LD_LIBRARY_PATH": str(driver())}
-        self.variables = {**self.bare, "CUDAFIT_HOME": str(self.scratch / "home"), "CUDAFIT_MIRROR": mirror()}
+        self.bare = {
+            "PATH": "/usr/bin:/bin",
+            "HOME": str(self.scratch),
+            "LANG": "C.UTF-8",
+            "LD_LIBRARY_PATH": str(driver()),
+        }
+        self.variables = {
+            **self.bare,
+            "CUDAFIT_HOME": str(self.scratch / "home"),
+            "CUDAFIT_MIRROR": mirror(),
+        }
 
     def command(self):
         return [PROGRAM]
@@ -131,7 +170,13 @@ class Case(unittest.TestCase):
     def cudafit(self, *words, **variables):
         """The JSON document, with the exit status under "status"."""
         command = [*self.command(), "--json", *words]
-        done = subprocess.run(command, env={**self.variables, **variables}, capture_output=True, timeout=900, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            command,
+            env={**self.variables, **variables},
+            capture_output=True,
+            timeout=900,
+            stdin=subprocess.DEVNULL,
+        )
         self.assertTrue(done.stdout, done.stderr.decode())
         return {**json.loads(done.stdout), "status": done.returncode}
 
@@ -144,5 +189,12 @@ class Case(unittest.TestCase):
 
     def python(self, environment, code, **variables):
         command = [environment / "bin/python", "-c", code]
-        done = subprocess.run(command, env={**self.bare, **variables}, capture_output=True, text=True, cwd=self.scratch, timeout=300)
+        done = subprocess.run(
+            command,
+            env={**self.bare, **variables},
+            capture_output=True,
+            text=True,
+            cwd=self.scratch,
+            timeout=300,
+        )
         return done.stdout + done.stderr

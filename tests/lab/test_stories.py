@@ -29,7 +29,9 @@ class Stories(Case):
         self.assertEqual(statuses(self.cudafit("check", "--python", environment))["load"], "failed")
 
         result = self.cudafit("fix", "--python", environment, "--yes", "--mirror", mirror())
-        self.assertEqual((result["cuda"], result["cudnn"], statuses(result)["load"]), ("11.8", "8.9", "passed"))
+        self.assertEqual(
+            (result["cuda"], result["cudnn"], statuses(result)["load"]), ("11.8", "8.9", "passed")
+        )
         self.assertEqual(self.judge(environment), (set(), True))
         # Real cuBLAS cannot run on the stand-in, and that must never be called a pass.
         self.assertEqual((result["verdict"], statuses(result)["cublas"]), ("fail", "failed"))
@@ -62,7 +64,10 @@ class Stories(Case):
         for environment, release in ((new, "10.1"), (old, "10.0")):
             self.assertIn(f"libcudart.so.{release}", self.judge(environment)[0])
             result = self.cudafit("fix", "--python", environment, "--yes")
-            self.assertEqual((result["cuda"], result["cudnn"], statuses(result)["load"]), (release, "7.6", "passed"))
+            self.assertEqual(
+                (result["cuda"], result["cudnn"], statuses(result)["load"]),
+                (release, "7.6", "passed"),
+            )
         self.assertEqual([self.judge(old), self.judge(new)], [(set(), True)] * 2)
         names = [found["name"] for found in self.cudafit("list")["sets"]]
         self.assertEqual(names, ["cuda-10.1-cudnn-7.6", "cuda-10.0-cudnn-7.6"])
@@ -72,7 +77,9 @@ class FrameworkStage(Case):
     def reply(self, name, device):
         request = json.dumps({"device": device, "size": 512, "compile": name == "tensorflow-2.10"})
         command = [LAB / name / "bin/python", "-B", REPO / "assets/python/tensorflow_check.py"]
-        done = subprocess.run(command, input=request, env={"HOME": str(self.scratch)}, capture_output=True, text=True)
+        done = subprocess.run(
+            command, input=request, env={"HOME": str(self.scratch)}, capture_output=True, text=True
+        )
         return json.loads(done.stdout.partition("@cudafit ")[2])
 
     def test_its_script_is_right_on_each_tensorflows_cpu_and_never_falls_back_to_it(self):

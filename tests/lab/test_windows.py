@@ -31,7 +31,10 @@ class Windows(WineCase):
         # Our own folder is no part of Python's search.
         link(real_files() / "bin/cudart64_110.dll", self.exe.parent / "cudart64_110.dll")
         missing = libraries(self.cudafit("check", "--python", self.windows(folder)))
-        self.assertEqual({name: found["error_code"] for name, found in missing.items()}, dict.fromkeys(EIGHT, 126))
+        self.assertEqual(
+            {name: found["error_code"] for name, found in missing.items()},
+            dict.fromkeys(EIGHT, 126),
+        )
 
         link(real_files() / "bin/cudart32_110.dll", self.system32 / "cudart64_110.dll")
         hidden = libraries(self.cudafit("check", "--python", self.windows(folder)))
@@ -40,12 +43,24 @@ class Windows(WineCase):
         result = self.cudafit("fix", "--python", self.windows(folder), "--yes")
         self.assertEqual(list(statuses(result).values()), ["passed"] + ["not-run"] * 4)
         for name, version in EIGHT.items():
-            self.assertTrue(libraries(result)[name]["version"].startswith(version), libraries(result)[name])
-            self.assertEqual(libraries(result)[name]["path"], rf"C:\home\sets\cuda-11.8-cudnn-8.9\bin\{name}")
+            self.assertTrue(
+                libraries(result)[name]["version"].startswith(version), libraries(result)[name]
+            )
+            self.assertEqual(
+                libraries(result)[name]["path"], rf"C:\home\sets\cuda-11.8-cudnn-8.9\bin\{name}"
+            )
         made = self.drive / "home/sets/cuda-11.8-cudnn-8.9"
-        for name in ("bin/zlibwapi.dll", "bin/ptxas.exe", "include/cudnn.h", "lib/x64/cudart.lib", "nvvm/libdevice/libdevice.10.bc"):
+        for name in (
+            "bin/zlibwapi.dll",
+            "bin/ptxas.exe",
+            "include/cudnn.h",
+            "lib/x64/cudnn.lib",
+            "nvvm/libdevice/libdevice.10.bc",
+        ):
             self.assertTrue((made / name).is_file(), name)
-        self.assertTrue(list(made.glob("bin/cupti64_*.dll")) and list(made.glob("licenses/nvidia_cudnn_cu11/*")))
+        self.assertTrue(
+            list(made.glob("bin/cupti64_*.dll")) and list(made.glob("licenses/nvidia_cudnn_cu11/*"))
+        )
 
         self.assertEqual(self.cudafit("undo", "--yes")["status"], 0)
         self.assertEqual((fingerprint(folder), made.exists()), (before, False))
@@ -55,9 +70,18 @@ class Windows(WineCase):
         link(driver() / "nvcuda.dll", self.system32 / "nvcuda.dll")
         link(doubles(), self.drive / "doubles")
         self.set_value(USER_VARIABLES, "PATH", r"%SystemDrive%\doubles", "REG_EXPAND_SZ")
-        self.assertEqual(list(statuses(self.cudafit("check", "--python", folder)).values()), ["passed"] * 4 + ["not-run"])
-        for fault, reason in (("wrong", "wrong-numbers"), ("crash", "crashed"), ("hang", "timed-out")):
-            result = self.cudafit("check", "--python", folder, "--time-limit", "15", DOUBLE_FAULT=f"cudnn:{fault}")
+        self.assertEqual(
+            list(statuses(self.cudafit("check", "--python", folder)).values()),
+            ["passed"] * 4 + ["not-run"],
+        )
+        for fault, reason in (
+            ("wrong", "wrong-numbers"),
+            ("crash", "crashed"),
+            ("hang", "timed-out"),
+        ):
+            result = self.cudafit(
+                "check", "--python", folder, "--time-limit", "15", DOUBLE_FAULT=f"cudnn:{fault}"
+            )
             self.assertEqual((result["stages"][3]["reason"]["kind"], result["status"]), (reason, 1))
 
     def test_a_python_is_found_through_the_registry(self):
@@ -76,29 +100,87 @@ class Windows(WineCase):
                     wizard.press("Return")
 
     def test_installers_of_both_layouts_are_read_as_7z(self):
-        files = ["bin/cudart64_110.dll", "bin/curand64_10.dll", "bin/ptxas.exe", "nvvm/libdevice/libdevice.10.bc"]
+        files = [
+            "bin/cudart64_110.dll",
+            "bin/curand64_10.dll",
+            "bin/ptxas.exe",
+            "nvvm/libdevice/libdevice.10.bc",
+        ]
         for layout, folders in (
             ("installer", ["cudart", "curand", "nvcc", "nvcc"]),
-            ("nested-installer", ["cuda_cudart/cudart", "libcurand/curand", "cuda_nvcc/nvcc", "cuda_nvcc/nvcc"]),
+            (
+                "nested-installer",
+                ["cuda_cudart/cudart", "libcurand/curand", "cuda_nvcc/nvcc", "cuda_nvcc/nvcc"],
+            ),
         ):
             tree, installer = self.scratch / layout, self.drive / f"own-{layout}/{layout}.exe"
             for folder, name in zip(folders, files):
                 link(real_files() / name, tree / folder / name)
             link(real_files() / "bin/cudart32_110.dll", tree / "GFExperience/bin/java.dll")
             (tree / "EULA.txt").write_text("terms")
-            methods = "-m0=BCJ2 -m1=LZMA2 -m2=LZMA -m3=LZMA -mb0:1 -mb0s1:2 -mb0s2:3 -ms=on -mx=1".split()
-            subprocess.run(["7z", "a", "-sfx", *methods, installer, "."], cwd=tree, check=True, capture_output=True)
-            listing = subprocess.run(["7z", "l", "-slt", installer], capture_output=True, text=True).stdout
+            methods = [
+                "-m0=BCJ2",
+                "-m1=LZMA2",
+                "-m2=LZMA",
+                "-m3=LZMA",
+                "-mb0:1",
+                "-mb0s1:2",
+                "-mb0s2:3",
+                "-ms=on",
+                "-mx=1",
+            ]
+            subprocess.run(
+                ["7z", "a", "-sfx", *methods, installer, "."],
+                cwd=tree,
+                check=True,
+                capture_output=True,
+            )
+            listing = subprocess.run(
+                ["7z", "l", "-slt", installer], capture_output=True, text=True
+            ).stdout
             self.assertRegex(listing, r"(?s)Offset = [1-9].*Method = LZMA2.*BCJ2\nSolid = \+")
 
-            entry = {"provides": ["cudart", "curand", "ptxas", "libdevice"], "version": "11.8", "cuda": "11.8", "os": "windows"}
-            entry |= {"source": "nvidia-installers", "path": installer.name, "format": "7z-installer", "layout": layout}
-            entry |= {"size": installer.stat().st_size, "sha256": hashlib.sha256(installer.read_bytes()).hexdigest()}
+            entry = {
+                "provides": ["cudart", "curand", "ptxas", "libdevice"],
+                "version": "11.8",
+                "cuda": "11.8",
+                "os": "windows",
+            }
+            entry |= {
+                "source": "nvidia-installers",
+                "path": installer.name,
+                "format": "7z-installer",
+                "layout": layout,
+            }
+            entry |= {
+                "size": installer.stat().st_size,
+                "sha256": hashlib.sha256(installer.read_bytes()).hexdigest(),
+            }
             (self.drive / "catalog.json").write_text(json.dumps({"format": 1, "archives": [entry]}))
-            options = ["--offline", "--catalog", r"C:\catalog.json", "--from", self.windows(installer.parent)]
-            result = self.cudafit("install", "--cuda", "11.8", "--yes", "--to", rf"C:\{layout}", *options)
-            self.assertEqual((result["status"], list(libraries(result))), (0, ["cudart64_110.dll", "curand64_10.dll"]))
-            made = {str(path): content for path, content in fingerprint(self.drive / layout).items() if content}
-            self.assertEqual(set(made), {*files, f"licenses/{layout.partition('-')[0]}/EULA.txt", "cudafit-set.json"})
+            options = [
+                "--offline",
+                "--catalog",
+                r"C:\catalog.json",
+                "--from",
+                self.windows(installer.parent),
+            ]
+            result = self.cudafit(
+                "install", "--cuda", "11.8", "--yes", "--to", rf"C:\{layout}", *options
+            )
+            self.assertEqual(
+                (result["status"], list(libraries(result))),
+                (0, ["cudart64_110.dll", "curand64_10.dll"]),
+            )
+            made = {
+                str(path): content
+                for path, content in fingerprint(self.drive / layout).items()
+                if content
+            }
+            self.assertEqual(
+                set(made),
+                {*files, f"licenses/{layout.partition('-')[0]}/EULA.txt", "cudafit-set.json"},
+            )
             for name in files:
-                self.assertEqual((self.drive / layout / name).read_bytes(), (real_files() / name).read_bytes())
+                self.assertEqual(
+                    (self.drive / layout / name).read_bytes(), (real_files() / name).read_bytes()
+                )

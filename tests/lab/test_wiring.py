@@ -17,7 +17,11 @@ class Wired(Case):
     def prepare(self, python="3.10", name="env"):
         """A venv with an empty package for TensorFlow, and a toolkit that nothing searches."""
         folder, toolkit = self.scratch / name, self.scratch / f"{name} toolkit"
-        subprocess.run([LAB / f"python{python}/bin/python", "-m", "venv", "--without-pip", folder], check=True, env=self.bare)
+        subprocess.run(
+            [LAB / f"python{python}/bin/python", "-m", "venv", "--without-pip", folder],
+            check=True,
+            env=self.bare,
+        )
         self.site = folder / f"lib/python{python}/site-packages"
         for package in ("tensorflow", "tensorflow-2.10.0.dist-info"):
             (self.site / package).mkdir()
@@ -31,7 +35,10 @@ class Wired(Case):
     def wire(self, *arguments):
         folder, toolkit = self.prepare(*arguments)
         result = self.cudafit("fix", "--python", folder, "--yes", "--offline")
-        self.assertEqual((statuses(result)["load"], result["stages"][0]["reason"], result["downloads"]), ("passed", None, []))
+        self.assertEqual(
+            (statuses(result)["load"], result["stages"][0]["reason"], result["downloads"]),
+            ("passed", None, []),
+        )
         return folder, toolkit
 
 
@@ -41,15 +48,23 @@ class OnLinux(Wired):
             with self.subTest(python):
                 folder, toolkit = self.wire(python, f"环境 {python} 'q' 100% &;")
                 ask = "import importlib.util, sys; importlib.util.find_spec('tensorflow'); "
-                self.assertEqual(self.python(folder, ask + "print('ctypes' in sys.modules);" + LOADED), "False\n[]\n")
+                self.assertEqual(
+                    self.python(folder, ask + "print('ctypes' in sys.modules);" + LOADED),
+                    "False\n[]\n",
+                )
                 loader = "print(type(tensorflow.__loader__).__name__);"
                 output = self.python(folder, ask + "import tensorflow;" + loader + LOADED)
-                self.assertEqual(output, f"SourceFileLoader\n{[str(toolkit / 'lib64/libcublas.so.11')]}\n")
+                self.assertEqual(
+                    output, f"SourceFileLoader\n{[str(toolkit / 'lib64/libcublas.so.11')]}\n"
+                )
 
     def test_xla_flags_are_quoted_and_the_persons_own_are_kept(self):
         folder, toolkit = self.wire()
         show = "import os, tensorflow; print(os.environ['XLA_FLAGS'], os.environ['CUDA_CACHE_MAXSIZE'])"
-        self.assertEqual(self.python(folder, show, XLA_FLAGS="--a=1"), f'--a=1 --xla_gpu_cuda_data_dir="{toolkit}" 4294967296\n')
+        self.assertEqual(
+            self.python(folder, show, XLA_FLAGS="--a=1"),
+            f'--a=1 --xla_gpu_cuda_data_dir="{toolkit}" 4294967296\n',
+        )
         own = {"XLA_FLAGS": "--xla_gpu_cuda_data_dir=/mine", "CUDA_CACHE_MAXSIZE": "1"}
         self.assertEqual(self.python(folder, show, **own), "--xla_gpu_cuda_data_dir=/mine 1\n")
 
@@ -57,7 +72,9 @@ class OnLinux(Wired):
         folder, _ = self.wire()
         theirs = self.scratch / "torch/libcublas.so.11"
         compile_library(theirs)
-        output = self.python(folder, f"import ctypes; ctypes.CDLL('{theirs}'); import tensorflow;" + LOADED)
+        output = self.python(
+            folder, f"import ctypes; ctypes.CDLL('{theirs}'); import tensorflow;" + LOADED
+        )
         self.assertEqual(output, f"{[str(theirs)]}\n")
 
     def test_it_stands_down_in_one_line_and_never_breaks_python(self):
@@ -65,7 +82,10 @@ class OnLinux(Wired):
         metadata = self.site / "tensorflow-2.10.0.dist-info"
         for damage, notice in (
             (lambda: shutil.rmtree(toolkit), "the libraries are gone"),
-            (lambda: metadata.rename(self.site / "tensorflow-2.15.0.dist-info"), "its version has changed"),
+            (
+                lambda: metadata.rename(self.site / "tensorflow-2.15.0.dist-info"),
+                "its version has changed",
+            ),
             (lambda: (self.site / "_cudafit/tensorflow.json").write_text("{"), "cudafit: "),
         ):
             damage()
@@ -78,9 +98,13 @@ class OnLinux(Wired):
     def test_stage_one_runs_inside_the_interpreter(self):
         folder, toolkit = self.prepare()
         self.assertEqual(statuses(self.cudafit("check", "--python", folder))["load"], "failed")
-        (self.site / "own.pth").write_text(f"import ctypes; ctypes.CDLL('{toolkit}/lib64/libcufft.so.10')\n")
+        (self.site / "own.pth").write_text(
+            f"import ctypes; ctypes.CDLL('{toolkit}/lib64/libcufft.so.10')\n"
+        )
         found = self.cudafit("check", "--python", folder)["stages"][0]["libraries"]
-        self.assertEqual([library["name"] for library in found if library["path"]], ["libcufft.so.10"])
+        self.assertEqual(
+            [library["name"] for library in found if library["path"]], ["libcufft.so.10"]
+        )
 
 
 class Protected(Wired):
@@ -93,9 +117,18 @@ class Protected(Wired):
         helper.write_text(f"#!/bin/sh\n{steps if agree else 'exit 126'}\n")
         helper.chmod(0o755)
         # Root is stopped by permissions only without the right to override them.
-        drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+        drop = (
+            ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+            if os.geteuid() == 0
+            else []
+        )
         variables = {**self.variables, "PATH": f"{helper.parent}:/usr/bin:/bin"}
-        done = subprocess.run([*drop, PROGRAM, "--json", *words], env=variables, capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            [*drop, PROGRAM, "--json", *words],
+            env=variables,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+        )
         return json.loads(done.stdout)
 
     def test_only_the_wiring_asks_for_an_administrator_and_a_refusal_loses_nothing(self):
@@ -103,12 +136,17 @@ class Protected(Wired):
         self.site.chmod(0o555)
         self.addCleanup(self.site.chmod, 0o755)
         before, fix = fingerprint(folder), ("fix", "--python", folder, "--yes", "--offline")
-        self.assertEqual(self.run_as_ordinary_user(False, *fix)["error"]["kind"], "no-administrator")
+        self.assertEqual(
+            self.run_as_ordinary_user(False, *fix)["error"]["kind"], "no-administrator"
+        )
         self.assertEqual((fingerprint(folder), self.cudafit("history")["entries"]), (before, []))
 
         self.assertEqual(statuses(self.run_as_ordinary_user(True, *fix))["load"], "passed")
         entry = json.loads((self.scratch / "home/journal/000001.json").read_text())
-        self.assertEqual([(record["step"]["kind"], record["elevated"]) for record in entry["steps"]], [("wiring", True)])
+        self.assertEqual(
+            [(record["step"]["kind"], record["elevated"]) for record in entry["steps"]],
+            [("wiring", True)],
+        )
         self.assertEqual(self.run_as_ordinary_user(True, "undo", "--yes")["undone"], 1)
         self.assertEqual(fingerprint(folder), before)
 
@@ -116,11 +154,16 @@ class Protected(Wired):
 class OnWindows(Case):
     def setUp(self):
         super().setUp()
-        spec = importlib.util.spec_from_file_location("wire", REPO / "assets/python/_cudafit/wire.py")
+        spec = importlib.util.spec_from_file_location(
+            "wire", REPO / "assets/python/_cudafit/wire.py"
+        )
         self.wire = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(self.wire)
         self.bin = self.scratch / "set/bin"
-        self.files = [self.bin / name for name in ("cudart64_110.dll", "cudnn64_8.dll", "cudnn_ops_infer64_8.dll")]
+        self.files = [
+            self.bin / name
+            for name in ("cudart64_110.dll", "cudnn64_8.dll", "cudnn_ops_infer64_8.dll")
+        ]
         for path in (*self.files, self.scratch / "site/tensorflow-2.10.0.dist-info/METADATA"):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
@@ -130,23 +173,43 @@ class OnWindows(Case):
         kernel32 = mock.Mock()
         kernel32.GetCurrentPackageFullName.return_value = 122 if packaged else 15700
         kernel32.GetModuleHandleW.side_effect = lambda name: name in already_loaded
-        kernel32.GetModuleFileNameW.side_effect = lambda _, buffer, __: setattr(buffer, "value", str(self.scratch / "env/python.exe"))
-        wiring = {"format": 1, "dist_info": "tensorflow-2.10.0.dist-info", "folders": [str(self.bin)], "tools": None}
-        wiring |= {"libraries": [[str(self.files[0])], list(map(str, self.files[1:]))], "xla_root": r"D:\my sets\cuda"}
+        kernel32.GetModuleFileNameW.side_effect = lambda _, buffer, __: setattr(
+            buffer, "value", str(self.scratch / "env/python.exe")
+        )
+        wiring = {
+            "format": 1,
+            "dist_info": "tensorflow-2.10.0.dist-info",
+            "folders": [str(self.bin)],
+            "tools": None,
+        }
+        wiring |= {
+            "libraries": [[str(self.files[0])], list(map(str, self.files[1:]))],
+            "xla_root": r"D:\my sets\cuda",
+        }
         (self.scratch / "data.json").write_text(json.dumps(wiring))
         with (
-            mock.patch.dict(os.environ, {"PATH": "other", "SYSTEMROOT": str(self.scratch / "Windows")}, clear=True),
+            mock.patch.dict(
+                os.environ,
+                {"PATH": "other", "SYSTEMROOT": str(self.scratch / "Windows")},
+                clear=True,
+            ),
             mock.patch("sys.platform", "win32"),
             mock.patch.object(ctypes, "WinDLL", lambda _: kernel32, create=True),
             mock.patch.object(os, "add_dll_directory", create=True) as added,
         ):
-            self.wire.carry_out(self.scratch / "data.json", self.scratch / "site/tensorflow/__init__.py")
-            loaded = [os.path.basename(call.args[0]) for call in kernel32.LoadLibraryExW.call_args_list]
+            self.wire.carry_out(
+                self.scratch / "data.json", self.scratch / "site/tensorflow/__init__.py"
+            )
+            loaded = [
+                os.path.basename(call.args[0]) for call in kernel32.LoadLibraryExW.call_args_list
+            ]
             return loaded, [call.args[0] for call in added.call_args_list], dict(os.environ)
 
     def test_both_loaders_are_served_and_nothing_is_loaded_without_need(self):
         loaded, added, variables = self.carry_out()
-        self.assertEqual((loaded, added, variables["PATH"]), ([], [str(self.bin)], f"{self.bin}:other"))
+        self.assertEqual(
+            (loaded, added, variables["PATH"]), ([], [str(self.bin)], f"{self.bin}:other")
+        )
         self.assertEqual(variables["XLA_FLAGS"], '--xla_gpu_cuda_data_dir="D:/my sets/cuda"')
 
     def test_only_what_a_stray_copy_would_hide_is_loaded(self):
@@ -157,4 +220,6 @@ class OnWindows(Case):
 
     def test_the_stores_python_gets_everything_but_a_component_that_is_loaded(self):
         self.assertEqual(self.carry_out(packaged=True)[0], [path.name for path in self.files])
-        self.assertEqual(self.carry_out(packaged=True, already_loaded=["cudnn64_8.dll"])[0], ["cudart64_110.dll"])
+        self.assertEqual(
+            self.carry_out(packaged=True, already_loaded=["cudnn64_8.dll"])[0], ["cudart64_110.dll"]
+        )

@@ -13,7 +13,9 @@ class Window:
         self.id = None
 
     def run(self, *command):
-        return subprocess.run(command, env=self.variables, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            command, env=self.variables, capture_output=True, text=True
+        ).stdout.strip()
 
     def wait_for(self, step, seconds=300):
         deadline, titles = time.monotonic() + seconds, {}
@@ -41,7 +43,9 @@ class Window:
 @contextlib.contextmanager
 def opened(command, variables):
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
-    with subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+    with subprocess.Popen(
+        screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         display = ":" + server.stdout.readline().strip()
         with subprocess.Popen(command, env={**variables, "DISPLAY": display}) as program:
             try:

@@ -16,7 +16,11 @@ SYSTEM_VARIABLES = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Envir
 def real_files():
     """NVIDIA's real DLLs and tools in bin/, and libdevice in nvvm/."""
     for wheel in material("nvidia_cudnn*win_amd64.whl").parent.glob("nvidia_*win_amd64.whl"):
-        unzip(wheel, shared("windows"), lambda name: name.endswith((".dll", ".exe", ".bc")) and name.split("/", 2)[2])
+        unzip(
+            wheel,
+            shared("windows"),
+            lambda name: name.endswith((".dll", ".exe", ".bc")) and name.split("/", 2)[2],
+        )
     return shared("windows")
 
 
@@ -59,11 +63,15 @@ class WineCase(Case):
         return "C:\\" + str(Path(path).relative_to(self.drive)).replace("/", "\\")
 
     def wine(self, *command):
-        done = subprocess.run(["wine", *command], env=self.variables, capture_output=True, timeout=120)
+        done = subprocess.run(
+            ["wine", *command], env=self.variables, capture_output=True, timeout=120
+        )
         return done.stdout.decode(errors="replace")
 
     def set_value(self, key, name, value, kind="REG_SZ"):
-        self.wine("reg", "add", key, *(("/v", name) if name else ("/ve",)), "/t", kind, "/d", value, "/f")
+        self.wine(
+            "reg", "add", key, *(("/v", name) if name else ("/ve",)), "/t", kind, "/d", value, "/f"
+        )
 
     def conda_environment(self, name="Anaconda3/envs/tf"):
         """Shaped like one, with the real Windows wheel of TensorFlow 2.10.1 and no python.exe."""

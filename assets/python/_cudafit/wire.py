@@ -14,7 +14,7 @@ ALTERED_SEARCH_PATH = 8
 NOT_PACKAGED = 15700
 
 # Python takes a folder off the search again when its handle is collected.
-_handles = []
+_handles = []  # type: list[Any]
 
 
 class Linux:

@@ -71,8 +71,10 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage) {
     ui.marked(mark, |ui| {
         ui.row(&text.of("stage", &stage.name).text, text.of("status", &stage.status).text);
         if let Some(detail) = text.stage_detail(stage) {
-            let next = detail.next.filter(|_| stage.status != Status::NotRun);
-            ui.detail(format!("{} {}", detail.text, next.unwrap_or_default()));
+            ui.detail(detail.text);
+            if let Some(next) = detail.next.filter(|_| stage.status != Status::NotRun) {
+                ui.detail(format!("→ {next}"));
+            }
         }
         if !stage.libraries.is_empty() || !stage.output.is_empty() {
             CollapsingHeader::new(RichText::new(say!(text, "details")).small())
