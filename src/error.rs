@@ -14,48 +14,174 @@ pub enum Error {
     Busy,
     NeedsConsent,
     NoHome,
-    BadVersion { text: String },
-    BadMirror { text: String },
-    UnknownFramework { text: String },
-    UnknownRelease { text: String, oldest: String, newest: String },
-    NotPython { path: String },
-    NoFramework { path: String },
-    SeveralEnvironments { paths: Vec<String> },
+    BadVersion {
+        text: String,
+    },
+    BadMirror {
+        text: String,
+    },
+    UnknownFramework {
+        text: String,
+    },
+    UnknownRelease {
+        text: String,
+        oldest: String,
+        newest: String,
+    },
+    NotPython {
+        path: String,
+    },
+    NoFramework {
+        path: String,
+    },
+    SeveralEnvironments {
+        paths: Vec<String>,
+    },
     NoEnvironment,
-    NotAFolder { path: String },
-    FolderNotEmpty { path: String },
-    UnusableFolderName { path: String },
-    UnknownSet { name: String },
-    UnknownEntry { number: u32 },
-    BadCapability { text: String },
-    BadFile { path: String, detail: String },
-    NewerFormat { path: String },
-    TooLarge { path: String, limit_bytes: u64 },
-    TooManyFiles { path: String, limit: usize },
-    Io { path: String, detail: String },
-    Denied { path: String },
-    InUse { path: String },
-    DiskFull { path: String },
-    NotEnoughSpace { path: String, needed_bytes: u64, free_bytes: u64 },
-    Offline { files: Vec<String> },
-    NotOnServer { file: String, server: String },
-    NoIndex { file: String },
-    Unreachable { server: String, detail: String },
-    UnreachableByProxy { server: String, proxy: String, detail: String },
-    ServerRefused { file: String, server: String, status: u16 },
-    WrongSize { file: String, server: String },
-    WebPage { file: String, server: String },
-    WrongChecksum { file: String, expected: String, actual: String },
-    UnsafeEntry { file: String, entry: String },
-    DamagedArchive { file: String, detail: String },
-    Overgrown { file: String },
-    IncompleteSet { libraries: Vec<String> },
-    NoAdministrator { path: String },
-    SetInUse { path: String },
-    ChangedSince { path: String },
-    CannotStart { program: String, detail: String },
-    NoWindow { detail: String },
-    Internal { detail: String },
+    NotAFolder {
+        path: String,
+    },
+    FolderNotEmpty {
+        path: String,
+    },
+    UnusableFolderName {
+        path: String,
+    },
+    UnknownSet {
+        name: String,
+    },
+    UnknownEntry {
+        number: u32,
+    },
+    BadCapability {
+        text: String,
+    },
+    BadFile {
+        path: String,
+        detail: String,
+    },
+    NewerFormat {
+        path: String,
+    },
+    TooLarge {
+        path: String,
+        limit_bytes: u64,
+    },
+    TooManyFiles {
+        path: String,
+        limit: usize,
+    },
+    Io {
+        path: String,
+        detail: String,
+    },
+    Denied {
+        path: String,
+    },
+    InUse {
+        path: String,
+    },
+    DiskFull {
+        path: String,
+    },
+    NotEnoughSpace {
+        path: String,
+        needed_bytes: u64,
+        free_bytes: u64,
+    },
+    Offline {
+        files: Vec<String>,
+    },
+    NotOnServer {
+        file: String,
+        server: String,
+    },
+    NoIndex {
+        file: String,
+    },
+    Unreachable {
+        server: String,
+        detail: String,
+    },
+    UnreachableByProxy {
+        server: String,
+        proxy: String,
+        detail: String,
+    },
+    ServerRefused {
+        file: String,
+        server: String,
+        status: u16,
+    },
+    WrongSize {
+        file: String,
+        server: String,
+    },
+    WebPage {
+        file: String,
+        server: String,
+    },
+    WrongChecksum {
+        file: String,
+        expected: String,
+        actual: String,
+    },
+    UnsafeEntry {
+        file: String,
+        entry: String,
+    },
+    DamagedArchive {
+        file: String,
+        detail: String,
+    },
+    Overgrown {
+        file: String,
+    },
+    IncompleteSet {
+        libraries: Vec<String>,
+    },
+    NoAdministrator {
+        path: String,
+    },
+    SetInUse {
+        path: String,
+    },
+    InTheWay {
+        path: String,
+    },
+    #[cfg_attr(unix, allow(dead_code, reason = "only Windows has uninstallers"))]
+    StillInstalled {
+        name: String,
+    },
+    CommandFailed {
+        command: String,
+        detail: String,
+    },
+    CommandOffline {
+        command: String,
+    },
+    NoTool {
+        python: String,
+    },
+    UnknownOffer {
+        name: String,
+    },
+    NoSupportLog {
+        path: String,
+    },
+    ChangedSince {
+        path: String,
+    },
+    CannotStart {
+        program: String,
+        detail: String,
+    },
+    NoWindow {
+        detail: String,
+    },
+    Internal {
+        detail: String,
+    },
 }
 
 impl Error {
@@ -108,6 +234,7 @@ impl Error {
                 | Self::NotAFolder { .. }
                 | Self::UnknownSet { .. }
                 | Self::UnknownEntry { .. }
+                | Self::UnknownOffer { .. }
                 | Self::BadCapability { .. }
         )
     }

@@ -43,17 +43,20 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// Reads a JSON document whose `format` is at most `newest`.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
+    parse_versioned(&read_text(path)?, path, newest)
+}
+
+pub fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path, newest: u32) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
-    let text = read_text(path)?;
     let bad =
         |error: serde_json::Error| Error::BadFile { path: shown(path), detail: error.to_string() };
-    if serde_json::from_str::<Header>(&text).map_err(bad)?.format > newest {
+    if serde_json::from_str::<Header>(text).map_err(bad)?.format > newest {
         return Err(Error::NewerFormat { path: shown(path) });
     }
-    serde_json::from_str(&text).map_err(bad)
+    serde_json::from_str(text).map_err(bad)
 }
 
 pub fn to_json(value: &impl Serialize) -> Result<String> {

@@ -60,6 +60,11 @@ impl Home {
         self.root.join("logs")
     }
 
+    /// A name, not yet in use, for a folder of files that are moved aside.
+    pub fn new_aside(&self) -> PathBuf {
+        self.root.join("aside").join(jiff::Timestamp::now().as_millisecond().to_string())
+    }
+
     pub fn own_store(&self) -> PathBuf {
         self.root.join("sets")
     }

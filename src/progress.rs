@@ -57,6 +57,9 @@ pub enum Event {
     AskingAdministrator {
         path: String,
     },
+    Running {
+        command: String,
+    },
     Applied,
     RolledBack,
     /// Work that a crash had cut short was taken back.

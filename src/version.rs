@@ -12,14 +12,14 @@ use crate::error::Error;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Version {
-    parts: Vec<u32>,
-    text: String,
+    parts: Box<[u32]>,
+    text: Box<str>,
 }
 
 impl Version {
     pub fn new(parts: &[u32]) -> Self {
         let words: Vec<_> = parts.iter().map(u32::to_string).collect();
-        Self { parts: parts.to_vec(), text: words.join(".") }
+        Self { parts: parts.into(), text: words.join(".").into() }
     }
 
     /// The numbers that a text starts with: `2.10.0rc1` gives `2.10.0`.
@@ -64,8 +64,8 @@ impl FromStr for Version {
         let number = |part: &str| {
             part.bytes().all(|byte| byte.is_ascii_digit()).then(|| part.parse().ok()).flatten()
         };
-        match text.split('.').map(number).collect::<Option<Vec<_>>>() {
-            Some(parts) if text.len() <= 40 => Ok(Self { parts, text: text.to_owned() }),
+        match text.split('.').map(number).collect::<Option<Box<[_]>>>() {
+            Some(parts) if text.len() <= 40 => Ok(Self { parts, text: text.into() }),
             _ => Err(Error::BadVersion { text: text.chars().take(40).collect() }),
         }
     }
@@ -81,7 +81,7 @@ impl TryFrom<String> for Version {
 
 impl From<Version> for String {
     fn from(version: Version) -> Self {
-        version.text
+        version.text.into()
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Component;
@@ -96,6 +97,35 @@ pub enum SourceKind {
 impl Archive {
     pub fn file_name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    /// What one of NVIDIA's names for a cuDNN archive says. It has no hash yet.
+    pub fn of_cudnn_name(name: &str) -> Option<Self> {
+        const NEW: &str =
+            r"(?<os>windows|linux)-x86_64-(?<version>[0-9.]+)_cuda(?<cuda>[0-9.]+)-archive";
+        const OLD: &str = r"(?<cuda>[0-9.]+)-(?<os>windows)[0-9]*-x64-v(?<version>[0-9.]+[0-9])";
+        let matching = |form| {
+            Regex::new(&format!(r"^cudnn-{form}.*\.(?<ending>zip|tar\.xz)$")).ok()?.captures(name)
+        };
+        let found =
+            name.starts_with("cudnn-").then(|| matching(NEW).or_else(|| matching(OLD)))??;
+        let built: Version = found["cuda"].parse().ok()?;
+        Some(Self {
+            provides: vec![Component::Cudnn],
+            version: found["version"].parse().ok()?,
+            // From CUDA 11.1 on, one build serves the whole family.
+            cuda: Some(if built > Version::new(&[11, 0]) { built.shortened(1) } else { built }),
+            built_with: None,
+            os: if &found["os"] == "linux" { Os::Linux } else { Os::Windows },
+            source: String::new(),
+            path: name.to_owned(),
+            format: if &found["ending"] == "zip" { Format::Zip } else { Format::TarXz },
+            layout: Layout::Component,
+            size: None,
+            unpacked: None,
+            sha256: String::new(),
+            evidence: String::new(),
+        })
     }
 
     pub fn is_toolkit_part(&self) -> bool {

@@ -14,7 +14,29 @@ pub struct TensorFlowRules {
     /// Libraries that older releases don't open by name.
     pub opens_since: BTreeMap<String, Version>,
     pub ptxas_since: Version,
+    pub avx_since: Version,
+    /// From here on even a plain `model.fit` needs libdevice.
+    pub libdevice_since: Version,
+    /// The files of Microsoft's runtime that it checks for, each from a release on.
+    pub microsoft_runtime: BTreeMap<String, Version>,
+    pub conflicts: Vec<Conflict>,
+    pub fallback: Fallback,
     pub releases: Vec<TensorFlowRelease>,
+}
+
+/// A package that, `from` a version on, breaks the import of every TensorFlow `before` another.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Conflict {
+    pub package: String,
+    pub from: Version,
+    pub before: Version,
+}
+
+/// The environment that is made for someone whose own cannot use a GPU.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Fallback {
+    pub python: Version,
+    pub requirements: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

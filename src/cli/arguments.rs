@@ -34,11 +34,29 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    Doctor {
+        #[arg(long, value_name = "PATH")]
+        python: Option<PathBuf>,
+        #[arg(long, value_name = "SUPPORT_LOG", conflicts_with = "python")]
+        from: Option<PathBuf>,
+    },
+    Explain {
+        file: PathBuf,
+    },
     Fix {
         #[arg(long, value_name = "PATH")]
         python: Option<PathBuf>,
         #[arg(long, value_name = "VERSION")]
         cuda: Option<String>,
+        #[command(flatten)]
+        options: SetOptions,
+        #[command(flatten)]
+        repairs: RepairOptions,
+    },
+    Create {
+        folder: Option<PathBuf>,
+        #[arg(long)]
+        jupyter: bool,
         #[command(flatten)]
         options: SetOptions,
     },
@@ -76,6 +94,11 @@ pub enum Command {
         #[arg(long, short)]
         yes: bool,
     },
+    Clean {
+        items: Vec<String>,
+        #[arg(long, short)]
+        yes: bool,
+    },
     Env {
         set: String,
         #[arg(long, ignore_case = true)]
@@ -106,6 +129,24 @@ pub struct SetOptions {
     pub to: Option<PathBuf>,
     #[arg(long, value_name = "DIR", conflicts_with = "to")]
     pub store: Option<PathBuf>,
+    #[arg(long, requires = "from")]
+    pub trust_own_files: bool,
+}
+
+#[derive(Args, Default)]
+pub struct RepairOptions {
+    #[arg(long)]
+    pub merge: bool,
+    #[arg(long)]
+    pub all_programs: bool,
+    #[arg(long)]
+    pub profiling: bool,
+    #[arg(long)]
+    pub replace_framework: bool,
+    #[arg(long)]
+    pub keep_packages: bool,
+    #[arg(long)]
+    pub keep_files: bool,
 }
 
 /// The language must be known before the parser can show its help.

@@ -59,6 +59,7 @@ impl Bars {
                 )
             }
             Event::AskingAdministrator { path } => say!(text, "event-administrator", path = path),
+            Event::Running { command } => format!("> {command}"),
             Event::RolledBack => say!(text, "event-rolled-back"),
             Event::Recovered => say!(text, "event-recovered"),
             Event::StageSlow { .. } => say!(text, "event-slow"),

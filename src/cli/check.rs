@@ -32,9 +32,7 @@ impl Terminal {
 
     pub(super) fn show_verdict(&self, report: &Report) {
         self.console.line("");
-        for finding in &report.findings {
-            self.console.message("", &self.text().finding(finding));
-        }
+        self.show_findings(&report.findings);
         self.console.line(self.text().verdict(report));
     }
 

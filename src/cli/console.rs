@@ -100,10 +100,8 @@ impl Console {
     pub fn findings_json(&self, findings: &[Finding]) -> Vec<Value> {
         let one = |finding: &Finding| {
             let message = self.text.finding(finding);
-            merged(
-                finding,
-                json!({"cause": finding.cause(), "message": message.text, "remedy": message.next}),
-            )
+            let fixed = json!({"cause": finding.cause(), "libraries": [], "message": message.text, "remedy": message.next.unwrap_or_default()});
+            merged(&fixed, json!(finding))
         };
         findings.iter().map(one).collect()
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::arguments::SetOptions;
+use super::arguments::{RepairOptions, SetOptions};
 use super::check::nothing_ran;
 use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal, chosen};
@@ -13,11 +13,23 @@ use crate::diagnose::judge_driver;
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::install::store;
-use crate::job::{Destination, Job, Order};
+use crate::job::{Destination, Job, Order, Stock};
 use crate::machine::{DriverState, Environment, Machine, Scope};
-use crate::plan::{Need, Plan};
+use crate::os::Os;
+use crate::plan::{Combination, Mend, Need, Plan};
 use crate::text::{say, size};
 use crate::version::Version;
+
+/// What `fix` and `install` were asked for.
+struct Request<'a> {
+    machine: &'a Machine,
+    order: Order,
+    release: Option<Version>,
+    options: &'a SetOptions,
+    repairs: &'a RepairOptions,
+    /// The other steps, as far as they can be told beforehand.
+    mends: Vec<Mend>,
+}
 
 impl Terminal {
     pub(super) fn fix(
@@ -25,18 +37,44 @@ impl Terminal {
         python: Option<&Path>,
         cuda: Option<&str>,
         options: SetOptions,
+        repairs: &RepairOptions,
     ) -> Result<u8> {
         let release = cuda.map(str::parse).transpose()?;
         let machine = self.look(python)?;
         let environment = chosen(&machine, python)?;
+        let mut repair = self.job.repair(&machine, environment);
+        if repair.wants_another_framework
+            && self.replace_framework(environment, &repair, repairs.replace_framework, &options)?
+        {
+            let repairs = RepairOptions { replace_framework: false, ..*repairs };
+            return self.fix(Some(environment.location()), cuda, options, &repairs);
+        }
         let framework = environment
             .framework
             .as_ref()
             .ok_or(Error::NoFramework { path: shown(&environment.root) })?;
-        match Need::of_installed(&self.job.catalog, machine.os, framework) {
-            Ok(need) => self.carry_out(&machine, need, Some(environment), release, options),
-            Err(finding) => Ok(self.impossible(None, &[finding], nothing_ran())),
+        let need = match Need::of_installed(&self.job.catalog, machine.os, framework) {
+            Ok(need) => need,
+            Err(finding) => return Ok(self.impossible(None, &[finding], nothing_ran())),
+        };
+        for finding in repair
+            .diagnosis
+            .findings
+            .iter()
+            .filter(|f| f.is_mended_by_libraries() || f.cause() == "python-package-conflict")
+        {
+            self.console.tell(self.text().finding(finding).text);
         }
+        repair.mends.retain(|mend| repairs.wants(mend));
+        let order = self.order(need, Some(environment), &options);
+        self.carry_out(&Request {
+            machine: &machine,
+            order,
+            release,
+            options: &options,
+            repairs,
+            mends: repair.mends,
+        })
     }
 
     pub(super) fn install(
@@ -46,94 +84,116 @@ impl Terminal {
         options: SetOptions,
     ) -> Result<u8> {
         let cudnn = cudnn.map(str::parse).transpose()?;
-        let need = Need::of_release(
-            &self.job.catalog,
-            crate::os::Os::HOST,
-            &cuda.parse()?,
-            cudnn.as_ref(),
-        )?;
-        self.carry_out(&self.job.look(Scope::NoPython, &self.progress)?, need, None, None, options)
+        let need = Need::of_release(&self.job.catalog, Os::HOST, &cuda.parse()?, cudnn.as_ref())?;
+        let (machine, order) =
+            (&self.job.look(Scope::NoPython, &self.progress)?, self.order(need, None, &options));
+        self.carry_out(&Request {
+            machine,
+            order,
+            release: None,
+            options: &options,
+            repairs: &RepairOptions::default(),
+            mends: vec![],
+        })
     }
 
-    fn carry_out(
-        &self,
-        machine: &Machine,
-        need: Need,
-        environment: Option<&Environment>,
-        release: Option<Version>,
-        options: SetOptions,
-    ) -> Result<u8> {
-        let (text, progress) = (self.text(), &self.progress);
-        let mut job = self.job.clone();
-        job.sources.folders = options.from;
-        let destination = match (options.to, options.store) {
-            (Some(folder), _) => Destination::Exactly(files::absolute(&folder)),
-            (None, store) => Destination::Store(
-                store.map_or_else(|| job.home.default_store(), |s| files::absolute(&s)),
-            ),
+    fn order(&self, need: Need, environment: Option<&Environment>, options: &SetOptions) -> Order {
+        let destination = match (&options.to, &options.store) {
+            (Some(folder), _) => Destination::Exactly(files::absolute(folder)),
+            (None, Some(store)) => Destination::Store(files::absolute(store)),
+            (None, None) => Destination::Store(self.job.home.default_store()),
         };
-        let order = Order { need, environment: environment.cloned(), destination };
-        let stock = job.stock(progress)?;
-        let mut matching = job.matching(machine, &order, &stock.supply);
-        if let Some(release) = release.map(|release| release.shortened(2)) {
-            matching.narrow(&release);
+        Order { need, environment: environment.cloned(), destination }
+    }
+
+    fn carry_out(&self, request: &Request) -> Result<u8> {
+        let (text, Request { machine, order, options, .. }) = (self.text(), request);
+        let (job, stock) = self.with_own_files(options)?;
+        let mut matching = job.matching(machine, order, &stock.supply);
+        if let Some(release) = &request.release {
+            matching.narrow(&release.shortened(2));
         }
         let Some(combination) = matching.combinations.first() else {
-            let shortage = job.shortage(machine, &order, &stock);
-            return shortage.map_or_else(
-                || Ok(self.impossible(Some(&order.need), &matching.obstacles, nothing_ran())),
-                Err,
-            );
+            let impossible =
+                || Ok(self.impossible(Some(&order.need), &matching.obstacles, nothing_ran()));
+            return job.shortage(machine, order, &stock).map_or_else(impossible, Err);
         };
-
-        let plan = job.plan(&order, combination);
-        for damaged in &stock.damaged {
-            self.console.note(text.error(damaged).text);
-        }
+        let plan = job.plan(order, combination);
         self.show_plan(&job, machine, &plan)?;
+        request.mends.iter().for_each(|mend| self.show_mend(mend, |line| self.console.tell(line)));
         if options.dry_run {
-            self.console.document(merged(&self.outcome_json(&plan, false), nothing_ran()));
+            self.console.document(merged(&self.outcome_json(request, &plan, false), nothing_ran()));
             return Ok(ALL_WELL);
         }
-        self.console.confirm(
-            &if plan.set.is_some() { say!(text, "ask-licences") } else { say!(text, "ask-go-on") },
-            options.yes,
-        )?;
+        let question =
+            if plan.set.is_some() { say!(text, "ask-licences") } else { say!(text, "ask-go-on") };
+        self.console.confirm(&question, options.yes)?;
+        self.change_and_check(&job, request, &stock, combination)
+    }
 
+    fn with_own_files(&self, options: &SetOptions) -> Result<(Job, Stock)> {
+        let mut job = self.job.clone();
+        job.sources.folders.clone_from(&options.from);
+        let mut stock = job.stock(&self.progress)?;
+        if options.trust_own_files {
+            job.trust(&mut stock);
+        }
+        stock.damaged.iter().for_each(|damaged| self.console.note(self.text().error(damaged).text));
+        stock.unknown.iter().for_each(|(_, path)| {
+            self.console.note(say!(self.text(), "own-file-unknown-flag", path = shown(path)))
+        });
+        Ok((job, stock))
+    }
+
+    fn change_and_check(
+        &self,
+        job: &Job,
+        request: &Request,
+        stock: &Stock,
+        combination: &Combination,
+    ) -> Result<u8> {
+        let (text, progress, order) = (self.text(), &self.progress, &request.order);
+        let (environment, mut failures) = (order.environment.as_ref(), Vec::new());
         let journal = job.journal(progress)?;
-        let gathered = job.gather(machine, &order, &stock, combination, progress)?;
-        let entry = job.install(&journal, &order, &gathered, progress)?;
+        let gathered = job.gather(request.machine, order, stock, combination, progress)?;
+        let entry = job.install(&journal, order, &gathered, progress, |transaction| {
+            failures = environment.map_or(Ok(Vec::new()), |found| {
+                self.mend_the_rest(transaction, found, request.repairs)
+            })?;
+            Ok(())
+        })?;
         drop(journal);
         let changes = entry
             .as_ref()
             .map_or_else(|| vec![say!(text, "changed-nothing")], |entry| text.changes(entry));
         self.console.line(format!("\n{}\n", changes.join("\n")));
-        if gathered.plan.combination.lacks != combination.lacks {
+        let plan = &gathered.plan;
+        if plan.combination.lacks != combination.lacks {
             self.console.line(say!(
                 text,
                 "plan-lacks",
-                components = text.components(&gathered.plan.combination.lacks)
+                components = text.components(&plan.combination.lacks)
             ));
         }
 
-        let (machine, report) = job.check_plan(&order, &gathered.plan, progress)?;
+        let (machine, report) = job.check_afresh(environment, Some(plan), progress)?;
         self.show_verdict(&report);
-        self.console.line(if environment.is_some() {
-            say!(text, "after-fix")
-        } else {
-            say!(text, "after-install")
+        failures.iter().for_each(|failure| self.console.message("", &text.error(failure)));
+        self.console.line(match report.verdict {
+            Verdict::Fail => say!(text, "after-failure"),
+            _ if environment.is_some() => say!(text, "after-fix"),
+            _ => say!(text, "after-install"),
         });
-        self.console.document(merged(
-            &self.outcome_json(&gathered.plan, entry.is_some()),
-            self.report_json(&report),
-        ));
+        let outcome = merged(
+            &self.outcome_json(request, plan, entry.is_some()),
+            json!({"failed_repairs": failures}),
+        );
+        self.console.document(merged(&outcome, self.report_json(&report)));
         // A set for another machine, or for no framework, needs no GPU here.
         let needs_no_gpu = environment.is_none() || machine.driver.state == DriverState::StandIn;
-        Ok(match report.verdict {
-            Verdict::Pass => ALL_WELL,
-            Verdict::NotRun if needs_no_gpu => ALL_WELL,
-            Verdict::NotRun | Verdict::Fail => PROBLEM,
-        })
+        let is_well =
+            report.verdict == Verdict::Pass || report.verdict == Verdict::NotRun && needs_no_gpu;
+        Ok(if is_well && failures.is_empty() { ALL_WELL } else { PROBLEM })
     }
 
     fn show_plan(&self, job: &Job, machine: &Machine, plan: &Plan) -> Result<()> {
@@ -165,8 +225,10 @@ impl Terminal {
         Ok(())
     }
 
-    fn outcome_json(&self, plan: &Plan, changed: bool) -> Value {
-        let more = json!({"set": plan.set.as_ref().or(plan.existing.as_ref()), "environment": plan.environment, "changed": changed});
+    fn outcome_json(&self, request: &Request, plan: &Plan, changed: bool) -> Value {
+        let repairs: Vec<_> = request.mends.iter().map(|mend| self.mend_json(mend)).collect();
+        let more = json!({"set": plan.set.as_ref().or(plan.existing.as_ref()), "environment": plan.environment,
+            "repairs": repairs, "changed": changed});
         merged(&self.plan_json(Some(&plan.need), Some(&plan.combination), &[]), more)
     }
 }

@@ -4,8 +4,10 @@ mod arguments;
 mod bars;
 mod check;
 mod console;
+mod doctor;
 mod fix;
 mod plan;
+mod repair;
 mod sets;
 mod shell;
 
@@ -80,9 +82,17 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
     let control = Control::default();
     console.cancel_on_interrupt(&control);
     let is_recorded = match &command {
-        Command::Fix { options, .. } | Command::Install { options, .. } => !options.dry_run,
+        Command::Fix { options, .. }
+        | Command::Create { options, .. }
+        | Command::Install { options, .. } => !options.dry_run,
         other => {
-            matches!(other, Command::Check { .. } | Command::Undo { .. } | Command::Remove { .. })
+            matches!(
+                other,
+                Command::Check { .. }
+                    | Command::Undo { .. }
+                    | Command::Remove { .. }
+                    | Command::Clean { .. }
+            )
         }
     };
     let (activity, bars) = (Activity::new(&job.home), bars::Bars::new(console.clone()));
@@ -91,9 +101,15 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
         if is_recorded { activity.recording(control, sink) } else { Progress::new(control, sink) };
     let terminal = Terminal { job, console, progress };
     let status = match command {
-        Command::Fix { python, cuda, options } => {
-            terminal.fix(python.as_deref(), cuda.as_deref(), options)
+        Command::Doctor { python, from } => terminal.doctor(python.as_deref(), from.as_deref()),
+        Command::Explain { file } => terminal.explain(&file),
+        Command::Fix { python, cuda, options, repairs } => {
+            terminal.fix(python.as_deref(), cuda.as_deref(), options, &repairs)
         }
+        Command::Create { folder, jupyter, options } => {
+            terminal.create(folder.as_deref(), jupyter, options)
+        }
+        Command::Clean { items, yes } => terminal.clean(&items, yes),
         Command::Install { cuda, cudnn, options } => {
             terminal.install(&cuda, cudnn.as_deref(), options)
         }
@@ -124,7 +140,9 @@ impl Terminal {
 
     fn report(&self, python: Option<&Path>, output: &Path) -> Result<u8> {
         let (machine, output) = (self.look(python)?, files::absolute(output));
-        SupportLog::collect(&self.job.home, Some(&machine), &())?.save(self.text(), &output)?;
+        let log = SupportLog::collect(&self.job.home, Some(&machine), python.map(|_| 0), &())?;
+        files::write_atomically(&output, log.page(&self.job.catalog, self.text())?.as_bytes())?;
+        self.console.line(log.summary(&self.job.catalog, self.text()));
         self.console.line(say!(self.text(), "report-saved", path = shown(&output)));
         self.console.document(json!({"path": shown(&output)}));
         Ok(ALL_WELL)

@@ -38,7 +38,7 @@ impl Terminal {
         for entry in journal::entries(&self.job.home) {
             let (action, state) =
                 (text.of("action", &entry.action).text, text.of("state", &entry.state).text);
-            self.console.line(format!("{}  {}  {action}  [{state}]", entry.id, entry.time));
+            self.console.line(format!("{}  {}  {action}  [{state}]", entry.id, entry.local_time()));
             text.changes(&entry)
                 .iter()
                 .for_each(|change| self.console.line(format!("    {change}")));

@@ -16,6 +16,7 @@ pub fn judge_driver(machine: &Machine) -> Option<Finding> {
     Some(match &driver.state {
         DriverState::StandIn => return None,
         DriverState::Ready if !driver.gpus.is_empty() => return None,
+        DriverState::Refused { .. } if is_remote_and_old(machine) => Finding::RemoteSession,
         DriverState::Refused { code } if *code == STUB_LIBRARY || path.contains("/stubs/") => {
             Finding::DriverStub { path }
         }
@@ -51,4 +52,10 @@ fn judge_hardware(machine: &Machine) -> Option<Finding> {
             .all(|card| card.disabled)
             .then(|| Finding::CardDisabled { card: first.name.clone() }),
     }
+}
+
+/// Current drivers allow CUDA over Remote Desktop, so only one from before CUDA 11 is suspected.
+fn is_remote_and_old(machine: &Machine) -> bool {
+    machine.variables.get("SESSIONNAME").is_some_and(|name| name.starts_with("RDP"))
+        && machine.driver.cuda.as_ref().is_some_and(|cuda| cuda.major() < 11)
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::machine::LibraryFile;
 use crate::version::Version;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -84,6 +85,160 @@ pub enum Finding {
     NeighbourConflict {
         path: String,
     },
+    RemoteSession,
+    NoAvx,
+    NoFramework {
+        path: String,
+    },
+    FrameworkElsewhere {
+        path: String,
+        paths: Vec<String>,
+    },
+    PackageConflict {
+        package: String,
+        version: String,
+        requirement: String,
+    },
+    NonAsciiTemp {
+        path: String,
+    },
+    WiringOutdated {
+        built: String,
+    },
+    WiringFilesGone,
+    WiringCloned {
+        path: String,
+    },
+
+    LibrariesMissing {
+        libraries: Vec<String>,
+    },
+    WrongRelease {
+        libraries: Vec<String>,
+        cuda: Version,
+        installed: Vec<Version>,
+    },
+    NotSearched {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    PathWasFull {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    StorePython {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    CondaNotActivated {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    InsideEnvironment {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    OnlyInThisTerminal {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    StalePath {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    CuptiNotSearched {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    CudnnIncomplete {
+        libraries: Vec<String>,
+        folder: String,
+    },
+    ZlibMissing {
+        libraries: Vec<String>,
+    },
+    RuntimeMissing {
+        libraries: Vec<String>,
+    },
+    ImportMissing {
+        libraries: Vec<String>,
+        user: String,
+    },
+    LibdeviceMissing,
+
+    /// A file is `movable` unless it belongs to some other program.
+    Renamed {
+        libraries: Vec<String>,
+        path: String,
+        real: String,
+        movable: bool,
+    },
+    WrongBitness {
+        libraries: Vec<String>,
+        path: String,
+        movable: bool,
+    },
+    NotALibrary {
+        libraries: Vec<String>,
+        path: String,
+        movable: bool,
+    },
+    Stray {
+        libraries: Vec<String>,
+        path: String,
+    },
+    CudnnTooOld {
+        libraries: Vec<String>,
+        path: String,
+        found: Version,
+        needed: Version,
+    },
+    WrongCopyWins {
+        libraries: Vec<String>,
+        path: String,
+        found: Version,
+        better: String,
+    },
+    CudnnMixed {
+        libraries: Vec<String>,
+        found: Version,
+    },
+    CudnnForOtherCuda {
+        libraries: Vec<String>,
+        path: String,
+        built: Version,
+        cuda: Version,
+    },
+    SymbolMissing {
+        libraries: Vec<String>,
+        user: String,
+        path: String,
+        symbol: String,
+    },
+    RuntimeOld {
+        libraries: Vec<String>,
+        path: String,
+        found: Version,
+    },
+
+    NoProfiler {
+        library: String,
+    },
+    NoCompilerTool {
+        tool: String,
+    },
+    NonAsciiFolder {
+        path: String,
+    },
+    OtherEnvironments {
+        paths: Vec<String>,
+    },
+    PathTooLong {
+        length: usize,
+    },
+    SetUnused {
+        path: String,
+    },
 }
 
 impl Finding {
@@ -111,8 +266,89 @@ impl Finding {
             | Self::GpuNewerThanCudnn { .. } => "gpu-unsupported",
             Self::OtherFileNames { .. }
             | Self::OlderThanBuild { .. }
-            | Self::NeighbourConflict { .. } => "wrong-library",
+            | Self::NeighbourConflict { .. }
+            | Self::Renamed { .. }
+            | Self::WrongBitness { .. }
+            | Self::NotALibrary { .. }
+            | Self::Stray { .. }
+            | Self::CudnnTooOld { .. }
+            | Self::WrongCopyWins { .. }
+            | Self::CudnnMixed { .. }
+            | Self::CudnnForOtherCuda { .. }
+            | Self::SymbolMissing { .. }
+            | Self::RuntimeOld { .. } => "wrong-library",
             Self::NoSource { .. } => "no-source",
+            Self::RemoteSession => "remote-session",
+            Self::NoAvx => "cpu-unsupported",
+            Self::NoFramework { .. } | Self::FrameworkElsewhere { .. } => "no-framework",
+            Self::PackageConflict { .. } => "python-package-conflict",
+            Self::NonAsciiTemp { .. } => "non-ascii-path",
+            Self::WiringOutdated { .. } | Self::WiringFilesGone | Self::WiringCloned { .. } => {
+                "stale-wiring"
+            }
+            Self::LibrariesMissing { .. }
+            | Self::WrongRelease { .. }
+            | Self::NotSearched { .. }
+            | Self::PathWasFull { .. }
+            | Self::StorePython { .. }
+            | Self::CondaNotActivated { .. }
+            | Self::InsideEnvironment { .. }
+            | Self::OnlyInThisTerminal { .. }
+            | Self::StalePath { .. }
+            | Self::CuptiNotSearched { .. }
+            | Self::CudnnIncomplete { .. } => "missing-library",
+            Self::ZlibMissing { .. } | Self::RuntimeMissing { .. } | Self::ImportMissing { .. } => {
+                "missing-dependency"
+            }
+            Self::LibdeviceMissing => "missing-compiler-tools",
+            Self::NoProfiler { .. }
+            | Self::NoCompilerTool { .. }
+            | Self::NonAsciiFolder { .. }
+            | Self::OtherEnvironments { .. }
+            | Self::PathTooLong { .. }
+            | Self::SetUnused { .. } => "not-a-setup-problem",
+        }
+    }
+
+    /// What stops the import comes first, then what no library can mend, then the libraries.
+    pub(super) fn rank(&self) -> u8 {
+        match (self, self.cause()) {
+            (
+                Self::NoCard | Self::NoAvx | Self::RuntimeMissing { .. } | Self::RuntimeOld { .. },
+                _,
+            ) => 0,
+            (_, "no-framework" | "python-package-conflict" | "cpu-only-build") => 1,
+            (
+                Self::Stray { .. } | Self::CuptiNotSearched { .. } | Self::NeighbourConflict { .. },
+                _,
+            ) => 6,
+            (_, "wrong-library") => 3,
+            (_, "missing-library") => 4,
+            (_, "missing-dependency" | "missing-compiler-tools") => 5,
+            (_, "stale-wiring" | "non-ascii-path") => 7,
+            _ => 2,
+        }
+    }
+
+    /// Whether the right libraries, and wiring to them, put an end to it.
+    pub fn is_mended_by_libraries(&self) -> bool {
+        match self {
+            Self::RuntimeMissing { .. } | Self::RuntimeOld { .. } => false,
+            Self::ImportMissing { libraries, .. } => {
+                !libraries.iter().all(|name| LibraryFile::is_microsoft_runtime(name))
+            }
+            _ => self.rank() >= 3,
+        }
+    }
+
+    /// The file to move aside, once the genuine one is in place.
+    pub fn bad_file(&self) -> Option<&str> {
+        match self {
+            Self::Renamed { path, movable: true, .. }
+            | Self::WrongBitness { path, movable: true, .. }
+            | Self::NotALibrary { path, movable: true, .. }
+            | Self::Stray { path, .. } => Some(path),
+            _ => None,
         }
     }
 }

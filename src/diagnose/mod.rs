@@ -1,7 +1,101 @@
-//! Findings: what is wrong with a snapshot. Pure functions, which judge any system's snapshot.
+//! Findings: what is wrong with a snapshot or in a log. Pure functions, for any system's snapshot.
 
 mod driver;
+mod environment;
 mod finding;
+mod libraries;
+pub mod log;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
 
 pub use driver::judge_driver;
 pub use finding::Finding;
+pub use table::Row;
+
+use crate::catalog::Catalog;
+use crate::error::shown;
+use crate::machine::variables::DIALOG_LIMIT;
+use crate::machine::{Environment, Machine};
+use crate::plan::{Need, Target};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Diagnosis {
+    /// The main cause first. None for a healthy machine.
+    pub findings: Vec<Finding>,
+    /// Worth knowing, and no obstacle to computing on the GPU.
+    pub notes: Vec<Finding>,
+    pub need: Option<Need>,
+    pub table: Vec<Row>,
+}
+
+/// Without an environment, only the machine itself is judged.
+pub fn diagnose(
+    catalog: &Catalog,
+    machine: &Machine,
+    environment: Option<&Environment>,
+) -> Diagnosis {
+    let mut diagnosis =
+        Diagnosis { findings: judge_driver(machine).into_iter().collect(), ..Diagnosis::default() };
+    if let Some(environment) = environment {
+        diagnosis.judge(catalog, machine, environment);
+    }
+    let length = machine.stored.path_length();
+    diagnosis.notes.extend((length > DIALOG_LIMIT).then_some(Finding::PathTooLong { length }));
+    diagnosis
+        .notes
+        .extend(machine.orphaned_sets.iter().map(|set| Finding::SetUnused { path: shown(set) }));
+    diagnosis.findings.sort_by_key(Finding::rank);
+    diagnosis
+}
+
+/// The chosen environment; else each that has a framework; else the machine alone.
+pub fn diagnose_all<'a>(
+    catalog: &Catalog,
+    machine: &'a Machine,
+    chosen: Option<usize>,
+) -> Vec<(Option<&'a Environment>, Diagnosis)> {
+    let wanted = |(index, found): &(usize, &Environment)| {
+        chosen.map_or(found.framework.is_some(), |chosen| chosen == *index)
+    };
+    let mut subjects: Vec<_> = machine
+        .environments
+        .iter()
+        .enumerate()
+        .filter(wanted)
+        .map(|(_, found)| Some(found))
+        .collect();
+    subjects.extend(subjects.is_empty().then_some(None));
+    subjects
+        .into_iter()
+        .map(|environment| (environment, diagnose(catalog, machine, environment)))
+        .collect()
+}
+
+impl Diagnosis {
+    fn judge(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
+        self.findings.extend(environment::findings(catalog, machine, environment));
+        self.notes.extend(environment::notes(machine, environment));
+        let need = match environment
+            .framework
+            .as_ref()
+            .map(|found| Need::of_installed(catalog, machine.os, found))
+        {
+            Some(Ok(need)) => need,
+            Some(Err(finding)) => return self.findings.push(finding),
+            None => return,
+        };
+        let target = Target::new(catalog, &machine.driver, &need);
+        self.findings.extend(target.build(&catalog.cuda, &need).err());
+        self.findings.extend(target.driver(&catalog.cuda, &need.cuda.series()).err());
+        self.table = table::rows(catalog, machine, environment, &need);
+        let judge =
+            libraries::Judge { catalog, machine, environment, need: &need, table: &self.table };
+        let (findings, notes) = judge.all();
+        self.findings.extend(findings);
+        self.notes.extend(notes);
+        self.need = Some(need);
+    }
+}

@@ -80,6 +80,8 @@ pub struct Recognised {
     pub files: BTreeMap<String, PathBuf>,
     /// Files that bear the name of an archive, but not its content.
     pub damaged: Vec<Error>,
+    /// Named as NVIDIA names a cuDNN, and not in the catalogue.
+    pub unknown: Vec<(Archive, PathBuf)>,
 }
 
 /// Finds the catalogue's archives below `folder`, whatever they are called.
@@ -104,7 +106,10 @@ pub fn recognise(catalog: &Catalog, folder: &Path, progress: &Progress) -> Resul
             Some(known) => known == size,
             None => size <= archive.size_limit() && archive.format.could_start(entry.path()),
         };
-        if named(entry.path()).is_some() || archives.iter().any(could_be) {
+        if named(entry.path()).is_some()
+            || Archive::of_cudnn_name(file_name(entry.path())).is_some()
+            || archives.iter().any(could_be)
+        {
             candidates.push(entry.into_path());
         }
     }
@@ -124,7 +129,17 @@ pub fn recognise(catalog: &Catalog, folder: &Path, progress: &Progress) -> Resul
                 recognised.damaged.push(Error::WrongChecksum { file, expected, actual });
             }
             (Err(unreadable), Some(_)) => recognised.damaged.push(unreadable),
-            (_, None) => {}
+            (Ok(sha256), None) => {
+                let described = Archive::of_cudnn_name(file_name(&path))
+                    .filter(|archive| archive.os == Os::HOST);
+                let size = path.metadata().map(|found| found.len()).ok();
+                recognised.unknown.extend(
+                    described.map(|archive| {
+                        (Archive { sha256, size, ..archive }, files::absolute(&path))
+                    }),
+                );
+            }
+            (Err(_), None) => {}
         }
     }
     Ok(recognised)

@@ -1,17 +1,18 @@
 //! What all screens share: the steps on the side, the title, the buttons below, and dialogs.
 
 use eframe::egui::{
-    Align, Button, CentralPanel, Frame, Id, Key, Layout, Margin, Modal, Panel, RichText,
-    ScrollArea, Ui, ViewportCommand,
+    Align, Button, CentralPanel, Frame, Id, Key, Label, Layout, Link, Margin, Modal, Panel,
+    RichText, ScrollArea, TextStyle, Ui, ViewportCommand,
 };
 
+use super::repair::RepairCommand;
 use super::screens::{self, Footer};
 use super::theme::{bold, palette};
 use super::widgets::{Mark, Widgets};
 use super::wizard::{Command, Dialog, Overlay, Page, Wizard};
 use crate::text::say;
 
-const STEPS: [Page; 7] = [
+const SET_UP: [Page; 7] = [
     Page::Welcome,
     Page::Driver,
     Page::Framework,
@@ -20,6 +21,7 @@ const STEPS: [Page; 7] = [
     Page::Extract,
     Page::Check,
 ];
+const REPAIR: [Page; 5] = [Page::Welcome, Page::Paste, Page::Framework, Page::Repair, Page::Check];
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
     let (colours, mut commands) = (palette(ui), Vec::new());
@@ -67,14 +69,21 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
 fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     ui.label(RichText::new("cudafit").family(bold()).size(20.0));
     ui.add_space(10.0);
-    for (index, step) in STEPS.into_iter().enumerate() {
-        let (name, current) = (wizard.text.of("step", &step).text, step == wizard.page);
+    let steps: &[Page] = if wizard.repairing { &REPAIR } else { &SET_UP };
+    let page = if wizard.page < Page::Clean { wizard.page } else { wizard.return_page };
+    let reached = steps.iter().rposition(|step| *step <= page).unwrap_or(0);
+    for (index, &step) in steps.iter().enumerate() {
+        let name = wizard.text.of("step", &step).text;
         ui.horizontal(|ui| {
             ui.set_min_height(28.0);
-            ui.mark(if step < wizard.page { Mark::Good } else { Mark::Number(index + 1, current) });
-            if current {
+            ui.mark(if index < reached {
+                Mark::Good
+            } else {
+                Mark::Number(index + 1, index == reached)
+            });
+            if index == reached {
                 ui.bold(name);
-            } else if step < wizard.page && step <= Page::Match && !wizard.is_busy() {
+            } else if index < reached && step <= Page::Match && !wizard.is_busy() {
                 ui.spacing_mut().button_padding.x = 0.0;
                 commands.extend(
                     ui.add(Button::new(name).frame(false)).clicked().then_some(Command::Go(step)),
@@ -85,9 +94,12 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
         });
     }
     ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
-        commands.extend(
-            ui.link(say!(wizard.text, "export")).clicked().then_some(Command::ShowExport(true)),
-        );
+        commands.extend(ui.link(say!(wizard.text, "export")).clicked().then_some(Command::Export));
+        for page in [Page::History, Page::Clean] {
+            let link =
+                ui.add_enabled(!wizard.is_busy(), Link::new(wizard.text.of("step", &page).text));
+            commands.extend(link.clicked().then_some(Command::Go(page)));
+        }
     });
 }
 
@@ -123,9 +135,33 @@ fn overlay(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let modal = Modal::new(Id::unique("overlay")).frame(frame).show(ui.ctx(), |ui| {
         ui.set_width(480.0);
         let (primary, cancel) = match overlay {
-            Overlay::Export => {
+            Overlay::Overwrite { id, error } => {
+                ui.label(text.error(error).text);
+                ui.weak(say!(text, "history-overwrite-about"));
+                let force = Command::Repair(RepairCommand::Undo { id: *id, force: true });
+                ((say!(text, "history-overwrite"), force), Some(say!(text, "cancel")))
+            }
+            Overlay::Export { page, summary } => {
                 ui.bold(say!(text, "export"));
                 ui.label(say!(text, "export-about"));
+                ui.card(|ui| {
+                    let (lines, height) =
+                        (page.lines().collect::<Vec<_>>(), ui.text_style_height(&TextStyle::Small));
+                    ui.spacing_mut().item_spacing.y = 0.0;
+                    ScrollArea::both().max_height(140.0).auto_shrink(false).show_rows(
+                        ui,
+                        height,
+                        lines.len(),
+                        |ui, rows| {
+                            lines[rows].iter().for_each(|line| {
+                                _ = ui.add(Label::new(RichText::new(*line).small()).extend())
+                            });
+                        },
+                    );
+                });
+                if ui.button(say!(text, "export-copy")).clicked() {
+                    ui.ctx().copy_text(summary.clone());
+                }
                 commands.extend(ui.path_field(
                     text,
                     &say!(text, "export-file"),

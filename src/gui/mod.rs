@@ -2,6 +2,7 @@
 
 mod frame;
 mod launch;
+mod repair;
 mod screens;
 mod task;
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, ViewportCommand};
 
+use super::repair::{RepairCommand, RepairState};
 use super::task::{self, Task};
 use super::theme;
 use super::work::Work;
@@ -17,8 +18,8 @@ use crate::install::store;
 use crate::job::{Destination, Job, Order, Room, Stock};
 use crate::machine::{Environment, Machine, Scope};
 use crate::os::Os;
-use crate::plan::{Matching, Need, Plan};
-use crate::progress::Progress;
+use crate::plan::{Matching, MendKind, Need, Plan};
+use crate::progress::{Control, Progress};
 use crate::support::{Activity, SupportLog};
 use crate::text::{Language, Message, Text, say};
 use crate::version::Version;
@@ -28,11 +29,15 @@ use crate::version::Version;
 pub enum Page {
     Welcome,
     Driver,
+    Paste,
     Framework,
+    Repair,
     Match,
     Download,
     Extract,
     Check,
+    Clean,
+    History,
 }
 
 /// What the libraries are for.
@@ -49,6 +54,7 @@ pub enum Dialog {
     Environment,
     Store,
     Archives,
+    ErrorLog,
     SaveLog,
 }
 
@@ -67,8 +73,11 @@ pub enum Command {
     Pause(bool),
     Cancel,
     KeepWaiting,
-    CheckAgain,
-    ShowExport(bool),
+    Check,
+    Trust,
+    Repairing(bool),
+    Repair(RepairCommand),
+    Export,
     Dismiss,
     /// Asks first if work is going on.
     Close,
@@ -94,10 +103,20 @@ pub struct Fields {
     pub store: String,
     pub archives: String,
     pub log: String,
+    pub pasted: String,
+    pub error_log: String,
 }
 
 pub enum Overlay {
-    Export,
+    Export {
+        page: String,
+        summary: String,
+    },
+    /// Asks before an undo overwrites a later change.
+    Overwrite {
+        id: u32,
+        error: Error,
+    },
     Notice(Message),
     Closing,
 }
@@ -116,6 +135,12 @@ pub struct Wizard {
     pub job: Job,
     pub text: Text,
     pub page: Page,
+    /// Where Back leads from the clean-up and the history.
+    pub return_page: Page,
+    pub repairing: bool,
+    pub repair: RepairState,
+    /// What was changed since the window opened.
+    pub entries: Vec<Entry>,
     pub machine: Option<Machine>,
     pub choice: Option<Choice>,
     /// `Err` where the framework cannot use a GPU at all.
@@ -144,6 +169,10 @@ impl Wizard {
             job,
             text: Text::new(language),
             page: Page::Welcome,
+            return_page: Page::Welcome,
+            repairing: false,
+            repair: RepairState::default(),
+            entries: Vec::new(),
             machine: None,
             choice: None,
             proposal: None,
@@ -161,7 +190,7 @@ impl Wizard {
         wizard
     }
 
-    fn start<T: Send + 'static>(
+    pub(super) fn start<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Job, &Progress) -> Result<T> + Send + 'static,
     ) -> Option<Task<T>> {
@@ -173,7 +202,26 @@ impl Wizard {
 
     /// While this holds, leaving the page would hide work that is going on.
     pub fn is_busy(&self) -> bool {
-        self.tasks.install.is_some() || self.tasks.check.is_some()
+        self.running().is_some()
+    }
+
+    fn running(&self) -> Option<&Control> {
+        let (install, check) = (
+            self.tasks.install.as_ref().map(|task| &task.control),
+            self.tasks.check.as_ref().map(|task| &task.control),
+        );
+        install.or(check).or(self.repair.changing.as_ref().map(|task| &task.control))
+    }
+
+    fn chosen_index(&self) -> Option<usize> {
+        match self.choice {
+            Some(Choice::Environment(index)) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn environment(&self) -> Option<&Environment> {
+        self.machine.as_ref()?.environments.get(self.chosen_index()?)
     }
 
     pub fn proposed(&self) -> Option<&Proposal> {
@@ -181,18 +229,14 @@ impl Wizard {
     }
 
     pub fn apply(&mut self, command: Command) {
-        let running = self.tasks.install.as_ref().map(|task| &task.control);
-        let running = running
-            .or(self.tasks.check.as_ref().map(|task| &task.control))
-            .cloned()
-            .unwrap_or_default();
+        let running = self.running().cloned().unwrap_or_default();
         match command {
-            Command::Go(page) => {
-                self.page = page;
-                if page == Page::Match {
-                    self.propose(0);
-                    self.tasks.stock = self.start(Job::stock);
-                }
+            Command::Go(page) => self.go(page),
+            Command::Repairing(repairing) => self.repairing = repairing,
+            Command::Repair(command) => self.apply_repair(command),
+            Command::Trust => {
+                self.job.trust(&mut self.stock);
+                self.propose(0);
             }
             Command::Speak(language) => {
                 self.text = Text::new(language);
@@ -228,10 +272,15 @@ impl Wizard {
                 running.keep_waiting();
                 self.work.slow = false;
             }
-            Command::CheckAgain => self.start_check(),
-            Command::ShowExport(show) => self.overlay = show.then_some(Overlay::Export),
+            Command::Check => self.start_check(),
+            Command::Export => {
+                let outcome = self.export().map(|overlay| self.overlay = Some(overlay));
+                self.report(outcome);
+            }
             Command::Dismiss => self.overlay = None,
-            Command::Close if self.tasks.install.is_some() => self.overlay = Some(Overlay::Closing),
+            Command::Close if self.is_busy() && self.tasks.check.is_none() => {
+                self.overlay = Some(Overlay::Closing)
+            }
             Command::Close | Command::CloseAnyway => {
                 running.cancel();
                 (self.closing, self.overlay) = (true, None);
@@ -240,12 +289,40 @@ impl Wizard {
         self.context.request_repaint();
     }
 
+    fn go(&mut self, page: Page) {
+        if page < Page::Clean {
+            self.return_page =
+                page.min(if self.repairing { Page::Repair } else { Page::Framework });
+        }
+        self.repairing |= page == Page::Repair;
+        self.page = page;
+        match page {
+            Page::Framework => self.repair.skipped.clear(),
+            Page::Match => {
+                self.propose(0);
+                self.tasks.stock = self.start(Job::stock);
+            }
+            _ => self.enter_repair_page(),
+        }
+    }
+
+    fn export(&self) -> Result<Overlay> {
+        let plan =
+            self.work.plan.as_ref().or(self.proposed().and_then(|p| Some(&p.plan.as_ref()?.0)));
+        let log =
+            SupportLog::collect(&self.job.home, self.machine.as_ref(), self.chosen_index(), &plan)?;
+        Ok(Overlay::Export {
+            page: log.page(&self.job.catalog, &self.text)?,
+            summary: log.summary(&self.job.catalog, &self.text),
+        })
+    }
+
     pub fn poll(&mut self) {
         if self.context.input(|input| input.viewport().close_requested()) && self.is_busy() {
             self.context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.apply(Command::Close);
         }
-        let outcome = self.collect_outcomes();
+        let outcome = self.collect_outcomes().and_then(|()| self.collect_repair_outcomes());
         self.report(outcome);
         // A cancelled piece of work is left to roll back first.
         if self.closing && !self.is_busy() {
@@ -254,7 +331,7 @@ impl Wizard {
     }
 
     fn report(&mut self, outcome: Result<()>) {
-        if let Err(error) = outcome {
+        if let Some(error) = outcome.err().filter(|error| *error != Error::Cancelled) {
             self.overlay = Some(Overlay::Notice(self.text.error(&error)));
         }
     }
@@ -267,6 +344,7 @@ impl Wizard {
                 .position(|e| e.framework.is_some())
                 .map(Choice::Environment);
             self.machine = Some(machine);
+            self.choose_from_log();
         }
         if let Some(environment) = task::poll(&mut self.tasks.open, drop).transpose()? {
             self.choice = self.remember(environment).map(Choice::Environment);
@@ -280,8 +358,8 @@ impl Wizard {
         }
         match task::poll(&mut self.tasks.install, |event| self.work.take(event)) {
             Some(Ok(entry)) => {
-                self.work.entry = entry;
-                self.start_check();
+                self.entries.extend(entry);
+                self.after_install();
             }
             Some(Err(Error::Cancelled)) => self.apply(Command::Go(Page::Match)),
             Some(Err(error)) => self.work.error = Some(error),
@@ -301,8 +379,28 @@ impl Wizard {
         Ok(())
     }
 
+    /// A repair looks again for what is left. So does a set-up that has more than libraries to mend.
+    fn after_install(&mut self) {
+        let subject = self.machine.as_ref().zip(self.environment());
+        let mends = subject
+            .map(|(machine, environment)| self.job.repair(machine, environment).mends)
+            .unwrap_or_default();
+        if self.repairing
+            || mends.iter().any(|mend| !mend.is_optional() && mend.kind != MendKind::Libraries)
+        {
+            // Wiring a second time would change nothing.
+            self.repair.skipped.push(MendKind::Libraries);
+            (self.page, self.repairing) = (Page::Repair, true);
+            self.change(self.environment().map(|found| found.location().to_owned()), |_, _| {
+                Ok(None)
+            });
+        } else {
+            self.start_check();
+        }
+    }
+
     /// Adds an environment to the list, or renews it there.
-    fn remember(&mut self, environment: Environment) -> Option<usize> {
+    pub(super) fn remember(&mut self, environment: Environment) -> Option<usize> {
         let known = &mut self.machine.as_mut()?.environments;
         let index =
             known.iter().position(|other| Os::HOST.same_path(&other.root, &environment.root));
@@ -312,7 +410,7 @@ impl Wizard {
     }
 
     /// Takes over a snapshot of one environment, and keeps the others.
-    fn refresh(&mut self, mut fresh: Machine) {
+    pub(super) fn refresh(&mut self, mut fresh: Machine) {
         let others = self.machine.take().map(|machine| machine.environments).unwrap_or_default();
         let renewed = std::mem::replace(&mut fresh.environments, others);
         self.machine = Some(fresh);
@@ -336,17 +434,15 @@ impl Wizard {
                 self.job.sources.folders = vec![path];
                 self.tasks.stock = self.start(Job::stock);
             }
+            Dialog::ErrorLog => {
+                self.fields.error_log = shown(&path);
+                self.open_log(path);
+            }
             Dialog::SaveLog => {
-                let plan = self
-                    .work
-                    .plan
-                    .as_ref()
-                    .or(self.proposed().and_then(|p| Some(&p.plan.as_ref()?.0)));
-                let log = SupportLog::collect(&self.job.home, self.machine.as_ref(), &plan);
+                let Some(Overlay::Export { page, .. }) = self.overlay.take() else { return };
                 let saved = say!(self.text, "report-saved", path = shown(&path));
                 self.overlay = Some(Overlay::Notice(Message { text: saved, next: None }));
-                let outcome = log.and_then(|log| log.save(&self.text, &path));
-                self.report(outcome);
+                self.report(files::write_atomically(&path, page.as_bytes()));
             }
         }
     }
@@ -381,10 +477,7 @@ impl Wizard {
         let Some((machine, choice)) = self.machine.as_ref().zip(self.choice.as_ref()) else {
             return;
         };
-        let environment = match choice {
-            Choice::Environment(index) => machine.environments.get(*index).cloned(),
-            Choice::TensorFlow(_) | Choice::Cuda(_) => None,
-        };
+        let environment = self.environment().cloned();
         let destination = Destination::Store(files::typed(Path::new(&self.fields.store)));
         let propose = |mut need: Need| {
             let extras = need.extras.clone();
@@ -418,18 +511,16 @@ impl Wizard {
         self.tasks.install = self.start(move |job, progress| {
             let journal = job.journal(progress)?;
             let gathered = job.gather(&machine, &order, &stock, &combination, progress)?;
-            job.install(&journal, &order, &gathered, progress)
+            job.install(&journal, &order, &gathered, progress, |_| Ok(()))
         });
         (self.work, self.page) = (Work::default(), Page::Download);
     }
 
     fn start_check(&mut self) {
-        let Some((order, plan)) =
-            self.proposed().map(|p| p.order.clone()).zip(self.work.plan.clone())
-        else {
-            return;
-        };
-        self.tasks.check = self.start(move |job, progress| job.check_plan(&order, &plan, progress));
+        let (environment, plan) = (self.environment().cloned(), self.work.plan.clone());
+        self.tasks.check = self.start(move |job, progress| {
+            job.check_afresh(environment.as_ref(), plan.as_ref(), progress)
+        });
         (self.work.stages, self.work.report, self.work.error) = (Vec::new(), None, None);
         self.page = Page::Check;
     }
@@ -441,6 +532,7 @@ fn ask_for_path(dialog: Dialog, log: &Path) -> Option<PathBuf> {
         Dialog::SaveLog => {
             picker.set_directory(log.parent()?).set_file_name(files::file_name(log)).save_file()
         }
+        Dialog::ErrorLog => picker.pick_file(),
         Dialog::Environment | Dialog::Store | Dialog::Archives => picker.pick_folder(),
     }
 }

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use crate::check::{Report, Stage, StageName};
 use crate::error::Error;
-use crate::install::journal::Entry;
 use crate::plan::Plan;
 use crate::progress::Event;
 
@@ -21,7 +20,6 @@ pub struct Work {
     /// `Wiring` or `AskingAdministrator`.
     pub wiring: Option<Event>,
     pub error: Option<Error>,
-    pub entry: Option<Entry>,
     pub stages: Vec<Stage>,
     pub running_stage: Option<StageName>,
     pub slow: bool,

@@ -1,11 +1,13 @@
 //! The record of every change: rollback after a failure or a crash, and `undo`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::elevate::Request;
+use super::packages;
 use super::step::{Standing, Step};
 use super::wiring::Wiring;
 use crate::error::{At, Error, Result, shown};
@@ -32,6 +34,8 @@ pub enum Action {
     Fix { environment: String },
     Install { set: String },
     Remove { set: String },
+    Repair { environment: String },
+    Clean,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +55,13 @@ pub struct Record {
 }
 
 impl Entry {
+    pub fn local_time(&self) -> String {
+        let local = |time: jiff::Timestamp| {
+            time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
+        };
+        self.time.parse().map_or_else(|_| self.time.clone(), local)
+    }
+
     /// A removal deleted files, so nothing can take it back.
     pub fn can_be_undone(&self) -> bool {
         self.state == State::Done
@@ -70,17 +81,36 @@ fn entry_files(home: &Home) -> Vec<(u32, PathBuf)> {
     files::children(&home.journal()).into_iter().filter_map(numbered).collect()
 }
 
+/// Every wiring that was made and not undone, with its `site-packages`.
+fn wirings(home: &Home) -> Vec<(PathBuf, Box<Wiring>)> {
+    let records = entries(home)
+        .into_iter()
+        .filter(|entry| entry.state != State::Undone)
+        .flat_map(|entry| entry.steps);
+    let wiring = |record: Record| match record.step {
+        Step::Wiring { site, after, .. } => Some((site, after?)),
+        _ => None,
+    };
+    records.filter_map(wiring).collect()
+}
+
 /// The `site-packages` folders whose wiring points into a set.
 pub fn sites_using(home: &Home, set: &Path) -> Vec<PathBuf> {
-    let steps = entries(home).into_iter().flat_map(|entry| entry.steps).map(|record| record.step);
-    let mut sites: Vec<_> = steps
-        .filter(|step| matches!(step, Step::Wiring { .. }))
-        .map(|step| step.path().to_owned())
-        .collect();
-    sites.sort();
-    sites.dedup();
-    sites.retain(|site| Wiring::read(site).ok().flatten().is_some_and(|wiring| wiring.uses(set)));
+    let sites: BTreeSet<_> = wirings(home).into_iter().map(|(site, _)| site).collect();
     sites
+        .into_iter()
+        .filter(|site| Wiring::read(site).ok().flatten().is_some_and(|wiring| wiring.uses(set)))
+        .collect()
+}
+
+/// Sets that were made for environments that have all been deleted since.
+pub fn orphaned_sets(home: &Home) -> Vec<PathBuf> {
+    let orphans: Vec<_> = wirings(home).into_iter().filter(|(site, _)| !site.is_dir()).collect();
+    let sets = super::store::installed(home).into_iter().map(|set| set.path);
+    sets.filter(|set| {
+        orphans.iter().any(|(_, wiring)| wiring.uses(set)) && sites_using(home, set).is_empty()
+    })
+    .collect()
 }
 
 /// The right to change things. Only one process has it at a time.
@@ -103,8 +133,11 @@ impl Journal {
         for (_, path) in entry_files(home).iter().rev() {
             match files::read_versioned::<Entry>(path, FORMAT) {
                 Ok(entry) if matches!(entry.state, State::Open | State::Undoing) => {
-                    journal.take_back(entry, progress)?;
-                    progress.send(Event::Recovered);
+                    match journal.take_back(entry.clone(), progress) {
+                        Ok(()) => progress.send(Event::Recovered),
+                        // It must not block all other work, so it is left for `undo`.
+                        Err(_) => journal.save(&Entry { state: State::Done, ..entry })?,
+                    }
                 }
                 Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
                 Ok(_) | Err(_) => {}
@@ -132,6 +165,7 @@ impl Journal {
         let outcome = work(&mut transaction);
         let entry = transaction.entry;
         if entry.steps.is_empty() {
+            files::remove_file(&self.file(&entry))?;
             return outcome.map(|()| None);
         }
         let done = Entry { state: State::Done, ..entry.clone() };
@@ -170,18 +204,23 @@ impl Journal {
         outcome
     }
 
-    fn take_back(&self, mut entry: Entry, progress: &Progress) -> Result<()> {
-        for Record { step, elevated } in entry.steps.iter().rev() {
+    fn revert(&self, records: &[Record], state: State, progress: &Progress) -> Result<()> {
+        for Record { step, elevated } in records.iter().rev() {
             let request = Request { step: step.clone(), revert: true };
             match request.perform() {
                 // What we were denied and no administrator did, never happened.
-                Err(Error::Denied { .. }) if entry.state == State::Open && !elevated => {}
+                Err(Error::Denied { .. }) if state == State::Open && !elevated => {}
                 Err(Error::Denied { .. }) if step.may_be_elevated() => {
                     self.elevate(&request, progress)?
                 }
                 outcome => outcome?,
             }
         }
+        Ok(())
+    }
+
+    fn take_back(&self, mut entry: Entry, progress: &Progress) -> Result<()> {
+        self.revert(&entry.steps, entry.state, progress)?;
         if entry.state == State::Open {
             return files::remove_file(&self.file(&entry));
         }
@@ -219,6 +258,34 @@ impl Transaction<'_> {
             self.mark_elevated(false)?;
         }
         outcome
+    }
+
+    /// If `work` fails, takes back its steps and keeps the earlier ones.
+    pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let earlier = self.entry.steps.len();
+        let outcome = work(self);
+        if outcome.is_err()
+            && self.journal.revert(&self.entry.steps[earlier..], State::Open, self.progress).is_ok()
+        {
+            self.entry.steps.truncate(earlier);
+        }
+        outcome
+    }
+
+    /// Records the packages that an installer has left, so that undo touches no others.
+    pub fn note_packages(&mut self) -> Result<()> {
+        for record in &mut self.entry.steps {
+            match &mut record.step {
+                Step::Packages { installer, after: after @ None, .. } => {
+                    *after = installer.versions()
+                }
+                Step::Environment { path, after: after @ None } => {
+                    *after = packages::versions_in(path)
+                }
+                _ => {}
+            }
+        }
+        self.journal.save(&self.entry)
     }
 
     /// Makes a folder and those above it, each as a step of its own.

@@ -1,7 +1,10 @@
 //! Everything that changes the machine. Each change is written to the journal before it is made.
 
+mod aside;
 pub mod elevate;
 pub mod journal;
+pub mod packages;
+mod registry;
 mod step;
 pub mod store;
 mod unpack;
@@ -22,21 +25,24 @@ use store::InstalledSet;
 use wiring::Wiring;
 
 /// Makes the plan's set from verified `archives`, by SHA-256, and wires the environment to it.
+/// With the environment comes the folder that it is to use for temporary files, if any.
 pub fn apply(
     transaction: &mut Transaction,
     catalog: &Catalog,
     plan: &Plan,
     archives: &BTreeMap<String, PathBuf>,
-    environment: Option<&Environment>,
+    environment: Option<(&Environment, Option<PathBuf>)>,
     progress: &Progress,
 ) -> Result<()> {
     if let Some(set) = &plan.set {
         store::create(transaction, catalog, plan, set, archives, progress)?;
     }
     progress.control.checkpoint()?;
-    if let Some(environment) = environment {
+    if let Some((environment, temp)) = environment {
         progress.send(Event::Wiring { path: crate::error::shown(&environment.root) });
-        let wiring = Wiring::for_plan(catalog, plan, environment);
+        temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
+        let wiring =
+            Wiring::for_plan(catalog, plan, environment).map(|wiring| Wiring { temp, ..wiring });
         rewire(transaction, &environment.site_packages, wiring)?;
     }
     Ok(())

@@ -38,6 +38,9 @@ pub struct Wiring {
     pub tools: Option<PathBuf>,
     /// The folder above `nvvm/libdevice`.
     pub xla_root: Option<PathBuf>,
+    /// For TEMP and TMP, where the person's own folder has a name that ptxas cannot open.
+    #[serde(default)]
+    pub temp: Option<PathBuf>,
     /// Found when it is read, and kept only in snapshots.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub files_are_gone: bool,

@@ -84,7 +84,7 @@ impl Job {
                     )
                 };
                 gathering
-                    .worst_failure(stock)
+                    .worst_failure(order, stock)
                     .or_else(shortage)
                     .unwrap_or(Error::Offline { files: vec![] })
             })?;
@@ -169,8 +169,13 @@ impl Gathering<'_> {
         failure.map(|(_, error)| error).or(damaged).cloned().map_or(Ok(()), Err)
     }
 
-    fn worst_failure(&self, stock: &Stock) -> Option<Error> {
-        let errors = stock.damaged.iter().chain(self.failures.iter().map(|(_, error)| error));
+    fn worst_failure(&self, order: &Order, stock: &Stock) -> Option<Error> {
+        // The absence of an extra is not what made the plan impossible.
+        let (extras, needed): (Vec<_>, Vec<_>) = self.failures.iter().partition(|(archive, _)| {
+            archive.provides.iter().all(|c| order.need.extras.contains(c))
+        });
+        let errors =
+            stock.damaged.iter().chain(needed.into_iter().chain(extras).map(|(_, error)| error));
         errors.min_by_key(|error| std::cmp::Reverse(severity(error))).cloned()
     }
 }

@@ -1,6 +1,7 @@
 //! The whole job, in the pieces that both views call: look, match, gather, install, check.
 
 mod gather;
+mod repair;
 mod space;
 
 use std::path::{Path, PathBuf};
@@ -8,14 +9,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use gather::Gathered;
+pub use repair::Repair;
 pub use space::Room;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Archive, Catalog};
 use crate::check::{Check, Report, Subject};
 use crate::error::{At, Error, Result, shown};
 use crate::fetch::{self, Cache, Mirror};
 use crate::home::Home;
-use crate::install::journal::{Action, Entry, Journal};
+use crate::install::journal::{Action, Entry, Journal, Transaction};
 use crate::install::{self, store};
 use crate::machine::{Environment, Machine, Scope, StandIn};
 use crate::plan::{Combination, Matching, Need, Plan, Planner, Supply};
@@ -63,6 +65,26 @@ pub struct Stock {
     pub supply: Supply,
     /// Files of the person's own that are not what their names say.
     pub damaged: Vec<Error>,
+    /// cuDNN archives of their own that the catalogue does not know.
+    pub unknown: Vec<(Archive, PathBuf)>,
+}
+
+impl Order {
+    /// A folder for temporary files, where Windows' own has a name that is not ASCII.
+    fn plain_temp(&self, home: &Home) -> Option<PathBuf> {
+        let is_plain = |path: &Path| shown(path).is_ascii();
+        let wired = self
+            .environment
+            .as_ref()
+            .and_then(|environment| environment.wiring.as_ref()?.temp.clone());
+        let store = match &self.destination {
+            Destination::Store(store) => store.clone(),
+            Destination::Exactly(_) => home.default_store(),
+        };
+        let own = crate::machine::variable("TEMP").filter(|_| cfg!(windows))?;
+        Some(wired.unwrap_or_else(|| store.join("temp")))
+            .filter(|folder| is_plain(folder) && !own.is_ascii())
+    }
 }
 
 impl Sources {
@@ -105,13 +127,22 @@ impl Job {
     pub fn stock(&self, progress: &Progress) -> Result<Stock> {
         let at_hand = Cache { folder: self.home.cache() }.contents();
         let supply = Supply { at_hand, offline: self.sources.offline, ..Supply::default() };
-        let mut stock = Stock { supply, damaged: Vec::new() };
+        let mut stock = Stock { supply, ..Stock::default() };
         for folder in &self.sources.folders {
             let recognised = fetch::recognise(&self.catalog, folder, progress)?;
             stock.supply.at_hand.extend(recognised.files);
             stock.damaged.extend(recognised.damaged);
+            stock.unknown.extend(recognised.unknown);
         }
         Ok(stock)
+    }
+
+    /// Takes the person's word for their own archives.
+    pub fn trust(&mut self, stock: &mut Stock) {
+        for (archive, path) in stock.unknown.drain(..) {
+            stock.supply.at_hand.insert(archive.sha256.clone(), path);
+            Arc::make_mut(&mut self.catalog).archives.insert(0, archive);
+        }
     }
 
     /// A set without an environment must stand alone, so it builds on nothing that is here.
@@ -164,13 +195,15 @@ impl Job {
             .map(|set| set.path)
     }
 
-    /// Unpacks and wires, all or nothing. `None` if everything was in place already.
+    /// Unpacks and wires, all or nothing, and then does `more` as part of the same entry.
+    /// `None` if everything was in place already.
     pub fn install(
         &self,
         journal: &Journal,
         order: &Order,
         gathered: &Gathered,
         progress: &Progress,
+        more: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<Option<Entry>> {
         let plan = &gathered.plan;
         let action = match (&plan.environment, &plan.set) {
@@ -178,7 +211,10 @@ impl Job {
             (None, set) => Action::Install { set: set.as_deref().map(shown).unwrap_or_default() },
         };
         let entry = journal.transact(action, progress, |transaction| {
-            let environment = order.environment.as_ref();
+            let environment = order
+                .environment
+                .as_ref()
+                .map(|environment| (environment, order.plain_temp(&self.home)));
             install::apply(
                 transaction,
                 &self.catalog,
@@ -186,11 +222,13 @@ impl Job {
                 &gathered.archives,
                 environment,
                 progress,
-            )
+            )?;
+            more(transaction)
         })?;
         // The work is done by now, and neither of these is worth failing it for.
         let _ = gathered.spill.as_deref().map(files::remove_tree);
-        if let (Destination::Store(store), Some(_)) = (&order.destination, &plan.set)
+        if let Destination::Store(store) = &order.destination
+            && store.is_dir()
             && *store != self.home.default_store()
         {
             let _ = self.home.update_settings(|settings| settings.store = Some(store.clone()));
@@ -199,18 +237,20 @@ impl Job {
         Ok(entry)
     }
 
-    /// Checks what a plan has put in place, on a new snapshot.
-    pub fn check_plan(
+    /// Checks an environment, or else a plan's set, on a new snapshot.
+    pub fn check_afresh(
         &self,
-        order: &Order,
-        plan: &Plan,
+        environment: Option<&Environment>,
+        plan: Option<&Plan>,
         progress: &Progress,
     ) -> Result<(Machine, Report)> {
+        let set = plan.and_then(|plan| {
+            plan.set.iter().chain(&plan.existing).find_map(|path| store::open(path))
+        });
         let machine = self.look(
-            order.environment.as_ref().map_or(Scope::NoPython, |e| Scope::Only(e.location())),
+            environment.map_or(Scope::NoPython, |found| Scope::Only(found.location())),
             progress,
         )?;
-        let set = plan.set.iter().chain(&plan.existing).find_map(|path| store::open(path));
         let subject = machine
             .environments
             .first()

@@ -106,6 +106,11 @@ impl Driver {
         let request =
             Request::Detect { driver: search.driver_library(), nvml: search.nvml_libraries() };
         let mut command = worker::command(program, &search.path);
+        // The stored value, which may be newer than the one that we were started with.
+        command.envs(
+            super::search::variable("CUDA_VISIBLE_DEVICES")
+                .map(|value| ("CUDA_VISIBLE_DEVICES", value)),
+        );
         let finished =
             child::run(&mut command, &files::to_json(&request)?, TIME_LIMIT, control, || {})?;
         // The worker reports after each step, so what NVML said survives a crash in `cuInit`.

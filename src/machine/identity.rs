@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 
 use object::read::elf::ElfFile64;
 use object::read::pe::PeFile64;
-use object::{Architecture, LittleEndian, Object, ObjectSection, ReadCache, ReadRef, elf, pe};
+use object::{Architecture, Object, ObjectSection, ReadCache, elf};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::image::Image;
 use crate::version::Version;
 
-const RESOURCE_LIMIT: u64 = 1 << 20;
 const SCAN_LIMIT: u64 = 96 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,9 @@ pub struct Identity {
     pub imports: Vec<String>,
     /// For cuDNN: the CUDA that it was built for.
     pub for_cuda: Option<Version>,
+    /// Microsoft's linker that made it, whose runtime it may need.
+    #[serde(skip)]
+    pub toolset: Option<Version>,
     #[serde(skip)]
     pub runpath: Option<String>,
 }
@@ -88,36 +91,19 @@ fn from_elf<'a>(file: &ElfFile64<'a, object::Endianness, &'a Cache>, path: &Path
     identity
 }
 
-/// `object`'s own import and export tables read whole sections, which here are huge.
 fn from_pe<'a>(file: &PeFile64<'a, &'a Cache>, cache: &'a Cache) -> Identity {
-    let sections = file.section_table();
-    let offset = |address: u32| Some(u64::from(sections.pe_file_range_at(address)?.0));
-    let name_at = |address: u32| {
-        let (start, length) = sections.pe_file_range_at(address)?;
-        let bytes = cache.read_bytes_at(start.into(), length.min(260).into()).ok()?;
-        bytes.split(|byte| *byte == 0).next().map(text)
+    let image = Image::new(file, cache);
+    let header = &file.nt_headers().optional_header;
+    let mut identity = Identity {
+        toolset: Some(Version::new(&[
+            header.major_linker_version.into(),
+            header.minor_linker_version.into(),
+        ])),
+        own_name: image.own_name(),
+        imports: image.imports().into_iter().map(|(name, _)| name).collect(),
+        ..Identity::default()
     };
-    let directory = |index| {
-        let (address, size) = file.data_directory(index)?.address_range();
-        Some((offset(address)?, u64::from(size)))
-    };
-
-    let mut identity = Identity::default();
-    if let Some((start, _)) = directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT) {
-        let exports = cache.read_at::<pe::ImageExportDirectory>(start).ok();
-        identity.own_name = exports.and_then(|exports| name_at(exports.name.get(LittleEndian)));
-    }
-    if let Some((mut position, _)) = directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
-        while let Ok(import) = cache.read::<pe::ImageImportDescriptor>(&mut position)
-            && !import.is_null()
-            && identity.imports.len() < 200
-        {
-            identity.imports.push(name_at(import.name.get(LittleEndian)).unwrap_or_default());
-        }
-    }
-    let resources = directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)
-        .and_then(|(start, size)| cache.read_bytes_at(start, size.min(RESOURCE_LIMIT)).ok());
-    if let Some(resources) = resources {
+    if let Some(resources) = image.resources() {
         let description = version_string(resources, "FileDescription").unwrap_or_default();
         identity.version = release_in(&description, version_string(resources, "FileVersion"));
         identity.for_cuda = description

@@ -25,6 +25,9 @@ const TOOLKIT_FOLDERS: [&str; 9] = [
     "cuda/bin",
 ];
 
+/// Ends the name of a folder that was moved aside.
+pub const ASIDE_SUFFIX: &str = ".cudafit-aside";
+
 /// One toolkit, one set, one environment's packages, or one lone folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LibraryGroup {
@@ -55,6 +58,7 @@ pub struct LibraryFile {
     pub name: String,
     pub path: PathBuf,
     pub folder: PathBuf,
+    pub bytes: u64,
     /// `None` for Microsoft's runtime.
     pub component: Option<Component>,
     /// `None` for a tool, and for a file that is no library.
@@ -73,6 +77,16 @@ impl LibraryFile {
                 .is_some_and(|id| id.x64 && id.renamed_from(&self.name).is_none())
     }
 
+    pub fn is_microsoft_runtime(name: &str) -> bool {
+        ["msvcp140", "vcruntime140"]
+            .iter()
+            .any(|start| name.to_ascii_lowercase().starts_with(start))
+    }
+
+    pub fn imports(&self) -> &[String] {
+        self.identity.as_ref().map_or(&[], |identity| &identity.imports)
+    }
+
     pub fn version(&self) -> Option<&Version> {
         self.identity.as_ref()?.version.as_ref()
     }
@@ -83,7 +97,7 @@ impl LibraryFile {
         let component = Component::of_file(&name);
         let is_tool = matches!(lower.as_str(), "ptxas" | "ptxas.exe" | "libdevice.10.bc");
         let is_library = lower.ends_with(".dll") || lower.contains(".so.");
-        let is_runtime = lower.starts_with("msvcp140") || lower.starts_with("vcruntime140");
+        let is_runtime = Self::is_microsoft_runtime(&name);
         let wanted = is_runtime || component.is_some_and(|c| !c.is_compiler_tool());
         if !(is_tool || is_library && wanted) || !path.is_file() {
             return None;
@@ -95,7 +109,15 @@ impl LibraryFile {
         }
         let xla_root = folder.ancestors().nth(2).filter(|_| folder.ends_with("nvvm/libdevice"));
         let xla_root = xla_root.map(Path::to_owned);
-        Some(Self { name, path, folder: folder.to_owned(), component, identity, xla_root })
+        Some(Self {
+            bytes: path.metadata().ok()?.len(),
+            name,
+            path,
+            folder: folder.to_owned(),
+            component,
+            identity,
+            xla_root,
+        })
     }
 }
 
@@ -228,7 +250,7 @@ fn program_files(below: &str) -> Vec<PathBuf> {
     root.map(|root| children(&Os::HOST.join(Path::new(&root), below))).unwrap_or_default()
 }
 
-fn toolkit_roots() -> Vec<PathBuf> {
+pub fn toolkit_roots() -> Vec<PathBuf> {
     let mut roots = program_files("NVIDIA GPU Computing Toolkit/CUDA");
     if cfg!(unix) {
         let places =
@@ -239,7 +261,7 @@ fn toolkit_roots() -> Vec<PathBuf> {
     let versioned = inherited.filter(|name| name.starts_with("CUDA_PATH_V"));
     let names = versioned.chain(["CUDA_PATH".into(), "CUDA_HOME".into()]);
     roots.extend(names.filter_map(|name| search::variable(&name)).map(PathBuf::from));
-    roots.retain(|root| root.is_absolute());
+    roots.retain(|root| root.is_absolute() && !file_name(root).ends_with(ASIDE_SUFFIX));
     roots
 }
 

@@ -1,29 +1,35 @@
 //! What this computer has, as a plain snapshot. Taking it changes nothing and imports no framework.
 
+pub mod clutter;
 mod driver;
 mod hardware;
 mod identity;
+mod image;
 mod libraries;
 pub mod python;
 #[cfg(windows)]
 pub mod registry;
 mod search;
+mod symbols;
+pub mod variables;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 pub use driver::{Driver, DriverState, Gpu, StandIn};
 pub use hardware::Adapter;
 pub use identity::Identity;
-pub use libraries::{LibraryFile, LibraryGroup, Origin};
-pub use python::{Environment, Framework};
-pub use search::SearchPaths;
+pub use libraries::{ASIDE_SUFFIX, LibraryFile, LibraryGroup, Origin, toolkit_roots};
+pub use python::{Environment, EnvironmentKind, Framework};
+pub use search::{SearchPaths, variable};
+pub use symbols::MissingSymbol;
+use variables::StoredVariables;
 
 use crate::error::Result;
 use crate::home::Home;
-use crate::install::store;
+use crate::install::{journal, store};
 use crate::os::Os;
 use crate::progress::Control;
 
@@ -44,6 +50,12 @@ pub struct Machine {
     /// NVIDIA's libraries outside any Python environment.
     pub groups: Vec<LibraryGroup>,
     pub variables: BTreeMap<String, String>,
+    /// What Windows has stored for newly started programs.
+    pub stored: StoredVariables,
+    /// Programs that can make a Python environment: conda and its kin, and uv.
+    pub tools: Vec<PathBuf>,
+    /// Sets whose environments have all been deleted.
+    pub orphaned_sets: Vec<PathBuf>,
     pub store_free_bytes: Option<u64>,
 }
 
@@ -72,18 +84,23 @@ impl Machine {
                 Scope::NoPython => Vec::new(),
             };
             let variable = |name: &&str| Some((name.to_string(), search::variable(name)?));
-            Ok(Self {
+            let mut machine = Self {
                 os: Os::HOST,
                 wsl: cfg!(unix) && Path::new("/dev/dxg").exists(),
                 avx: hardware::has_avx(),
                 adapters: hardware::adapters(),
+                tools: python::tools(&search, &environments),
                 environments,
+                stored: StoredVariables::read(),
+                orphaned_sets: journal::orphaned_sets(home),
                 groups: libraries::machine_groups(&search, &store::installed(home)),
                 variables: VARIABLES.iter().filter_map(variable).collect(),
                 store_free_bytes: crate::files::free_space(&home.default_store()),
                 search: search.clone(),
                 driver: driver.join().map_err(|_| crate::error::Error::internal("driver"))??,
-            })
+            };
+            symbols::record_missing(&mut machine);
+            Ok(machine)
         })
     }
 
@@ -93,6 +110,29 @@ impl Machine {
         environment: Option<&'a Environment>,
     ) -> impl Iterator<Item = &'a LibraryGroup> + Clone {
         environment.into_iter().flat_map(|environment| &environment.groups).chain(&self.groups)
+    }
+
+    pub fn origin_of(
+        &self,
+        environment: Option<&Environment>,
+        file: &LibraryFile,
+    ) -> Option<Origin> {
+        self.groups_for(environment)
+            .find(|group| group.files.contains(file))
+            .map(|group| group.origin)
+    }
+
+    /// The copy that a library gets for one that it needs. On Linux it also looks beside itself.
+    pub fn provider<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        user: &LibraryFile,
+        name: &str,
+    ) -> Option<&'a LibraryFile> {
+        let mut copies =
+            self.groups_for(environment).filter_map(|group| group.named(self.os, name)).flatten();
+        let beside = || copies.find(|copy| self.os == Os::Linux && copy.folder == user.folder);
+        self.reachable(environment, name).first().copied().or_else(beside)
     }
 
     /// Every copy of a file that the environment's loader can reach, the winner first.

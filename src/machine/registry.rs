@@ -2,15 +2,35 @@
 
 use std::path::PathBuf;
 
-use windows_registry::{CURRENT_USER, Key, LOCAL_MACHINE};
+use windows_registry::{CURRENT_USER, Key, LOCAL_MACHINE, Type};
 
-pub const SYSTEM_VARIABLES: &str = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
-pub const USER_VARIABLES: &str = "Environment";
+use super::variables::{Scope, Stored};
 
-/// The system's and the user's stored value, unexpanded.
-pub fn stored_variable(name: &str) -> [Option<String>; 2] {
-    [(LOCAL_MACHINE, SYSTEM_VARIABLES), (CURRENT_USER, USER_VARIABLES)]
-        .map(|(hive, path)| hive.open(path).and_then(|key| key.get_string(name)).ok())
+pub const UNINSTALL: &str = r"SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall";
+
+pub fn variables_key(scope: Scope) -> (&'static Key, &'static str) {
+    match scope {
+        Scope::System => {
+            (LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment")
+        }
+        Scope::User => (CURRENT_USER, "Environment"),
+    }
+}
+
+/// Unexpanded. `None` also for a value that is not text, or would not survive being written back.
+pub fn variable(scope: Scope, name: &str) -> Option<Stored> {
+    let (hive, path) = variables_key(scope);
+    let value = hive.open(path).ok()?.get_value(name).ok()?;
+    let expands = value.ty() == Type::ExpandString;
+    let text = String::from_utf16(value.as_wide())
+        .ok()
+        .filter(|_| expands || value.ty() == Type::String)?;
+    Some(Stored { text: text.trim_end_matches('\0').to_owned(), expands })
+}
+
+pub fn variable_names(scope: Scope) -> Vec<String> {
+    let (hive, path) = variables_key(scope);
+    hive.open(path).iter().flat_map(|key| key.values()).flatten().map(|(name, _)| name).collect()
 }
 
 /// The folders of the Pythons that registered themselves as PEP 514 describes.

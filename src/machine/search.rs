@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
+#[cfg(windows)]
+use super::{registry, variables::Scope};
 use crate::files;
 use crate::os::Os;
 
@@ -86,17 +88,29 @@ pub fn variable(name: &str) -> Option<String> {
 /// The value that a newly started program gets, which may be newer than our own.
 #[cfg(windows)]
 pub fn variable(name: &str) -> Option<String> {
-    let stored = |name: &str| {
-        let [system, user] = super::registry::stored_variable(name);
-        user.or(system).or_else(|| std::env::var(name).ok())
-    };
     let value = if name == "PATH" {
-        super::registry::stored_variable(name).map(Option::unwrap_or_default).join(";")
+        Scope::ALL
+            .map(|scope| {
+                registry::variable(scope, name).map(|value| value.text).unwrap_or_default()
+            })
+            .join(";")
     } else {
         stored(name)?
     };
-    // Twice, since a variable in PATH may itself hold %SystemRoot% or the like.
-    Some(expand(&expand(&value, stored), stored))
+    Some(expand_stored(&value))
+}
+
+#[cfg(windows)]
+fn stored(name: &str) -> Option<String> {
+    let value =
+        registry::variable(Scope::User, name).or_else(|| registry::variable(Scope::System, name));
+    value.map(|value| value.text).or_else(|| std::env::var(name).ok())
+}
+
+/// Twice, since a variable in PATH may itself hold %SystemRoot% or the like.
+#[cfg(windows)]
+pub fn expand_stored(text: &str) -> String {
+    expand(&expand(text, stored), stored)
 }
 
 /// Replaces each `%NAME%` that has a value, and leaves every other percent sign.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Planner, Take};
-use crate::catalog::{Archive, Component, SourceKind};
+use crate::catalog::{Archive, Component, SourceKind, Zlib};
 use crate::diagnose::Finding;
 use crate::version::Version;
 
@@ -108,6 +108,11 @@ impl Planner<'_> {
             self.need.accepts_cudnn(&archive.version)
                 && archive.cuda.as_ref().is_some_and(|cuda| release.belongs_to(cuda))
         };
+        let has_zlib = self.best_zlib().is_some() || self.own_zlib().is_some();
+        let lacks = |archive: &Archive, level| {
+            !has_zlib && self.catalog.cuda.zlib(self.need.os, &archive.version) == level
+        };
+        let suits = |archive: &&Archive| suits(archive) && !lacks(archive, Zlib::Required);
         let fitting = self.offered(Component::Cudnn).filter(suits).filter_map(|archive| {
             let fit = self.target.cudnn(
                 &self.catalog.cuda,
@@ -121,7 +126,7 @@ impl Planner<'_> {
             let (fetched, distance, size) = self.cost(archive);
             let closeness = as_tested.then(|| archive.version.series());
             (
-                caution.is_some(),
+                (caution.is_some(), lacks(archive, Zlib::Advised)),
                 fetched,
                 closeness,
                 Reverse(archive.version.clone()),

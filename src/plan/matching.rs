@@ -296,8 +296,7 @@ impl<'a> Planner<'a> {
         if zlib == Zlib::Unused {
             return Ok(());
         }
-        if let Some(copy) = self.groups.iter().find_map(|group| self.reuse(group, Component::Zlib))
-        {
+        if let Some(copy) = self.own_zlib() {
             combination.reused.push(copy);
         } else if let Some(archive) = self.best_zlib() {
             self.add_take(&mut combination.takes, archive, Component::Zlib);

@@ -1,20 +1,25 @@
 //! From what is needed and what is there, to what to do. Pure functions of their arguments.
 
+mod clean;
 mod cover;
 mod fit;
 mod matching;
+mod mend;
 mod need;
 mod reuse;
 #[cfg(test)]
 pub mod tests;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use clean::Cleaning;
 pub use fit::{Target, outdated_driver};
 pub use matching::{Matching, Planner};
+pub use mend::{Mend, MendKind, Mender, new_environment};
 pub use need::Need;
 
 use crate::catalog::{Archive, Component};

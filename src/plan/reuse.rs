@@ -20,6 +20,10 @@ impl<'a> Planner<'a> {
         })
     }
 
+    pub(super) fn own_zlib(&self) -> Option<Reuse> {
+        self.groups.iter().find_map(|group| self.reuse(group, Component::Zlib))
+    }
+
     /// The release of a group that is worth building on: it has the needed runtime, which fixes
     /// the release where other names repeat, and at least half of the rest.
     pub(super) fn as_base(&self, group: &LibraryGroup) -> Option<Version> {

@@ -20,6 +20,7 @@ pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
         name: name.into(),
         path: Os::Windows.join(Path::new(folder), name),
         folder: folder.into(),
+        bytes: 1,
         component: Component::of_file(name),
         identity: Some(identity),
         xla_root: None,

@@ -74,6 +74,7 @@ impl Redactor {
 
     pub fn redact_all(&self, value: &mut Value) {
         match value {
+            Value::String(text) if text.parse::<crate::version::Version>().is_ok() => {}
             Value::String(text) => *text = self.redact(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact_all(item)),
             Value::Object(fields) => {

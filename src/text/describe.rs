@@ -3,11 +3,10 @@
 use super::{Message, Text, say, size};
 use crate::catalog::{Component, UNKNOWN_SIZE_CAP};
 use crate::check::{Loaded, Report, Stage, Verdict};
-use crate::diagnose::Finding;
+use crate::diagnose::log::Explanation;
+use crate::diagnose::{Finding, Row};
 use crate::error::{Error, shown};
-use crate::install::Step;
-use crate::install::journal::Entry;
-use crate::machine::{Driver, Gpu};
+use crate::machine::{Driver, Environment, Gpu, LibraryFile};
 use crate::plan::{Combination, Need, Take};
 
 impl Text {
@@ -123,18 +122,57 @@ impl Text {
         }
     }
 
-    /// What an entry of the journal changed, and where.
-    pub fn changes(&self, entry: &Entry) -> Vec<String> {
-        entry.steps.iter().filter_map(|record| self.change(&record.step)).collect()
+    pub fn environment(&self, environment: &Environment) -> String {
+        let framework = environment
+            .framework
+            .as_ref()
+            .map(|found| format!("{} {}", found.package, found.version));
+        let python = environment.python.as_ref().map(|version| format!("Python {version}"));
+        self.list(framework.into_iter().chain(python).chain([shown(&environment.root)]))
     }
 
-    pub fn change(&self, step: &Step) -> Option<String> {
-        let path = shown(step.path());
-        match step {
-            Step::Folder { .. } | Step::Staging { .. } => None,
-            Step::Set { .. } => Some(say!(self, "changed-set", path = path)),
-            Step::Wiring { after: Some(_), .. } => Some(say!(self, "changed-wiring", path = path)),
-            Step::Wiring { after: None, .. } => Some(say!(self, "changed-unwiring", path = path)),
-        }
+    /// Lines about one file of the table: the winner, what it hides, and copies elsewhere.
+    pub fn copies(&self, row: &Row) -> Vec<String> {
+        let copy = |file: &LibraryFile| {
+            let narrow = file
+                .identity
+                .as_ref()
+                .filter(|identity| !identity.x64)
+                .map(|_| say!(self, "copy-not-64-bit"));
+            let facts: Vec<_> =
+                file.version().map(ToString::to_string).into_iter().chain(narrow).collect();
+            format!("{}  {}", shown(&file.path), self.list(facts)).trim_end().to_owned()
+        };
+        let mut lines = vec![row.winner().map_or_else(|| say!(self, "copy-none"), copy)];
+        lines.extend(
+            row.copies.iter().skip(1).map(|file| say!(self, "copy-hidden", copy = copy(file))),
+        );
+        lines.extend(
+            row.unsearched.iter().map(|file| say!(self, "copy-unsearched", copy = copy(file))),
+        );
+        lines.extend(
+            row.missing_imports
+                .iter()
+                .chain(&row.missing_symbols)
+                .map(|name| say!(self, "copy-lacks", name = name)),
+        );
+        lines
+    }
+
+    /// What a log's program was, and what it asks for.
+    pub fn explanation_facts(&self, explanation: &Explanation) -> Vec<String> {
+        let Explanation { libraries, framework, cuda, cudnn, .. } = explanation;
+        let releases: Vec<_> = [("CUDA", cuda), ("cuDNN", cudnn)]
+            .iter()
+            .filter_map(|(name, version)| Some(format!("{name} {}", version.as_ref()?)))
+            .collect();
+        let facts = [
+            (!libraries.is_empty())
+                .then(|| say!(self, "explain-libraries", libraries = self.list(libraries))),
+            framework.as_ref().map(|name| say!(self, "explain-framework", name = name)),
+            (!releases.is_empty())
+                .then(|| say!(self, "explain-release", releases = self.list(releases))),
+        ];
+        facts.into_iter().flatten().collect()
     }
 }

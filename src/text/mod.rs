@@ -1,5 +1,6 @@
 //! Every word that a person reads, in three languages.
 
+mod changes;
 mod describe;
 mod units;
 
@@ -61,7 +62,7 @@ impl Language {
             ($tag:literal: $($name:literal)*) => {
                 &[$(include_str!(concat!("../../assets/locales/", $tag, "/", $name, ".ftl"))),*]
             };
-            ($tag:literal) => { files_of!($tag: "errors" "findings" "work" "terminal" "window") };
+            ($tag:literal) => { files_of!($tag: "errors" "findings" "work" "repair" "terminal" "window") };
         }
         match self {
             Self::English => files_of!("en"),

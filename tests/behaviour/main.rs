@@ -1,6 +1,7 @@
 //! The product through its binary, in a scratch home, against a mirror on loopback.
 
 mod commands;
+mod doctor;
 mod downloads;
 mod journal;
 mod kit;

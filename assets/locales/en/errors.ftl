@@ -90,3 +90,19 @@ error-no-window = The window could not be opened: { $detail }
     .next = Everything works from a terminal too. Start with "cudafit --help".
 error-internal = cudafit met a fault of its own: { $detail }
     .next = Please report it with the support log.
+error-in-the-way = This is no longer as it was when the step was planned: { $path }
+    .next = Nothing was overwritten. Look again, or pick another folder.
+error-still-installed = { $name } is still installed: its uninstaller was refused, cancelled, or failed.
+    .next = Try again. If the uninstaller is broken, remove that release's leftovers instead.
+error-command-failed =
+    This command failed: { $command }
+    { $detail }
+    .next = Close running Python programs, check the connection, and try again.
+error-command-offline = cudafit is offline, so it did not run: { $command }
+    .next = Run it yourself once there is a network.
+error-no-tool = There is nothing here to make an environment with: no conda, no uv, and no suitable Python.
+    .next = Install Python { $python } from python.org, then start cudafit again.
+error-unknown-offer = "{ $name }" is not among the things that can be cleaned up.
+    .next = "cudafit clean" lists them, each with its name in brackets.
+error-no-support-log = This is not a support log with a snapshot in it: { $path }
+    .next = "cudafit report" writes one. For an error log, use "cudafit explain".

@@ -97,3 +97,42 @@ help-option-shell = The shell to write for
 help-option-command = The program and its arguments
 help-option-output = The file to write
 plan-python = Python: { $oldest } to { $newest }
+doctor-note = Harmless: { $note }
+doctor-fix = "cudafit fix" shows the plan for mending this, and asks before it changes anything.
+own-file-unknown-flag = The catalogue has no checksum for { $path }. If you downloaded it from NVIDIA, add --trust-own-files to use it.
+way-out-replace = To have that done, add --replace-framework.
+way-out-create = "cudafit create" makes a new environment that can use the GPU. On Windows, the newest TensorFlow needs WSL2.
+clean-how = Nothing was changed. Name the items to clean up, such as: cudafit clean path
+clean-done = Cleaned up.
+help-doctor = Look at this computer and list what is wrong. Changes nothing
+    .examples =
+        Examples:
+          cudafit doctor --python .venv
+          cudafit doctor --from support.txt
+help-doctor-from = Judge the computer in a support log, in place of this one
+help-explain = Say what an error log means
+    .examples =
+        Examples:
+          cudafit explain error.txt
+          cudafit explain -
+help-explain-file = The log, or - for standard input
+help-create = Create a Python environment with a TensorFlow that can use the GPU
+    .examples =
+        Example:
+          cudafit create tf-gpu --jupyter
+help-create-folder = A folder that does not exist yet; by default, one beside the sets
+help-create-jupyter = Add it to Jupyter as a kernel
+help-clean = List old toolkits, leftovers and dead PATH entries, and remove those that you name
+    .examples =
+        Examples:
+          cudafit clean
+          cudafit clean path leftovers-9.0
+help-clean-items = Names from the list
+help-clean-yes = Do not ask. With no item named, tidy PATH
+help-option-trust-own-files = Use a cuDNN archive of your own that the catalogue has no checksum for
+help-option-merge = Also merge cuDNN into the toolkit that the environment uses
+help-option-all-programs = Also put the libraries on your PATH (Windows)
+help-option-profiling = Also give CUDA 11's CUPTI the name that TensorFlow asks for (Windows)
+help-option-replace-framework = Where this TensorFlow cannot use the GPU, install one that can
+help-option-keep-packages = Do not change Python packages
+help-option-keep-files = Do not move wrong files aside

@@ -90,3 +90,19 @@ error-no-window = 无法打开窗口：{ $detail }
     .next = 所有功能也都可以在命令行中使用，请从“cudafit --help”开始。
 error-internal = cudafit 自身出现错误：{ $detail }
     .next = 请附上支持日志反馈此问题。
+error-in-the-way = 此项与规划这一步时的状态已不一致：{ $path }
+    .next = 没有覆盖任何内容。请重新检测，或改选其他文件夹。
+error-still-installed = { $name } 仍未卸载：卸载程序被拒绝、取消或运行失败。
+    .next = 请重试。如果卸载程序已损坏，请改为清除该版本的残留。
+error-command-failed =
+    此命令运行失败：{ $command }
+    { $detail }
+    .next = 请关闭正在运行的 Python 程序并检查网络，然后重试。
+error-command-offline = cudafit 处于离线模式，因此没有运行：{ $command }
+    .next = 请在能联网时自行运行。
+error-no-tool = 本机没有可用来创建环境的工具：没有 conda、uv，也没有合适的 Python。
+    .next = 请从 python.org 安装 Python { $python }，然后重新启动 cudafit。
+error-unknown-offer = “{ $name }”不在可清理的项目中。
+    .next = 运行“cudafit clean”可列出各项，名称在方括号中。
+error-no-support-log = 这不是包含系统快照的支持日志：{ $path }
+    .next = 支持日志由“cudafit report”生成。如果是报错日志，请用“cudafit explain”。

@@ -97,3 +97,42 @@ help-option-shell = 要使用哪种终端的语法
 help-option-command = 程序及其参数
 help-option-output = 要写入的文件
 plan-python = Python：{ $oldest } 至 { $newest }
+doctor-note = 无碍：{ $note }
+doctor-fix = “cudafit fix”会先给出修复方案，经你同意后才会更改。
+own-file-unknown-flag = 版本目录中没有 { $path } 的校验值。如果它是你从 NVIDIA 下载的，可加上 --trust-own-files 来使用。
+way-out-replace = 如要执行，请加上 --replace-framework。
+way-out-create = “cudafit create”可以新建一个能使用 GPU 的环境。在 Windows 上，最新的 TensorFlow 需要 WSL2。
+clean-how = 未做任何更改。请指定要清理的项目，例如：cudafit clean path
+clean-done = 清理完成。
+help-doctor = 检测这台电脑并列出问题，不做任何更改
+    .examples =
+        示例：
+          cudafit doctor --python .venv
+          cudafit doctor --from support.txt
+help-doctor-from = 诊断支持日志中的那台电脑，而不是本机
+help-explain = 解释一份报错日志
+    .examples =
+        示例：
+          cudafit explain error.txt
+          cudafit explain -
+help-explain-file = 日志文件，或用 - 表示标准输入
+help-create = 新建一个 Python 环境，装上能使用 GPU 的 TensorFlow
+    .examples =
+        示例：
+          cudafit create tf-gpu --jupyter
+help-create-folder = 一个尚不存在的文件夹，默认放在库组旁边
+help-create-jupyter = 把它添加为 Jupyter 内核
+help-clean = 列出旧工具包、残留和失效的 PATH 条目，并清除你指定的项目
+    .examples =
+        示例：
+          cudafit clean
+          cudafit clean path leftovers-9.0
+help-clean-items = 列表中的名称
+help-clean-yes = 不再询问。未指定项目时只整理 PATH
+help-option-trust-own-files = 使用你自己的、版本目录中没有校验值的 cuDNN 压缩包
+help-option-merge = 同时把 cuDNN 合并到此环境使用的工具包中
+help-option-all-programs = 同时把这些库加入你的 PATH（仅 Windows）
+help-option-profiling = 同时把 CUDA 11 的 CUPTI 复制为 TensorFlow 所要的文件名（仅 Windows）
+help-option-replace-framework = 如果此 TensorFlow 无法使用 GPU，则改装一个可以的版本
+help-option-keep-packages = 不更改 Python 软件包
+help-option-keep-files = 不移开错误的文件

@@ -90,3 +90,19 @@ error-no-window = 無法開啟視窗：{ $detail }
     .next = 所有功能也都能在命令列使用，請從「cudafit --help」開始。
 error-internal = cudafit 本身發生錯誤：{ $detail }
     .next = 請附上支援記錄回報這個問題。
+error-in-the-way = 這個項目與規劃這一步時的狀態已不一致：{ $path }
+    .next = 沒有覆寫任何內容。請重新偵測，或改選其他資料夾。
+error-still-installed = { $name } 仍未解除安裝：解除安裝程式遭拒絕、取消或執行失敗。
+    .next = 請重試。若解除安裝程式已損壞，請改為清除該版本的殘留。
+error-command-failed =
+    這個命令執行失敗：{ $command }
+    { $detail }
+    .next = 請關閉執行中的 Python 程式並檢查網路，然後重試。
+error-command-offline = cudafit 處於離線模式，因此沒有執行：{ $command }
+    .next = 請在能連網時自行執行。
+error-no-tool = 本機沒有可用來建立環境的工具：沒有 conda、uv，也沒有合適的 Python。
+    .next = 請從 python.org 安裝 Python { $python }，然後重新啟動 cudafit。
+error-unknown-offer = 「{ $name }」不在可清理的項目中。
+    .next = 執行「cudafit clean」可列出各項，名稱在方括號中。
+error-no-support-log = 這不是含有系統快照的支援記錄：{ $path }
+    .next = 支援記錄由「cudafit report」產生。若是錯誤記錄，請用「cudafit explain」。

@@ -97,3 +97,42 @@ help-option-shell = 要使用哪種終端機的語法
 help-option-command = 程式及其引數
 help-option-output = 要寫入的檔案
 plan-python = Python：{ $oldest } 至 { $newest }
+doctor-note = 無礙：{ $note }
+doctor-fix = 「cudafit fix」會先提出修復方案，經你同意後才會變更。
+own-file-unknown-flag = 版本目錄中沒有 { $path } 的檢查碼。若它是你從 NVIDIA 下載的，可加上 --trust-own-files 來使用。
+way-out-replace = 若要執行，請加上 --replace-framework。
+way-out-create = 「cudafit create」可以新建一個能使用 GPU 的環境。在 Windows 上，最新的 TensorFlow 需要 WSL2。
+clean-how = 沒有任何變更。請指定要清理的項目，例如：cudafit clean path
+clean-done = 清理完成。
+help-doctor = 偵測這台電腦並列出問題，不做任何變更
+    .examples =
+        範例：
+          cudafit doctor --python .venv
+          cudafit doctor --from support.txt
+help-doctor-from = 診斷支援記錄中的那台電腦，而不是本機
+help-explain = 解釋一份錯誤記錄
+    .examples =
+        範例：
+          cudafit explain error.txt
+          cudafit explain -
+help-explain-file = 記錄檔，或用 - 表示標準輸入
+help-create = 新建一個 Python 環境，裝上能使用 GPU 的 TensorFlow
+    .examples =
+        範例：
+          cudafit create tf-gpu --jupyter
+help-create-folder = 一個尚不存在的資料夾，預設放在程式庫組旁邊
+help-create-jupyter = 將它新增為 Jupyter 核心
+help-clean = 列出舊工具組、殘留與失效的 PATH 項目，並清除你指定的項目
+    .examples =
+        範例：
+          cudafit clean
+          cudafit clean path leftovers-9.0
+help-clean-items = 清單中的名稱
+help-clean-yes = 不再詢問。未指定項目時只整理 PATH
+help-option-trust-own-files = 使用你自己的、版本目錄中沒有檢查碼的 cuDNN 壓縮檔
+help-option-merge = 同時將 cuDNN 合併到這個環境使用的工具組中
+help-option-all-programs = 同時將這些程式庫加入你的 PATH（僅限 Windows）
+help-option-profiling = 同時將 CUDA 11 的 CUPTI 複製為 TensorFlow 要的檔名（僅限 Windows）
+help-option-replace-framework = 若這個 TensorFlow 無法使用 GPU，則改裝一個可以的版本
+help-option-keep-packages = 不變更 Python 套件
+help-option-keep-files = 不移開錯誤的檔案

@@ -114,6 +114,8 @@ def carry_out(data_file: str, origin: str) -> None:
     os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))
     if wiring["xla_root"]:
         point_xla_at(wiring["xla_root"])
+    if wiring.get("temp") and os.path.isdir(wiring["temp"]):
+        os.environ["TEMP"] = os.environ["TMP"] = wiring["temp"]
     if wiring["tools"]:
         prepend_to_path([wiring["tools"]])
     system = this_system()

@@ -35,16 +35,20 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     }
     if wizard.tasks.check.is_none() {
         ui.section(say!(text, "check-changes"));
-        match &work.entry {
-            Some(entry) => text.changes(entry).into_iter().for_each(|change| _ = ui.detail(change)),
-            None => _ = ui.detail(say!(text, "changed-nothing")),
+        wizard
+            .entries
+            .iter()
+            .flat_map(|entry| text.changes(entry))
+            .for_each(|change| _ = ui.detail(change));
+        if wizard.entries.is_empty() {
+            ui.detail(say!(text, "changed-nothing"));
         }
     }
 }
 
 fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
     let text = &wizard.text;
-    let wired = wizard.work.plan.as_ref().is_some_and(|plan| plan.environment.is_some());
+    let wired = wizard.environment().is_some();
     let next = if wired { say!(text, "after-fix") } else { say!(text, "after-install") };
     let (mark, next) = match report.verdict {
         Verdict::Pass => (Mark::Good, next),
@@ -58,6 +62,9 @@ fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
                 ui.label(format!("{} {}", message.text, message.next.unwrap_or_default()));
             }
             ui.weak(next);
+            if let Some(python) = &wizard.repair.created {
+                ui.detail(say!(text, "pick-interpreter", path = crate::error::shown(python)));
+            }
         });
     });
 }
@@ -92,14 +99,11 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage) {
 pub fn footer(wizard: &Wizard) -> Footer {
     let text = &wizard.text;
     if wizard.tasks.check.is_some() {
-        return Footer {
-            others: vec![(say!(text, "cancel"), Command::Cancel)],
-            ..Footer::default()
-        };
+        return Footer::cancel(wizard);
     }
     Footer {
-        back: Some(Page::Framework),
+        back: Some(if wizard.repairing { Page::Repair } else { Page::Framework }),
         primary: Some((say!(text, "check-finish"), Some(Command::Close))),
-        others: vec![(say!(text, "check-again"), Command::CheckAgain)],
+        others: vec![(say!(text, "check-again"), Command::Check)],
     }
 }

@@ -101,8 +101,7 @@ pub fn footer(wizard: &Wizard) -> Footer {
             others: Vec::new(),
         };
     }
-    let mut footer =
-        Footer { others: vec![(say!(text, "cancel"), Command::Cancel)], ..Footer::default() };
+    let mut footer = Footer::cancel(wizard);
     if is_paused(wizard) {
         footer.primary = Some((say!(text, "download-resume"), Some(Command::Pause(false))));
     } else if wizard.page == Page::Download {

@@ -50,6 +50,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         &mut wizard.fields.environment,
         Dialog::Environment,
     ));
+    if wizard.repairing {
+        return;
+    }
     ui.section(say!(text, "framework-no-python"));
     ui.horizontal(|ui| {
         let (catalog, rules) = (&wizard.job.catalog, &wizard.job.catalog.tensorflow);
@@ -127,14 +130,16 @@ fn versions(
     list.inner.flatten()
 }
 
+/// Where no library can help, the repair has the ways out.
 pub fn footer(wizard: &Wizard) -> Footer {
-    let ready = wizard.choice.as_ref().and_then(|choice| wizard.need_of(choice));
-    Footer {
-        back: Some(Page::Driver),
-        primary: Some((
-            say!(wizard.text, "framework-next"),
-            ready.map(|_| Command::Go(Page::Match)),
-        )),
-        others: Vec::new(),
-    }
+    let text = &wizard.text;
+    let (label, page) = match wizard.choice.as_ref().and_then(|choice| wizard.need_of(choice)) {
+        Some(Ok(_)) if !wizard.repairing || wizard.environment().is_none() => {
+            (say!(text, "framework-next"), Page::Match)
+        }
+        Some(_) => (say!(text, "framework-diagnose"), Page::Repair),
+        None => (say!(text, "framework-create"), Page::Repair),
+    };
+    let back = if wizard.repairing { Page::Paste } else { Page::Driver };
+    Footer { back: Some(back), primary: Some((label, Some(Command::Go(page)))), others: Vec::new() }
 }

@@ -7,7 +7,7 @@ use crate::gui::theme::palette;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::{Command, Dialog, Page, Proposal, Wizard};
 use crate::plan::Plan;
-use crate::text::{Text, say, size};
+use crate::text::{Message, Text, say, size};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let Wizard { text, proposal: Some(proposal), fields, job, stock, tasks, .. } = wizard else {
@@ -74,6 +74,18 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                     .damaged
                     .iter()
                     .for_each(|damaged| ui.notice(Mark::Warning, &text.error(damaged)));
+                for (_, path) in &stock.unknown {
+                    ui.notice(
+                        Mark::Warning,
+                        &Message {
+                            text: say!(text, "own-file-unknown", path = shown(path)),
+                            next: None,
+                        },
+                    );
+                }
+                if !stock.unknown.is_empty() && ui.button(say!(text, "own-file-trust")).clicked() {
+                    commands.push(Command::Trust);
+                }
             });
     }
     let licences = proposal
@@ -191,8 +203,11 @@ pub fn footer(wizard: &Wizard) -> Footer {
         && proposal.is_some_and(|p| p.problem.is_none())
         && wizard.tasks.stock.is_none();
     Footer {
-        back: Some(Page::Framework),
+        back: Some(if wizard.repairing { Page::Repair } else { Page::Framework }),
         primary: Some((label, ready.then_some(Command::Start))),
-        others: Vec::new(),
+        others: (plan.is_none() && !wizard.repairing && wizard.environment().is_some())
+            .then(|| (say!(text, "framework-diagnose"), Command::Go(Page::Repair)))
+            .into_iter()
+            .collect(),
     }
 }

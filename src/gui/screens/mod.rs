@@ -1,11 +1,15 @@
 //! One module for each step. Each draws its page and says which buttons it has.
 
 mod check;
+mod clean;
 mod download;
 mod driver;
 mod extract;
 mod framework;
+mod history;
 mod matching;
+mod paste;
+mod repair;
 mod welcome;
 
 use eframe::egui::Ui;
@@ -20,6 +24,15 @@ pub struct Footer {
     pub others: Vec<(String, Command)>,
 }
 
+impl Footer {
+    fn cancel(wizard: &Wizard) -> Self {
+        Self {
+            others: vec![(crate::text::say!(wizard.text, "cancel"), Command::Cancel)],
+            ..Self::default()
+        }
+    }
+}
+
 type Show = fn(&mut Ui, &mut Wizard, &mut Vec<Command>);
 
 fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
@@ -30,6 +43,10 @@ fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
         Page::Match => (matching::show, matching::footer),
         Page::Download => (download::show, download::footer),
         Page::Extract => (extract::show, download::footer),
+        Page::Paste => (paste::show, paste::footer),
+        Page::Repair => (repair::show, repair::footer),
+        Page::Clean => (clean::show, clean::footer),
+        Page::History => (history::show, history::footer),
         Page::Check => (check::show, check::footer),
     }
 }

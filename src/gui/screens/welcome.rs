@@ -9,9 +9,15 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let text = &wizard.text;
     ui.label(say!(text, "welcome-about"));
     ui.add_space(6.0);
-    ui.option(true, &say!(text, "welcome-set-up"), |ui| {
-        _ = ui.weak(say!(text, "welcome-set-up-about"))
-    });
+    for (repairing, title, about) in [
+        (false, say!(text, "welcome-set-up"), say!(text, "welcome-set-up-about")),
+        (true, say!(text, "welcome-repair"), say!(text, "welcome-repair-about")),
+    ] {
+        commands.extend(
+            ui.option(wizard.repairing == repairing, &title, |ui| _ = ui.weak(about))
+                .then_some(Command::Repairing(repairing)),
+        );
+    }
     ui.section(say!(text, "welcome-language"));
     ui.horizontal(|ui| {
         for language in Language::ALL {
@@ -27,8 +33,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
 }
 
 pub fn footer(wizard: &Wizard) -> Footer {
-    Footer {
-        primary: Some((say!(wizard.text, "welcome-start"), Some(Command::Go(Page::Driver)))),
-        ..Footer::default()
-    }
+    let (label, page) = match wizard.repairing {
+        true => (say!(wizard.text, "welcome-start-repair"), Page::Paste),
+        false => (say!(wizard.text, "welcome-start"), Page::Driver),
+    };
+    Footer { primary: Some((label, Some(Command::Go(page)))), ..Footer::default() }
 }

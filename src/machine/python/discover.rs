@@ -42,6 +42,26 @@ pub fn discover(search: &SearchPaths) -> Vec<Environment> {
     open_all(&roots)
 }
 
+/// conda, mamba, micromamba and uv: on PATH, where they install themselves, or in an environment.
+pub fn tools(search: &SearchPaths, environments: &[Environment]) -> Vec<PathBuf> {
+    let installed = environments.iter().flat_map(|found| found.root.ancestors().take(3));
+    let mut folders: Vec<_> =
+        installed.flat_map(|root| ["Scripts", "bin"].map(|name| root.join(name))).collect();
+    folders.extend(search.inherited_path.iter().chain(&search.path).cloned());
+    folders.extend(
+        dirs::home_dir()
+            .iter()
+            .flat_map(|home| [".local/bin", ".cargo/bin"].map(|place| Os::HOST.join(home, place))),
+    );
+    let find = |name: &str| {
+        folders
+            .iter()
+            .map(|folder| folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
+            .find(|path| path.is_file())
+    };
+    ["conda", "mamba", "micromamba", "uv"].into_iter().filter_map(find).collect()
+}
+
 fn open_all(roots: &[PathBuf]) -> Vec<Environment> {
     let mut seen = BTreeSet::new();
     let roots: Vec<_> =

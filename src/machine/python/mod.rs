@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use discover::discover;
+pub use discover::{discover, tools};
 pub use tensorflow::{Build, Framework};
 
-use super::{LibraryGroup, Origin};
+use super::{LibraryGroup, MissingSymbol, Origin};
 use crate::error::{Error, Result, shown};
 use crate::files::{self, children, file_name};
 use crate::install::wiring::Wiring;
@@ -34,11 +34,13 @@ pub struct Environment {
     pub python: Option<Version>,
     /// Where the wiring goes.
     pub site_packages: PathBuf,
-    /// Versions of the packages that bear on a GPU set-up.
+    /// Every package's version. A support log keeps only those that bear on a GPU set-up.
+    #[serde(serialize_with = "packages::of_interest")]
     pub packages: BTreeMap<String, String>,
     pub framework: Option<Framework>,
     pub wiring: Option<Wiring>,
     pub groups: Vec<LibraryGroup>,
+    pub missing_symbols: Vec<MissingSymbol>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,7 +124,8 @@ impl Environment {
             python,
             wiring: Wiring::read(&site_packages).ok().flatten(),
             site_packages,
-            packages: packages::of_interest(&installed),
+            packages: packages::versions(&installed),
+            missing_symbols: Vec::new(),
             framework,
         })
     }

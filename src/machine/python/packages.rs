@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{children, file_name};
 
-const OF_INTEREST: [&str; 13] = [
+const OF_INTEREST: [&str; 14] = [
+    "pip",
     "tensorflow",
     "tf-nightly",
     "keras",
@@ -41,8 +42,15 @@ pub fn list(site: &Path) -> Vec<Package> {
 }
 
 /// Where a package is there twice, the one earlier on Python's path counts.
-pub fn of_interest(installed: &[Package]) -> BTreeMap<String, String> {
-    let wanted =
-        |package: &&Package| OF_INTEREST.iter().any(|start| package.name.starts_with(start));
-    installed.iter().rev().filter(wanted).map(|p| (p.name.clone(), p.version.clone())).collect()
+pub fn versions(installed: &[Package]) -> BTreeMap<String, String> {
+    installed.iter().rev().map(|package| (package.name.clone(), package.version.clone())).collect()
+}
+
+pub fn of_interest<S: serde::Serializer>(
+    all: &BTreeMap<String, String>,
+    output: S,
+) -> Result<S::Ok, S::Error> {
+    output.collect_map(
+        all.iter().filter(|(name, _)| OF_INTEREST.iter().any(|start| name.starts_with(start))),
+    )
 }

@@ -35,6 +35,10 @@ pub struct Framework {
     pub runpath: Vec<PathBuf>,
     /// Its `Requires-Dist` lines.
     pub requires: Vec<String>,
+    /// Whether it uses `np.object`, which NumPy 1.24 took away.
+    pub uses_numpy_aliases: bool,
+    /// On Windows, the version of Microsoft's tools that built it.
+    pub toolset: Option<Version>,
 }
 
 /// From `cuda_config.h`. `build_info.py` names files that don't exist, and "10" for 10.0 and 10.1.
@@ -70,6 +74,11 @@ impl Framework {
             gpu_build: read("python/platform/build_info.py").and_then(|text| is_cuda_build(&text)),
             build: read(CONFIG).and_then(|text| Build::parse(&text)),
             runpath: folders.iter().flat_map(|folder| runpath(folder)).collect(),
+            uses_numpy_aliases: read("python/framework/dtypes.py")
+                .is_some_and(|text| text.contains("np.object:") || text.contains("np.object,")),
+            toolset: folders.iter().find_map(|folder| {
+                Identity::read(&folder.join("python/_pywrap_tensorflow_internal.pyd"))?.toolset
+            }),
             requires: requires.map(|line| line.trim().to_owned()).collect(),
         })
     }

@@ -8,8 +8,8 @@ use std::os::windows::ffi::OsStrExt;
 
 pub use devices::present_pci_devices;
 pub use loader::{library_at, load_library};
-pub use process::{Family, leave_console, prepare_process};
-pub use security::{create_private_folder, run_elevated};
+pub use process::{Family, announce_variables, leave_console, prepare_process};
+pub use security::{create_private_folder, run_elevated, run_elevated_line};
 
 pub fn computer_name() -> Option<String> {
     std::env::var("COMPUTERNAME").ok()

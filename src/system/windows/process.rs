@@ -16,6 +16,9 @@ use windows_sys::Win32::System::JobObjects::{
     JobObjectExtendedLimitInformation, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
+use windows_sys::Win32::UI::WindowsAndMessaging::{
+    HWND_BROADCAST, SMTO_ABORTIFHUNG, SendMessageTimeoutW, WM_SETTINGCHANGE,
+};
 
 /// A child and whatever it starts. All of them end when this is dropped, or when we die.
 pub struct Family {
@@ -68,5 +71,22 @@ pub fn leave_console() {
         for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
             SetStdHandle(stream, null_mut());
         }
+    }
+}
+
+/// Tells Explorer that the stored variables have changed, so that new programs get them.
+pub fn announce_variables() {
+    let area = super::wide("Environment");
+    // SAFETY: `area` ends in a zero and outlives the call; no result is asked for.
+    unsafe {
+        SendMessageTimeoutW(
+            HWND_BROADCAST,
+            WM_SETTINGCHANGE,
+            0,
+            area.as_ptr() as isize,
+            SMTO_ABORTIFHUNG,
+            2000,
+            null_mut(),
+        );
     }
 }

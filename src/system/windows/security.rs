@@ -19,6 +19,8 @@ use windows_sys::Win32::UI::Shell::{
     SEE_MASK_NOASYNC, SEE_MASK_NOCLOSEPROCESS, SHELLEXECUTEINFOW, ShellExecuteExW,
 };
 
+use windows_sys::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
+
 use super::wide;
 
 fn succeeded(result: i32) -> io::Result<()> {
@@ -32,6 +34,11 @@ pub fn run_elevated(program: &Path, arguments: &[&OsStr]) -> io::Result<bool> {
     for argument in arguments {
         line.extend([OsStr::new("\""), argument, OsStr::new("\" ")]);
     }
+    run_elevated_line(program, &line)
+}
+
+/// The same with a ready-made command line, and for any program.
+pub fn run_elevated_line(program: &Path, line: &OsStr) -> io::Result<bool> {
     let (verb, file, line) = (wide("runas"), wide(program), wide(line));
     let mut request = SHELLEXECUTEINFOW {
         cbSize: size_of::<SHELLEXECUTEINFOW>() as u32,
@@ -39,6 +46,7 @@ pub fn run_elevated(program: &Path, arguments: &[&OsStr]) -> io::Result<bool> {
         lpVerb: verb.as_ptr(),
         lpFile: file.as_ptr(),
         lpParameters: line.as_ptr(),
+        nShow: SW_SHOWNORMAL,
         ..Default::default()
     };
     let mut code = 1;

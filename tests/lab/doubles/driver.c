@@ -17,6 +17,7 @@ static int context, current;
 
 CUresult cuInit(unsigned flags) {
     if (faulty("init", "crash")) abort();
+    if (setting("CUDA_VISIBLE_DEVICES", 0) != 0) return CUDA_ERROR_NO_DEVICE;
     return flags ? CUDA_ERROR_INVALID_VALUE : (CUresult)setting("DOUBLE_INIT_ERROR", 0);
 }
 CUresult cuDriverGetVersion(int *version) { *version = CEILING; return CUDA_SUCCESS; }

@@ -1,7 +1,8 @@
 //! Every screen, driven by its accessible labels. The harness also fails on a missing glyph.
 
-#[path = "../../tests/behaviour/kit/mod.rs"]
+#[path = "../../../tests/behaviour/kit/mod.rs"]
 mod kit;
+mod repair;
 
 use std::sync::Arc;
 

@@ -1,0 +1,326 @@
+//! Reads the table: why a library is not found, and what is wrong with one that is.
+
+use std::path::PathBuf;
+
+use super::{Finding, Row};
+use crate::catalog::{Catalog, Component};
+use crate::error::shown;
+use crate::machine::variables::DIALOG_LIMIT;
+use crate::machine::{Environment, LibraryFile, Machine, Origin};
+use crate::os::Os;
+use crate::plan::Need;
+use crate::version::Version;
+
+pub(super) struct Judge<'a> {
+    pub catalog: &'a Catalog,
+    pub machine: &'a Machine,
+    pub environment: &'a Environment,
+    pub need: &'a Need,
+    pub table: &'a [Row],
+}
+
+impl Judge<'_> {
+    /// The findings, and the notes.
+    pub fn all(&self) -> (Vec<Finding>, Vec<Finding>) {
+        let mut findings = self.absent();
+        findings.extend(self.table.iter().flat_map(|row| self.bad_copies(row)));
+        findings.extend(self.cudnn());
+        findings.extend(self.broken_links());
+        findings.extend(self.stale_path());
+        let (mut notes, tools) =
+            (Vec::new(), self.table.iter().filter(|row| row.winner().is_none()));
+        for row in tools.filter(|row| row.component.is_some_and(|c| c >= Component::Cupti)) {
+            let libraries = vec![row.name.clone()];
+            match (row.component, row.unsearched.iter().find(|file| file.is_genuine())) {
+                (Some(Component::Cupti), Some(file)) => findings
+                    .push(Finding::CuptiNotSearched { libraries, folder: shown(&file.folder) }),
+                (Some(Component::Cupti), None) => {
+                    notes.push(Finding::NoProfiler { library: row.name.clone() })
+                }
+                _ if row.optional => notes.push(Finding::NoCompilerTool { tool: row.name.clone() }),
+                _ => findings.push(Finding::LibdeviceMissing),
+            }
+        }
+        (findings, notes)
+    }
+
+    fn origin(&self, file: &LibraryFile) -> Option<Origin> {
+        self.machine.origin_of(Some(self.environment), file)
+    }
+
+    fn rows_of(&self, component: Component) -> impl Iterator<Item = &Row> + Clone {
+        self.table.iter().filter(move |row| row.component == Some(component))
+    }
+
+    /// cuDNN's parts are not named while cuDNN itself is absent.
+    fn absent_rows(&self) -> impl Iterator<Item = &Row> {
+        let has_cudnn =
+            self.rows_of(Component::Cudnn).next().is_some_and(|row| row.winner().is_some());
+        let is_opened =
+            |row: &Row| self.need.libraries.iter().any(|library| library.file == row.name);
+        self.table.iter().filter(move |row| {
+            row.winner().is_none()
+                && row.component.is_none_or(|component| component < Component::Cupti)
+                && (has_cudnn || is_opened(row) || row.component != Some(Component::Cudnn))
+        })
+    }
+
+    fn absent(&self) -> Vec<Finding> {
+        let (mut findings, mut nowhere, mut parts, mut runtime) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut unsearched: Vec<(&LibraryFile, Vec<String>)> = Vec::new();
+        let cudnn = self.rows_of(Component::Cudnn).next().and_then(Row::winner);
+        for row in self.absent_rows() {
+            let name = row.name.clone();
+            match (row.component, self.usable_elsewhere(row)) {
+                (None, _) => runtime.push(name),
+                (Some(Component::Zlib), _) => {
+                    findings.push(Finding::ZlibMissing { libraries: vec![name] })
+                }
+                (Some(Component::Cudnn), _) if cudnn.is_some() => parts.push(name),
+                (_, None) => nowhere.push(name),
+                (_, Some(file)) => match unsearched
+                    .iter_mut()
+                    .find(|(first, _)| self.place(first) == self.place(file))
+                {
+                    Some((_, names)) => names.push(name),
+                    None => unsearched.push((file, vec![name])),
+                },
+            }
+        }
+        findings.extend(
+            (!runtime.is_empty()).then_some(Finding::RuntimeMissing { libraries: runtime }),
+        );
+        findings.extend((!nowhere.is_empty()).then(|| self.nowhere(nowhere)));
+        findings.extend(
+            unsearched.into_iter().map(|(file, libraries)| self.why_unsearched(file, libraries)),
+        );
+        let incomplete = cudnn.filter(|_| !parts.is_empty());
+        findings.extend(incomplete.map(|file| Finding::CudnnIncomplete {
+            libraries: parts,
+            folder: shown(&file.folder),
+        }));
+        findings
+    }
+
+    /// Several releases share names such as `cufft64_10.dll`; another release's copy is no help.
+    fn usable_elsewhere<'a>(&self, row: &'a Row) -> Option<&'a LibraryFile> {
+        let runtime = self.need.libraries.first()?;
+        let suits = |file: &&LibraryFile| {
+            let group = self
+                .machine
+                .groups_for(Some(self.environment))
+                .find(|group| group.files.contains(file));
+            let names = group
+                .and_then(|group| group.cuda.as_ref())
+                .map(|cuda| self.catalog.cuda.libraries(self.need.os, cuda));
+            let built_for = file.identity.as_ref().and_then(|identity| identity.for_cuda.as_ref());
+            names.is_none_or(|names| names.contains(runtime))
+                && built_for.is_none_or(|cuda| cuda.major() == self.need.cuda.major())
+        };
+        row.unsearched.iter().filter(|file| file.is_genuine()).find(suits)
+    }
+
+    /// pip gives each library a folder of its own, so those count as one place.
+    fn place(&self, file: &LibraryFile) -> PathBuf {
+        let pip = self
+            .environment
+            .groups
+            .iter()
+            .find(|group| group.origin == Origin::Pip && group.files.contains(file));
+        pip.map_or(&file.folder, |group| &group.root).clone()
+    }
+
+    fn nowhere(&self, libraries: Vec<String>) -> Finding {
+        let toolkits = self
+            .machine
+            .groups_for(Some(self.environment))
+            .filter(|group| matches!(group.origin, Origin::Toolkit | Origin::Conda));
+        let mut installed: Vec<_> = toolkits.filter_map(|group| group.cuda.clone()).collect();
+        installed.sort();
+        installed.dedup();
+        let lacks_one = |release: &Version| {
+            let theirs = self.catalog.cuda.libraries(self.need.os, release);
+            self.need.libraries.iter().any(|l| {
+                l.component.is_in_toolkit() && libraries.contains(&l.file) && !theirs.contains(l)
+            })
+        };
+        let cuda = self.need.cuda.clone();
+        if !installed.is_empty() && installed.iter().all(lacks_one) {
+            Finding::WrongRelease { libraries, cuda, installed }
+        } else {
+            Finding::LibrariesMissing { libraries }
+        }
+    }
+
+    fn why_unsearched(&self, file: &LibraryFile, libraries: Vec<String>) -> Finding {
+        let (search, folder) = (&self.machine.search, shown(&self.place(file)));
+        let is_in = |folders: &[PathBuf]| {
+            self.machine.os == Os::Windows
+                && folders.iter().any(|f| self.machine.os.same_path(f, &file.folder))
+        };
+        match self.origin(file) {
+            _ if self.environment.packaged && is_in(&search.path) => {
+                Finding::StorePython { libraries, folder }
+            }
+            Some(Origin::Conda) => Finding::CondaNotActivated { libraries, folder },
+            Some(Origin::Pip | Origin::Torch) => Finding::InsideEnvironment { libraries, folder },
+            _ if is_in(&search.inherited_path) => Finding::OnlyInThisTerminal { libraries, folder },
+            Some(Origin::Toolkit) if self.machine.stored.path_length() > DIALOG_LIMIT => {
+                Finding::PathWasFull { libraries, folder }
+            }
+            _ => Finding::NotSearched { libraries, folder },
+        }
+    }
+
+    /// A bad copy that is hidden counts too, unless it lies in the folder of some other program.
+    fn bad_copies(&self, row: &Row) -> Vec<Finding> {
+        let is_lone = || {
+            self.absent_rows().next().is_some()
+                || row.copies.len() > 1
+                || self.environment.active_wiring().is_some()
+        };
+        let judge = |(index, file): (usize, &LibraryFile)| {
+            let (libraries, path, origin) =
+                (vec![row.name.clone()], shown(&file.path), self.origin(file));
+            let in_windows = origin == Some(Origin::Windows);
+            let movable = row.component.is_some()
+                && (in_windows
+                    || matches!(origin, Some(Origin::Toolkit | Origin::Conda))
+                    || self.environment.program_folder.as_ref() == Some(&file.folder));
+            match &file.identity {
+                _ if index > 0 && !movable
+                    || row.component.is_some_and(Component::is_compiler_tool) =>
+                {
+                    None
+                }
+                None => Some(Finding::NotALibrary { libraries, path, movable }),
+                Some(identity) if !identity.x64 => {
+                    Some(Finding::WrongBitness { libraries, path, movable })
+                }
+                // TensorFlow asks for CUDA 11's CUPTI under a name that only a copy can have.
+                Some(_)
+                    if row
+                        .component
+                        .is_none_or(|c| matches!(c, Component::Cupti | Component::Zlib)) =>
+                {
+                    None
+                }
+                Some(identity) => match identity.renamed_from(&row.name) {
+                    Some(real) => {
+                        Some(Finding::Renamed { libraries, path, real: real.to_owned(), movable })
+                    }
+                    None => (in_windows && is_lone()).then_some(Finding::Stray { libraries, path }),
+                },
+            }
+        };
+        row.copies.iter().enumerate().filter_map(judge).collect()
+    }
+
+    fn cudnn(&self) -> Option<Finding> {
+        let first = self.rows_of(Component::Cudnn).next()?;
+        let winner = first.winner().filter(|file| file.is_genuine())?;
+        let (libraries, path) = (vec![first.name.clone()], shown(&winner.path));
+        let parts = self.rows_of(Component::Cudnn).filter_map(Row::winner);
+        let built = parts.clone().find_map(|part| part.identity.as_ref()?.for_cuda.clone());
+        if let Some(built) = built.filter(|built| {
+            !self.need.cuda.belongs_to(built)
+                && (built.major() != self.need.cuda.major() || built.major() < 11)
+        }) {
+            return Some(Finding::CudnnForOtherCuda {
+                libraries,
+                path,
+                built,
+                cuda: self.need.cuda.clone(),
+            });
+        }
+        let found = winner.version()?;
+        if !self.need.accepts_cudnn(found) {
+            let better = first
+                .copies
+                .iter()
+                .skip(1)
+                .find(|copy| copy.version().is_some_and(|v| self.need.accepts_cudnn(v)));
+            return Some(match better {
+                Some(better) => Finding::WrongCopyWins {
+                    libraries,
+                    path,
+                    found: found.clone(),
+                    better: shown(&better.path),
+                },
+                None => Finding::CudnnTooOld {
+                    libraries,
+                    path,
+                    found: found.clone(),
+                    needed: self.need.cudnn.clone()?,
+                },
+            });
+        }
+        let differs = |file: &&LibraryFile| {
+            file.version().is_some_and(|other| other.shortened(3) != found.shortened(3))
+        };
+        let odd: Vec<_> = parts.filter(differs).map(|part| part.name.clone()).collect();
+        if !odd.is_empty() {
+            return Some(Finding::CudnnMixed { libraries: odd, found: found.clone() });
+        }
+        let torchs = first
+            .unsearched
+            .iter()
+            .filter(|file| self.origin(file) == Some(Origin::Torch))
+            .find(differs)?;
+        Some(Finding::NeighbourConflict { path: shown(&torchs.path) })
+    }
+
+    fn broken_links(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for row in self.table.iter().filter(|row| !row.optional) {
+            let is_listed = |name: &&String| {
+                self.table.iter().any(|other| self.machine.os.same_name(&other.name, name))
+            };
+            let libraries: Vec<_> =
+                row.missing_imports.iter().filter(|name| !is_listed(name)).cloned().collect();
+            findings.extend(
+                (!libraries.is_empty())
+                    .then(|| Finding::ImportMissing { libraries, user: row.name.clone() }),
+            );
+            let missing = self
+                .environment
+                .missing_symbols
+                .iter()
+                .find(|missing| row.winner().is_some_and(|w| w.path == missing.user));
+            findings.extend(missing.map(|missing| {
+                let path = shown(&missing.provider);
+                let provider = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+                Finding::SymbolMissing {
+                    libraries: vec![row.name.clone(), provider],
+                    user: row.name.clone(),
+                    path,
+                    symbol: missing.symbol.clone(),
+                }
+            }));
+        }
+        findings
+    }
+
+    /// The stored PATH is right, but what started us still has the old one.
+    fn stale_path(&self) -> Option<Finding> {
+        let (search, os) = (&self.machine.search, self.machine.os);
+        let is_in = |folders: &[PathBuf], file: &LibraryFile| {
+            folders.iter().any(|folder| os.same_path(folder, &file.folder))
+        };
+        let needed = self.table.iter().filter(|row| !row.optional && row.component.is_some());
+        let stale = needed
+            .filter_map(Row::winner)
+            .filter(|file| is_in(&search.path, file) && !is_in(&search.inherited_path, file));
+        let stale: Vec<_> = stale
+            .filter(|file| {
+                !is_in(&search.system, file) && self.environment.active_wiring().is_none()
+            })
+            .collect();
+        let folder = shown(&stale.first()?.folder);
+        Some(Finding::StalePath {
+            libraries: stale.iter().map(|file| file.name.clone()).collect(),
+            folder,
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! States of hardware and system that no test machine can be put in, as snapshots.
+//! Those made of files are built for real in `tests/lab/test_situations.py`.
+
+use super::*;
+use crate::machine::{
+    Adapter, Driver, DriverState, Framework, Gpu, LibraryGroup, Origin, SearchPaths,
+};
+use crate::os::Os;
+use crate::plan::tests::{cudnn, file, toolkit};
+use crate::version::v;
+
+const SYSTEM32: &str = r"C:\Windows\System32";
+
+fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
+    let (catalog, bin) = (Catalog::built_in().unwrap(), format!(r"C:\CUDA\v{cuda}\bin"));
+    let mut installed = toolkit(&catalog, cuda);
+    installed.files.extend(cudnn(&catalog, &bin, cudnn_version));
+    let runtime =
+        ["msvcp140.dll", "msvcp140_1.dll"].map(|name| file(SYSTEM32, name, "14.42")).into();
+    let framework = Framework {
+        package: "tensorflow-gpu".into(),
+        version: v(tensorflow),
+        site_packages: "site".into(),
+        dist_info: String::new(),
+        gpu_build: Some(true),
+        build: None,
+        runpath: vec![],
+        requires: vec!["numpy (<2.0,>=1.16.0)".into(), "protobuf (>=3.8.0)".into()],
+        uses_numpy_aliases: false,
+        toolset: None,
+    };
+    let gpu = Gpu { name: "GeForce".into(), memory_bytes: None, capability: Some(v("7.5")) };
+    Machine {
+        os: Os::Windows,
+        wsl: false,
+        avx: true,
+        driver: Driver {
+            state: DriverState::Ready,
+            version: Some(v("536.23")),
+            cuda: Some(v("12.2")),
+            gpus: vec![gpu],
+            library: None,
+        },
+        adapters: Some(vec![Adapter { name: "GeForce".into(), nvidia: true, disabled: false }]),
+        environments: vec![Environment { framework: Some(framework), ..Environment::default() }],
+        search: SearchPaths {
+            system: vec![SYSTEM32.into()],
+            path: vec![bin.clone().into()],
+            inherited_path: vec![bin.into()],
+            library_path: vec![],
+        },
+        groups: vec![
+            installed,
+            LibraryGroup {
+                origin: Origin::Windows,
+                root: SYSTEM32.into(),
+                cuda: None,
+                files: runtime,
+            },
+        ],
+        variables: Default::default(),
+        stored: Default::default(),
+        tools: vec![],
+        orphaned_sets: vec![],
+        store_free_bytes: None,
+    }
+}
+
+fn findings(mut machine: Machine, change: impl FnOnce(&mut Machine)) -> Vec<Finding> {
+    change(&mut machine);
+    diagnose(&Catalog::built_in().unwrap(), &machine, machine.environments.first()).findings
+}
+
+fn usual(change: impl FnOnce(&mut Machine)) -> Vec<Finding> {
+    findings(healthy("2.10.1", "11.2", "8.1.0"), change)
+}
+
+#[test]
+fn a_healthy_machine_gets_no_finding() {
+    assert_eq!(usual(|_| {}), []);
+    assert_eq!(findings(healthy("1.15.5", "10.0", "7.6.5"), |_| {}), []);
+}
+
+#[test]
+fn no_card_or_one_that_is_switched_off_comes_before_the_libraries() {
+    let without = |adapters| {
+        usual(|machine| {
+            (machine.driver, machine.adapters, machine.search.path) =
+                (Driver::default(), adapters, vec![])
+        })
+    };
+    let card = |nvidia, disabled| Some(vec![Adapter { name: "Card".into(), nvidia, disabled }]);
+    assert_eq!(without(card(false, false))[0], Finding::NoCard);
+    assert_eq!(without(card(true, true))[0], Finding::CardDisabled { card: "Card".into() });
+    assert_eq!(without(card(true, false))[0], Finding::DriverMissing { card: "Card".into() });
+    assert_eq!(without(None)[0], Finding::NoDriverOrCard);
+}
+
+#[test]
+fn remote_desktop_is_blamed_only_where_an_old_driver_does_not_answer() {
+    let remote = |state, cuda| {
+        findings(healthy("1.15.5", "10.0", "7.6.5"), |machine| {
+            machine.variables.insert("SESSIONNAME".into(), "RDP-Tcp#3".into());
+            (machine.driver.state, machine.driver.cuda) = (state, Some(v(cuda)));
+        })
+    };
+    assert_eq!(remote(DriverState::Ready, "10.0"), []);
+    assert_eq!(remote(DriverState::Refused { code: 100 }, "10.0"), [Finding::RemoteSession]);
+    assert_eq!(remote(DriverState::Refused { code: 100 }, "12.2"), [Finding::NoDevice]);
+}
+
+#[test]
+fn a_package_with_an_old_microsoft_runtime_matters_only_to_a_newer_build() {
+    let with_qt = |toolset: &str| {
+        usual(|machine| {
+            let files = vec![file(r"site\PyQt5\Qt5\bin", "msvcp140.dll", "14.26")];
+            machine.environments[0].groups.push(LibraryGroup {
+                origin: Origin::Folder,
+                root: "site".into(),
+                cuda: None,
+                files,
+            });
+            machine.environments[0].framework.as_mut().unwrap().toolset = Some(v(toolset));
+        })
+    };
+    assert_eq!(with_qt("14.29"), []);
+    assert!(
+        matches!(&with_qt("14.41")[..], [Finding::RuntimeOld { path, .. }] if path.contains("PyQt5"))
+    );
+    assert_eq!(
+        usual(|machine| drop(machine.groups[1].files.pop())),
+        [Finding::RuntimeMissing { libraries: vec!["msvcp140_1.dll".into()] }]
+    );
+}
+
+#[test]
+fn a_processor_without_avx() {
+    assert_eq!(usual(|machine| machine.avx = false), [Finding::NoAvx]);
+}
+
+#[test]
+fn a_new_card_with_a_complete_cuda_10() {
+    let found = findings(healthy("1.15.5", "10.0", "7.6.5"), |machine| {
+        machine.driver.gpus[0].capability = Some(v("8.6"))
+    });
+    assert_eq!(found, [Finding::GpuTooNew { capability: v("8.6"), cuda: v("10.0") }]);
+}
+
+#[test]
+fn the_stubs_folder_hides_the_real_driver() {
+    let path = "/usr/local/cuda/lib64/stubs/libcuda.so.1";
+    let found = usual(|machine| {
+        (machine.driver.state, machine.driver.library) =
+            (DriverState::Refused { code: -1 }, Some(path.into()))
+    });
+    assert_eq!(found, [Finding::DriverStub { path: path.into() }]);
+}
+
+#[test]
+fn packages_that_break_the_import_get_a_requirement_within_the_frameworks_own() {
+    let requirements = |numpy: &str, aliases| {
+        let found = usual(|machine| {
+            machine.environments[0].packages =
+                [("numpy".into(), numpy.into()), ("protobuf".into(), "3.20.3".into())].into();
+            machine.environments[0].framework.as_mut().unwrap().uses_numpy_aliases = aliases;
+        });
+        found
+            .iter()
+            .map(|finding| serde_json::json!(finding)["requirement"].to_string())
+            .collect::<String>()
+    };
+    assert_eq!(requirements("1.26.4", false), "");
+    assert_eq!(requirements("2.2.6", false), r#""numpy<2,<2.0,>=1.16.0""#);
+    assert_eq!(requirements("2.2.6", true), r#""numpy<1.24,<2.0,>=1.16.0""#);
+}
+
+#[test]
+fn the_python_that_was_picked_is_not_the_one_with_the_framework() {
+    let found = usual(|machine| {
+        machine
+            .environments
+            .insert(0, Environment { root: "picked".into(), ..Environment::default() })
+    });
+    assert!(matches!(&found[..], [Finding::FrameworkElsewhere { path, .. }] if path == "picked"));
+}
+
+#[test]
+fn the_page_of_findings_names_every_one() {
+    let page = include_str!("../../docs/findings.md");
+    let messages =
+        crate::text::Language::English.sources().iter().flat_map(|source| source.lines());
+    for kind in messages.filter_map(|line| line.strip_prefix("finding-")?.split(' ').next()) {
+        assert!(page.contains(&format!("`{kind}`")), "{kind}");
+    }
+}

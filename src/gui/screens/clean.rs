@@ -1,0 +1,63 @@
+use eframe::egui::Ui;
+
+use super::Footer;
+use crate::error::shown;
+use crate::gui::repair::RepairCommand;
+use crate::gui::widgets::{Mark, Widgets};
+use crate::gui::wizard::{Command, Wizard};
+use crate::text::{say, size};
+
+pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
+    let text = &wizard.text;
+    if super::repair::busy(ui, wizard) {
+        return;
+    }
+    let Some(cleaning) = &wizard.repair.cleaning else {
+        return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "clean-measuring")));
+    };
+    ui.label(if cleaning.offers.is_empty() {
+        say!(text, "clean-nothing")
+    } else {
+        say!(text, "clean-about")
+    });
+    for toolkit in &cleaning.toolkits {
+        ui.card(|ui| {
+            ui.row(
+                &format!("CUDA {}  {}", toolkit.release, shown(&toolkit.path)),
+                size(toolkit.size),
+            );
+            if toolkit.used_by.is_empty() {
+                ui.detail(say!(text, "clean-unused"));
+            }
+            for root in &toolkit.used_by {
+                ui.marked(Mark::Warning, |ui| {
+                    _ = ui.label(say!(text, "list-used-by", path = shown(root)))
+                });
+            }
+        });
+    }
+    ui.add_space(4.0);
+    for (name, mend) in &cleaning.offers {
+        let mut ticked = wizard.repair.ticked.contains(name);
+        if ui.checkbox(&mut ticked, text.of("mend-kind", &mend.kind).text).changed() {
+            commands.push(Command::Repair(RepairCommand::Tick(name.clone())));
+        }
+        if ticked {
+            ui.indent(name, |ui| {
+                text.mend_changes(mend).into_iter().for_each(|change| _ = ui.detail(change))
+            });
+        }
+    }
+}
+
+pub fn footer(wizard: &Wizard) -> Footer {
+    if wizard.repair.changing.is_some() {
+        return Footer::cancel(wizard);
+    }
+    let ready = (!wizard.repair.ticked.is_empty()).then_some(Command::Repair(RepairCommand::Clean));
+    Footer {
+        back: Some(wizard.return_page),
+        primary: Some((say!(wizard.text, "clean-do"), ready)),
+        others: Vec::new(),
+    }
+}

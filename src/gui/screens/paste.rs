@@ -1,0 +1,78 @@
+use eframe::egui::{ScrollArea, TextEdit, Ui, WidgetInfo, accesskit::Role};
+
+use super::Footer;
+use crate::diagnose::log::{Explanation, HARMLESS};
+use crate::gui::repair::{Brought, RepairCommand};
+use crate::gui::widgets::{Mark, Widgets};
+use crate::gui::wizard::{Command, Dialog, Page, Wizard};
+use crate::text::{Message, Text, say};
+
+/// A text field slows down beyond this; a longer log is opened as a file.
+const PASTE_LIMIT: usize = 1 << 20;
+
+pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
+    let text = &wizard.text;
+    ui.label(say!(text, "paste-about"));
+    ScrollArea::vertical().id_salt("pasted").max_height(96.0).show(ui, |ui| {
+        let name = say!(text, "paste-here");
+        let field = TextEdit::multiline(&mut wizard.fields.pasted)
+            .hint_text(&name)
+            .char_limit(PASTE_LIMIT)
+            .margin(8);
+        let field = ui.add(
+            field.font(eframe::egui::TextStyle::Small).desired_rows(4).desired_width(f32::INFINITY),
+        );
+        field.widget_info(|| WidgetInfo::labeled(Role::MultilineTextInput, true, &name));
+        commands.extend(field.changed().then_some(Command::Repair(RepairCommand::ExplainPasted)));
+    });
+    commands.extend(ui.path_field(
+        text,
+        &say!(text, "paste-file"),
+        &mut wizard.fields.error_log,
+        Dialog::ErrorLog,
+    ));
+    let dropped =
+        ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+    commands.extend(dropped.map(|path| Command::Use(Dialog::ErrorLog, path)));
+    if wizard.fields.pasted.len() >= PASTE_LIMIT {
+        ui.notice(Mark::Warning, &Message { text: say!(text, "paste-too-long"), next: None });
+    }
+
+    ui.add_space(4.0);
+    match &wizard.repair.brought {
+        _ if wizard.repair.reading.is_some() => {
+            ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "paste-reading")))
+        }
+        Some(Brought::ErrorLog(explanation)) => explained(ui, text, explanation),
+        Some(Brought::SupportLog(log)) => {
+            ui.label(say!(text, "paste-support-log"));
+            for (index, (environment, diagnosis)) in
+                log.diagnoses(&wizard.job.catalog).iter().enumerate()
+            {
+                environment.iter().for_each(|found| ui.section(text.environment(found)));
+                ui.push_id(index, |ui| super::repair::diagnosis(ui, text, diagnosis));
+            }
+        }
+        None => {}
+    }
+}
+
+fn explained(ui: &mut Ui, text: &Text, explanation: &Explanation) {
+    if explanation.causes.is_empty() {
+        return ui.notice(Mark::Info, &text.of("cause", &"unknown"));
+    }
+    for (cause, evidence) in explanation.causes.iter().zip(&explanation.evidence) {
+        ui.notice(if cause == HARMLESS { Mark::Good } else { Mark::Bad }, &text.of("cause", cause));
+        ui.detail(evidence);
+    }
+    text.explanation_facts(explanation).into_iter().for_each(|fact| _ = ui.label(fact));
+}
+
+pub fn footer(wizard: &Wizard) -> Footer {
+    let ready = wizard.machine.as_ref().map(|_| Command::Go(Page::Framework));
+    Footer {
+        back: Some(Page::Welcome),
+        primary: Some((say!(wizard.text, "driver-next"), ready)),
+        others: Vec::new(),
+    }
+}

@@ -1,0 +1,300 @@
+//! The steps of a repair, other than fetching and wiring libraries.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::variables;
+use crate::catalog::{Catalog, Component};
+use crate::diagnose::{Diagnosis, Finding};
+use crate::error::shown;
+use crate::install::Step;
+use crate::install::packages::{Installer, Invocation, is_uv};
+use crate::machine::{Environment, EnvironmentKind, Machine};
+use crate::os::Os;
+
+/// One thing that the person can accept or skip.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Mend {
+    #[serde(flatten)]
+    pub kind: MendKind,
+    pub steps: Vec<Step>,
+    /// Run after the steps are recorded.
+    pub commands: Vec<Invocation>,
+}
+
+/// The words are in the translations, under `mend-kind-*`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum MendKind {
+    Packages,
+    ReplaceFramework,
+    NewEnvironment {
+        path: String,
+    },
+    /// Matching, fetching and wiring, which have screens of their own.
+    Libraries,
+    MoveAside,
+    ShowGpu,
+    Profiling,
+    Merge {
+        path: String,
+    },
+    AllPrograms,
+    /// The same, where the system's PATH will still come first.
+    AllProgramsOutranked {
+        path: String,
+    },
+    TidyPath,
+    Uninstall {
+        name: String,
+        key: String,
+    },
+    Leftovers {
+        release: String,
+    },
+    FreeDownloads {
+        cache_bytes: u64,
+    },
+}
+
+impl Mend {
+    pub fn of(kind: MendKind, steps: Vec<Step>) -> Option<Self> {
+        // What an administrator may have to do is asked for once.
+        let (protected, own): (Vec<_>, Vec<_>) = steps.into_iter().partition(Step::may_be_elevated);
+        let group = (!protected.is_empty()).then_some(Step::Group { steps: protected });
+        let steps: Vec<_> = group.into_iter().chain(own).collect();
+        (!steps.is_empty()).then_some(Self { kind, steps, commands: Vec::new() })
+    }
+
+    pub fn without_steps(kind: MendKind) -> Self {
+        Self { kind, steps: Vec::new(), commands: Vec::new() }
+    }
+
+    /// Done only where the person picks it.
+    pub fn is_optional(&self) -> bool {
+        !matches!(
+            self.kind,
+            MendKind::Packages | MendKind::Libraries | MendKind::MoveAside | MendKind::ShowGpu
+        )
+    }
+}
+
+pub struct Mender<'a> {
+    pub catalog: &'a Catalog,
+    pub machine: &'a Machine,
+    pub environment: &'a Environment,
+    pub diagnosis: &'a Diagnosis,
+    /// A new folder for the files that are moved aside.
+    pub aside: &'a Path,
+}
+
+impl Mender<'_> {
+    /// In the order in which they are done.
+    pub fn mends(&self) -> Vec<Mend> {
+        let (findings, can_work) = (&self.diagnosis.findings, !self.is_hopeless());
+        let libraries = findings
+            .iter()
+            .any(|finding| finding.is_mended_by_libraries() && !self.is_only_in_the_way(finding));
+        let mends = [
+            self.packages(),
+            variables::show_gpu(self.machine)
+                .filter(|_| findings.iter().any(|f| matches!(f, Finding::GpuHidden { .. }))),
+            (libraries && can_work).then(|| Mend::without_steps(MendKind::Libraries)),
+            self.move_aside().filter(|_| can_work),
+            self.replace_framework(),
+            self.profiling(),
+            variables::for_all_programs(self.machine, self.environment, &self.diagnosis.table),
+        ];
+        mends.into_iter().flatten().collect()
+    }
+
+    /// No library can give this build a GPU.
+    pub fn is_hopeless(&self) -> bool {
+        self.diagnosis.need.is_none()
+            || self.diagnosis.findings.iter().any(|finding| finding.cause() == "gpu-unsupported")
+    }
+
+    /// A bad file that the wiring already gets past.
+    fn is_only_in_the_way(&self, finding: &Finding) -> bool {
+        finding.bad_file().is_some_and(|path| {
+            let row = self
+                .diagnosis
+                .table
+                .iter()
+                .find(|row| row.copies.iter().any(|copy| shown(&copy.path) == path));
+            row.and_then(|row| row.winner())
+                .is_some_and(|winner| shown(&winner.path) != path && winner.is_genuine())
+        })
+    }
+
+    /// Whether each bad file has a genuine one in its place by now.
+    pub fn may_move_aside(&self) -> bool {
+        self.diagnosis
+            .findings
+            .iter()
+            .all(|finding| finding.bad_file().is_none() || self.is_only_in_the_way(finding))
+    }
+
+    fn move_aside(&self) -> Option<Mend> {
+        let step = |(index, path): (usize, &str)| {
+            let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+            Step::MoveAside {
+                path: path.into(),
+                aside: PathBuf::from(format!("{}-{index}", shown(self.aside))).join(name),
+            }
+        };
+        Mend::of(
+            MendKind::MoveAside,
+            self.diagnosis
+                .findings
+                .iter()
+                .filter_map(Finding::bad_file)
+                .enumerate()
+                .map(step)
+                .collect(),
+        )
+    }
+
+    fn with_pip(&self, kind: MendKind, requirements: &[String]) -> Option<Mend> {
+        let installer =
+            Installer::of(self.machine, self.environment).filter(|_| !requirements.is_empty())?;
+        let commands = vec![installer.install(requirements)];
+        let step =
+            Step::Packages { installer, before: self.environment.packages.clone(), after: None };
+        Some(Mend { kind, steps: vec![step], commands })
+    }
+
+    fn packages(&self) -> Option<Mend> {
+        let requirement = |finding: &Finding| match finding {
+            Finding::PackageConflict { requirement, .. } => Some(requirement.clone()),
+            _ => None,
+        };
+        let requirements: Vec<_> = self.diagnosis.findings.iter().filter_map(requirement).collect();
+        self.with_pip(MendKind::Packages, &requirements).filter(|_| !self.is_hopeless())
+    }
+
+    /// Packages that share TensorFlow's folder go first, or the last to leave would take the files.
+    fn replace_framework(&self) -> Option<Mend> {
+        let mut mend = self
+            .with_pip(MendKind::ReplaceFramework, &self.catalog.tensorflow.fallback.requirements)?;
+        let rules = &self.catalog.tensorflow;
+        let present: Vec<_> = rules
+            .packages
+            .iter()
+            .map(|p| p.name.clone())
+            .filter(|name| self.environment.packages.contains_key(name))
+            .collect();
+        let installer = Installer::of(self.machine, self.environment)?;
+        mend.commands.splice(0..0, (!present.is_empty()).then(|| installer.uninstall(&present)));
+        (self.wants_another_framework() && suits_fallback(self.catalog, self.environment))
+            .then_some(mend)
+    }
+
+    /// A card that is too old for this build is too old for a later one as well.
+    pub fn wants_another_framework(&self) -> bool {
+        self.is_hopeless()
+            && !self.diagnosis.findings.iter().any(|finding| {
+                matches!(finding, Finding::GpuTooOld { .. } | Finding::UnknownBuild { .. })
+            })
+    }
+
+    /// The one alias: this release's own CUPTI, under the name that TensorFlow asks for.
+    fn profiling(&self) -> Option<Mend> {
+        let need = self
+            .diagnosis
+            .need
+            .as_ref()
+            .filter(|need| need.os == Os::Windows && need.cuda.major() == 11)?;
+        let wanted = self
+            .diagnosis
+            .table
+            .iter()
+            .find(|row| row.component == Some(Component::Cupti) && row.winner().is_none())?;
+        let wiring = self.environment.active_wiring()?;
+        let copies = self
+            .machine
+            .groups_for(Some(self.environment))
+            .flat_map(|group| group.of(Component::Cupti));
+        let mut wired = copies.filter(|file| {
+            wiring.folders.iter().any(|folder| need.os.same_path(folder, &file.folder))
+        });
+        let file = wired.find(|file| file.name.starts_with("cupti64_20"))?;
+        let path = need.os.join(&file.folder, &wanted.name);
+        Mend::of(
+            MendKind::Profiling,
+            vec![Step::Copy { from: file.path.clone(), path, bytes: file.bytes, aside: None }],
+        )
+    }
+}
+
+fn suits_fallback(catalog: &Catalog, environment: &Environment) -> bool {
+    let range = catalog
+        .tensorflow
+        .release(&catalog.tensorflow.last_on_windows)
+        .map(|release| &release.python);
+    environment
+        .python
+        .as_ref()
+        .zip(range)
+        .is_some_and(|(python, (oldest, newest))| (oldest..=newest).contains(&&python.series()))
+}
+
+/// A GPU environment at `path`, made with what the person has. `kernels` is Jupyter's folder.
+pub fn new_environment(
+    catalog: &Catalog,
+    machine: &Machine,
+    path: &Path,
+    kernels: Option<&Path>,
+) -> Option<Mend> {
+    let (fallback, os, target) = (&catalog.tensorflow.fallback, machine.os, shown(path));
+    let conda = machine.tools.iter().find(|tool| !is_uv(tool)).map(|conda| {
+        Invocation::new(
+            conda,
+            ["create", "--yes", "--prefix", &target, &format!("python={}", fallback.python), "pip"],
+        )
+    });
+    let uv = || {
+        machine.tools.iter().find(|tool| is_uv(tool)).map(|uv| {
+            Invocation::new(
+                uv,
+                ["venv", "--seed", "--python", &fallback.python.to_string(), &target],
+            )
+        })
+    };
+    let suitable = machine
+        .environments
+        .iter()
+        .filter(|e| suits_fallback(catalog, e) && e.interpreter.is_some() && !e.packaged);
+    let venv = |kinds: &[EnvironmentKind]| {
+        let base =
+            suitable.clone().filter(|e| kinds.contains(&e.kind)).max_by_key(|e| &e.python)?;
+        Some(Invocation::new(base.interpreter.as_ref()?, ["-m", "venv", &target]))
+    };
+    // A Python that is here already needs no download.
+    let create = venv(&[EnvironmentKind::Plain])
+        .or(conda.clone())
+        .or_else(uv)
+        .or_else(|| venv(&[EnvironmentKind::Venv, EnvironmentKind::Conda]))?;
+    let python = os.join(
+        path,
+        match os {
+            Os::Linux => "bin/python",
+            Os::Windows if Some(&create) == conda.as_ref() => "python.exe",
+            Os::Windows => "Scripts/python.exe",
+        },
+    );
+
+    let requirements: Vec<_> =
+        fallback.requirements.iter().cloned().chain(kernels.map(|_| "ipykernel".into())).collect();
+    let mut steps = vec![Step::Environment { path: path.to_owned(), after: None }];
+    steps.extend(kernels.map(|kernels| {
+        let name = crate::files::file_name(path);
+        let argv = [&shown(&python), "-m", "ipykernel_launcher", "-f", "{connection_file}"];
+        let text = serde_json::json!({"argv": argv, "display_name": format!("TensorFlow GPU ({name})"), "language": "python"});
+        let folder: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        Step::NewFile { path: os.join(kernels, &format!("cudafit-{folder}/kernel.json")), text: text.to_string() }
+    }));
+    let commands = vec![create, Installer { python, uv: None }.install(&requirements)];
+    Some(Mend { kind: MendKind::NewEnvironment { path: target }, steps, commands })
+}

@@ -1,0 +1,229 @@
+"""The stories of a repair: real DLLs and a real registry under Wine, real pip on Linux."""
+
+import json
+import os
+import subprocess
+
+from bench import LAB, Case, Mirror, fingerprint, statuses
+from broken import TOOLKITS, BrokenMachine, put, stand_in
+from test_stories import LIST_GPUS
+from wine import SYSTEM_VARIABLES, USER_VARIABLES, link, real_files
+
+UNINSTALL = r"HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall"
+ENTRY = UNINSTALL + r"\{B2FE1952-0186-46C3-BAEC-A80AA35AC5B8}_"
+
+
+class UnderWine(BrokenMachine):
+    def real_toolkit(self):
+        folder = link(real_files(), self.drive / TOOLKITS / "v11.8") / "bin"
+        put(self.system32 / "version.dll", folder / "zlibwapi.dll")
+        return folder
+
+    def fix_from_the_mirror(self, *words):
+        return self.cudafit(
+            "fix", "--python", self.windows(self.folder), "--yes", *self.STAND_IN, *words
+        )
+
+    def test_one_file_short(self):
+        folder = self.real_toolkit()
+        (folder / "cusolver64_11.dll").unlink()
+        self.set_path(folder)
+        self.assertEqual(
+            [finding["libraries"] for finding in self.doctor()["findings"]], [["cusolver64_11.dll"]]
+        )
+        self.assertEqual(statuses(self.fix_from_the_mirror())["load"], "passed")
+        self.assertEqual([name.split("-")[0] for name in Mirror.fetched], ["nvidia_cusolver_cu11"])
+        self.assertEqual(self.doctor()["findings"], [])
+
+    def test_one_file_short_of_cuda_11_0_brings_the_cublas_that_it_needs(self):
+        self.set_path(self.toolkit("11.0", "8.1.0"))
+        self.assertEqual(statuses(self.fix_from_the_mirror())["load"], "passed")
+        self.assertEqual(
+            sorted(name.split("-")[0] for name in Mirror.fetched),
+            ["nvidia_cublas_cu11", "nvidia_cusolver_cu11"],
+        )
+        self.assertEqual(self.doctor()["findings"], [])
+
+    def test_there_but_not_found(self):
+        folder = self.real_toolkit()
+        (cupti,) = folder.glob("cupti64_20*.dll")
+        moved = put(cupti, folder.parent / "extras/CUPTI/lib64" / cupti.name)
+        cupti.unlink()
+        self.assertEqual(
+            [finding["kind"] for finding in self.doctor()["findings"]], ["not-searched"]
+        )
+        result = self.fix_from_the_mirror("--profiling")
+        self.assertEqual(
+            (statuses(result)["load"], result["set"], Mirror.fetched), ("passed", None, [])
+        )
+        self.assertEqual(moved.with_name("cupti64_112.dll").read_bytes(), moved.read_bytes())
+        self.assertEqual((self.doctor()["findings"], self.doctor()["notes"]), ([], []))
+
+    def test_real_dlls_under_false_names(self):
+        self.tensorflow("2.2.0")
+        for real, kind in (("cudart32_110.dll", "wrong-bitness"), ("cudart64_110.dll", "renamed")):
+            put(real_files() / "bin" / real, self.system32 / "cudart64_101.dll")
+            finding = self.doctor()["findings"][0]
+            self.assertEqual(
+                (finding["kind"], finding["cause"], finding["libraries"]),
+                (kind, "wrong-library", ["cudart64_101.dll"]),
+            )
+
+    def register(self, package, program):
+        self.set_value(ENTRY + package, "DisplayName", f"NVIDIA {package}")
+        self.set_value(
+            ENTRY + package,
+            "UninstallString",
+            f'"{program}" "C:\\windows\\notepad.exe",UninstallPackage {package}',
+        )
+        self.set_value(ENTRY + package, "NoRepair", "1", "REG_DWORD")
+
+    def registry(self):
+        return [
+            self.wine("reg", "query", key, "/s")
+            for key in (SYSTEM_VARIABLES, USER_VARIABLES, UNINSTALL)
+        ]
+
+    def test_years_of_leftovers(self):
+        self.tensorflow("1.15.5", "tensorflow_gpu")
+        (self.site / "protobuf-4.24.4.dist-info").mkdir()
+        put(stand_in(), self.folder / "python.exe")
+        stray = put(
+            real_files() / "bin/cudart32_110.dll", self.drive / "windows/system/cudart64_100.dll"
+        )
+        old, newer = self.toolkit("10.1"), self.toolkit("10.2")
+        self.set_value(SYSTEM_VARIABLES, "CUDA_PATH_V10_1", self.windows(old.parent))
+        self.register("CUDADevelopment_10.1", r"C:\gone.exe")
+        for package in ("CUDADocumentation_10.2", "Display.Driver"):
+            self.register(package, self.windows(self.folder / "python.exe"))
+        kept = [
+            rf"%SystemDrive%\tools\a folder with a long name, number {number}"
+            for number in range(60)
+        ]
+        for entry in kept:
+            (self.drive / "tools" / entry.rpartition("\\")[2]).mkdir(parents=True)
+        user_path = ";".join([*kept, r"C:\gone", kept[0], r"Q:\unplugged", r"%UNKNOWN%\bin"])
+        self.assertGreater(len(user_path), 3000)
+        self.set_value(USER_VARIABLES, "Path", user_path, "REG_EXPAND_SZ")
+        self.set_path(newer, old)
+
+        def state():
+            return self.registry(), *map(
+                fingerprint, (self.folder, self.drive / TOOLKITS, stray.parent)
+            )
+
+        before = state()
+        found = self.doctor()["findings"]
+        self.assertEqual(
+            [finding["kind"] for finding in found],
+            ["package-conflict", "wrong-bitness", "wrong-release"],
+        )
+        self.assertEqual((found[2]["cuda"], found[2]["installed"]), ("10.0", ["10.1", "10.2"]))
+
+        result = self.fix("--store", r"C:\other drive", "--all-programs")
+        self.assertEqual(
+            (result["set"], result["failed_repairs"]), (r"C:\other drive\cuda-10.0-cudnn-7.6", [])
+        )
+        self.assertEqual((self.doctor()["findings"], stray.exists()), ([], False))
+        self.assertIn(f"Path    REG_EXPAND_SZ    %CUDAFIT_PATH%;{user_path}\r", self.registry()[1])
+
+        listed = self.cudafit("clean")
+        self.assertEqual(
+            [(toolkit["release"], toolkit["used_by"]) for toolkit in listed["toolkits"]],
+            [("10.1", []), ("10.2", [])],
+        )
+        self.assertEqual(
+            [item["item"] for item in listed["items"]],
+            ["CUDADocumentation_10.2", "leftovers-10.1", "leftovers-10.2", "path"],
+        )
+        self.assertEqual(self.cudafit("clean", "leftovers-10.1", "path", "--yes")["status"], 0)
+        system, user, programs = self.registry()
+        self.assertEqual(
+            (old.exists(), "10.1" in system + programs, "v10.2" in system), (False, False, True)
+        )
+        self.assertIn(
+            ";".join(["%CUDAFIT_PATH%", *kept, r"Q:\unplugged", r"%UNKNOWN%\bin"]) + "\r", user
+        )
+
+        self.assertEqual([self.cudafit("undo", "--yes")["undone"] for _ in range(2)], [2, 1])
+        self.assertEqual(state(), before)
+
+        self.assertEqual(
+            self.cudafit("clean", "Display.Driver", "--yes")["error"]["kind"], "unknown-offer"
+        )
+        self.assertEqual(self.cudafit("clean", "CUDADocumentation_10.2", "--yes")["status"], 0)
+        self.assertEqual(
+            ("CUDADocumentation" in self.registry()[2], "Display.Driver" in self.registry()[2]),
+            (False, True),
+        )
+
+    def test_path_keeps_its_type_and_a_later_change_is_not_overwritten(self):
+        self.set_path(self.toolkit("11.0"))
+        self.set_value(USER_VARIABLES, "Path", r"C:\100%")
+        self.fix("--offline", "--all-programs")
+        self.assertRegex(self.registry()[1], r"Path    REG_SZ    C:\\home\\sets\\.*;C:\\100%\r")
+        self.set_value(USER_VARIABLES, "Path", r"C:\mine")
+        self.assertEqual(self.cudafit("undo", "--yes")["error"]["kind"], "changed-since")
+        self.assertIn(r"C:\mine", self.registry()[1])
+
+
+class OnLinux(Case):
+    def setUp(self):
+        super().setUp()
+        # pip must find the same index as the lab's own.
+        own = subprocess.run(
+            ["python3", "-m", "pip", "config", "list"], capture_output=True, text=True
+        ).stdout
+        settings = (line.partition("=") for line in own.splitlines())
+        self.variables |= {
+            "PIP_" + key.split(".")[1].upper().replace("-", "_"): value.strip("'")
+            for key, _, value in settings
+        }
+        self.variables |= {
+            name: value
+            for name, value in os.environ.items()
+            if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "CERT_FILE"))
+        }
+
+    def test_tensorflow_2_2_as_pip_installs_it(self):
+        folder = self.environment("tensorflow-2.2")
+        subprocess.run(
+            [folder / "bin/python", "-m", "pip", "install", "-q", "protobuf==4.24.4"],
+            check=True,
+            capture_output=True,
+        )
+        output = self.python(folder, LIST_GPUS)
+        self.assertIn("Descriptors cannot", output)
+        (self.scratch / "error.txt").write_text(output)
+        self.assertEqual(
+            self.cudafit("explain", self.scratch / "error.txt")["causes"],
+            ["python-package-conflict"],
+        )
+        self.assertEqual(
+            self.cudafit("doctor", "--python", folder)["causes"],
+            ["python-package-conflict", "missing-library"],
+        )
+
+        self.assertEqual(self.cudafit("fix", "--python", folder, "--yes")["failed_repairs"], [])
+        self.assertIn("physical_device:GPU:0", self.python(folder, LIST_GPUS))
+        self.assertEqual(self.cudafit("doctor", "--python", folder)["findings"], [])
+        self.assertEqual(self.cudafit("undo", "--yes")["status"], 0)
+        self.assertEqual(
+            self.python(folder, "import google.protobuf as p; print(p.__version__)"), "4.24.4\n"
+        )
+
+    def test_a_gpu_environment_is_created_and_taken_back(self):
+        folder, kernel = (
+            self.scratch / "new",
+            self.scratch / ".local/share/jupyter/kernels/cudafit-new/kernel.json",
+        )
+        self.assertEqual(self.cudafit("create", folder, "--yes")["error"]["kind"], "no-tool")
+        (self.scratch / ".pyenv/versions").mkdir(parents=True)
+        (self.scratch / ".pyenv/versions/3.10").symlink_to(LAB / "python3.10")
+        self.assertEqual(
+            statuses(self.cudafit("create", folder, "--jupyter", "--yes"))["load"], "passed"
+        )
+        self.assertIn("physical_device:GPU:0", self.python(folder, "import ipykernel;" + LIST_GPUS))
+        self.assertEqual(json.loads(kernel.read_text())["argv"][0], str(folder / "bin/python"))
+        self.assertEqual([self.cudafit("undo", "--yes")["undone"] for _ in range(2)], [2, 1])
+        self.assertFalse(folder.exists() or kernel.parent.exists())
