@@ -114,7 +114,12 @@ impl Judge<'_> {
             let names = group
                 .and_then(|group| group.cuda.as_ref())
                 .map(|cuda| self.catalog.cuda.libraries(self.need.os, cuda));
-            let built_for = file.identity.as_ref().and_then(|identity| identity.for_cuda.as_ref());
+            // Only one of cuDNN's parts says which CUDA they are for.
+            let mut parts = group
+                .iter()
+                .flat_map(|group| &group.files)
+                .filter(|part| part.folder == file.folder && part.component == file.component);
+            let built_for = parts.find_map(|part| part.identity.as_ref()?.for_cuda.as_ref());
             names.is_none_or(|names| names.contains(runtime))
                 && built_for.is_none_or(|cuda| cuda.major() == self.need.cuda.major())
         };

@@ -1,15 +1,16 @@
 //! What all screens share: the steps on the side, the title, the buttons below, and dialogs.
 
 use eframe::egui::{
-    Align, Button, CentralPanel, Frame, Id, Key, Label, Layout, Link, Margin, Modal, Panel,
+    Align, Button, CentralPanel, Event, Frame, Id, Key, Label, Layout, Link, Margin, Modal, Panel,
     RichText, ScrollArea, TextStyle, Ui, ViewportCommand,
 };
 
+use super::command::{Command, Dialog, Page};
 use super::repair::RepairCommand;
 use super::screens::{self, Footer};
 use super::theme::{bold, palette};
 use super::widgets::{Mark, Widgets};
-use super::wizard::{Command, Dialog, Overlay, Page, Wizard};
+use super::wizard::{Overlay, Wizard};
 use crate::text::say;
 
 const SET_UP: [Page; 7] = [
@@ -81,9 +82,9 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
             } else {
                 Mark::Number(index + 1, index == reached)
             });
-            if index == reached {
+            if index == reached && page == wizard.page {
                 ui.bold(name);
-            } else if index < reached && step <= Page::Match && !wizard.is_busy() {
+            } else if index <= reached && step <= Page::Match && !wizard.is_busy() {
                 ui.spacing_mut().button_padding.x = 0.0;
                 commands.extend(
                     ui.add(Button::new(name).frame(false)).clicked().then_some(Command::Go(step)),
@@ -96,8 +97,11 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
         commands.extend(ui.link(say!(wizard.text, "export")).clicked().then_some(Command::Export));
         for page in [Page::History, Page::Clean] {
-            let link =
-                ui.add_enabled(!wizard.is_busy(), Link::new(wizard.text.of("step", &page).text));
+            let name = RichText::new(wizard.text.of("step", &page).text);
+            let link = ui.add_enabled(
+                !wizard.is_busy(),
+                Link::new(if page == wizard.page { name.family(bold()) } else { name }),
+            );
             commands.extend(link.clicked().then_some(Command::Go(page)));
         }
     });
@@ -118,7 +122,8 @@ fn buttons(
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some((label, command)) = &footer.primary {
-                let entered = takes_enter && ui.input(|input| input.key_pressed(Key::Enter));
+                let entered =
+                    takes_enter && ui.input(|input| input.events.iter().any(is_fresh_enter));
                 let pressed = ui.primary(label, command.is_some()) || entered;
                 commands.extend(command.clone().filter(|_| pressed));
             }
@@ -127,6 +132,11 @@ fn buttons(
             }
         });
     });
+}
+
+/// A key that is held down must not carry anyone past a plan or a licence.
+fn is_fresh_enter(event: &Event) -> bool {
+    matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. })
 }
 
 fn overlay(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {

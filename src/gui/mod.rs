@@ -1,7 +1,9 @@
 //! The window. Screens draw the [`Wizard`] and send commands; only the wizard carries them out.
 
+mod command;
 mod frame;
 mod launch;
+mod proposal;
 mod repair;
 mod screens;
 mod task;

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use super::command::{Choice, Command, Page};
 use super::task::{self, Task};
-use super::wizard::{Choice, Command, Overlay, Page, Wizard};
+use super::wizard::{Overlay, Wizard};
 use crate::diagnose::log::{self, Explanation};
 use crate::error::{Error, Result};
 use crate::files;

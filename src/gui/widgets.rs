@@ -6,8 +6,8 @@ use eframe::egui::{
     accesskit::Role, vec2,
 };
 
+use super::command::{Command, Dialog};
 use super::theme::{RADIUS, bold, palette};
-use super::wizard::{Command, Dialog};
 use crate::text::{Message, Text, say};
 
 /// Each has a shape of its own, so that colour is never the only signal.
@@ -84,7 +84,10 @@ pub trait Widgets {
             Mark::Number(number, false) => {
                 _ = (ring(colours.line), sign(number.to_string(), colours.weak))
             }
-            Mark::Busy => Spinner::new().color(colours.accent).paint_at(ui, rect.shrink(1.0)),
+            Mark::Busy => {
+                ring(colours.line);
+                Spinner::new().color(colours.accent).paint_at(ui, rect.expand(0.5));
+            }
         }
     }
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, ViewportCommand};
 
-use super::repair::{RepairCommand, RepairState};
+use super::command::{Choice, Command, Dialog, Page};
+use super::proposal::Proposal;
+use super::repair::RepairState;
 use super::task::{self, Task};
 use super::theme;
 use super::work::Work;
@@ -14,87 +16,12 @@ use crate::diagnose::Finding;
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::install::journal::Entry;
-use crate::install::store;
-use crate::job::{Destination, Job, Order, Room, Stock};
+use crate::job::{Job, Stock};
 use crate::machine::{Environment, Machine, Scope};
 use crate::os::Os;
-use crate::plan::{Matching, MendKind, Need, Plan};
 use crate::progress::{Control, Progress};
 use crate::support::{Activity, SupportLog};
 use crate::text::{Language, Message, Text, say};
-use crate::version::Version;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Page {
-    Welcome,
-    Driver,
-    Paste,
-    Framework,
-    Repair,
-    Match,
-    Download,
-    Extract,
-    Check,
-    Clean,
-    History,
-}
-
-/// What the libraries are for.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Choice {
-    /// An index into the machine's environments.
-    Environment(usize),
-    TensorFlow(Version),
-    Cuda(Version),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Dialog {
-    Environment,
-    Store,
-    Archives,
-    ErrorLog,
-    SaveLog,
-}
-
-#[derive(Clone, Debug)]
-pub enum Command {
-    Go(Page),
-    Speak(Language),
-    LookAgain,
-    Choose(Choice),
-    Browse(Dialog),
-    /// A path from a dialog, or a typed one.
-    Use(Dialog, PathBuf),
-    Combination(usize),
-    Toggle(Component),
-    Start,
-    Pause(bool),
-    Cancel,
-    KeepWaiting,
-    Check,
-    Trust,
-    Repairing(bool),
-    Repair(RepairCommand),
-    Export,
-    Dismiss,
-    /// Asks first if work is going on.
-    Close,
-    CloseAnyway,
-}
-
-/// The Match screen's subject.
-pub struct Proposal {
-    pub order: Order,
-    /// The framework's optional components, those that were unticked too.
-    pub extras: Vec<Component>,
-    pub matching: Matching,
-    pub selected: usize,
-    pub plan: Option<(Plan, Room)>,
-    /// What stands in the way that the person can change here.
-    pub problem: Option<Error>,
-}
 
 /// What is typed into the text fields.
 #[derive(Default)]
@@ -152,7 +79,7 @@ pub struct Wizard {
     pub tasks: Tasks,
     pub title: String,
     closing: bool,
-    unticked: Vec<Component>,
+    pub unticked: Vec<Component>,
     context: Context,
 }
 
@@ -379,26 +306,6 @@ impl Wizard {
         Ok(())
     }
 
-    /// A repair looks again for what is left. So does a set-up that has more than libraries to mend.
-    fn after_install(&mut self) {
-        let subject = self.machine.as_ref().zip(self.environment());
-        let mends = subject
-            .map(|(machine, environment)| self.job.repair(machine, environment).mends)
-            .unwrap_or_default();
-        if self.repairing
-            || mends.iter().any(|mend| !mend.is_optional() && mend.kind != MendKind::Libraries)
-        {
-            // Wiring a second time would change nothing.
-            self.repair.skipped.push(MendKind::Libraries);
-            (self.page, self.repairing) = (Page::Repair, true);
-            self.change(self.environment().map(|found| found.location().to_owned()), |_, _| {
-                Ok(None)
-            });
-        } else {
-            self.start_check();
-        }
-    }
-
     /// Adds an environment to the list, or renews it there.
     pub(super) fn remember(&mut self, environment: Environment) -> Option<usize> {
         let known = &mut self.machine.as_mut()?.environments;
@@ -445,84 +352,6 @@ impl Wizard {
                 self.report(files::write_atomically(&path, page.as_bytes()));
             }
         }
-    }
-
-    pub fn need_of(&self, choice: &Choice) -> Option<Result<Need, Finding>> {
-        let catalog = &self.job.catalog;
-        match choice {
-            Choice::Environment(index) => {
-                let framework =
-                    self.machine.as_ref()?.environments.get(*index)?.framework.as_ref()?;
-                Some(Need::of_installed(catalog, Os::HOST, framework))
-            }
-            Choice::TensorFlow(series) => {
-                Need::of_requirement(catalog, Os::HOST, &format!("tensorflow-gpu=={series}"))
-                    .ok()
-                    .map(|need| {
-                        need.map(|need| Need {
-                            framework: Some(format!("TensorFlow {series}")),
-                            ..need
-                        })
-                    })
-            }
-            Choice::Cuda(release) => {
-                let cudnn =
-                    catalog.newest_cudnn(Os::HOST, release).map(|version| version.shortened(1));
-                Need::of_release(catalog, Os::HOST, release, cudnn.as_ref()).ok().map(Ok)
-            }
-        }
-    }
-
-    fn propose(&mut self, selected: usize) {
-        let Some((machine, choice)) = self.machine.as_ref().zip(self.choice.as_ref()) else {
-            return;
-        };
-        let environment = self.environment().cloned();
-        let destination = Destination::Store(files::typed(Path::new(&self.fields.store)));
-        let propose = |mut need: Need| {
-            let extras = need.extras.clone();
-            need.extras.retain(|extra| !self.unticked.contains(extra));
-            let (job, order) = (&self.job, Order { need, environment, destination });
-            let matching = job.matching(machine, &order, &self.stock.supply);
-            let plan = matching
-                .combinations
-                .get(selected)
-                .map(|combination| job.plan(&order, combination));
-            let plan = plan.map(|plan| (plan.clone(), job.room(&plan)));
-            let problem = match &plan {
-                Some((Plan { set: Some(set), .. }, room)) => {
-                    store::ensure_usable(set).and(room.ensure()).err()
-                }
-                Some(_) => None,
-                None => job.shortage(machine, &order, &self.stock),
-            };
-            Proposal { order, extras, matching, selected, plan, problem }
-        };
-        self.proposal = self.need_of(choice).map(|need| need.map(propose));
-    }
-
-    fn start_work(&mut self) {
-        let Some((proposal, machine)) = self.proposed().zip(self.machine.clone()) else { return };
-        let Some(combination) = proposal.matching.combinations.get(proposal.selected).cloned()
-        else {
-            return;
-        };
-        let (order, stock) = (proposal.order.clone(), self.stock.clone());
-        self.tasks.install = self.start(move |job, progress| {
-            let journal = job.journal(progress)?;
-            let gathered = job.gather(&machine, &order, &stock, &combination, progress)?;
-            job.install(&journal, &order, &gathered, progress, |_| Ok(()))
-        });
-        (self.work, self.page) = (Work::default(), Page::Download);
-    }
-
-    fn start_check(&mut self) {
-        let (environment, plan) = (self.environment().cloned(), self.work.plan.clone());
-        self.tasks.check = self.start(move |job, progress| {
-            job.check_afresh(environment.as_ref(), plan.as_ref(), progress)
-        });
-        (self.work.stages, self.work.report, self.work.error) = (Vec::new(), None, None);
-        self.page = Page::Check;
     }
 }
 

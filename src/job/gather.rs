@@ -165,7 +165,11 @@ impl Gathering<'_> {
         };
         let failure =
             self.failures.iter().find(|(archive, error)| lost(archive) && !excused(error));
-        let damaged = stock.damaged.first().filter(|_| !combination.lacks.is_empty());
+        let is_of_a_lost_one = |error: &&Error| {
+            let mut archives = self.job.catalog.archives.iter().filter(|archive| lost(archive));
+            matches!(error, Error::WrongChecksum { expected, .. } if archives.any(|archive| archive.sha256 == *expected))
+        };
+        let damaged = stock.damaged.iter().find(is_of_a_lost_one);
         failure.map(|(_, error)| error).or(damaged).cloned().map_or(Ok(()), Err)
     }
 

@@ -185,8 +185,20 @@ impl LibraryGroup {
         needed: &[Library],
     ) -> Option<Vec<&LibraryFile>> {
         let named = needed.iter().filter(|library| library.component == component);
-        let mut files: Vec<_> =
-            named.map(|library| self.genuine(os, &library.file)).collect::<Option<_>>()?;
+        let all_in = |folder: Option<&Path>| -> Option<Vec<_>> {
+            let copies = || {
+                self.of(component).filter(|file| folder.is_none_or(|folder| file.folder == folder))
+            };
+            named
+                .clone()
+                .map(|library| copies().find(|file| os.same_name(&file.name, &library.file)))
+                .collect()
+        };
+        // One folder that has them all comes before files from here and there.
+        let mut files = self
+            .of(component)
+            .find_map(|file| all_in(Some(&file.folder)))
+            .or_else(|| all_in(None))?;
         if files.is_empty() {
             files.extend(self.of(component));
             files.sort_by_key(|file| file.xla_root.is_none());

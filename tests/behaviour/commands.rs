@@ -183,3 +183,11 @@ fn the_support_log_has_every_step_and_no_names_or_secrets() {
         assert!(log.contains(part), "{part}");
     }
 }
+
+#[test]
+fn a_damaged_own_file_is_fetched_again_where_a_source_has_it() {
+    let world = World::new();
+    write(&world.path("own/cudnn.zip"), "half of it");
+    let fixed = world.fix(&["--from", "own"]);
+    assert!(fixed.status == 0 && fixed.stderr.contains("SHA-256"), "{fixed:?}");
+}

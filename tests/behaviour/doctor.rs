@@ -132,3 +132,46 @@ fn explain_has_its_fixed_keys_and_reads_standard_input() {
     assert_eq!(world.run(&["explain", "catalog.json"]).json["recognised"], false);
     assert_eq!(world.run(&["explain", "absent"]).error(), "io");
 }
+
+/// The interpreter is a script that does to `site-packages` what pip would.
+#[cfg(unix)]
+#[test]
+fn a_framework_is_replaced_only_on_request_and_a_failed_pip_costs_no_libraries() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    let site = world.path("env/Lib/site-packages");
+    fs::rename(
+        site.join("tensorflow-2.10.0.dist-info"),
+        site.join("tensorflow_cpu-2.9.0.dist-info"),
+    )
+    .unwrap();
+    let script = r#"#!/bin/sh
+        cd "$(dirname "$0")/../Lib/site-packages"
+        case "$*" in
+            *"uninstall --yes tensorflow-cpu") rm -r tensorflow_cpu-* ;;
+            *"uninstall --yes tensorflow") rm -r tensorflow-* ;;
+            *"install tensorflow==2.10.1 numpy<2") mkdir tensorflow-2.10.1.dist-info ;;
+            *"install --no-deps tensorflow-cpu==2.9.0") mkdir tensorflow_cpu-2.9.0.dist-info ;;
+            *) echo "no index"; exit 1 ;;
+        esac"#;
+    write(&world.path("env/bin/python"), script);
+    fs::set_permissions(world.path("env/bin/python"), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::create_dir(site.join("protobuf-4.21.0.dist-info")).unwrap();
+
+    let unasked = world.fix(&[]);
+    assert!(
+        unasked.json["causes"] == json!(["cpu-only-build"])
+            && unasked.stderr.contains("--replace-framework")
+    );
+    let replaced = world.fix(&["--replace-framework"]);
+    assert_eq!(
+        (replaced.status, kinds(&replaced.json["failed_repairs"])),
+        (1, vec!["command-failed"])
+    );
+    assert_eq!(world.findings("env"), ["package-conflict"]);
+    assert_eq!([2, 1].map(|_| world.run(&["undo", "--yes"]).json["undone"].clone()), [2, 1]);
+    assert!(
+        site.join("tensorflow_cpu-2.9.0.dist-info").exists()
+            && !site.join("tensorflow-2.10.1.dist-info").exists()
+    );
+}

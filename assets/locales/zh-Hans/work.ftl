@@ -1,4 +1,5 @@
-list-separator = 、
+# 用半角逗号加空格：窗口只在空格处为文件名列表换行。
+list-separator = ,{ " " }
 gpu-capability = 计算能力 { $capability }
 driver-version = 驱动程序 { $version }
 driver-ceiling = 最高支持 CUDA { $cuda }

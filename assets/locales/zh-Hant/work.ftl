@@ -1,4 +1,5 @@
-list-separator = 、
+# 使用半形逗號加空格：視窗只在空格處為檔名清單換行。
+list-separator = ,{ " " }
 gpu-capability = 運算能力 { $capability }
 driver-version = 驅動程式 { $version }
 driver-ceiling = 最高支援 CUDA { $cuda }

@@ -94,8 +94,10 @@ fn releases_with(catalog: &Catalog, name: &str) -> Vec<Version> {
         (Some(Component::Nvrtc), Some(since))
             if since >= Version::new(&[11, 2]) && !name.contains("builtins") =>
         {
+            let still_to_come = Version::new(&[since.major(), u32::MAX]);
             all.into_iter()
                 .filter(|release| release.major() == since.major() && *release >= since)
+                .chain([still_to_come])
                 .collect()
         }
         (_, Some(family)) if !family.to_string().contains('.') => {

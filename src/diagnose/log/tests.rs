@@ -58,7 +58,7 @@ fn each_kind_of_message() {
             "gpu-unsupported |  | tensorflow 10.0 -",
         ),
         (
-            "Could not load dynamic library 'nvinfer.dll'; dlerror: nvinfer.dll not found",
+            "Could not load dynamic library 'nvinfer.dll'; dlerror: nvinfer.dll not found in cuda/bin",
             "not-a-setup-problem |  | tensorflow - -",
         ),
         (
@@ -66,6 +66,15 @@ fn each_kind_of_message() {
             " |  | - - -",
         ),
         ("ImportError: libGL.so.1: cannot open shared object file", " |  | - - -"),
+        ("oneDNN custom operations are on.\nAttributeError: no such thing in cuda", " |  | - - -"),
+        (
+            "ImportError: /e/lib/libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by /e/torch/lib/libc10.so)",
+            "wrong-library | libstdc++.so.6 libc10.so | pytorch - -",
+        ),
+        (
+            "CuPy failed to load nvrtc64_130_0.dll: x",
+            "missing-library | nvrtc64_130_0.dll | cupy 13 -",
+        ),
         ("", " |  | - - -"),
     ] {
         assert_eq!(summary(&of_bytes(log.as_bytes())), expected, "{log}");

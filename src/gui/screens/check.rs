@@ -2,9 +2,10 @@ use eframe::egui::{CollapsingHeader, RichText, Ui};
 
 use super::Footer;
 use crate::check::{Report, Stage, StageName, Status, Verdict};
+use crate::gui::command::{Command, Page};
 use crate::gui::theme::bold;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::text::{Text, say};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {

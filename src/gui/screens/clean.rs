@@ -2,9 +2,10 @@ use eframe::egui::Ui;
 
 use super::Footer;
 use crate::error::shown;
+use crate::gui::command::Command;
 use crate::gui::repair::RepairCommand;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::text::{say, size};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {

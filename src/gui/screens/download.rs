@@ -3,8 +3,9 @@ use std::time::Duration;
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::gui::command::{Command, Page};
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::progress::Event;
 use crate::text::{Message, duration, say, size};
 

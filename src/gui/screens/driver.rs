@@ -2,8 +2,9 @@ use eframe::egui::Ui;
 
 use super::Footer;
 use crate::diagnose::judge_driver;
+use crate::gui::command::{Command, Page};
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::plan::outdated_driver;
 use crate::text::say;
 

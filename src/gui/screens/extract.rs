@@ -1,8 +1,9 @@
 use eframe::egui::Ui;
 
 use crate::error::shown;
+use crate::gui::command::Command;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::progress::Event;
 use crate::text::say;
 

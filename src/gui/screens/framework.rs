@@ -2,9 +2,10 @@ use eframe::egui::{CollapsingHeader, ComboBox, Label, RichText, Ui};
 
 use super::Footer;
 use crate::error::shown;
+use crate::gui::command::{Choice, Command, Dialog, Page};
 use crate::gui::theme::palette;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Choice, Command, Dialog, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::machine::Environment;
 use crate::os::Os;
 use crate::text::{Message, say};

@@ -1,9 +1,10 @@
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::gui::command::Command;
 use crate::gui::repair::RepairCommand;
 use crate::gui::widgets::Widgets;
-use crate::gui::wizard::{Command, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::text::say;
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {

@@ -3,9 +3,11 @@ use eframe::egui::{CollapsingHeader, Ui};
 use super::Footer;
 use crate::diagnose::Finding;
 use crate::error::shown;
+use crate::gui::command::{Command, Dialog, Page};
+use crate::gui::proposal::Proposal;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Dialog, Page, Proposal, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::plan::Plan;
 use crate::text::{Message, Text, say, size};
 

@@ -14,7 +14,8 @@ mod welcome;
 
 use eframe::egui::Ui;
 
-use super::wizard::{Command, Page, Wizard};
+use super::command::{Command, Page};
+use super::wizard::Wizard;
 
 #[derive(Default)]
 pub struct Footer {

@@ -2,9 +2,10 @@ use eframe::egui::{ScrollArea, TextEdit, Ui, WidgetInfo, accesskit::Role};
 
 use super::Footer;
 use crate::diagnose::log::{Explanation, HARMLESS};
+use crate::gui::command::{Command, Dialog, Page};
 use crate::gui::repair::{Brought, RepairCommand};
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Dialog, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::text::{Message, Text, say};
 
 /// A text field slows down beyond this; a longer log is opened as a file.

@@ -2,9 +2,10 @@ use eframe::egui::{CollapsingHeader, Ui};
 
 use super::Footer;
 use crate::diagnose::Diagnosis;
+use crate::gui::command::{Command, Page};
 use crate::gui::repair::RepairCommand;
 use crate::gui::widgets::{Mark, Widgets};
-use crate::gui::wizard::{Command, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::plan::{Mend, MendKind};
 use crate::progress::Event;
 use crate::text::{Message, Text, say};

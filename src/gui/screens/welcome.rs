@@ -1,8 +1,9 @@
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::gui::command::{Command, Page};
 use crate::gui::widgets::Widgets;
-use crate::gui::wizard::{Command, Page, Wizard};
+use crate::gui::wizard::Wizard;
 use crate::text::{Language, say};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {

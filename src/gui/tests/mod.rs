@@ -12,7 +12,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::Wizard;
-use super::wizard::Page;
+use super::command::Page;
 use crate::check::StageName;
 use crate::home::Home;
 use crate::job::Job;

@@ -3,7 +3,8 @@ use egui_kittest::kittest::Queryable;
 
 use super::Person;
 use super::kit::{self, World};
-use crate::gui::wizard::{Overlay, Page};
+use crate::gui::command::Page;
+use crate::gui::wizard::Overlay;
 use crate::text::Language;
 
 impl Person {

@@ -1,0 +1,127 @@
+//! From a choice to a plan, and on to carrying it out and checking it.
+
+use std::path::Path;
+
+use super::command::{Choice, Page};
+use super::wizard::Wizard;
+use super::work::Work;
+use crate::catalog::Component;
+use crate::diagnose::Finding;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::install::store;
+use crate::job::{Destination, Order, Room};
+use crate::os::Os;
+use crate::plan::{Matching, MendKind, Need, Plan};
+
+/// The Match screen's subject.
+pub struct Proposal {
+    pub order: Order,
+    /// The framework's optional components, those that were unticked too.
+    pub extras: Vec<Component>,
+    pub matching: Matching,
+    pub selected: usize,
+    pub plan: Option<(Plan, Room)>,
+    /// What stands in the way that the person can change here.
+    pub problem: Option<Error>,
+}
+
+impl Wizard {
+    pub fn need_of(&self, choice: &Choice) -> Option<Result<Need, Finding>> {
+        let catalog = &self.job.catalog;
+        match choice {
+            Choice::Environment(index) => {
+                let framework =
+                    self.machine.as_ref()?.environments.get(*index)?.framework.as_ref()?;
+                Some(Need::of_installed(catalog, Os::HOST, framework))
+            }
+            Choice::TensorFlow(series) => {
+                Need::of_requirement(catalog, Os::HOST, &format!("tensorflow-gpu=={series}"))
+                    .ok()
+                    .map(|need| {
+                        need.map(|need| Need {
+                            framework: Some(format!("TensorFlow {series}")),
+                            ..need
+                        })
+                    })
+            }
+            Choice::Cuda(release) => {
+                let cudnn =
+                    catalog.newest_cudnn(Os::HOST, release).map(|version| version.shortened(1));
+                Need::of_release(catalog, Os::HOST, release, cudnn.as_ref()).ok().map(Ok)
+            }
+        }
+    }
+
+    pub(super) fn propose(&mut self, selected: usize) {
+        let Some((machine, choice)) = self.machine.as_ref().zip(self.choice.as_ref()) else {
+            return;
+        };
+        let environment = self.environment().cloned();
+        let destination = Destination::Store(files::typed(Path::new(&self.fields.store)));
+        let propose = |mut need: Need| {
+            let extras = need.extras.clone();
+            need.extras.retain(|extra| !self.unticked.contains(extra));
+            let (job, order) = (&self.job, Order { need, environment, destination });
+            let matching = job.matching(machine, &order, &self.stock.supply);
+            let plan = matching
+                .combinations
+                .get(selected)
+                .map(|combination| job.plan(&order, combination));
+            let plan = plan.map(|plan| (plan.clone(), job.room(&plan)));
+            let problem = match &plan {
+                Some((Plan { set: Some(set), .. }, room)) => {
+                    store::ensure_usable(set).and(room.ensure()).err()
+                }
+                Some(_) => None,
+                None => job.shortage(machine, &order, &self.stock),
+            };
+            Proposal { order, extras, matching, selected, plan, problem }
+        };
+        self.proposal = self.need_of(choice).map(|need| need.map(propose));
+    }
+
+    pub(super) fn start_work(&mut self) {
+        let Some((proposal, machine)) = self.proposed().zip(self.machine.clone()) else { return };
+        let Some(combination) = proposal.matching.combinations.get(proposal.selected).cloned()
+        else {
+            return;
+        };
+        let (order, stock) = (proposal.order.clone(), self.stock.clone());
+        self.tasks.install = self.start(move |job, progress| {
+            let journal = job.journal(progress)?;
+            let gathered = job.gather(&machine, &order, &stock, &combination, progress)?;
+            job.install(&journal, &order, &gathered, progress, |_| Ok(()))
+        });
+        (self.work, self.page) = (Work::default(), Page::Download);
+    }
+
+    pub(super) fn start_check(&mut self) {
+        let (environment, plan) = (self.environment().cloned(), self.work.plan.clone());
+        self.tasks.check = self.start(move |job, progress| {
+            job.check_afresh(environment.as_ref(), plan.as_ref(), progress)
+        });
+        (self.work.stages, self.work.report, self.work.error) = (Vec::new(), None, None);
+        self.page = Page::Check;
+    }
+
+    /// A repair looks again for what is left. So does a set-up that has more than libraries to mend.
+    pub(super) fn after_install(&mut self) {
+        let subject = self.machine.as_ref().zip(self.environment());
+        let mends = subject
+            .map(|(machine, environment)| self.job.repair(machine, environment).mends)
+            .unwrap_or_default();
+        if self.repairing
+            || mends.iter().any(|mend| !mend.is_optional() && mend.kind != MendKind::Libraries)
+        {
+            // Wiring a second time would change nothing.
+            self.repair.skipped.push(MendKind::Libraries);
+            (self.page, self.repairing) = (Page::Repair, true);
+            self.change(self.environment().map(|found| found.location().to_owned()), |_, _| {
+                Ok(None)
+            });
+        } else {
+            self.start_check();
+        }
+    }
+}
