@@ -157,11 +157,6 @@ class BrokenMachine(WineCase):
         self.set_value(
             SYSTEM_VARIABLES, "PATH", ";".join([r"%SystemRoot%\system32", *words]), "REG_EXPAND_SZ"
         )
-        self.restart()
-
-    def restart(self):
-        subprocess.run(["wineserver", "--kill"], env=self.variables)
-        subprocess.run(["wineserver", "--wait"], env=self.variables)
 
     def doctor(self, **variables):
         return self.cudafit(

@@ -192,5 +192,4 @@ class Environments(BrokenMachine):
         self.set_value(USER_VARIABLES, "CUDA_VISIBLE_DEVICES", "1")
         self.assertEqual(self.doctor()["causes"], ["gpu-hidden"])
         self.fix(OFFLINE)
-        self.restart()
         self.assertEqual(self.doctor()["findings"], [])

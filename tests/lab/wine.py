@@ -55,6 +55,10 @@ class WineCase(Case):
             "CUDAFIT_MIRROR": mirror(),
         }
         self.addCleanup(subprocess.run, ["wineserver", "--kill"], env=self.variables)
+        # Otherwise each command would wait for Wine's services to start and to end.
+        for start in (["wineserver", "--persistent"], ["wine", "cmd", "/c", "exit"]):
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            subprocess.run(start, env=self.variables, timeout=120, **quiet)
 
     def command(self):
         return ["wine", self.exe]

@@ -25,10 +25,14 @@ pub const SET: &str = "cuda-11.8-cudnn-8.2";
 /// A library that loads and does nothing, and has no name of its own.
 static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     if cfg!(windows) {
-        return fs::read(
-            Path::new(&std::env::var("SystemRoot").unwrap()).join(r"System32\version.dll"),
-        )
-        .unwrap();
+        // There may be no compiler, so a small DLL of Windows' own is robbed of its version.
+        let system = PathBuf::from(std::env::var("SystemRoot").unwrap());
+        let mut bytes = fs::read(system.join(r"System32\version.dll")).unwrap();
+        let key: Vec<_> = "FileVersion".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        while let Some(at) = memchr::memmem::find(&bytes, &key) {
+            bytes[at] = b'X';
+        }
+        return bytes;
     }
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("empty.so");
