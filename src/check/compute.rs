@@ -6,8 +6,8 @@ use super::stage::bad_ending;
 use super::{Check, Loaded, Reason, Stage, StageName, Status};
 use crate::catalog::Component;
 use crate::child::Finished;
+use crate::diagnose::diagnose;
 use crate::error::{Error, Result};
-use crate::machine::Environment;
 use crate::plan::{Need, Target};
 use crate::worker::{ComputeReply, Fault, Request, SIZE, Work};
 
@@ -76,9 +76,7 @@ impl Check<'_> {
     }
 
     fn framework(&self, earlier: &[Stage], seconds: u64) -> Result<Stage> {
-        let Some((environment, framework)) =
-            self.environment().and_then(|e| Some((e, e.framework.as_ref()?)))
-        else {
+        let Some(environment) = self.environment().filter(|found| found.framework.is_some()) else {
             return Ok(Stage::not_run(Reason::NoFramework));
         };
         if let Some(Stage { status: Status::Failed, reason: Some(reason), .. }) = earlier.first() {
@@ -87,9 +85,11 @@ impl Check<'_> {
         let Some(python) = &environment.interpreter else {
             return Ok(Stage::not_run(Reason::NoInterpreter));
         };
-        // XLA takes the process down where it finds no ptxas.
-        let compile =
-            framework.version >= self.catalog.tensorflow.ptxas_since && self.has_ptxas(environment);
+        // Without ptxas and libdevice XLA fails, though all else may work.
+        let table = diagnose(self.catalog, self.machine, Some(environment)).table;
+        let has =
+            |tool| table.iter().any(|row| row.component == Some(tool) && row.winner().is_some());
+        let compile = has(Component::Ptxas) && has(Component::Libdevice);
         let request = json!({"device": "/GPU:0", "size": SIZE, "compile": compile});
         let mut stage =
             match self.in_python(StageName::Framework, python, SCRIPT, &request, seconds) {
@@ -100,15 +100,6 @@ impl Check<'_> {
             stage.reason = Some(Reason::NothingCompiled);
         }
         Ok(stage)
-    }
-
-    fn has_ptxas(&self, environment: &Environment) -> bool {
-        let name = format!("ptxas{}", std::env::consts::EXE_SUFFIX);
-        let wired = environment.active_wiring().and_then(|wiring| wiring.tools.as_ref());
-        wired
-            .into_iter()
-            .chain(&self.machine.search.path)
-            .any(|folder| folder.join(&name).is_file())
     }
 }
 

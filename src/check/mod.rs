@@ -146,7 +146,17 @@ impl Check<'_> {
         let mut command = Command::new(python);
         command.arg("-B").arg(&file).current_dir(folder.path());
         if cfg!(windows) {
-            command.env("PATH", worker::joined(&self.machine.search.path));
+            // conda's older NumPy imports only with this. Stage 1 has shown that CUDA does not need it.
+            let conda = self
+                .environment()
+                .filter(|_| name == StageName::Framework)
+                .map(|found| found.root.join(r"Library\bin"));
+            command.env(
+                "PATH",
+                worker::joined(
+                    &self.machine.search.path.iter().cloned().chain(conda).collect::<Vec<_>>(),
+                ),
+            );
         }
         self.in_child(name, &mut command, request, seconds)
     }

@@ -26,6 +26,7 @@ fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
         build: None,
         runpath: vec![],
         requires: vec!["numpy (<2.0,>=1.16.0)".into(), "protobuf (>=3.8.0)".into()],
+        from_conda: false,
         uses_numpy_aliases: false,
         toolset: None,
     };

@@ -41,8 +41,24 @@ impl Cache {
 
     /// By name alone. [`Cache::verify`] comes before any use.
     pub fn contents(&self) -> BTreeMap<String, PathBuf> {
-        let whole = files::children(&self.folder).into_iter().filter(|p| file_name(p).len() == 64);
+        let whole = self.files().into_iter().filter(|path| path.extension().is_none());
         whole.map(|path| (file_name(&path).to_owned(), path)).collect()
+    }
+
+    /// Whole and partial downloads. The folder may hold other things, which are not ours.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let is_hash =
+            |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        files::children(&self.folder)
+            .into_iter()
+            .filter(|path| is_hash(file_name(path).trim_end_matches(".partial")))
+            .collect()
+    }
+
+    pub fn empty(&self) -> Result<()> {
+        self.files().iter().try_for_each(|path| files::remove_file(path))?;
+        let _ = std::fs::remove_dir(&self.folder);
+        Ok(())
     }
 
     /// A file that has changed since it was stored is dropped.

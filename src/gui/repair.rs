@@ -14,8 +14,8 @@ use crate::job::{Job, Repair};
 use crate::machine::{Environment, Machine, Scope};
 use crate::os::Os;
 use crate::plan::{Cleaning, Mend, MendKind};
-use crate::progress::{Event, Progress};
-use crate::support::SupportLog;
+use crate::progress::{Control, Event, Progress};
+use crate::support::{Activity, SupportLog};
 
 #[derive(Clone, Debug)]
 pub enum RepairCommand {
@@ -53,7 +53,7 @@ pub struct RepairState {
     pub reading: Option<Task<Brought>>,
     pub measuring: Option<Task<Cleaning>>,
     /// Makes a change, or none, and then looks again.
-    pub changing: Option<Task<(Option<Entry>, Machine)>>,
+    pub changing: Option<Task<(Result<Option<Entry>>, Machine)>>,
     undoing: Option<u32>,
 }
 
@@ -143,8 +143,11 @@ impl Wizard {
     ) {
         (self.repair.doing, self.repair.undoing) = (None, None);
         self.repair.changing = self.start(move |job, progress| {
-            let entry = work(job, progress)?;
-            Ok((entry, job.look(location.as_deref().map_or(Scope::All, Scope::Only), progress)?))
+            // After a failure or a cancel too, or the same outdated step would be offered again.
+            let (outcome, quiet) = (work(job, progress), Progress::new(Control::default(), drop));
+            let scope =
+                location.as_deref().filter(|place| place.exists()).map_or(Scope::All, Scope::Only);
+            Ok((outcome, job.look(scope, &quiet)?))
         });
     }
 
@@ -189,18 +192,19 @@ impl Wizard {
         }
         let outcome =
             task::poll(&mut self.repair.changing, |event| self.repair.doing = Some(event));
-        match (outcome, self.repair.undoing) {
-            (Some(Ok((entry, fresh))), _) => self.changed(entry, fresh),
-            (
-                Some(Err(error @ (Error::ChangedSince { .. } | Error::SetInUse { .. }))),
-                Some(id),
-            ) => {
+        let Some((outcome, fresh)) = outcome.transpose()? else { return Ok(()) };
+        let undoing = self.repair.undoing.take();
+        self.entries.retain(|earlier| outcome.is_err() || Some(earlier.id) != undoing);
+        self.changed(outcome.clone().unwrap_or_default(), fresh);
+        match (outcome, undoing) {
+            (Err(error @ (Error::ChangedSince { .. } | Error::SetInUse { .. })), Some(id)) => {
                 self.overlay = Some(Overlay::Overwrite { id, error });
+                Ok(())
             }
-            (Some(Err(Error::Cancelled)) | None, _) => {}
-            (Some(Err(error)), _) => return Err(error),
+            (outcome, _) => {
+                outcome.map(drop).inspect_err(|error| Activity::new(&self.job.home).failed(error))
+            }
         }
-        Ok(())
     }
 
     fn changed(&mut self, entry: Option<Entry>, fresh: Machine) {
@@ -213,11 +217,11 @@ impl Wizard {
         let created =
             fresh.environments.first().cloned().filter(|_| entry.as_ref().is_some_and(is_new));
         self.refresh(fresh);
+        self.repair.created.take_if(|python| !python.exists());
         if let Some(environment) = created {
             self.repair.created = Some(environment.location().to_owned());
             self.choice = self.remember(environment).map(Choice::Environment);
         }
-        self.entries.retain(|earlier| Some(earlier.id) != self.repair.undoing);
         self.entries.extend(entry);
         self.enter_repair_page();
     }

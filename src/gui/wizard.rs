@@ -318,7 +318,14 @@ impl Wizard {
 
     /// Takes over a snapshot of one environment, and keeps the others.
     pub(super) fn refresh(&mut self, mut fresh: Machine) {
-        let others = self.machine.take().map(|machine| machine.environments).unwrap_or_default();
+        let chosen = self.environment().map(|found| found.root.clone());
+        let mut others =
+            self.machine.take().map(|machine| machine.environments).unwrap_or_default();
+        others.retain(|found| found.site_packages.exists());
+        if let Some(root) = chosen {
+            self.choice =
+                others.iter().position(|found| found.root == root).map(Choice::Environment);
+        }
         let renewed = std::mem::replace(&mut fresh.environments, others);
         self.machine = Some(fresh);
         for environment in renewed {

@@ -56,5 +56,6 @@ pub fn serve(path: &Path, hash: &str) -> Result<()> {
     if !request.step.may_be_elevated() {
         return Err(Error::Denied { path: shown(request.step.path()) });
     }
-    request.perform()
+    // Only we have the rights to take half a step back.
+    request.perform().inspect_err(|_| _ = (!request.revert).then(|| request.step.revert()))
 }

@@ -55,6 +55,22 @@ pub struct Record {
 }
 
 impl Entry {
+    fn is_unfinished(&self) -> bool {
+        matches!(self.state, State::Open | State::Undoing)
+    }
+
+    /// A crash may lie weeks back, and these steps cannot tell our changes from later ones.
+    /// Such an entry is left for `undo`, which asks.
+    fn needs_the_person(&self) -> bool {
+        self.steps.iter().flat_map(|record| record.step.parts()).any(|step| match step {
+            Step::Packages { .. } | Step::Environment { .. } => true,
+            Step::Variable { .. } | Step::Copy { .. } | Step::MoveAside { .. } => {
+                step.standing() == Standing::Changed
+            }
+            _ => false,
+        })
+    }
+
     pub fn local_time(&self) -> String {
         let local = |time: jiff::Timestamp| {
             time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
@@ -132,7 +148,10 @@ impl Journal {
         let journal = Self { _lock: home.lock()?, home: home.clone(), program: program.to_owned() };
         for (_, path) in entry_files(home).iter().rev() {
             match files::read_versioned::<Entry>(path, FORMAT) {
-                Ok(entry) if matches!(entry.state, State::Open | State::Undoing) => {
+                Ok(entry) if entry.is_unfinished() && entry.needs_the_person() => {
+                    journal.save(&Entry { state: State::Done, ..entry })?;
+                }
+                Ok(entry) if entry.is_unfinished() => {
                     match journal.take_back(entry.clone(), progress) {
                         Ok(()) => progress.send(Event::Recovered),
                         // It must not block all other work, so it is left for `undo`.
@@ -253,8 +272,9 @@ impl Transaction<'_> {
             outcome => return outcome,
         }
         self.mark_elevated(true)?;
-        let outcome = self.journal.elevate(&Request { step, revert: false }, self.progress);
-        if outcome.is_err() {
+        let outcome =
+            self.journal.elevate(&Request { step: step.clone(), revert: false }, self.progress);
+        if outcome.is_err() && step.standing() != Standing::InEffect {
             self.mark_elevated(false)?;
         }
         outcome
@@ -279,8 +299,9 @@ impl Transaction<'_> {
                 Step::Packages { installer, after: after @ None, .. } => {
                     *after = installer.versions()
                 }
-                Step::Environment { path, after: after @ None } => {
-                    *after = packages::versions_in(path)
+                Step::Environment { path, after: after @ None, made } => {
+                    *after = packages::versions_in(path);
+                    *made = files::children(path);
                 }
                 _ => {}
             }

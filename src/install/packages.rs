@@ -103,6 +103,11 @@ impl Installer {
         self.invocation("install", words)
     }
 
+    pub fn download(&self, folder: &str, requirements: &[String]) -> Option<Invocation> {
+        let words = [&["--dest".into(), folder.into()], requirements].concat();
+        self.uv.is_none().then(|| self.invocation("download", &words))
+    }
+
     pub fn uninstall(&self, names: &[String]) -> Invocation {
         self.invocation("uninstall", names)
     }

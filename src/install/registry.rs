@@ -34,6 +34,12 @@ mod windows {
             return Ok(());
         }
         let (hive, path) = variables_key(scope);
+        // A value that is there and cannot be read as text could never be put back.
+        if variable(scope, name).is_none()
+            && hive.open(path).is_ok_and(|key| key.get_value(name).is_ok())
+        {
+            return Err(Error::InTheWay { path: name.to_owned() });
+        }
         write(hive, path, |key| match value {
             Some(Stored { text, expands: true }) => key.set_expand_string(name, text),
             Some(Stored { text, expands: false }) => key.set_string(name, text),

@@ -14,9 +14,9 @@ use super::{aside, registry, store};
 use crate::catalog::Component;
 use crate::error::{At, Error, Result};
 use crate::files::{self, file_name};
-use crate::machine::ASIDE_SUFFIX;
 use crate::machine::clutter::{Uninstaller, release_of_folder};
 use crate::machine::variables::{Scope, Stored};
+use crate::machine::{ASIDE_SUFFIX, python};
 use crate::system;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,10 +76,11 @@ pub enum Step {
         before: Versions,
         after: Option<Versions>,
     },
-    /// Likewise, a new Python environment.
+    /// Likewise, a new Python environment. `made` is what lay at its top when it was finished.
     Environment {
         path: PathBuf,
         after: Option<Versions>,
+        made: Vec<PathBuf>,
     },
     /// Steps for which an administrator is asked only once.
     Group {
@@ -161,7 +162,21 @@ impl Step {
                 let _ = fs::remove_dir(path);
                 Ok(())
             }
-            Self::Staging { path } | Self::Environment { path, .. } => files::remove_tree(path),
+            Self::Staging { path } | Self::Environment { path, after: None, .. } => {
+                files::remove_tree(path)
+            }
+            Self::Environment { path, made, .. } => {
+                for part in made.iter().filter(|part| part.parent() == Some(path)) {
+                    if part.is_dir() {
+                        files::remove_tree(part)?
+                    } else {
+                        files::remove_file(part)?
+                    }
+                }
+                // Whatever the person has saved there stays.
+                let _ = fs::remove_dir(path);
+                Ok(())
+            }
             Self::Set { staging, path, replaces_empty_folder } => {
                 if !staging.exists() {
                     store::delete(path)?;
@@ -183,6 +198,28 @@ impl Step {
                 installer.restore(before, after.as_ref())
             }
             Self::Group { steps } => steps.iter().rev().try_for_each(Self::revert),
+        }
+    }
+
+    /// With the packages of this moment: the person may have installed some since it was planned.
+    pub fn refreshed(&self) -> Self {
+        let mut step = self.clone();
+        if let Self::Packages { installer, before, .. } = &mut step {
+            *before = installer.versions().unwrap_or_default();
+        }
+        step
+    }
+
+    /// Without what support has no use for, and the person may not want to show.
+    pub fn trim_for_support(&mut self) {
+        match self {
+            Self::Packages { before, after, .. } => {
+                [before].into_iter().chain(after).for_each(keep_of_interest)
+            }
+            Self::Environment { after, .. } => after.iter_mut().for_each(keep_of_interest),
+            Self::Unregister { entry } | Self::Uninstall { entry } => entry.values.clear(),
+            Self::Group { steps } => steps.iter_mut().for_each(Self::trim_for_support),
+            _ => {}
         }
     }
 
@@ -235,15 +272,15 @@ impl Step {
             Self::Unregister { entry } => judge(registry::is_registered(entry), true),
             Self::Packages { installer, before, after } => {
                 installer.versions().map_or(Standing::Gone, |now| {
-                    let after = after.as_ref().unwrap_or(&now);
+                    let Some(after) = after else { return judge(now == *before, false) };
                     let all_as = |then: &Versions| {
                         packages::touched(before, after).all(|name| now.get(name) == then.get(name))
                     };
                     judge(all_as(before), all_as(after))
                 })
             }
-            Self::Environment { path, after } => {
-                judge(!is_there(path), packages::versions_in(path) == *after)
+            Self::Environment { path, after, .. } => {
+                judge(!is_there(path), after.is_some() && packages::versions_in(path) == *after)
             }
             Self::Group { steps } => {
                 steps.iter().map(Self::standing).max().unwrap_or(Standing::Gone)
@@ -292,4 +329,8 @@ impl Step {
 
 fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+fn keep_of_interest(versions: &mut Versions) {
+    versions.retain(|name, _| python::is_of_interest(name));
 }

@@ -22,7 +22,7 @@ use crate::install::{self, store};
 use crate::machine::{Environment, Machine, Scope, StandIn};
 use crate::plan::{Combination, Matching, Need, Plan, Planner, Supply};
 use crate::progress::{Event, Progress};
-use crate::{files, version::Version};
+use crate::version::Version;
 
 /// What stays the same throughout a run.
 #[derive(Clone)]
@@ -226,7 +226,7 @@ impl Job {
             more(transaction)
         })?;
         // The work is done by now, and neither of these is worth failing it for.
-        let _ = gathered.spill.as_deref().map(files::remove_tree);
+        let _ = gathered.spill.clone().map(|folder| Cache { folder }.empty());
         if let Destination::Store(store) = &order.destination
             && store.is_dir()
             && *store != self.home.default_store()

@@ -6,6 +6,7 @@ use super::Job;
 use crate::catalog::Component;
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::error::{Error, Result, shown};
+use crate::fetch::Cache;
 use crate::files::{self, file_name};
 use crate::install::journal::{Action, Entry, Journal, Transaction};
 use crate::install::{Step, store};
@@ -121,25 +122,27 @@ impl Job {
         progress: &Progress,
     ) -> Result<()> {
         if matches!(mend.kind, MendKind::FreeDownloads { .. }) {
-            return files::remove_tree(&self.home.cache());
+            return Cache { folder: self.home.cache() }.empty();
         }
         if let Some(command) = mend.commands.last().filter(|_| self.sources.offline) {
             return Err(Error::CommandOffline { command: command.line(Os::HOST) });
         }
-        transaction.attempt(|transaction| {
+        let outcome = transaction.attempt(|transaction| {
             for step in &mend.steps {
                 step.ensure_current()?;
                 if let Step::NewFile { path, .. } | Step::Environment { path, .. } = step {
                     transaction.make_folders(path.parent().unwrap_or(path))?;
                 }
-                transaction.make(step.clone())?;
+                transaction.make(step.refreshed())?;
             }
             for command in &mend.commands {
                 progress.send(Event::Running { command: command.line(Os::HOST) });
                 command.run(&progress.control)?;
             }
             transaction.note_packages()
-        })
+        });
+        let _ = mend.scratch.as_deref().map(files::remove_tree);
+        outcome
     }
 }
 

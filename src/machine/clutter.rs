@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::toolkit_roots;
 use crate::error::Result;
+use crate::fetch::Cache;
 use crate::files::file_name;
 use crate::home::Home;
 use crate::os::Os;
@@ -96,11 +97,16 @@ impl Clutter {
                 toolkits.push(Toolkit { bytes: size_of_tree(&root, control)?, root, release });
             }
         }
+        let downloads = Cache { folder: home.cache() }.files();
         toolkits.sort_by(|a, b| a.release.cmp(&b.release));
         Ok(Self {
             toolkits,
             uninstallers: uninstallers(),
-            cache_bytes: size_of_tree(&home.cache(), control)?,
+            cache_bytes: downloads
+                .iter()
+                .flat_map(|path| path.metadata())
+                .map(|found| found.len())
+                .sum(),
         })
     }
 }

@@ -102,6 +102,10 @@ pub fn variable(name: &str) -> Option<String> {
 
 #[cfg(windows)]
 fn stored(name: &str) -> Option<String> {
+    // The system's key says SYSTEM, which every logon overrides.
+    if name.eq_ignore_ascii_case("USERNAME") {
+        return std::env::var(name).ok();
+    }
     let value =
         registry::variable(Scope::User, name).or_else(|| registry::variable(Scope::System, name));
     value.map(|value| value.text).or_else(|| std::env::var(name).ok())

@@ -42,7 +42,8 @@ pub struct PathEntry {
     /// As it stands between two semicolons.
     pub text: String,
     pub folder: PathBuf,
-    /// Its drive is there and it is not. One on an unplugged or a network drive is never dead.
+    /// Its drive is there and it is not. One with a variable in it, or on an unplugged or a network
+    /// drive, is never dead.
     pub dead: bool,
 }
 
@@ -97,7 +98,7 @@ impl StoredVariables {
                 let on_a_drive = expanded.get(1..3) == Some(":\\")
                     && folder.ancestors().last().is_some_and(|drive| drive.exists());
                 let dead = on_a_drive
-                    && !expanded.contains(['%', ';', '"'])
+                    && !text.contains(['%', '"'])
                     && matches!(folder.try_exists(), Ok(false));
                 PathEntry { scope, text: text.to_owned(), folder, dead }
             }));

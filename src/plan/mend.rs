@@ -21,6 +21,8 @@ pub struct Mend {
     pub steps: Vec<Step>,
     /// Run after the steps are recorded.
     pub commands: Vec<Invocation>,
+    /// A folder that the commands fill, and that is deleted after them.
+    pub scratch: Option<PathBuf>,
 }
 
 /// The words are in the translations, under `mend-kind-*`.
@@ -64,11 +66,11 @@ impl Mend {
         let (protected, own): (Vec<_>, Vec<_>) = steps.into_iter().partition(Step::may_be_elevated);
         let group = (!protected.is_empty()).then_some(Step::Group { steps: protected });
         let steps: Vec<_> = group.into_iter().chain(own).collect();
-        (!steps.is_empty()).then_some(Self { kind, steps, commands: Vec::new() })
+        (!steps.is_empty()).then_some(Self { kind, steps, commands: Vec::new(), scratch: None })
     }
 
     pub fn without_steps(kind: MendKind) -> Self {
-        Self { kind, steps: Vec::new(), commands: Vec::new() }
+        Self { kind, steps: Vec::new(), commands: Vec::new(), scratch: None }
     }
 
     /// Done only where the person picks it.
@@ -162,7 +164,7 @@ impl Mender<'_> {
         let commands = vec![installer.install(requirements)];
         let step =
             Step::Packages { installer, before: self.environment.packages.clone(), after: None };
-        Some(Mend { kind, steps: vec![step], commands })
+        Some(Mend { kind, steps: vec![step], commands, scratch: None })
     }
 
     fn packages(&self) -> Option<Mend> {
@@ -186,9 +188,29 @@ impl Mender<'_> {
             .filter(|name| self.environment.packages.contains_key(name))
             .collect();
         let installer = Installer::of(self.machine, self.environment)?;
-        mend.commands.splice(0..0, (!present.is_empty()).then(|| installer.uninstall(&present)));
-        (self.wants_another_framework() && suits_fallback(self.catalog, self.environment))
-            .then_some(mend)
+        // The old one goes only when the new one has arrived. uv has no way to download alone.
+        let (folder, wanted) = (shown(self.aside) + "-wheels", &rules.fallback.requirements);
+        let from_folder =
+            [&["--no-index".into(), "--find-links".into(), folder.clone()], &wanted[..]].concat();
+        let uninstall = (!present.is_empty()).then(|| installer.uninstall(&present));
+        match installer.download(&folder, wanted) {
+            Some(download) => {
+                mend.commands = [download]
+                    .into_iter()
+                    .chain(uninstall)
+                    .chain([installer.install(&from_folder)])
+                    .collect();
+                mend.scratch = Some(folder.into());
+            }
+            None => _ = mend.commands.splice(0..0, uninstall),
+        }
+        // pip could not put a conda package back.
+        let is_condas =
+            self.environment.framework.as_ref().is_some_and(|framework| framework.from_conda);
+        (self.wants_another_framework()
+            && !is_condas
+            && suits_fallback(self.catalog, self.environment))
+        .then_some(mend)
     }
 
     /// A card that is too old for this build is too old for a later one as well.
@@ -287,7 +309,8 @@ pub fn new_environment(
 
     let requirements: Vec<_> =
         fallback.requirements.iter().cloned().chain(kernels.map(|_| "ipykernel".into())).collect();
-    let mut steps = vec![Step::Environment { path: path.to_owned(), after: None }];
+    let mut steps =
+        vec![Step::Environment { path: path.to_owned(), after: None, made: Vec::new() }];
     steps.extend(kernels.map(|kernels| {
         let name = crate::files::file_name(path);
         let argv = [&shown(&python), "-m", "ipykernel_launcher", "-f", "{connection_file}"];
@@ -296,5 +319,5 @@ pub fn new_environment(
         Step::NewFile { path: os.join(kernels, &format!("cudafit-{folder}/kernel.json")), text: text.to_string() }
     }));
     let commands = vec![create, Installer { python, uv: None }.install(&requirements)];
-    Some(Mend { kind: MendKind::NewEnvironment { path: target }, steps, commands })
+    Some(Mend { kind: MendKind::NewEnvironment { path: target }, steps, commands, scratch: None })
 }

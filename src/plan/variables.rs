@@ -48,9 +48,13 @@ pub(super) fn without_entries(
 
 pub(super) fn tidy_path(machine: &Machine) -> Option<Mend> {
     let mut seen = std::collections::BTreeSet::new();
-    let is_waste = |entry: &PathEntry| {
-        !entry.text.is_empty() && (entry.dead || !seen.insert(Os::Windows.path_key(&entry.folder)))
+    // A variable can mean one thing in the system's PATH and another in the user's.
+    let identity = |entry: &PathEntry| match entry.text.contains('%') {
+        true => format!("{:?} {}", entry.scope, entry.text.to_lowercase()),
+        false => Os::Windows.path_key(&entry.folder),
     };
+    let is_waste =
+        |entry: &PathEntry| !entry.text.is_empty() && (entry.dead || !seen.insert(identity(entry)));
     Mend::of(MendKind::TidyPath, without_entries(machine, is_waste))
 }
 

@@ -46,6 +46,11 @@ impl SupportLog {
         chosen: Option<usize>,
         plan: &impl Serialize,
     ) -> Result<Self> {
+        let mut entries = journal::entries(home);
+        entries
+            .iter_mut()
+            .flat_map(|entry| &mut entry.steps)
+            .for_each(|record| record.step.trim_for_support());
         let mut log = serde_json::json!({
             "format": FORMAT,
             "cudafit": env!("CARGO_PKG_VERSION"),
@@ -53,7 +58,7 @@ impl SupportLog {
             "machine": machine,
             "chosen": chosen,
             "plan": plan,
-            "journal": journal::entries(home),
+            "journal": entries,
             "activity": Activity::new(home).recent(),
         });
         Redactor::for_this_user().redact_all(&mut log);

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::{files, system};
 
 /// Keys whose values are words of our own. A user who is called "conda" must not spoil them.
-const OWN_WORDS: [&str; 13] = [
+const OWN_WORDS: [&str; 14] = [
+    "scope",
     "kind",
     "os",
     "origin",
@@ -129,8 +130,11 @@ mod tests {
 
     #[test]
     fn a_user_named_like_one_of_our_words_leaves_the_snapshot_readable() {
-        let mut value = serde_json::json!({"kind": "conda", "root": "/opt/conda"});
-        Redactor::new(vec!["conda".into()], vec![]).redact_all(&mut value);
-        assert_eq!(value, serde_json::json!({"kind": "conda", "root": "/opt/<user>"}));
+        let mut value = serde_json::json!({"kind": "conda", "scope": "user", "root": "/opt/conda"});
+        Redactor::new(vec!["conda".into(), "User".into()], vec![]).redact_all(&mut value);
+        assert_eq!(
+            value,
+            serde_json::json!({"kind": "conda", "scope": "user", "root": "/opt/<user>"})
+        );
     }
 }

@@ -150,7 +150,8 @@ fn a_framework_is_replaced_only_on_request_and_a_failed_pip_costs_no_libraries()
         case "$*" in
             *"uninstall --yes tensorflow-cpu") rm -r tensorflow_cpu-* ;;
             *"uninstall --yes tensorflow") rm -r tensorflow-* ;;
-            *"install tensorflow==2.10.1 numpy<2") mkdir tensorflow-2.10.1.dist-info ;;
+            *"download --dest "*) ls tensorflow_cpu-* ;;
+            *"install --no-index --find-links "*" tensorflow==2.10.1 numpy<2") mkdir tensorflow-2.10.1.dist-info ;;
             *"install --no-deps tensorflow-cpu==2.9.0") mkdir tensorflow_cpu-2.9.0.dist-info ;;
             *) echo "no index"; exit 1 ;;
         esac"#;
@@ -158,6 +159,7 @@ fn a_framework_is_replaced_only_on_request_and_a_failed_pip_costs_no_libraries()
     fs::set_permissions(world.path("env/bin/python"), fs::Permissions::from_mode(0o755)).unwrap();
     fs::create_dir(site.join("protobuf-4.21.0.dist-info")).unwrap();
 
+    fs::create_dir(site.join("private_tool-1.0.dist-info")).unwrap();
     let unasked = world.fix(&[]);
     assert!(
         unasked.json["causes"] == json!(["cpu-only-build"])
@@ -169,6 +171,8 @@ fn a_framework_is_replaced_only_on_request_and_a_failed_pip_costs_no_libraries()
         (1, vec!["command-failed"])
     );
     assert_eq!(world.findings("env"), ["package-conflict"]);
+    world.run(&["report", "-o", "log.txt"]);
+    assert!(!fs::read_to_string(world.path("log.txt")).unwrap().contains("private-tool"));
     assert_eq!([2, 1].map(|_| world.run(&["undo", "--yes"]).json["undone"].clone()), [2, 1]);
     assert!(
         site.join("tensorflow_cpu-2.9.0.dist-info").exists()

@@ -1,6 +1,6 @@
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::kit::{World, outcome, program, tree, write};
@@ -51,18 +51,8 @@ fn the_elevated_helper_checks_its_request_again() {
         serde_json::from_slice(&fs::read(world.path("home/journal/000001.json")).unwrap()).unwrap();
     let steps: Vec<_> =
         entry["steps"].as_array().unwrap().iter().map(|record| &record["step"]).collect();
-    let revert = |step: &Value, tampered: bool| {
-        let request = serde_json::json!({"step": step, "revert": true}).to_string();
-        write(&world.path("request"), format!("{request}{}", if tampered { " " } else { "" }));
-        let mut helper = std::process::Command::new(program());
-        outcome(
-            helper
-                .arg("elevated-step")
-                .arg(world.path("request"))
-                .arg(hex::encode(Sha256::digest(request))),
-        )
-        .status
-    };
+    let revert =
+        |step, tampered| ask_helper(&world, &json!({"step": step, "revert": true}), tampered);
     let (set, wiring, before) = (steps[2], steps[3], tree(&world.path("home")));
     assert_eq!((revert(set, false), revert(wiring, true)), (1, 1));
     assert!(
@@ -71,4 +61,74 @@ fn the_elevated_helper_checks_its_request_again() {
     );
     assert_eq!(revert(wiring, false), 0);
     assert!(!world.path("env/Lib/site-packages/cudafit.pth").exists());
+}
+
+fn write_entry(world: &World, state: &str, step: Value) {
+    let entry = json!({"format": 1, "id": 1, "time": "", "action": {"kind": "clean"}, "state": state,
+        "steps": [{"step": step, "elevated": false}]});
+    write(&world.path("home/journal/000001.json"), entry.to_string());
+}
+
+#[test]
+fn a_crash_inside_an_installer_is_not_taken_back_without_asking() {
+    let world = World::new();
+    let before = tree(&world.path("env"));
+    write_entry(
+        &world,
+        "open",
+        json!({"kind": "environment", "path": world.path("env"), "after": null, "made": []}),
+    );
+    assert_eq!(world.run(&["undo", "--yes"]).error(), "changed-since");
+    assert_eq!(tree(&world.path("env")), before);
+}
+
+#[test]
+fn the_persons_own_files_outlive_an_undone_environment_and_an_emptied_cache() {
+    let world = World::new();
+    let (made, after) = (
+        ["env/Lib", "env/pyvenv.cfg"].map(|part| world.path(part)),
+        json!({"tensorflow": "2.10.0"}),
+    );
+    write_entry(
+        &world,
+        "done",
+        json!({"kind": "environment", "path": world.path("env"), "after": after, "made": made}),
+    );
+    for file in
+        ["env/thesis", "home/cache/thesis", &format!("home/cache/{}.partial", "a".repeat(64))]
+    {
+        write(&world.path(file), "x");
+    }
+    assert_eq!(
+        (world.run(&["undo", "--yes"]).status, world.run(&["clean", "downloads", "--yes"]).status),
+        (0, 0)
+    );
+    for folder in ["env", "home/cache"].map(|name| world.path(name)) {
+        assert_eq!(
+            tree(&folder).into_keys().collect::<Vec<_>>(),
+            [folder.clone(), folder.join("thesis")]
+        );
+    }
+}
+
+#[test]
+fn the_elevated_helper_takes_half_a_step_back() {
+    let world = World::new();
+    let (path, aside) = (world.path("cuda/cudnn.h"), world.path("aside/cudnn.h"));
+    write(&path, "theirs");
+    let step = json!({"kind": "copy", "from": world.path("gone/cudnn.h"), "path": path, "bytes": 1, "aside": aside});
+    assert_eq!(ask_helper(&world, &json!({"step": step, "revert": false}), false), 1);
+    assert_eq!(fs::read(path).unwrap(), b"theirs");
+}
+
+fn ask_helper(world: &World, request: &Value, tampered: bool) -> i32 {
+    write(&world.path("request"), format!("{request}{}", if tampered { " " } else { "" }));
+    let hash = hex::encode(Sha256::digest(request.to_string()));
+    outcome(
+        std::process::Command::new(program())
+            .arg("elevated-step")
+            .arg(world.path("request"))
+            .arg(hash),
+    )
+    .status
 }

@@ -157,6 +157,15 @@ class UnderWine(BrokenMachine):
             (False, True),
         )
 
+    def test_path_entries_and_values_that_we_cannot_judge_are_left_alone(self):
+        self.set_value(SYSTEM_VARIABLES, "USERNAME", "SYSTEM")
+        self.set_value(USER_VARIABLES, "Path", r"C:\Users\%USERNAME%\gone", "REG_EXPAND_SZ")
+        self.assertEqual(self.cudafit("clean")["items"], [])
+        self.set_value(USER_VARIABLES, "Path", r"C:\odd", "REG_MULTI_SZ")
+        before = self.registry()
+        (failure,) = self.fix("--offline", "--all-programs")["failed_repairs"]
+        self.assertEqual((failure["kind"], self.registry()), ("in-the-way", before))
+
     def test_path_keeps_its_type_and_a_later_change_is_not_overwritten(self):
         self.set_path(self.toolkit("11.0"))
         self.set_value(USER_VARIABLES, "Path", r"C:\100%")

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use discover::{discover, tools};
+pub use packages::is_of_interest;
 pub use tensorflow::{Build, Framework};
 
 use super::{LibraryGroup, MissingSymbol, Origin};

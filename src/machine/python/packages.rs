@@ -50,7 +50,10 @@ pub fn of_interest<S: serde::Serializer>(
     all: &BTreeMap<String, String>,
     output: S,
 ) -> Result<S::Ok, S::Error> {
-    output.collect_map(
-        all.iter().filter(|(name, _)| OF_INTEREST.iter().any(|start| name.starts_with(start))),
-    )
+    output.collect_map(all.iter().filter(|(name, _)| is_of_interest(name)))
+}
+
+/// Whether a package bears on a GPU set-up.
+pub fn is_of_interest(name: &str) -> bool {
+    OF_INTEREST.iter().any(|start| name.starts_with(start))
 }

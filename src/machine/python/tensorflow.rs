@@ -35,6 +35,7 @@ pub struct Framework {
     pub runpath: Vec<PathBuf>,
     /// Its `Requires-Dist` lines.
     pub requires: Vec<String>,
+    pub from_conda: bool,
     /// Whether it uses `np.object`, which NumPy 1.24 took away.
     pub uses_numpy_aliases: bool,
     /// On Windows, the version of Microsoft's tools that built it.
@@ -74,6 +75,8 @@ impl Framework {
             gpu_build: read("python/platform/build_info.py").and_then(|text| is_cuda_build(&text)),
             build: read(CONFIG).and_then(|text| Build::parse(&text)),
             runpath: folders.iter().flat_map(|folder| runpath(folder)).collect(),
+            from_conda: files::read_text(&package.metadata.join("INSTALLER"))
+                .is_ok_and(|name| name.trim() == "conda"),
             uses_numpy_aliases: read("python/framework/dtypes.py")
                 .is_some_and(|text| text.contains("np.object:") || text.contains("np.object,")),
             toolset: folders.iter().find_map(|folder| {
