@@ -71,10 +71,11 @@ impl Terminal {
         }
         if diagnosis.findings.is_empty() {
             self.console.line(say!(text, "doctor-healthy"));
-        } else if diagnosis
-            .findings
-            .iter()
-            .any(|f| f.is_mended_by_libraries() || matches!(f, Finding::PackageConflict { .. }))
+        } else if !diagnosis.findings.contains(&Finding::NoCard)
+            && diagnosis
+                .findings
+                .iter()
+                .any(|f| f.is_mended_by_libraries() || matches!(f, Finding::PackageConflict { .. }))
         {
             self.console.line(say!(text, "doctor-fix"));
         }

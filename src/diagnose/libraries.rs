@@ -52,16 +52,16 @@ impl Judge<'_> {
         self.table.iter().filter(move |row| row.component == Some(component))
     }
 
-    /// cuDNN's parts are not named while cuDNN itself is absent.
+    /// A component's other parts are not named while the file that the framework opens is absent.
     fn absent_rows(&self) -> impl Iterator<Item = &Row> {
-        let has_cudnn =
-            self.rows_of(Component::Cudnn).next().is_some_and(|row| row.winner().is_some());
         let is_opened =
             |row: &Row| self.need.libraries.iter().any(|library| library.file == row.name);
-        self.table.iter().filter(move |row| {
-            row.winner().is_none()
-                && row.component.is_none_or(|component| component < Component::Cupti)
-                && (has_cudnn || is_opened(row) || row.component != Some(Component::Cudnn))
+        let absent = self.table.iter().filter(|row| row.winner().is_none());
+        let opened: Vec<_> =
+            absent.clone().filter(|row| is_opened(row)).map(|row| row.component).collect();
+        absent.filter(move |row| {
+            row.component.is_none_or(|component| component < Component::Cupti)
+                && (is_opened(row) || !opened.contains(&row.component))
         })
     }
 

@@ -135,6 +135,15 @@ fn a_package_with_an_old_microsoft_runtime_matters_only_to_a_newer_build() {
 }
 
 #[test]
+fn only_the_files_that_the_framework_itself_asks_for_are_called_missing() {
+    let found =
+        findings(healthy("2.2.0", "10.1", "7.6.5"), |machine| drop(machine.groups.remove(0)));
+    assert!(
+        matches!(&found[..], [Finding::LibrariesMissing { libraries }] if libraries.len() == 7)
+    );
+}
+
+#[test]
 fn a_processor_without_avx() {
     assert_eq!(usual(|machine| machine.avx = false), [Finding::NoAvx]);
 }
