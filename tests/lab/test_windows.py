@@ -92,6 +92,9 @@ class Windows(WineCase):
 
     def test_the_window_opens_in_chinese(self):
         self.conda_environment()
+        # The running Wine was started without a display, and its desktop would show nothing.
+        for order in ("--kill", "--wait"):
+            subprocess.run(["wineserver", order], env=self.variables, timeout=60)
         with window.opened([*self.command(), "--lang", "zh-Hans"], self.variables) as wizard:
             for step in ("欢迎", "驱动程序", "框架", "匹配版本"):
                 wizard.wait_for(step, seconds=90)
