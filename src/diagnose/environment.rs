@@ -119,8 +119,7 @@ fn old_runtime(
     const NAME: &str = "msvcp140.dll";
     let turn = Version::new(&[14, 40]);
     framework.toolset.as_ref().filter(|toolset| **toolset >= turn)?;
-    let private =
-        environment.groups.iter().filter_map(|group| group.named(machine.os, NAME)).flatten();
+    let private = environment.groups.iter().flat_map(|group| group.named(machine.os, NAME));
     let mut copies = machine.reachable(Some(environment), NAME).into_iter().take(1).chain(private);
     copies.find_map(|copy| {
         let found = copy.version().filter(|found| **found < turn)?.clone();

@@ -39,8 +39,7 @@ pub(super) fn rows(
 ) -> Vec<Row> {
     let here = Some(environment);
     let row = |name: &str, optional, copies: Vec<&LibraryFile>| {
-        let all =
-            machine.groups_for(here).filter_map(|group| group.named(machine.os, name)).flatten();
+        let all = machine.copies(here, name).into_iter();
         let imports = copies.first().into_iter().flat_map(|winner| {
             winner
                 .imports()
@@ -91,11 +90,7 @@ pub(super) fn rows(
 
     let roots = xla_roots(machine, environment, need);
     let below_roots = |name: &str, folders: Vec<PathBuf>| {
-        let all: Vec<_> = machine
-            .groups_for(here)
-            .filter_map(|group| group.named(machine.os, name))
-            .flatten()
-            .collect();
+        let all = machine.copies(here, name);
         let mut copies: Vec<&LibraryFile> = Vec::new();
         for folder in folders {
             copies.extend(all.iter().find(|file| {

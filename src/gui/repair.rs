@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::command::{Choice, Command, Page};
 use super::task::{self, Task};
-use super::wizard::{Overlay, Wizard};
+use super::wizard::{Overlay, Wizard, toggle};
 use crate::diagnose::log::{self, Explanation};
 use crate::error::{Error, Result};
 use crate::files;
@@ -99,11 +99,7 @@ impl Wizard {
                 self.repair.jupyter = wanted;
                 self.diagnose();
             }
-            RepairCommand::Tick(name) => {
-                let was_ticked =
-                    self.repair.ticked.extract_if(.., |other| *other == name).count() > 0;
-                self.repair.ticked.extend((!was_ticked).then_some(name));
-            }
+            RepairCommand::Tick(name) => toggle(&mut self.repair.ticked, name),
             RepairCommand::Clean => {
                 let offers = self.repair.cleaning.iter().flat_map(|cleaning| &cleaning.offers);
                 let names: Vec<_> = offers

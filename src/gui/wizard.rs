@@ -187,9 +187,7 @@ impl Wizard {
             Command::Use(dialog, path) => self.use_path(dialog, &path),
             Command::Combination(index) => self.propose(index),
             Command::Toggle(component) => {
-                let was_unticked =
-                    self.unticked.extract_if(.., |other| *other == component).count() > 0;
-                self.unticked.extend((!was_unticked).then_some(component));
+                toggle(&mut self.unticked, component);
                 self.propose(0);
             }
             Command::Start => self.start_work(),
@@ -370,5 +368,13 @@ fn ask_for_path(dialog: Dialog, log: &Path) -> Option<PathBuf> {
         }
         Dialog::ErrorLog => picker.pick_file(),
         Dialog::Environment | Dialog::Store | Dialog::Archives => picker.pick_folder(),
+    }
+}
+
+/// Takes an item out of a list of ticks or, if it was not there, puts it in.
+pub(super) fn toggle<T: PartialEq>(items: &mut Vec<T>, item: T) {
+    match items.iter().position(|other| *other == item) {
+        Some(index) => _ = items.remove(index),
+        None => items.push(item),
     }
 }

@@ -154,13 +154,11 @@ impl Job {
 
     /// Why there is no combination, where the stock is the reason and not the machine.
     pub fn shortage(&self, machine: &Machine, order: &Order, stock: &Stock) -> Option<Error> {
+        if !stock.supply.offline {
+            return None;
+        }
         let online = Supply { offline: false, ..stock.supply.clone() };
-        let possible = self
-            .matching(machine, order, &online)
-            .combinations
-            .into_iter()
-            .next()
-            .filter(|_| stock.supply.offline)?;
+        let possible = self.matching(machine, order, &online).combinations.into_iter().next()?;
         let files = possible.downloads().map(|archive| archive.file_name().to_owned()).collect();
         Some(stock.damaged.first().cloned().unwrap_or(Error::Offline { files }))
     }
@@ -185,11 +183,14 @@ impl Job {
     }
 
     fn same_set(&self, order: &Order, combination: &Combination) -> Option<PathBuf> {
+        if order.environment.is_some() {
+            return None;
+        }
         let in_place = |path: &Path| match &order.destination {
             Destination::Store(folder) => path.parent() == Some(folder),
             Destination::Exactly(folder) => path == folder,
         };
-        let sets = store::installed(&self.home).into_iter().filter(|_| order.environment.is_none());
+        let sets = store::installed(&self.home).into_iter();
         sets.filter(|set| in_place(&set.path))
             .find(|set| set.holds(&order.need, combination))
             .map(|set| set.path)

@@ -167,14 +167,12 @@ impl LibraryGroup {
         Some(group)
     }
 
-    pub fn named<'a>(&'a self, os: Os, name: &str) -> Option<Vec<&'a LibraryFile>> {
-        let copies: Vec<_> =
-            self.files.iter().filter(|file| os.same_name(&file.name, name)).collect();
-        (!copies.is_empty()).then_some(copies)
+    pub fn named(&self, os: Os, name: &str) -> impl Iterator<Item = &LibraryFile> {
+        self.files.iter().filter(move |file| os.same_name(&file.name, name))
     }
 
     pub fn genuine(&self, os: Os, name: &str) -> Option<&LibraryFile> {
-        self.files.iter().find(|file| os.same_name(&file.name, name) && file.is_genuine())
+        self.named(os, name).find(|file| file.is_genuine())
     }
 
     /// Its copy of a component, if it has every needed file of it, and all are genuine.

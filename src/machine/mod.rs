@@ -122,6 +122,15 @@ impl Machine {
             .map(|group| group.origin)
     }
 
+    /// Every copy of a file that an environment could use, searched or not.
+    pub fn copies<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        name: &str,
+    ) -> Vec<&'a LibraryFile> {
+        self.groups_for(environment).flat_map(|group| group.named(self.os, name)).collect()
+    }
+
     /// The copy that a library gets for one that it needs. On Linux it also looks beside itself.
     pub fn provider<'a>(
         &'a self,
@@ -129,8 +138,7 @@ impl Machine {
         user: &LibraryFile,
         name: &str,
     ) -> Option<&'a LibraryFile> {
-        let mut copies =
-            self.groups_for(environment).filter_map(|group| group.named(self.os, name)).flatten();
+        let mut copies = self.copies(environment, name).into_iter();
         let beside = || copies.find(|copy| self.os == Os::Linux && copy.folder == user.folder);
         self.reachable(environment, name).first().copied().or_else(beside)
     }
@@ -141,8 +149,7 @@ impl Machine {
         environment: Option<&'a Environment>,
         name: &str,
     ) -> Vec<&'a LibraryFile> {
-        let copies: Vec<_> =
-            self.groups_for(environment).filter_map(|g| g.named(self.os, name)).flatten().collect();
+        let copies = self.copies(environment, name);
         let mut found: Vec<&LibraryFile> = Vec::new();
         let mut add = |copy: Option<&&'a LibraryFile>| {
             found.extend(copy.filter(|c| !found.iter().any(|seen| seen.path == c.path)));
