@@ -341,6 +341,37 @@ impl Finding {
         }
     }
 
+    /// The files that it is about.
+    pub fn libraries(&self) -> &[String] {
+        match self {
+            Self::LibrariesMissing { libraries, .. }
+            | Self::WrongRelease { libraries, .. }
+            | Self::NotSearched { libraries, .. }
+            | Self::PathWasFull { libraries, .. }
+            | Self::StorePython { libraries, .. }
+            | Self::CondaNotActivated { libraries, .. }
+            | Self::InsideEnvironment { libraries, .. }
+            | Self::OnlyInThisTerminal { libraries, .. }
+            | Self::StalePath { libraries, .. }
+            | Self::CuptiNotSearched { libraries, .. }
+            | Self::CudnnIncomplete { libraries, .. }
+            | Self::ZlibMissing { libraries, .. }
+            | Self::RuntimeMissing { libraries, .. }
+            | Self::ImportMissing { libraries, .. }
+            | Self::Renamed { libraries, .. }
+            | Self::WrongBitness { libraries, .. }
+            | Self::NotALibrary { libraries, .. }
+            | Self::Stray { libraries, .. }
+            | Self::CudnnTooOld { libraries, .. }
+            | Self::WrongCopyWins { libraries, .. }
+            | Self::CudnnMixed { libraries, .. }
+            | Self::CudnnForOtherCuda { libraries, .. }
+            | Self::SymbolMissing { libraries, .. }
+            | Self::RuntimeOld { libraries, .. } => libraries,
+            _ => &[],
+        }
+    }
+
     /// The file to move aside, once the genuine one is in place.
     pub fn bad_file(&self) -> Option<&str> {
         match self {

@@ -1,18 +1,22 @@
 //! Findings: what is wrong with a snapshot or in a log. Pure functions, for any system's snapshot.
 
+mod chain;
 mod driver;
 mod environment;
 mod finding;
 mod libraries;
 pub mod log;
+mod route;
 mod table;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use serde::Serialize;
 
+pub use chain::{Link, LinkState, Part, chain};
 pub use driver::judge_driver;
 pub use finding::Finding;
+pub use route::{Stop, route};
 pub use table::Row;
 
 use crate::catalog::Catalog;

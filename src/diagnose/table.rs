@@ -29,6 +29,13 @@ impl Row {
     pub fn winner(&self) -> Option<&LibraryFile> {
         self.copies.first()
     }
+
+    /// Whether the copy that wins is genuine, and has all that it needs.
+    pub fn is_sound(&self) -> bool {
+        self.winner().is_some_and(LibraryFile::is_genuine)
+            && self.missing_imports.is_empty()
+            && self.missing_symbols.is_empty()
+    }
 }
 
 pub(super) fn rows(

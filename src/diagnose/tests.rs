@@ -11,7 +11,7 @@ use crate::version::v;
 
 const SYSTEM32: &str = r"C:\Windows\System32";
 
-fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
+pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
     let (catalog, bin) = (Catalog::built_in().unwrap(), format!(r"C:\CUDA\v{cuda}\bin"));
     let mut installed = toolkit(&catalog, cuda);
     installed.files.extend(cudnn(&catalog, &bin, cudnn_version));
@@ -202,4 +202,38 @@ fn the_page_of_findings_names_every_one() {
     for kind in messages.filter_map(|line| line.strip_prefix("finding-")?.split(' ').next()) {
         assert!(page.contains(&format!("`{kind}`")), "{kind}");
     }
+}
+
+#[test]
+fn the_chain_breaks_at_the_link_that_is_at_fault() {
+    let broken = |change: fn(&mut Machine)| {
+        let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+        change(&mut machine);
+        let environment = machine.environments.first();
+        let diagnosis = diagnose(&Catalog::built_in().unwrap(), &machine, environment);
+        let links = chain(&machine, environment, &diagnosis).into_iter();
+        links.filter(|link| link.state == LinkState::Broken).map(|l| l.part).collect::<Vec<_>>()
+    };
+    assert_eq!(broken(|_| {}), []);
+    assert_eq!(broken(|machine| machine.driver = Driver::default()), [Part::Driver]);
+    assert_eq!(broken(|machine| machine.search.path.clear()), [Part::Cuda, Part::Cudnn]);
+    assert_eq!(broken(|machine| drop(machine.groups[0].files.pop())), [Part::Cudnn]);
+    assert_eq!(broken(|machine| machine.avx = false), [Part::Framework]);
+}
+
+#[test]
+fn the_route_passes_the_empty_folders_and_stops_at_the_first_copy() {
+    let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+    machine.search.path.splice(0..0, [r"C:\empty".into(), r"C:\old".into()]);
+    let files = [r"C:\old", r"C:\apart"].map(|folder| file(folder, "cudart64_110.dll", "11.0"));
+    machine.groups[1].files.extend(files.clone());
+    let environment = &machine.environments[0];
+    let table = diagnose(&Catalog::built_in().unwrap(), &machine, Some(environment)).table;
+    let expected = [
+        Stop::Empty(vec![SYSTEM32.into(), r"C:\empty".into()]),
+        Stop::Wins(&files[0]),
+        Stop::Hidden(&machine.groups[0].files[0]),
+        Stop::Unsearched(&files[1]),
+    ];
+    assert_eq!(route(&machine, environment, &table[0]), expected);
 }

@@ -125,20 +125,7 @@ impl<'a> Planner<'a> {
         if self.need.framework.is_none() {
             return if release.belongs_to(&self.need.cuda) { Ok(()) } else { Err(None) };
         }
-        let cuda = release.clone();
-        if let Some(library) = self.first_absent_name(release, &self.need.required()) {
-            return Err(Some(Finding::OtherFileNames { cuda, library }));
-        }
-        if *release < self.need.cuda {
-            return Err(Some(Finding::OlderThanBuild { cuda, built: self.need.cuda.clone() }));
-        }
-        Ok(())
-    }
-
-    fn first_absent_name(&self, release: &Version, components: &[Component]) -> Option<String> {
-        let theirs = self.catalog.cuda.libraries(self.need.os, release);
-        let mut needed = self.need.libraries.iter().filter(|l| components.contains(&l.component));
-        needed.find(|library| !theirs.contains(library)).map(|library| library.file.clone())
+        self.need.accepts_cuda(self.catalog, release).map_err(Some)
     }
 
     fn no_source(&self, release: &Version, missing: &[Component]) -> Finding {
@@ -218,13 +205,13 @@ impl<'a> Planner<'a> {
     fn completed(&self, base: &Combination, missing: &[Component]) -> Option<Combination> {
         let without = |source: &Version| {
             let related = source.major() == base.cuda.major()
-                && self.first_absent_name(source, missing).is_none();
+                && self.need.first_absent_name(self.catalog, source, missing).is_none();
             let mut replaced = missing.to_vec();
             self.keep_consistent(&mut replaced, &base.cuda, source);
             let mut combination = base.clone();
             combination.cautions.extend(self.target.driver(&self.catalog.cuda, source).ok()?);
             combination.reused.retain(|reuse| !replaced.contains(&reuse.component));
-            (related && self.first_absent_name(source, &replaced).is_none())
+            (related && self.need.first_absent_name(self.catalog, source, &replaced).is_none())
                 .then_some((combination, replaced))
         };
         let from_groups = self.trusted().filter_map(|group| {

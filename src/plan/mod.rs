@@ -3,6 +3,7 @@
 mod clean;
 mod cover;
 mod fit;
+mod grid;
 mod matching;
 mod mend;
 mod need;
@@ -18,6 +19,7 @@ use serde::Serialize;
 
 pub use clean::Cleaning;
 pub use fit::{Target, outdated_driver};
+pub use grid::{Cell, Grid};
 pub use matching::{Matching, Planner};
 pub use mend::{Mend, MendKind, Mender, new_environment};
 pub use need::Need;

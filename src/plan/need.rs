@@ -209,6 +209,29 @@ impl Need {
         components
     }
 
+    /// Whether the framework can use a release: the same file names, and not older than its own.
+    pub fn accepts_cuda(&self, catalog: &Catalog, release: &Version) -> Result<(), Finding> {
+        let cuda = release.clone();
+        match self.first_absent_name(catalog, release, &self.required()) {
+            Some(library) => Err(Finding::OtherFileNames { cuda, library }),
+            None if cuda < self.cuda => {
+                Err(Finding::OlderThanBuild { cuda, built: self.cuda.clone() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn first_absent_name(
+        &self,
+        catalog: &Catalog,
+        release: &Version,
+        components: &[Component],
+    ) -> Option<String> {
+        let theirs = catalog.cuda.libraries(self.os, release);
+        let mut needed = self.libraries.iter().filter(|l| components.contains(&l.component));
+        needed.find(|library| !theirs.contains(library)).map(|library| library.file.clone())
+    }
+
     pub fn accepts_cudnn(&self, version: &Version) -> bool {
         self.cudnn.as_ref().is_some_and(|wanted| match self.framework {
             Some(_) => version.major() == wanted.major() && version >= wanted,

@@ -174,3 +174,18 @@ fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
     assert!(best("8.2.0").take_of(Component::Cudnn).is_none() && best("8.2.0").cautions.is_empty());
     assert!(matches!(best("8.0.4").cautions[..], [Finding::NeighbourConflict { .. }]));
 }
+
+#[test]
+fn the_grid_blocks_cuda_10_on_an_rtx_30() {
+    let driver = StandIn::parse(Some("536.23"), Some("8.6")).unwrap().describe();
+    let grid = Grid::new(&Catalog::built_in().unwrap(), Os::Windows, &driver);
+    let cell = |tensorflow, cuda| {
+        let row = grid.rows.iter().find(|row| row.covers(&v(tensorflow))).unwrap();
+        row.cells[grid.columns.iter().position(|column| *column == v(cuda)).unwrap()]
+    };
+    assert_eq!(
+        [cell("2.10.1", "11.2"), cell("2.5", "11.8"), cell("2.4", "11.1"), cell("2.2", "10.1")],
+        [Cell::Built, Cell::Works, Cell::Apart, Cell::Blocked]
+    );
+    assert_eq!((grid.rows.len(), grid.columns.last()), (5, Some(&v("11.8"))));
+}

@@ -1,0 +1,101 @@
+//! The chain from the GPU to the framework, and the link at which it breaks.
+
+use serde::Serialize;
+
+use super::{Diagnosis, Finding};
+use crate::catalog::Component;
+use crate::machine::{DriverState, Environment, Machine};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Part {
+    Gpu,
+    Driver,
+    Cuda,
+    Cudnn,
+    Framework,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LinkState {
+    Sound,
+    Broken,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub part: Part,
+    pub state: LinkState,
+    /// Its name or version on this machine.
+    pub found: Option<String>,
+    /// The version that the framework asks for.
+    pub needed: Option<String>,
+}
+
+pub fn chain(
+    machine: &Machine,
+    environment: Option<&Environment>,
+    diagnosis: &Diagnosis,
+) -> Vec<Link> {
+    let broken: Vec<_> = diagnosis.findings.iter().flat_map(parts_at_fault).collect();
+    let link = |part, is_known: bool, found: Option<String>, needed| {
+        let state = match (broken.contains(&part), is_known) {
+            (true, _) => LinkState::Broken,
+            (false, true) => LinkState::Sound,
+            (false, false) => LinkState::Unknown,
+        };
+        Link { part, state, found, needed }
+    };
+    let version_of = |component| {
+        let row = diagnosis.table.iter().find(|row| row.component == Some(component))?;
+        Some(row.winner()?.version()?.series().to_string())
+    };
+    let (driver, need) = (&machine.driver, diagnosis.need.as_ref());
+    let card = machine.adapters.iter().flatten().find(|adapter| adapter.nvidia);
+    let gpu = driver.gpus.first().map(|gpu| &gpu.name).or(card.map(|card| &card.name));
+    let answers = matches!(driver.state, DriverState::Ready | DriverState::StandIn);
+    let cudnn = need.and_then(|need| Some(need.cudnn.as_ref()?.to_string()));
+    let framework = environment.and_then(|found| found.framework.as_ref());
+    let framework = framework.map(|found| format!("{} {}", found.package, found.version));
+    let cuda = need.map(|need| need.cuda.to_string());
+    vec![
+        link(Part::Gpu, gpu.is_some(), gpu.map(|name| name.replace("NVIDIA ", "")), None),
+        link(Part::Driver, answers, driver.version.as_ref().map(ToString::to_string), None),
+        link(Part::Cuda, cuda.is_some(), version_of(Component::Cudart), cuda),
+        link(Part::Cudnn, cudnn.is_some(), version_of(Component::Cudnn), cudnn),
+        link(Part::Framework, framework.is_some(), framework, None),
+    ]
+}
+
+impl Part {
+    /// Microsoft's runtime, which is no component, counts as the framework's.
+    pub fn of_file(name: &str) -> Self {
+        match Component::of_file(name) {
+            Some(component) if component.is_in_toolkit() => Self::Cuda,
+            Some(_) => Self::Cudnn,
+            None => Self::Framework,
+        }
+    }
+}
+
+fn parts_at_fault(finding: &Finding) -> Vec<Part> {
+    match (finding, finding.libraries()) {
+        (_, libraries @ [_, ..]) => libraries.iter().map(|name| Part::of_file(name)).collect(),
+        (
+            Finding::NoCard
+            | Finding::CardDisabled { .. }
+            | Finding::NoDevice
+            | Finding::GpuHidden { .. }
+            | Finding::GpuTooOld { .. },
+            _,
+        ) => vec![Part::Gpu],
+        (Finding::NeighbourConflict { .. }, _) => vec![Part::Cudnn],
+        (Finding::LibdeviceMissing | Finding::WiringFilesGone, _) => vec![Part::Cuda],
+        _ if finding.cause().starts_with("driver-") || *finding == Finding::RemoteSession => {
+            vec![Part::Driver]
+        }
+        _ => vec![Part::Framework],
+    }
+}
