@@ -11,8 +11,13 @@ fn main() -> std::io::Result<()> {
             .set_manifest(include_str!("../assets/windows.manifest"));
         resource
             .set("OriginalFilename", "cudafit.exe")
+            .set("FileDescription", "cudafit")
             .set("LegalCopyright", "MIT licence")
             .compile()?;
+        if std::env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|linker| linker == "msvc") {
+            // Imports come from System32 alone. MinGW's linker has no such flag; see the manifest.
+            println!("cargo::rustc-link-arg-bins=/DEPENDENTLOADFLAG:0x800");
+        }
     }
     Ok(())
 }

@@ -182,6 +182,10 @@ pub enum Error {
     Internal {
         detail: String,
     },
+    Crashed {
+        path: String,
+    },
+    NoRenderer,
 }
 
 impl Error {

@@ -3,25 +3,18 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{At, Error, Result, shown};
 use crate::files;
+use crate::settings::Settings;
 
 const SETTINGS_FORMAT: u32 = 1;
+const KEPT_RECORD: &str = "cudafit-kept.json";
 
 #[derive(Clone, Debug)]
 pub struct Home {
     root: PathBuf,
     /// A home that the person named holds the store whatever its name looks like.
     named: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Settings {
-    format: u32,
-    pub store: Option<PathBuf>,
-    pub language: Option<String>,
 }
 
 /// Held while anything is being changed. The system lets go of it when the process dies.
@@ -34,8 +27,13 @@ impl Home {
         let home = match std::env::var_os("CUDAFIT_HOME").filter(|value| !value.is_empty()) {
             Some(root) => Self::at(Path::new(&root)),
             None => {
-                let root = dirs::data_local_dir().ok_or(Error::NoHome)?.join("cudafit");
-                Self { root, named: false }
+                let usual = dirs::data_local_dir().map(|folder| folder.join("cudafit"));
+                // A kept copy belongs to the home that it lies in.
+                let beside =
+                    std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
+                let kept = beside.filter(|folder| folder.join(KEPT_RECORD).is_file());
+                let named = kept.is_some() && kept != usual;
+                Self { root: kept.or(usual).ok_or(Error::NoHome)?, named }
             }
         };
         match home.root.to_str() {
@@ -58,6 +56,14 @@ impl Home {
 
     pub fn logs(&self) -> PathBuf {
         self.root.join("logs")
+    }
+
+    pub fn kept_record(&self) -> PathBuf {
+        self.root.join(KEPT_RECORD)
+    }
+
+    pub fn kept_program(&self) -> PathBuf {
+        self.root.join(format!("cudafit{}", std::env::consts::EXE_SUFFIX))
     }
 
     /// A name, not yet in use, for a folder of files that are moved aside.
@@ -90,7 +96,7 @@ impl Home {
 
     pub fn update_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
         let path = self.settings_file();
-        let mut settings = match files::read_versioned(&path, SETTINGS_FORMAT) {
+        let mut settings: Settings = match files::read_versioned(&path, SETTINGS_FORMAT) {
             Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
             read => read.unwrap_or_default(),
         };
@@ -110,6 +116,39 @@ impl Home {
             Err(TryLockError::WouldBlock) => Err(Error::Busy),
             Err(TryLockError::Error(error)) => Err(Error::io(&path, &error)),
         }
+    }
+
+    /// Deletes the records, lets go of the lock, and returns the files that are left.
+    /// The home may be a folder that the person named and also uses, so each goes by its name.
+    pub fn erase(&self, lock: impl Sized) -> Result<Vec<PathBuf>> {
+        let is_ours = |path: &PathBuf| {
+            let name = files::file_name(path);
+            let is_entry =
+                name.split_once(".json").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+            is_entry
+                || ["activity", "cudafit-", "renderer-"].iter().any(|start| name.starts_with(start))
+        };
+        let records =
+            [self.journal(), self.logs()].into_iter().flat_map(|folder| files::children(&folder));
+        records
+            .filter(is_ours)
+            .chain([self.settings_file()])
+            .try_for_each(|file| files::remove_file(&file))?;
+        drop(lock);
+        files::remove_file(&self.root.join("lock"))?;
+        for folder in files::children(&self.root.join("aside")) {
+            let _ = fs::remove_dir(folder);
+        }
+        for folder in [
+            self.journal(),
+            self.logs(),
+            self.root.join("aside"),
+            self.own_store(),
+            self.root.clone(),
+        ] {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(files::children(&self.root))
     }
 
     fn settings_file(&self) -> PathBuf {

@@ -19,6 +19,7 @@ mod os;
 mod parallel;
 mod plan;
 mod progress;
+mod settings;
 mod support;
 mod system;
 mod text;

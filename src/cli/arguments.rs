@@ -109,6 +109,13 @@ pub enum Command {
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
+    Keep,
+    Uninstall {
+        #[arg(long, short)]
+        yes: bool,
+        #[arg(long)]
+        force: bool,
+    },
     Report {
         #[arg(long, value_name = "PATH")]
         python: Option<PathBuf>,

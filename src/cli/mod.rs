@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod doctor;
 mod fix;
+mod keep;
 mod plan;
 mod repair;
 mod sets;
@@ -24,7 +25,7 @@ use crate::home::Home;
 use crate::job::{Job, Sources};
 use crate::machine::{Environment, Machine, Scope, StandIn};
 use crate::progress::{Control, Progress};
-use crate::support::{Activity, SupportLog};
+use crate::support::{Activity, SupportLog, crash};
 use crate::text::{Language, Text, say};
 use crate::{files, gui};
 use arguments::{Arguments, Command};
@@ -52,13 +53,19 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
         arguments.command,
         Some(Command::Fix { .. } | Command::Check { .. } | Command::Install { .. })
     );
-    let status =
-        home.and_then(|home| prepare(home, &arguments)).and_then(|job| match arguments.command {
+    let opens_window = arguments.command.is_none();
+    let status = crash::guarded(|| {
+        let job = prepare(home.inspect(crash::log_panics)?, &arguments)?;
+        match arguments.command {
             None => gui::run(job, language).map(|()| ALL_WELL),
             Some(command) => execute(job, console.clone(), command),
-        });
+        }
+    });
     ExitCode::from(status.unwrap_or_else(|error| {
         console.fail(&error, if has_stages { check::nothing_ran() } else { json!({}) });
+        if opens_window {
+            gui::alert(&console.text.error(&error));
+        }
         if error.is_wrong_use() { WRONG_USE } else { PROBLEM }
     }))
 }
@@ -115,6 +122,8 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
         }
         Command::Plan { framework, os } => terminal.plan(&framework, os),
         Command::Check { python, set } => terminal.check(python.as_deref(), set.as_deref()),
+        Command::Keep => terminal.keep(),
+        Command::Uninstall { yes, force } => terminal.uninstall(yes, force),
         Command::List => terminal.list(),
         Command::History => terminal.history(),
         Command::Undo { number, yes, force } => terminal.undo(number, yes, force),

@@ -55,9 +55,8 @@ impl Terminal {
             .map(|fresh| self.job.repair(&machine, fresh))
             .unwrap_or_default();
         let mut failures = Vec::new();
-        for mend in repair.mends.iter().filter(|mend| {
-            options.wants(mend) && (mend.kind != MendKind::MoveAside || repair.may_move_aside)
-        }) {
+        for mend in repair.mends.iter().filter(|mend| options.wants(mend) && repair.is_ready(mend))
+        {
             if mend.is_optional() {
                 self.console.note(self.text().of("mend-kind", &mend.kind).text);
             }

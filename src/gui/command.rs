@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::repair::RepairCommand;
+use super::settings::SettingsCommand;
 use crate::catalog::Component;
 use crate::text::Language;
 use crate::version::Version;
@@ -21,6 +22,7 @@ pub enum Page {
     Check,
     Clean,
     History,
+    Settings,
 }
 
 /// What the libraries are for.
@@ -28,7 +30,8 @@ pub enum Page {
 pub enum Choice {
     /// An index into the machine's environments.
     Environment(usize),
-    TensorFlow(Version),
+    /// A requirement, such as `tensorflow==2.10`.
+    Framework(String),
     Cuda(Version),
 }
 
@@ -60,6 +63,9 @@ pub enum Command {
     Trust,
     Repairing(bool),
     Repair(RepairCommand),
+    Settings(SettingsCommand),
+    /// Goes on with the unfinished work, or forgets it.
+    Resume(bool),
     Export,
     Dismiss,
     /// Asks first if work is going on.

@@ -1,16 +1,16 @@
-//! What all screens share: the steps on the side, the title, the buttons below, and dialogs.
+//! What all screens share: the steps on the side, the title, and the buttons below.
 
 use eframe::egui::{
-    Align, Button, CentralPanel, Event, Frame, Id, Key, Label, Layout, Link, Margin, Modal, Panel,
-    RichText, ScrollArea, TextStyle, Ui, ViewportCommand,
+    Align, Button, CentralPanel, Event, Frame, Id, Key, Layout, Link, Margin, Panel, RichText,
+    ScrollArea, Stroke, StrokeKind, Ui, ViewportCommand, vec2,
 };
 
-use super::command::{Command, Dialog, Page};
-use super::repair::RepairCommand;
+use super::command::{Command, Page};
+use super::overlay;
 use super::screens::{self, Footer};
-use super::theme::{bold, palette};
+use super::theme::{RADIUS, bold, palette};
 use super::widgets::{Mark, Widgets};
-use super::wizard::{Overlay, Wizard};
+use super::wizard::Wizard;
 use crate::text::say;
 
 const SET_UP: [Page; 7] = [
@@ -26,7 +26,8 @@ const REPAIR: [Page; 5] = [Page::Welcome, Page::Paste, Page::Framework, Page::Re
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
     let (colours, mut commands) = (palette(ui), Vec::new());
-    let was_typing = ui.memory(|memory| memory.focused().is_some());
+    // Asked before anything is drawn, since a text field lets go of the focus on Enter.
+    let entered = is_entered(ui) && wizard.overlay.is_none();
     let panel = |fill, x, y| Frame::new().fill(fill).inner_margin(Margin::symmetric(x, y));
     Panel::left("steps")
         .exact_size(196.0)
@@ -37,7 +38,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
         });
     let footer = screens::footer(wizard);
     Panel::bottom("buttons").frame(panel(colours.page, 24, 10)).show(ui, |ui| {
-        buttons(ui, wizard, &footer, !was_typing && wizard.overlay.is_none(), &mut commands);
+        buttons(ui, wizard, &footer, entered, &mut commands);
     });
     CentralPanel::default().frame(panel(colours.page, 0, 0)).show(ui, |ui| {
         ScrollArea::vertical().id_salt(wizard.page as u8).auto_shrink(false).show(ui, |ui| {
@@ -49,10 +50,12 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
                 );
                 ui.add_space(2.0);
                 screens::show(ui, wizard, &mut commands);
+                scroll_by_keyboard(ui);
             });
         });
     });
-    overlay(ui, wizard, &mut commands);
+    overlay::show(ui, wizard, &mut commands);
+    show_focus(ui);
 
     let busy = wizard.is_busy() || wizard.tasks.look.is_some() || wizard.tasks.stock.is_some();
     let title = format!(
@@ -76,7 +79,7 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     for (index, &step) in steps.iter().enumerate() {
         let name = wizard.text.of("step", &step).text;
         ui.horizontal(|ui| {
-            ui.set_min_height(28.0);
+            ui.set_min_height(26.0);
             ui.mark(if index < reached {
                 Mark::Good
             } else {
@@ -96,7 +99,7 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     }
     ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
         commands.extend(ui.link(say!(wizard.text, "export")).clicked().then_some(Command::Export));
-        for page in [Page::History, Page::Clean] {
+        for page in [Page::Settings, Page::History, Page::Clean] {
             let name = RichText::new(wizard.text.of("step", &page).text);
             let link = ui.add_enabled(
                 !wizard.is_busy(),
@@ -112,9 +115,21 @@ fn buttons(
     ui: &mut Ui,
     wizard: &Wizard,
     footer: &Footer,
-    takes_enter: bool,
+    entered: bool,
     commands: &mut Vec<Command>,
 ) {
+    if !footer.licences.is_empty() {
+        // Beside the button that accepts them, wherever the page is scrolled to.
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new(say!(wizard.text, "plan-licences")).small());
+            for (name, address) in &footer.licences {
+                ui.hyperlink_to(
+                    RichText::new(say!(wizard.text, "match-licence", name = name)).small(),
+                    address,
+                );
+            }
+        });
+    }
     ui.horizontal(|ui| {
         ui.set_min_height(32.0);
         if let Some(page) = footer.back {
@@ -122,8 +137,6 @@ fn buttons(
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some((label, command)) = &footer.primary {
-                let entered =
-                    takes_enter && ui.input(|input| input.events.iter().any(is_fresh_enter));
                 let pressed = ui.primary(label, command.is_some()) || entered;
                 commands.extend(command.clone().filter(|_| pressed));
             }
@@ -135,79 +148,41 @@ fn buttons(
 }
 
 /// A key that is held down must not carry anyone past a plan or a licence.
-fn is_fresh_enter(event: &Event) -> bool {
-    matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. })
+pub fn is_entered(ui: &Ui) -> bool {
+    let is_fresh = |event: &Event| {
+        matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. })
+    };
+    ui.memory(|memory| memory.focused().is_none())
+        && ui.input(|input| input.events.iter().any(is_fresh))
 }
 
-fn overlay(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let Wizard { overlay: Some(overlay), text, fields, .. } = wizard else { return };
-    let frame = Frame::window(ui.style()).inner_margin(20);
-    let modal = Modal::new(Id::unique("overlay")).frame(frame).show(ui.ctx(), |ui| {
-        ui.set_width(480.0);
-        let (primary, cancel) = match overlay {
-            Overlay::Overwrite { id, error } => {
-                ui.label(text.error(error).text);
-                ui.weak(say!(text, "history-overwrite-about"));
-                let force = Command::Repair(RepairCommand::Undo { id: *id, force: true });
-                ((say!(text, "history-overwrite"), force), Some(say!(text, "cancel")))
-            }
-            Overlay::Export { page, summary } => {
-                ui.bold(say!(text, "export"));
-                ui.label(say!(text, "export-about"));
-                ui.card(|ui| {
-                    let (lines, height) =
-                        (page.lines().collect::<Vec<_>>(), ui.text_style_height(&TextStyle::Small));
-                    ui.spacing_mut().item_spacing.y = 0.0;
-                    ScrollArea::both().max_height(140.0).auto_shrink(false).show_rows(
-                        ui,
-                        height,
-                        lines.len(),
-                        |ui, rows| {
-                            lines[rows].iter().for_each(|line| {
-                                _ = ui.add(Label::new(RichText::new(*line).small()).extend())
-                            });
-                        },
-                    );
-                });
-                if ui.button(say!(text, "export-copy")).clicked() {
-                    ui.ctx().copy_text(summary.clone());
-                }
-                commands.extend(ui.path_field(
-                    text,
-                    &say!(text, "export-file"),
-                    &mut fields.log,
-                    Dialog::SaveLog,
-                ));
-                (
-                    (
-                        say!(text, "export-save"),
-                        Command::Use(Dialog::SaveLog, fields.log.clone().into()),
-                    ),
-                    Some(say!(text, "cancel")),
-                )
-            }
-            Overlay::Notice(message) => {
-                ui.label(&message.text);
-                message.next.iter().for_each(|next| _ = ui.weak(next));
-                ((say!(text, "ok"), Command::Dismiss), None)
-            }
-            Overlay::Closing => {
-                ui.bold(say!(text, "closing-title"));
-                ui.label(say!(text, "closing-about"));
-                (
-                    (say!(text, "closing-stop"), Command::CloseAnyway),
-                    Some(say!(text, "closing-stay")),
-                )
-            }
-        };
-        ui.add_space(8.0);
-        ui.horizontal(|ui| {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                commands.extend(ui.primary(&primary.0, true).then_some(primary.1));
-                commands
-                    .extend(cancel.filter(|label| ui.secondary(label)).map(|_| Command::Dismiss));
-            });
-        });
-    });
-    commands.extend(modal.should_close().then_some(Command::Dismiss));
+/// A ring around whatever has the keyboard, which is also scrolled into view.
+fn show_focus(ui: &Ui) {
+    let focused = ui.memory(|memory| memory.focused());
+    let Some(widget) = focused.and_then(|id| ui.ctx().read_response(id)) else { return };
+    let painter =
+        ui.ctx().layer_painter(widget.layer_id).with_clip_rect(widget.interact_rect.expand(4.0));
+    painter.rect_stroke(
+        widget.rect.expand(1.5),
+        RADIUS,
+        Stroke::new(2.0, palette(ui).text),
+        StrokeKind::Outside,
+    );
+}
+
+/// Keeps the focus in view, and lets Page Up and Page Down scroll.
+fn scroll_by_keyboard(ui: &Ui) {
+    let (focused, id) = (ui.memory(|memory| memory.focused()), Id::unique("last focus"));
+    if ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), focused)) != focused
+        && let Some(widget) = focused.and_then(|id| ui.ctx().read_response(id))
+        && widget.layer_id == ui.layer_id()
+        && widget.interact_rect != widget.rect
+    {
+        ui.scroll_to_rect(widget.rect.expand(12.0), None);
+    }
+    let [up, down] =
+        [Key::PageUp, Key::PageDown].map(|key| ui.input(|input| input.num_presses(key)) as f32);
+    if up != down {
+        ui.scroll_with_delta(vec2(0.0, (up - down) * ui.clip_rect().height() * 0.8));
+    }
 }

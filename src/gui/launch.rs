@@ -1,74 +1,124 @@
 //! Opens the window, with one renderer after another until one draws.
 //!
 //! A machine without a driver, or behind Remote Desktop, has no usable OpenGL, and a broken
-//! driver can kill the process. So each attempt is noted first, and the next start skips it.
+//! driver can kill the process. So each attempt is noted first, and later starts pass it over.
 
 use std::fs;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use eframe::egui::{IconData, ViewportBuilder};
 
-use super::Wizard;
+use super::{SIZE, SMALLEST_SIZE, Wizard};
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::support::crash;
 use crate::system;
-use crate::text::{Language, Text};
+use crate::text::{Language, Message};
 
 /// The values of `CUDAFIT_RENDERER`. WARP is Windows' own software renderer.
 const RENDERERS: &[&str] = if cfg!(windows) { &["dx12", "warp", "opengl"] } else { &["opengl"] };
 
 pub fn run(job: Job, language: Language) -> Result<()> {
     system::leave_console();
-    let note = job.home.logs().join("renderer-attempt");
-    let failed_last =
-        fs::read_to_string(&note).ok().and_then(|name| RENDERERS.iter().position(|r| *r == name));
-    let mut order = RENDERERS.to_vec();
-    order.rotate_left(failed_last.map_or(0, |index| index + 1));
-    if let Some(forced) =
-        std::env::var("CUDAFIT_RENDERER").ok().filter(|name| RENDERERS.contains(&name.as_str()))
-    {
-        order.retain(|name| *name == forced);
-    }
-    let mut detail = String::new();
-    for renderer in order {
-        let _ = fs::create_dir_all(job.home.logs()).and_then(|()| fs::write(&note, renderer));
+    let attempts = Attempts(job.home.logs().join("renderer-attempt"));
+    let (crashed, forced) = (attempts.unfinished(), std::env::var("CUDAFIT_RENDERER").ok());
+    let order: Vec<_> = match RENDERERS.iter().find(|name| forced.as_deref() == Some(name)) {
+        Some(name) => vec![name],
+        // A crash of the only one may have been chance, and there is nothing else to try.
+        None => RENDERERS
+            .iter()
+            .filter(|name| RENDERERS.len() == 1 || !crashed.contains(name))
+            .collect(),
+    };
+    let mut failure = Error::NoRenderer;
+    for &renderer in order {
+        attempts.note(renderer, true);
+        let drew = Arc::new(AtomicBool::new(false));
         let start = |context: &eframe::CreationContext| {
             let wizard = Wizard::new(job.clone(), language, context.egui_ctx.clone());
-            Ok(Box::new(Starting { wizard, note: Some(note.clone()) }) as Box<dyn eframe::App>)
+            let starting =
+                Starting { wizard, attempts: attempts.clone(), renderer, drew: drew.clone() };
+            Ok(Box::new(starting) as Box<dyn eframe::App>)
         };
-        match catch_unwind(AssertUnwindSafe(|| {
+        let outcome = crash::guarded(|| {
             eframe::run_native("cudafit", options(renderer), Box::new(start))
-        })) {
-            Ok(Ok(())) => return Ok(()),
-            Ok(Err(error)) => detail = error.to_string(),
-            Err(_) => detail = format!("{renderer}: panic"),
-        }
-        if !note.exists() && note.parent().is_some_and(|folder| folder.exists()) {
-            break; // It had drawn, so the renderer is not to blame.
+                .map_err(|error| Error::NoWindow { detail: error.to_string() })
+        });
+        match outcome {
+            _ if drew.load(Ordering::Relaxed) => return outcome,
+            Ok(()) => {
+                attempts.note(renderer, false);
+                return Ok(());
+            }
+            // After a panic the next renderer may fail for that alone, so it is not tried again.
+            Err(error @ Error::Crashed { .. }) => failure = error,
+            Err(error) => {
+                attempts.note(renderer, false);
+                failure = error;
+            }
         }
     }
-    let error = Error::NoWindow { detail };
-    if cfg!(windows) {
-        let message = Text::new(language).error(&error);
-        let words = format!("{}\n\n{}", message.text, message.next.unwrap_or_default());
+    if failure == Error::NoRenderer {
+        // By the next start the driver may have been mended.
+        let _ = fs::remove_file(&attempts.0);
+    }
+    Err(match failure {
+        Error::Crashed { path } => Error::NoWindow { detail: path },
+        other => other,
+    })
+}
+
+/// For whoever double-clicked, and has no terminal to read an error in.
+pub fn alert(message: &Message) {
+    let has_display =
+        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    if cfg!(windows) || has_display && !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        let words = format!("{}\n\n{}", message.text, message.next.as_deref().unwrap_or_default());
         rfd::MessageDialog::new().set_title("cudafit").set_description(words).show();
     }
-    Err(error)
+}
+
+/// A file with the renderers that were started and never drew, one to a line.
+#[derive(Clone)]
+struct Attempts(PathBuf);
+
+impl Attempts {
+    fn unfinished(&self) -> Vec<&'static str> {
+        let noted = fs::read_to_string(&self.0).unwrap_or_default();
+        RENDERERS.iter().copied().filter(|name| noted.lines().any(|line| line == *name)).collect()
+    }
+
+    fn note(&self, renderer: &'static str, started: bool) {
+        let mut names = self.unfinished();
+        names.retain(|name| *name != renderer);
+        names.extend(started.then_some(renderer));
+        let _ = match names.is_empty() {
+            true => fs::remove_file(&self.0),
+            false => self
+                .0
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&self.0, names.join("\n"))),
+        };
+    }
 }
 
 /// Withdraws the note once a few frames have reached the screen.
 struct Starting {
     wizard: Wizard,
-    note: Option<PathBuf>,
+    attempts: Attempts,
+    renderer: &'static str,
+    drew: Arc<AtomicBool>,
 }
 
 impl eframe::App for Starting {
     fn logic(&mut self, context: &eframe::egui::Context, frame: &mut eframe::Frame) {
-        if let Some(note) = self.note.take_if(|_| context.cumulative_frame_nr() >= 3) {
-            let _ = fs::remove_file(note);
-        } else if self.note.is_some() {
+        if context.cumulative_frame_nr() < 3 {
             context.request_repaint();
+        } else if !self.drew.swap(true, Ordering::Relaxed) {
+            self.attempts.note(self.renderer, false);
         }
         self.wizard.logic(context, frame);
     }
@@ -80,12 +130,11 @@ impl eframe::App for Starting {
 
 fn options(renderer: &str) -> eframe::NativeOptions {
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
-    // This fits 1366 × 768 at 125%.
     let viewport = ViewportBuilder::default()
         .with_app_id("cudafit")
         .with_icon(icon.unwrap_or_else(|_| IconData::default()))
-        .with_inner_size([900.0, 540.0])
-        .with_min_inner_size([760.0, 440.0]);
+        .with_inner_size(SIZE)
+        .with_min_inner_size(SMALLEST_SIZE);
     let options = eframe::NativeOptions {
         viewport,
         centered: true,
@@ -110,7 +159,7 @@ fn with_dx12(mut options: eframe::NativeOptions, software: bool) -> eframe::Nati
         setup.instance_descriptor.backend_options.dx12.shader_compiler = wgpu::Dx12Compiler::Fxc;
         setup.power_preference = wgpu::PowerPreference::LowPower;
         if software {
-            setup.native_adapter_selector = Some(std::sync::Arc::new(|adapters, _| {
+            setup.native_adapter_selector = Some(Arc::new(|adapters, _| {
                 let warp = adapters
                     .iter()
                     .find(|adapter| adapter.get_info().device_type == wgpu::DeviceType::Cpu);

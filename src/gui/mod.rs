@@ -1,11 +1,15 @@
 //! The window. Screens draw the [`Wizard`] and send commands; only the wizard carries them out.
 
 mod command;
+mod failure;
 mod frame;
 mod launch;
+mod overlay;
+mod pictures;
 mod proposal;
 mod repair;
 mod screens;
+mod settings;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -14,8 +18,12 @@ mod widgets;
 mod wizard;
 mod work;
 
-pub use launch::run;
+pub use launch::{alert, run};
 use wizard::Wizard;
+
+/// With a title bar and the taskbar, this fits 1366 × 768 at 125%.
+const SIZE: [f32; 2] = [900.0, 520.0];
+const SMALLEST_SIZE: [f32; 2] = [760.0, 440.0];
 
 impl eframe::App for Wizard {
     /// Runs while the window is hidden too, so the work goes on.

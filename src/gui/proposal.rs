@@ -11,8 +11,10 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::install::store;
 use crate::job::{Destination, Order, Room};
+use crate::machine::Environment;
 use crate::os::Os;
-use crate::plan::{Matching, MendKind, Need, Plan};
+use crate::plan::{Grid, Matching, MendKind, Need, Plan};
+use crate::settings::{Purpose, Unfinished};
 
 /// The Match screen's subject.
 pub struct Proposal {
@@ -20,6 +22,7 @@ pub struct Proposal {
     /// The framework's optional components, those that were unticked too.
     pub extras: Vec<Component>,
     pub matching: Matching,
+    pub grid: Grid,
     pub selected: usize,
     pub plan: Option<(Plan, Room)>,
     /// What stands in the way that the person can change here.
@@ -31,19 +34,12 @@ impl Wizard {
         let catalog = &self.job.catalog;
         match choice {
             Choice::Environment(index) => {
-                let framework =
-                    self.machine.as_ref()?.environments.get(*index)?.framework.as_ref()?;
-                Some(Need::of_installed(catalog, Os::HOST, framework))
+                let machine = self.machine.as_ref()?;
+                let framework = machine.environments.get(*index)?.framework.as_ref()?;
+                Some(Need::of_installed(catalog, machine.os, framework))
             }
-            Choice::TensorFlow(series) => {
-                Need::of_requirement(catalog, Os::HOST, &format!("tensorflow-gpu=={series}"))
-                    .ok()
-                    .map(|need| {
-                        need.map(|need| Need {
-                            framework: Some(format!("TensorFlow {series}")),
-                            ..need
-                        })
-                    })
+            Choice::Framework(requirement) => {
+                Need::of_requirement(catalog, Os::HOST, requirement).ok()
             }
             Choice::Cuda(release) => {
                 let cudnn =
@@ -76,7 +72,8 @@ impl Wizard {
                 Some(_) => None,
                 None => job.shortage(machine, &order, &self.stock),
             };
-            Proposal { order, extras, matching, selected, plan, problem }
+            let grid = Grid::new(&job.catalog, machine.os, &machine.driver);
+            Proposal { order, extras, matching, grid, selected, plan, problem }
         };
         self.proposal = self.need_of(choice).map(|need| need.map(propose));
     }
@@ -88,12 +85,61 @@ impl Wizard {
             return;
         };
         let (order, stock) = (proposal.order.clone(), self.stock.clone());
+        let purpose = match self.choice.clone() {
+            Some(Choice::Framework(requirement)) => Some(Purpose::Framework(requirement)),
+            Some(Choice::Cuda(release)) => Some(Purpose::Cuda(release)),
+            _ => self.environment().map(|found| Purpose::Environment(found.location().to_owned())),
+        };
+        let unfinished = purpose.map(|purpose| Unfinished {
+            purpose,
+            cuda: combination.cuda.clone(),
+            store: files::typed(Path::new(&self.fields.store)),
+            archives: self.job.sources.folders.clone(),
+        });
+        // The work itself will say so if the home cannot be written.
+        let _ = self.save(|settings| settings.unfinished.clone_from(&unfinished));
         self.tasks.install = self.start(move |job, progress| {
             let journal = job.journal(progress)?;
             let gathered = job.gather(&machine, &order, &stock, &combination, progress)?;
             job.install(&journal, &order, &gathered, progress, |_| Ok(()))
         });
         (self.work, self.page) = (Work::default(), Page::Download);
+    }
+
+    pub(super) fn forget_unfinished(&mut self) {
+        let _ = self.save(|settings| settings.unfinished = None);
+    }
+
+    pub(super) fn resume(&mut self) -> Result<()> {
+        let Some(unfinished) = self.settings.saved.unfinished.clone() else { return Ok(()) };
+        self.choice = match unfinished.purpose {
+            Purpose::Environment(path) => {
+                self.remember(Environment::open(&path)?).map(Choice::Environment)
+            }
+            Purpose::Framework(requirement) => Some(Choice::Framework(requirement)),
+            Purpose::Cuda(release) => Some(Choice::Cuda(release)),
+        };
+        self.fields.store = crate::error::shown(&unfinished.store);
+        self.job.sources.folders =
+            unfinished.archives.into_iter().filter(|folder| folder.exists()).collect();
+        (self.repairing, self.resuming) = (false, Some(unfinished.cuda));
+        self.apply(super::command::Command::Go(Page::Match));
+        Ok(())
+    }
+
+    /// The person has accepted this release before. Any other plan waits for a new yes.
+    pub(super) fn start_resumed(&mut self) {
+        let Some(release) = self.resuming.take().filter(|_| self.page == Page::Match) else {
+            return;
+        };
+        let mut combinations =
+            self.proposed().into_iter().flat_map(|proposal| &proposal.matching.combinations);
+        if let Some(index) = combinations.position(|combination| combination.cuda == release) {
+            self.propose(index);
+            if self.proposed().is_some_and(|proposal| proposal.problem.is_none()) {
+                self.start_work();
+            }
+        }
     }
 
     pub(super) fn start_check(&mut self) {

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::command::{Choice, Command, Page};
+use super::overlay::Overlay;
 use super::task::{self, Task};
-use super::wizard::{Overlay, Wizard, toggle};
+use super::wizard::{Wizard, toggle};
 use crate::diagnose::log::{self, Explanation};
 use crate::error::{Error, Result};
 use crate::files;
@@ -62,9 +63,7 @@ impl RepairState {
     pub fn next(&self) -> Option<&Mend> {
         let repair = self.current.as_ref()?;
         let is_due = |mend: &&Mend| {
-            !mend.is_optional()
-                && !self.skipped.contains(&mend.kind)
-                && (mend.kind != MendKind::MoveAside || repair.may_move_aside)
+            !mend.is_optional() && !self.skipped.contains(&mend.kind) && repair.is_ready(mend)
         };
         repair.mends.iter().find(is_due)
     }
@@ -194,7 +193,8 @@ impl Wizard {
         self.changed(outcome.clone().unwrap_or_default(), fresh);
         match (outcome, undoing) {
             (Err(error @ (Error::ChangedSince { .. } | Error::SetInUse { .. })), Some(id)) => {
-                self.overlay = Some(Overlay::Overwrite { id, error });
+                let force = Command::Repair(RepairCommand::Undo { id, force: true });
+                self.overlay = Some(Overlay::Overwrite { error, force });
                 Ok(())
             }
             (outcome, _) => {

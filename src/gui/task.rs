@@ -6,7 +6,7 @@ use eframe::egui::Context;
 
 use crate::error::{Error, Result};
 use crate::progress::{Control, Event, Progress};
-use crate::support::Activity;
+use crate::support::{Activity, crash};
 
 enum Message<T> {
     Event(Box<Event>),
@@ -36,7 +36,7 @@ impl<T: Send + 'static> Task<T> {
         let progress = activity
             .recording(control.clone(), move |event| send_event(Message::Event(Box::new(event))));
         std::thread::spawn(move || {
-            let outcome = work(&progress);
+            let outcome = crash::guarded(|| work(&progress));
             if let Some(error) = outcome.as_ref().err().filter(|error| **error != Error::Cancelled)
             {
                 activity.failed(error);

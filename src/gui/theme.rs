@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use eframe::egui::{
-    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Stroke,
-    TextStyle, Theme, Ui, vec2,
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Id, Stroke,
+    TextStyle, Theme, ThemePreference, Ui, style::ScrollStyle, vec2,
 };
 
-use crate::text::Language;
+use crate::settings::Appearance;
+use crate::text::{Language, Text};
 
 pub struct Palette {
     pub page: Color32,
@@ -37,7 +38,7 @@ const LIGHT: Palette = Palette {
     accent: rgb(0x1560c4),
     on_accent: rgb(0xffffff),
     good: rgb(0x177a3d),
-    warning: rgb(0x9a6200),
+    warning: rgb(0x915c00),
     bad: rgb(0xc0282d),
 };
 
@@ -65,7 +66,16 @@ pub fn bold() -> FontFamily {
     FontFamily::Name("bold".into())
 }
 
-pub fn install(context: &Context, language: Language) {
+pub fn appear(context: &Context, appearance: Appearance) {
+    context.set_theme(match appearance {
+        Appearance::System => ThemePreference::System,
+        Appearance::Light => ThemePreference::Light,
+        Appearance::Dark => ThemePreference::Dark,
+    });
+}
+
+/// Also leaves the words where the widgets find them.
+pub fn install(context: &Context, language: Language) -> Arc<Text> {
     context.set_fonts(fonts(language));
     context.options_mut(|options| options.fallback_theme = Theme::Light);
     for (theme, colours) in [(Theme::Light, &LIGHT), (Theme::Dark, &DARK)] {
@@ -78,7 +88,7 @@ pub fn install(context: &Context, language: Language) {
             style.spacing.item_spacing = vec2(8.0, 6.0);
             style.spacing.button_padding = vec2(12.0, 4.0);
             style.spacing.icon_width = 16.0;
-            style.spacing.scroll = eframe::egui::style::ScrollStyle::solid();
+            style.spacing.scroll = ScrollStyle { bar_width: 8.0, ..ScrollStyle::solid() };
             style.interaction.selectable_labels = false;
 
             let visuals = &mut style.visuals;
@@ -89,6 +99,8 @@ pub fn install(context: &Context, language: Language) {
                 (colours.rail, Some(colours.card));
             visuals.selection.bg_fill = colours.accent.gamma_multiply(0.3);
             visuals.selection.stroke = Stroke::new(1.5, colours.text);
+            // A blinking cursor would keep an idle window drawing.
+            visuals.text_cursor.blink = false;
             let widgets = &mut visuals.widgets;
             for (state, width, line) in [
                 (&mut widgets.noninteractive, 1.0, colours.line),
@@ -102,9 +114,15 @@ pub fn install(context: &Context, language: Language) {
                     (Stroke::new(width, line), Stroke::new(1.5, colours.text));
                 (state.corner_radius, state.expansion) = (RADIUS, 0.0);
             }
-            widgets.inactive.bg_fill = colours.line.gamma_multiply(0.6);
+            // The handle of a scroll bar, which has to show that there is more.
+            for state in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+                state.bg_fill = colours.line.lerp_to_gamma(colours.weak, 0.2);
+            }
         });
     }
+    let text = Arc::new(Text::new(language));
+    context.data_mut(|data| data.insert_temp(Id::NULL, text.clone()));
+    text
 }
 
 /// Our own strings come from embedded subsets; other characters in paths come from the system.
@@ -129,4 +147,28 @@ fn fonts(language: Language) -> FontDefinitions {
     fonts.families.insert(bold(), heavy);
     fonts.families.entry(FontFamily::Monospace).or_default().extend(ours);
     fonts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// WCAG's ratio for ordinary text.
+    #[test]
+    fn every_colour_of_text_stands_out_from_every_ground() {
+        let light = |colour: Color32| {
+            let linear = eframe::egui::Rgba::from(colour);
+            0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b() + 0.05
+        };
+        for Palette { page, rail, card, text, weak, accent, good, warning, bad, .. } in
+            [LIGHT, DARK]
+        {
+            for ground in [page, rail, card] {
+                for ink in [text, weak, accent, good, warning, bad] {
+                    let ratio = light(ground) / light(ink);
+                    assert!(ratio.max(1.0 / ratio) >= 4.5, "{ink:?} on {ground:?}");
+                }
+            }
+        }
+    }
 }

@@ -1,27 +1,32 @@
 //! The window's state, and the one place where commands change it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use eframe::egui::{Context, ViewportCommand};
 
 use super::command::{Choice, Command, Dialog, Page};
+use super::overlay::Overlay;
 use super::proposal::Proposal;
 use super::repair::RepairState;
+use super::settings::SettingsState;
 use super::task::{self, Task};
 use super::theme;
 use super::work::Work;
 use crate::catalog::Component;
 use crate::check::Report;
-use crate::diagnose::Finding;
+use crate::diagnose::{self, Finding, Link};
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::install::journal::Entry;
+use crate::install::keep::Kept;
 use crate::job::{Job, Stock};
 use crate::machine::{Environment, Machine, Scope};
 use crate::os::Os;
 use crate::progress::{Control, Progress};
 use crate::support::{Activity, SupportLog};
-use crate::text::{Language, Message, Text, say};
+use crate::text::{Language, Text};
+use crate::version::Version;
 
 /// What is typed into the text fields.
 #[derive(Default)]
@@ -32,20 +37,6 @@ pub struct Fields {
     pub log: String,
     pub pasted: String,
     pub error_log: String,
-}
-
-pub enum Overlay {
-    Export {
-        page: String,
-        summary: String,
-    },
-    /// Asks before an undo overwrites a later change.
-    Overwrite {
-        id: u32,
-        error: Error,
-    },
-    Notice(Message),
-    Closing,
 }
 
 #[derive(Default)]
@@ -60,7 +51,10 @@ pub struct Tasks {
 
 pub struct Wizard {
     pub job: Job,
-    pub text: Text,
+    pub text: Arc<Text>,
+    pub settings: SettingsState,
+    /// The release to start with once the stock is known, when unfinished work goes on.
+    pub resuming: Option<Version>,
     pub page: Page,
     /// Where Back leads from the clean-up and the history.
     pub return_page: Page,
@@ -80,12 +74,17 @@ pub struct Wizard {
     pub title: String,
     closing: bool,
     pub unticked: Vec<Component>,
-    context: Context,
+    pub context: Context,
 }
 
 impl Wizard {
     pub fn new(job: Job, language: Language, context: Context) -> Self {
-        theme::install(&context, language);
+        let settings = SettingsState {
+            saved: job.home.settings(),
+            kept: Kept::read(&job.home),
+            ..SettingsState::default()
+        };
+        theme::appear(&context, settings.saved.appearance);
         let desktop = dirs::desktop_dir().or_else(dirs::home_dir).unwrap_or_default();
         let fields = Fields {
             store: shown(&job.home.default_store()),
@@ -94,7 +93,9 @@ impl Wizard {
         };
         let mut wizard = Self {
             job,
-            text: Text::new(language),
+            text: theme::install(&context, language),
+            settings,
+            resuming: None,
             page: Page::Welcome,
             return_page: Page::Welcome,
             repairing: false,
@@ -137,7 +138,12 @@ impl Wizard {
             self.tasks.install.as_ref().map(|task| &task.control),
             self.tasks.check.as_ref().map(|task| &task.control),
         );
-        install.or(check).or(self.repair.changing.as_ref().map(|task| &task.control))
+        let uninstalling = self.settings.uninstalling.as_ref().map(|task| &task.control);
+        install.or(check).or(uninstalling).or(self
+            .repair
+            .changing
+            .as_ref()
+            .map(|task| &task.control))
     }
 
     fn chosen_index(&self) -> Option<usize> {
@@ -149,6 +155,13 @@ impl Wizard {
 
     pub fn environment(&self) -> Option<&Environment> {
         self.machine.as_ref()?.environments.get(self.chosen_index()?)
+    }
+
+    /// From the GPU to the chosen framework. `None` until the first look has ended.
+    pub fn chain(&self) -> Option<Vec<Link>> {
+        let (machine, environment) = (self.machine.as_ref()?, self.environment());
+        let diagnosis = diagnose::diagnose(&self.job.catalog, machine, environment);
+        Some(diagnose::chain(machine, environment, &diagnosis))
     }
 
     pub fn proposed(&self) -> Option<&Proposal> {
@@ -166,14 +179,18 @@ impl Wizard {
                 self.propose(0);
             }
             Command::Speak(language) => {
-                self.text = Text::new(language);
-                theme::install(&self.context, language);
-                // The choice holds for this run even where it cannot be saved.
-                let _ = self
-                    .job
-                    .home
-                    .update_settings(|settings| settings.language = Some(language.tag().into()));
+                self.text = theme::install(&self.context, language);
+                let _ = self.save(|settings| settings.language = Some(language.tag().into()));
             }
+            Command::Settings(command) => {
+                let outcome = self.apply_settings(command);
+                self.report(outcome);
+            }
+            Command::Resume(true) => {
+                let outcome = self.resume();
+                self.report(outcome);
+            }
+            Command::Resume(false) => self.forget_unfinished(),
             Command::LookAgain => {
                 (self.machine, self.choice, self.proposal) = (None, None, None);
                 self.tasks.look = self.start(|job, progress| job.look(Scope::All, progress));
@@ -247,8 +264,12 @@ impl Wizard {
             self.context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.apply(Command::Close);
         }
-        let outcome = self.collect_outcomes().and_then(|()| self.collect_repair_outcomes());
-        self.report(outcome);
+        for collect in
+            [Self::collect_outcomes, Self::collect_repair_outcomes, Self::collect_settings_outcomes]
+        {
+            let outcome = collect(self);
+            self.report(outcome);
+        }
         // A cancelled piece of work is left to roll back first.
         if self.closing && !self.is_busy() {
             self.context.send_viewport_cmd(ViewportCommand::Close);
@@ -257,7 +278,7 @@ impl Wizard {
 
     fn report(&mut self, outcome: Result<()>) {
         if let Some(error) = outcome.err().filter(|error| *error != Error::Cancelled) {
-            self.overlay = Some(Overlay::Notice(self.text.error(&error)));
+            self.overlay = Some(Overlay::Failure(error));
         }
     }
 
@@ -280,13 +301,19 @@ impl Wizard {
         if let Some(stock) = task::poll(&mut self.tasks.stock, drop) {
             self.stock = stock.inspect_err(|_| self.job.sources.folders.clear())?;
             self.propose(0);
+            self.start_resumed();
         }
         match task::poll(&mut self.tasks.install, |event| self.work.take(event)) {
             Some(Ok(entry)) => {
                 self.entries.extend(entry);
+                self.forget_unfinished();
                 self.after_install();
             }
-            Some(Err(Error::Cancelled)) => self.apply(Command::Go(Page::Match)),
+            Some(Err(Error::Cancelled)) if self.closing => {}
+            Some(Err(Error::Cancelled)) => {
+                self.forget_unfinished();
+                self.apply(Command::Go(Page::Match));
+            }
             Some(Err(error)) => self.work.error = Some(error),
             None => {}
         }
@@ -352,8 +379,7 @@ impl Wizard {
             }
             Dialog::SaveLog => {
                 let Some(Overlay::Export { page, .. }) = self.overlay.take() else { return };
-                let saved = say!(self.text, "report-saved", path = shown(&path));
-                self.overlay = Some(Overlay::Notice(Message { text: saved, next: None }));
+                self.overlay = Some(Overlay::Saved(shown(&path)));
                 self.report(files::write_atomically(&path, page.as_bytes()));
             }
         }

@@ -3,6 +3,7 @@
 mod aside;
 pub mod elevate;
 pub mod journal;
+pub mod keep;
 pub mod packages;
 mod registry;
 mod step;

@@ -3,6 +3,7 @@
 mod gather;
 mod repair;
 mod space;
+mod uninstall;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

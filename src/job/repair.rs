@@ -21,9 +21,15 @@ pub struct Repair {
     pub diagnosis: Diagnosis,
     pub mends: Vec<Mend>,
     /// False until every bad file has a genuine one in its place.
-    pub may_move_aside: bool,
+    may_move_aside: bool,
     /// No library can help, and a later TensorFlow could.
     pub wants_another_framework: bool,
+}
+
+impl Repair {
+    pub fn is_ready(&self, mend: &Mend) -> bool {
+        mend.kind != MendKind::MoveAside || self.may_move_aside
+    }
 }
 
 impl Job {

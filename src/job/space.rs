@@ -32,12 +32,16 @@ impl Job {
         };
         let together = same_drive(&cache, &folder);
         let cache_is_full = free_space(&cache).is_some_and(|free| free < still_to_come(&cache));
-        let spill = (!together && cache_is_full).then(|| folder.join("cudafit-downloads"));
+        let spill = (!together && cache_is_full).then(|| spill(&folder));
         let downloads =
             spill.as_ref().or(together.then_some(&cache)).map_or(0, |place| still_to_come(place));
         let needed_bytes = plan.combination.unpacked_bytes().saturating_add(downloads);
         Room { needed_bytes, free_bytes: free_space(&folder), folder, spill }
     }
+}
+
+pub(super) fn spill(store: &Path) -> PathBuf {
+    store.join("cudafit-downloads")
 }
 
 impl Room {

@@ -1,6 +1,7 @@
 //! The support log: one file with a page to read, and the data behind it.
 
 mod activity;
+pub mod crash;
 mod redact;
 
 use std::path::Path;

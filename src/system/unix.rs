@@ -69,3 +69,28 @@ pub fn library_at(address: *const c_void) -> Option<PathBuf> {
             .then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned().into())
     }
 }
+
+/// Our own folder is no part of the loader's search here.
+pub fn search_path_for_libraries() {}
+
+pub fn menu_entry() -> Option<PathBuf> {
+    Some(dirs::data_dir()?.join("applications/cudafit.desktop"))
+}
+
+/// A desktop entry, with its icon beside the program.
+pub fn write_shortcut(entry: &Path, program: &Path) -> io::Result<()> {
+    let icon = program.with_extension("png");
+    std::fs::write(&icon, include_bytes!("../../assets/icon.png"))?;
+    // An argument is quoted first, and then escaped as every value is.
+    let value = |text: &str| text.replace('\\', r"\\").replace('\n', r"\n").replace('\r', r"\r");
+    let quote = |text: String, sign| text.replace(sign, &format!("\\{sign}"));
+    let quoted =
+        ['\\', '"', '`', '$'].into_iter().fold(program.to_string_lossy().replace('%', "%%"), quote);
+    let (command, icon) = (value(&quoted), value(&icon.to_string_lossy()));
+    let lines = "[Desktop Entry]\nType=Application\nName=cudafit\nCategories=Development;";
+    std::fs::write(entry, format!("{lines}\nExec=\"{command}\"\nIcon={icon}\n"))
+}
+
+pub fn delete_running_program(program: &Path) -> io::Result<()> {
+    std::fs::remove_file(program)
+}

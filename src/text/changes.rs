@@ -1,6 +1,6 @@
 //! Each step of the journal as a line, which reads the same before it is made and after.
 
-use super::{Text, say};
+use super::{Message, Text, say};
 use crate::error::shown;
 use crate::install::journal::Entry;
 use crate::install::{Step, packages};
@@ -12,10 +12,38 @@ impl Text {
         entry.steps.iter().flat_map(|record| self.change(&record.step)).collect()
     }
 
+    /// Newest first.
+    pub fn changes_in_effect(&self, entries: &[Entry]) -> Vec<String> {
+        entries
+            .iter()
+            .rev()
+            .filter(|entry| entry.can_be_undone())
+            .flat_map(|e| self.changes(e))
+            .collect()
+    }
+
+    pub fn uninstalled(&self, left: &[std::path::PathBuf]) -> Message {
+        let paths = self.list(left.iter().map(|path| shown(path)));
+        let next = (!left.is_empty()).then(|| say!(self, "uninstall-left", paths = paths));
+        Message { text: say!(self, "uninstall-done"), next }
+    }
+
     /// What a step of a repair will change, and the commands that it will run.
     pub fn mend_changes(&self, mend: &Mend) -> Vec<String> {
         let commands = mend.commands.iter().map(|command| command.line(Os::HOST));
-        mend.steps.iter().flat_map(|step| self.change(step)).chain(commands).collect()
+        self.step_changes(mend).into_iter().chain(commands).collect()
+    }
+
+    pub fn step_changes(&self, mend: &Mend) -> Vec<String> {
+        mend.steps.iter().flat_map(|step| self.change(step)).collect()
+    }
+
+    /// Each of an entry's changes, with the path that it is about.
+    pub fn changes_with_paths(&self, entry: &Entry) -> Vec<(String, String)> {
+        let steps = entry.steps.iter().flat_map(|record| record.step.parts());
+        steps
+            .flat_map(|step| self.change(step).into_iter().map(|line| (line, shown(step.path()))))
+            .collect()
     }
 
     fn change(&self, step: &Step) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Sentences about plans and results that the window and the terminal share.
 
-use super::{Message, Text, say, size};
+use super::{Message, Text, difference, say, size};
 use crate::catalog::{Component, UNKNOWN_SIZE_CAP};
 use crate::check::{Loaded, Report, Stage, Verdict};
 use crate::diagnose::log::Explanation;
@@ -94,7 +94,7 @@ impl Text {
     pub fn stage_detail(&self, stage: &Stage) -> Option<Message> {
         let measure = stage.measure.as_ref().filter(|measure| measure.is_right()).map(|measure| {
             let [gpu, cpu] = [measure.gpu_ms, measure.cpu_ms].map(|ms| format!("{ms:.2}"));
-            let error = format!("{:.0e}", measure.error.unwrap_or(0.0)).replace("0e0", "0");
+            let error = difference(measure.error.unwrap_or(0.0));
             Message {
                 text: say!(self, "stage-measure", gpu = gpu, cpu = cpu, error = error),
                 next: None,

@@ -9,7 +9,7 @@ use fluent_bundle::{FluentArgs, FluentResource};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use units::{duration, size};
+pub use units::{difference, duration, size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
@@ -123,16 +123,24 @@ impl Text {
 
     /// The words for a variant of the core's enums: `<family>-<kind>`, with its fields as values.
     pub fn of(&self, family: &str, variant: &impl Serialize) -> Message {
-        let json = serde_json::to_value(variant).unwrap_or_default();
-        let kind = json.as_str().or(json["kind"].as_str()).unwrap_or_default();
-        let key = format!("{family}-{kind}");
+        let part = |attribute| self.part_of(family, variant, attribute);
+        let raw = || serde_json::to_string(variant).unwrap_or_default();
+        Message { text: part(None).unwrap_or_else(raw), next: part(Some("next")) }
+    }
+
+    /// One attribute of those words, or the message itself.
+    pub fn part_of(
+        &self,
+        family: &str,
+        variant: &impl Serialize,
+        attribute: Option<&str>,
+    ) -> Option<String> {
+        let json = serde_json::to_value(variant).ok()?;
+        let kind = json.as_str().or(json["kind"].as_str())?;
         let fields = json.as_object().into_iter().flatten();
         let values: Vec<_> =
             fields.map(|(name, value)| (name.as_str(), self.field(name, value))).collect();
-        Message {
-            text: self.format(&key, None, &values).unwrap_or_else(|| json.to_string()),
-            next: self.format(&key, Some("next"), &values),
-        }
+        self.format(&format!("{family}-{kind}"), attribute, &values)
     }
 
     fn field(&self, name: &str, value: &Value) -> String {

@@ -110,3 +110,29 @@ fn the_script_outranks_the_region() {
         assert_eq!(Language::of_tag(tag), language, "{tag}");
     }
 }
+
+/// Each script has a character set that holds it and not the other, and each has its own terms.
+#[test]
+fn neither_chinese_has_the_others_characters_or_terms() {
+    let mainland = "程序 文件夹 文件夾 軟件 網絡 默認 信息 內存 硬盤 緩存 鏡像源 服務器 用戶 設置 數據 粘貼 菜單 屏幕";
+    let taiwan = "程式 资料夹 档案 软体 网路 预设 记忆体 硬碟 快取 伺服器 使用者 设定 贴上 萤幕";
+    for (language, foreign) in [(Language::Simplified, taiwan), (Language::Traditional, mainland)] {
+        // In Taiwan 程序 is only ever a process.
+        let words = language.sources().concat().replace("處理程序", "");
+        for term in foreign.split(' ') {
+            assert!(!words.contains(term), "{term} in {}", language.tag());
+        }
+        let is_foreign = |character: &char| {
+            let text = character.to_string();
+            match language {
+                // GB 2312 is the part of GBK whose bytes are both high.
+                Language::Simplified => {
+                    encoding_rs::GBK.encode(&text).0.iter().any(|byte| *byte < 0xa1)
+                }
+                _ => encoding_rs::BIG5.encode(&text).2,
+            }
+        };
+        let han = words.chars().filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c));
+        assert_eq!(han.filter(is_foreign).collect::<String>(), "", "{}", language.tag());
+    }
+}

@@ -15,3 +15,12 @@ pub fn duration(seconds: u64) -> String {
         _ => format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
     }
 }
+
+/// Between the GPU's result and the CPU's.
+pub fn difference(error: f64) -> String {
+    if error > 0.0 && error < 0.001 {
+        format!("{error:.0e}")
+    } else {
+        ((error * 1e3).round() / 1e3).to_string()
+    }
+}

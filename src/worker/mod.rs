@@ -85,6 +85,7 @@ pub fn joined(folders: &[PathBuf]) -> OsString {
 
 /// The child's side.
 pub fn serve() -> bool {
+    crate::system::search_path_for_libraries();
     let Ok(request) = serde_json::from_reader(std::io::stdin().lock()) else { return false };
     match request {
         Request::Detect { driver, nvml } => detect::detect(&driver, &nvml),

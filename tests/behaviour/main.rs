@@ -3,6 +3,9 @@
 mod commands;
 mod doctor;
 mod downloads;
+#[cfg(windows)]
+mod exe;
 mod journal;
 mod kit;
+mod leaving;
 mod refusals;

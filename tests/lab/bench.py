@@ -120,9 +120,9 @@ class Mirror(http.server.SimpleHTTPRequestHandler):
 
 
 @functools.cache
-def mirror():
+def mirror(folder=LAB / "mirror"):
     server = http.server.ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(Mirror, directory=LAB / "mirror")
+        ("127.0.0.1", 0), functools.partial(Mirror, directory=folder)
     )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"

@@ -8,9 +8,10 @@ from pathlib import Path
 
 
 class Window:
-    def __init__(self, display):
+    def __init__(self, display, program):
+        self.program = program
         self.variables = {"DISPLAY": display, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        self.id = None
+        self.id, self.count = None, 0
 
     def run(self, *command):
         return subprocess.run(
@@ -18,19 +19,56 @@ class Window:
         ).stdout.strip()
 
     def wait_for(self, step, seconds=300):
+        """Without a step, for the message box."""
+        title = f"cudafit – {step}" if step else "cudafit"
         deadline, titles = time.monotonic() + seconds, {}
         while time.monotonic() < deadline:
             found = self.run("xdotool", "search", "--onlyvisible", "--class", "cudafit").split()
             titles = {self.run("xdotool", "getwindowname", number): number for number in found}
-            if f"cudafit – {step}" in titles:
-                self.id = titles[f"cudafit – {step}"]
+            if title in titles:
+                self.id = titles[title]
                 return time.sleep(0.7)
             time.sleep(0.1)
         raise AssertionError(f"the window never reached {step}: {list(titles)}")
 
+    def until(self, holds):
+        for _ in range(300):
+            if holds():
+                return
+            time.sleep(0.1)
+        raise AssertionError("it never came to pass")
+
+    def mapped_files(self):
+        lines = Path(f"/proc/{self.program.pid}/maps").read_text().splitlines()
+        return {line.split(None, 5)[5] for line in lines if "/" in line}
+
     def press(self, *keys):
         self.run("xdotool", "windowfocus", "--sync", self.id)
         self.run("xdotool", "key", *keys)
+
+    def click(self, x, y):
+        """In points from the window's corner."""
+        self.run(
+            "xdotool",
+            "mousemove",
+            "--window",
+            self.id,
+            str(x),
+            str(y),
+            "sleep",
+            "0.3",
+            "click",
+            "1",
+        )
+        time.sleep(0.5)
+
+    def advance(self, step, story, by_mouse=False):
+        """Waits for a step, takes its picture, and presses the main button."""
+        self.wait_for(step)
+        self.count += 1
+        self.picture(f"{story}-{self.count}-{step}")
+        self.click(850, 494) if by_mouse else self.press("Return")
+        time.sleep(0.5)
 
     def picture(self, name):
         """Kept only where CUDAFIT_PICTURES names a folder. Returns the number of its colours."""
@@ -49,7 +87,7 @@ def opened(command, variables):
         display = ":" + server.stdout.readline().strip()
         with subprocess.Popen(command, env={**variables, "DISPLAY": display}) as program:
             try:
-                yield Window(display)
+                yield Window(display, program)
             finally:
                 program.terminate()
                 server.terminate()

@@ -136,3 +136,13 @@ help-option-profiling = Also give CUDA 11's CUPTI the name that TensorFlow asks 
 help-option-replace-framework = Where this TensorFlow cannot use the GPU, install one that can
 help-option-keep-packages = Do not change Python packages
 help-option-keep-files = Do not move wrong files aside
+help-keep = Keep a copy of cudafit beside its store, with a Start menu entry
+    .examples =
+        Example:
+          cudafit keep
+help-uninstall = Take back all that cudafit ever did, and delete its own files
+    .examples =
+        Example:
+          cudafit uninstall
+help-uninstall-force = Also where the same thing has been changed since
+help-uninstall-yes = Do not ask

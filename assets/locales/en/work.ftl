@@ -99,3 +99,7 @@ action-repair = Repair { $environment }
 action-clean = Clean up
 own-file-unknown = The catalogue has no checksum for this archive, so cudafit cannot tell that it is NVIDIA's: { $path }
 pick-interpreter = In PyCharm (Settings, Python Interpreter, Add) or VS Code ("Python: Select Interpreter"), pick { $path }
+kept = cudafit is in the Start menu, and its copy is { $path }
+uninstall-about = This takes back every change that cudafit has made, and deletes its libraries, downloads, logs, kept copy and Start menu entry.
+uninstall-done = Everything that cudafit did has been taken back.
+uninstall-left = These are not cudafit's to delete, so they stay: { $paths }

@@ -136,3 +136,13 @@ help-option-profiling = 同时把 CUDA 11 的 CUPTI 复制为 TensorFlow 所要�
 help-option-replace-framework = 如果此 TensorFlow 无法使用 GPU，则改装一个可以的版本
 help-option-keep-packages = 不更改 Python 软件包
 help-option-keep-files = 不移开错误的文件
+help-keep = 在库的存放位置旁保留一份 cudafit，并添加到“开始”菜单
+    .examples =
+        示例：
+          cudafit keep
+help-uninstall = 撤销 cudafit 做过的一切，并删除它自己的文件
+    .examples =
+        示例：
+          cudafit uninstall
+help-uninstall-force = 即使同一处后来又被改动过，也照样撤销
+help-uninstall-yes = 不再询问

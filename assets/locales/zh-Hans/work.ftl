@@ -100,3 +100,7 @@ action-repair = 修复 { $environment }
 action-clean = 清理
 own-file-unknown = 版本目录中没有此压缩包的校验值，cudafit 无法确认它来自 NVIDIA：{ $path }
 pick-interpreter = 请在 PyCharm（设置 → Python 解释器 → 添加）或 VS Code（“Python: Select Interpreter”）中选择 { $path }
+kept = cudafit 已添加到“开始”菜单，副本位于 { $path }
+uninstall-about = 这会撤销 cudafit 做过的所有更改，并删除它安装的库、下载的文件、日志、保留的副本和“开始”菜单项。
+uninstall-done = cudafit 做过的一切都已撤销。
+uninstall-left = 这些内容不属于 cudafit，因此予以保留：{ $paths }

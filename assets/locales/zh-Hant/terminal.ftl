@@ -136,3 +136,13 @@ help-option-profiling = 同時將 CUDA 11 的 CUPTI 複製為 TensorFlow 要的�
 help-option-replace-framework = 若這個 TensorFlow 無法使用 GPU，則改裝一個可以的版本
 help-option-keep-packages = 不變更 Python 套件
 help-option-keep-files = 不移開錯誤的檔案
+help-keep = 在程式庫的存放位置旁保留一份 cudafit，並加入「開始」功能表
+    .examples =
+        範例：
+          cudafit keep
+help-uninstall = 復原 cudafit 做過的一切，並刪除它自己的檔案
+    .examples =
+        範例：
+          cudafit uninstall
+help-uninstall-force = 即使同一處後來又被更動過，也照樣復原
+help-uninstall-yes = 不再詢問

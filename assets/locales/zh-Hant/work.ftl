@@ -100,3 +100,7 @@ action-repair = 修復 { $environment }
 action-clean = 清理
 own-file-unknown = 版本目錄中沒有這個壓縮檔的檢查碼，cudafit 無法確認它來自 NVIDIA：{ $path }
 pick-interpreter = 請在 PyCharm（設定 → Python 直譯器 → 新增）或 VS Code（「Python: Select Interpreter」）中選擇 { $path }
+kept = cudafit 已加入「開始」功能表，複本位於 { $path }
+uninstall-about = 這會復原 cudafit 做過的所有變更，並刪除它安裝的程式庫、下載的檔案、記錄、保留的複本與「開始」功能表項目。
+uninstall-done = cudafit 做過的一切都已復原。
+uninstall-left = 這些內容不屬於 cudafit，因此予以保留：{ $paths }

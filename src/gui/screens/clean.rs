@@ -39,8 +39,8 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     }
     ui.add_space(4.0);
     for (name, mend) in &cleaning.offers {
-        let mut ticked = wizard.repair.ticked.contains(name);
-        if ui.checkbox(&mut ticked, text.of("mend-kind", &mend.kind).text).changed() {
+        let ticked = wizard.repair.ticked.contains(name);
+        if ui.tick(ticked, &text.of("mend-kind", &mend.kind).text) {
             commands.push(Command::Repair(RepairCommand::Tick(name.clone())));
         }
         if ticked {
@@ -56,9 +56,5 @@ pub fn footer(wizard: &Wizard) -> Footer {
         return Footer::cancel(wizard);
     }
     let ready = (!wizard.repair.ticked.is_empty()).then_some(Command::Repair(RepairCommand::Clean));
-    Footer {
-        back: Some(wizard.return_page),
-        primary: Some((say!(wizard.text, "clean-do"), ready)),
-        others: Vec::new(),
-    }
+    Footer::new(wizard.return_page, say!(wizard.text, "clean-do"), ready)
 }

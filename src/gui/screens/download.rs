@@ -4,6 +4,7 @@ use eframe::egui::Ui;
 
 use super::Footer;
 use crate::gui::command::{Command, Page};
+use crate::gui::failure;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::progress::Event;
@@ -16,8 +17,11 @@ fn is_paused(wizard: &Wizard) -> bool {
 /// What stopped the work, if anything did.
 pub fn failure(ui: &mut Ui, wizard: &Wizard) {
     if let Some(error) = &wizard.work.error {
-        ui.notice(Mark::Bad, &wizard.text.error(error));
-        ui.label(say!(wizard.text, "nothing-lost"));
+        failure::card(
+            ui,
+            error,
+            &say!(wizard.text, "nothing-lost", button = say!(wizard.text, "try-again")),
+        );
         ui.add_space(4.0);
     }
 }
@@ -96,11 +100,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
 pub fn footer(wizard: &Wizard) -> Footer {
     let text = &wizard.text;
     if wizard.tasks.install.is_none() {
-        return Footer {
-            back: Some(Page::Match),
-            primary: Some((say!(text, "try-again"), Some(Command::Start))),
-            others: Vec::new(),
-        };
+        return Footer::new(Page::Match, say!(text, "try-again"), Some(Command::Start));
     }
     let mut footer = Footer::cancel(wizard);
     if is_paused(wizard) {

@@ -3,6 +3,7 @@ use eframe::egui::Ui;
 use super::Footer;
 use crate::diagnose::judge_driver;
 use crate::gui::command::{Command, Page};
+use crate::gui::pictures;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::plan::outdated_driver;
@@ -13,6 +14,8 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
     let Some(machine) = &wizard.machine else {
         return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));
     };
+    pictures::chain(ui, &wizard.chain().unwrap_or_default());
+    ui.add_space(4.0);
     let trouble = judge_driver(machine);
     for gpu in &machine.driver.gpus {
         ui.card(|ui| {
@@ -54,15 +57,6 @@ pub fn footer(wizard: &Wizard) -> Footer {
         Some(_) => say!(text, "driver-go-on"),
         None => say!(text, "driver-next"),
     };
-    Footer {
-        back: Some(Page::Welcome),
-        primary: Some((label, machine.map(|_| Command::Go(Page::Framework)))),
-        others: wizard
-            .tasks
-            .look
-            .is_none()
-            .then(|| (say!(text, "look-again"), Command::LookAgain))
-            .into_iter()
-            .collect(),
-    }
+    let again = wizard.tasks.look.is_none().then(|| (say!(text, "look-again"), Command::LookAgain));
+    Footer::new(Page::Welcome, label, machine.map(|_| Command::Go(Page::Framework))).with(again)
 }

@@ -46,7 +46,6 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
 
     ui.section(say!(text, "framework-elsewhere"));
     commands.extend(ui.path_field(
-        text,
         &say!(text, "framework-path"),
         &mut wizard.fields.environment,
         Dialog::Environment,
@@ -63,13 +62,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             .collect();
         let (tensorflow, cuda) =
             (say!(text, "framework-pick-tensorflow"), say!(text, "framework-pick-cuda"));
-        commands.extend(versions(
-            ui,
-            wizard,
-            ("TensorFlow", &tensorflow),
-            series,
-            Choice::TensorFlow,
-        ));
+        commands.extend(versions(ui, wizard, ("TensorFlow", &tensorflow), series, |series| {
+            Choice::Framework(format!("tensorflow-gpu=={series}"))
+        }));
         commands.extend(versions(
             ui,
             wizard,
@@ -142,5 +137,5 @@ pub fn footer(wizard: &Wizard) -> Footer {
         None => (say!(text, "framework-create"), Page::Repair),
     };
     let back = if wizard.repairing { Page::Paste } else { Page::Driver };
-    Footer { back: Some(back), primary: Some((label, Some(Command::Go(page)))), others: Vec::new() }
+    Footer::new(back, label, Some(Command::Go(page)))
 }

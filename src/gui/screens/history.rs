@@ -21,7 +21,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                 &text.of("action", &entry.action).text,
                 format!("{}  {}", entry.local_time(), text.of("state", &entry.state).text),
             );
-            text.changes(entry).into_iter().for_each(|change| _ = ui.detail(change));
+            text.changes_with_paths(entry)
+                .iter()
+                .for_each(|(change, path)| ui.copyable_as(change, path));
             if *can_be_undone && ui.button(say!(text, "history-undo")).clicked() {
                 commands.push(Command::Repair(RepairCommand::Undo { id: entry.id, force: false }));
             }

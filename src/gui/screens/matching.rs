@@ -1,4 +1,4 @@
-use eframe::egui::{CollapsingHeader, Ui};
+use eframe::egui::Ui;
 
 use super::Footer;
 use crate::diagnose::Finding;
@@ -8,138 +8,116 @@ use crate::gui::proposal::Proposal;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
+use crate::gui::{failure, pictures};
 use crate::plan::Plan;
 use crate::text::{Message, Text, say, size};
+use crate::version::Version;
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let Wizard { text, proposal: Some(proposal), fields, job, stock, tasks, .. } = wizard else {
-        return;
-    };
-    let proposal = match proposal {
-        Ok(proposal) => proposal,
-        Err(finding) => return ui.notice(Mark::Bad, &text.finding(finding)),
+    let text = wizard.text.clone();
+    let proposal = match &wizard.proposal {
+        Some(Ok(proposal)) => proposal,
+        Some(Err(finding)) => return ui.notice(Mark::Bad, &text.finding(finding)),
+        None => return,
     };
     match &proposal.problem {
-        Some(problem) => ui.notice(Mark::Bad, &text.error(problem)),
+        Some(problem) => failure::card(ui, problem, &say!(text, "failure-not-begun")),
         None => proposal
             .matching
             .obstacles
             .iter()
             .for_each(|finding| ui.notice(Mark::Bad, &text.finding(finding))),
     }
-    combinations(ui, text, proposal, commands);
-    if let Some((plan, room)) = &proposal.plan {
-        CollapsingHeader::new(say!(text, "match-components")).id_salt("components").show(
-            ui,
-            |ui| {
-                components(ui, text, proposal, plan, commands);
-            },
+    combination(ui, proposal, 0, commands);
+    let count = proposal.matching.combinations.len();
+    if count > 1 {
+        ui.fold(say!(text, "match-others", count = count - 1), "others", |ui| {
+            (1..count).for_each(|index| combination(ui, proposal, index, commands));
+        });
+    }
+    if let Some((_, room)) = proposal.plan.as_ref().filter(|(plan, _)| plan.set.is_some()) {
+        let free = room.free_bytes.map_or("?".into(), size);
+        ui.row(
+            &say!(text, "match-destination"),
+            say!(text, "match-space", needed = size(room.needed_bytes), free = free),
         );
-        if plan.set.is_some() {
-            ui.section(say!(text, "match-destination"));
-            commands.extend(ui.path_field(
-                text,
-                &say!(text, "match-destination-path"),
-                &mut fields.store,
-                Dialog::Store,
-            ));
-            let free = room.free_bytes.map_or("?".into(), size);
-            ui.detail(say!(text, "match-space", needed = size(room.needed_bytes), free = free));
-        }
+        commands.extend(ui.path_field(
+            &say!(text, "match-destination-path"),
+            &mut wizard.fields.store,
+            Dialog::Store,
+        ));
     }
     if proposal.problem.is_some() || proposal.plan.iter().any(|(plan, _)| plan.set.is_some()) {
-        CollapsingHeader::new(say!(text, "match-own-files"))
-            .id_salt("own")
-            .default_open(proposal.plan.is_none())
-            .show(ui, |ui| {
-                ui.weak(say!(text, "match-own-files-about"));
-                commands.extend(ui.path_field(
-                    text,
-                    &say!(text, "match-own-files-path"),
-                    &mut fields.archives,
-                    Dialog::Archives,
-                ));
-                if let Some(folder) = job.sources.folders.first() {
-                    let count = stock
-                        .supply
-                        .at_hand
-                        .values()
-                        .filter(|path| path.starts_with(folder))
-                        .count();
-                    match tasks.stock {
-                        Some(_) => ui
-                            .marked(Mark::Busy, |ui| _ = ui.label(say!(text, "match-recognising"))),
-                        None => _ = ui.label(say!(text, "match-recognised", count = count)),
-                    }
-                }
-                stock
-                    .damaged
-                    .iter()
-                    .for_each(|damaged| ui.notice(Mark::Warning, &text.error(damaged)));
-                for (_, path) in &stock.unknown {
-                    ui.notice(
-                        Mark::Warning,
-                        &Message {
-                            text: say!(text, "own-file-unknown", path = shown(path)),
-                            next: None,
-                        },
-                    );
-                }
-                if !stock.unknown.is_empty() && ui.button(say!(text, "own-file-trust")).clicked() {
-                    commands.push(Command::Trust);
-                }
-            });
+        ui.fold_open(proposal.plan.is_none(), say!(text, "match-own-files"), "own", |ui| {
+            own_files(ui, wizard, commands)
+        });
     }
-    let licences = proposal
-        .plan
-        .as_ref()
-        .map(|(plan, _)| job.catalog.licences(&plan.combination.taken()))
-        .unwrap_or_default();
-    if !licences.is_empty() {
-        ui.horizontal_wrapped(|ui| {
-            ui.label(say!(text, "plan-licences"));
-            for (name, address) in licences {
-                ui.hyperlink_to(say!(text, "match-licence", name = name), address);
-            }
+    let Some(proposal) = wizard.proposed() else { return };
+    let need = &proposal.order.need;
+    if let Some(own) =
+        need.framework.as_ref().and_then(|name| Version::leading(name.rsplit(' ').next()?))
+    {
+        let chosen = proposal.plan.as_ref().map(|(plan, _)| &plan.combination.cuda);
+        ui.card(|ui| pictures::grid(ui, &proposal.grid, ("TensorFlow", Some(&own)), chosen));
+    }
+    if !proposal.matching.rejected.is_empty() {
+        ui.fold(say!(text, "match-rejected"), "rejected", |ui| {
+            rejected(ui, &text, &proposal.matching.rejected)
+        });
+    }
+    if let Some((plan, _)) = &proposal.plan {
+        ui.fold(say!(text, "match-components"), "components", |ui| {
+            components(ui, &text, proposal, plan, commands)
         });
     }
 }
 
-fn combinations(ui: &mut Ui, text: &Text, proposal: &Proposal, commands: &mut Vec<Command>) {
-    let all = &proposal.matching.combinations;
-    let mut card = |ui: &mut Ui, index: usize| {
-        let Some(combination) = all.get(index) else { return };
-        let pair = Text::pair(combination);
-        let title = if index == 0 { say!(text, "match-recommended", pair = pair) } else { pair };
-        let clicked = ui.option(index == proposal.selected, &title, |ui| {
-            ui.label(text.why(&proposal.order.need, combination));
-            for caution in &combination.cautions {
-                ui.colored_label(
-                    palette(ui).warning,
-                    say!(text, "plan-caution", caution = text.finding(caution).text),
-                );
-            }
-            ui.weak(text.download_size(combination));
-        });
-        commands.extend(clicked.then_some(Command::Combination(index)));
-    };
-    card(ui, 0);
-    if all.len() > 1 {
-        CollapsingHeader::new(say!(text, "match-others", count = all.len() - 1))
-            .id_salt("others")
-            .show_unindented(ui, |ui| {
-                (1..all.len()).for_each(|index| card(ui, index));
-            });
+pub fn own_files(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
+    let Wizard { text, fields, job, stock, tasks, .. } = wizard;
+    ui.weak(say!(text, "match-own-files-about"));
+    commands.extend(ui.path_field(
+        &say!(text, "match-own-files-path"),
+        &mut fields.archives,
+        Dialog::Archives,
+    ));
+    if let Some(folder) = job.sources.folders.first() {
+        let count = stock.supply.at_hand.values().filter(|path| path.starts_with(folder)).count();
+        match tasks.stock {
+            Some(_) => ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "match-recognising"))),
+            None => _ = ui.label(say!(text, "match-recognised", count = count)),
+        }
     }
-    if !proposal.matching.rejected.is_empty() {
-        CollapsingHeader::new(say!(text, "match-rejected"))
-            .id_salt("rejected")
-            .show(ui, |ui| rejected(ui, text, &proposal.matching.rejected));
+    stock.damaged.iter().for_each(|damaged| ui.notice(Mark::Warning, &text.error(damaged)));
+    for (_, path) in &stock.unknown {
+        ui.notice(
+            Mark::Warning,
+            &Message { text: say!(text, "own-file-unknown", path = shown(path)), next: None },
+        );
     }
+    if !stock.unknown.is_empty() && ui.button(say!(text, "own-file-trust")).clicked() {
+        commands.push(Command::Trust);
+    }
+}
+
+fn combination(ui: &mut Ui, proposal: &Proposal, index: usize, commands: &mut Vec<Command>) {
+    let Some(combination) = proposal.matching.combinations.get(index) else { return };
+    let (text, pair) = (ui.text(), Text::pair(combination));
+    let title = if index == 0 { say!(text, "match-recommended", pair = pair) } else { pair };
+    let clicked = ui.option(index == proposal.selected, &title, |ui| {
+        ui.label(text.why(&proposal.order.need, combination));
+        for caution in &combination.cautions {
+            ui.colored_label(
+                palette(ui).warning,
+                say!(text, "plan-caution", caution = text.finding(caution).text),
+            );
+        }
+        ui.weak(text.download_size(combination));
+    });
+    commands.extend(clicked.then_some(Command::Combination(index)));
 }
 
 /// Neighbouring releases that lack the same file share a line.
-fn rejected(ui: &mut Ui, text: &Text, all: &[(crate::version::Version, Finding)]) {
+fn rejected(ui: &mut Ui, text: &Text, all: &[(Version, Finding)]) {
     let lacking = |finding: &Finding| match finding {
         Finding::OtherFileNames { library, .. } => Some(library.clone()),
         _ => None,
@@ -182,10 +160,8 @@ fn components(
     ui.horizontal_wrapped(|ui| {
         ui.label(say!(text, "match-optional"));
         for &extra in &proposal.extras {
-            let mut ticked = proposal.order.need.extras.contains(&extra);
-            commands.extend(
-                ui.checkbox(&mut ticked, extra.title()).changed().then_some(Command::Toggle(extra)),
-            );
+            let ticked = proposal.order.need.extras.contains(&extra);
+            commands.extend(ui.tick(ticked, extra.title()).then_some(Command::Toggle(extra)));
         }
     });
     if !plan.combination.lacks.is_empty() {
@@ -204,12 +180,13 @@ pub fn footer(wizard: &Wizard) -> Footer {
     let ready = plan.is_some()
         && proposal.is_some_and(|p| p.problem.is_none())
         && wizard.tasks.stock.is_none();
+    let back = if wizard.repairing { Page::Repair } else { Page::Framework };
+    let way_out = (plan.is_none() && !wizard.repairing && wizard.environment().is_some())
+        .then(|| (say!(text, "framework-diagnose"), Command::Go(Page::Repair)));
+    let licences =
+        plan.iter().flat_map(|plan| wizard.job.catalog.licences(&plan.combination.taken()));
     Footer {
-        back: Some(if wizard.repairing { Page::Repair } else { Page::Framework }),
-        primary: Some((label, ready.then_some(Command::Start))),
-        others: (plan.is_none() && !wizard.repairing && wizard.environment().is_some())
-            .then(|| (say!(text, "framework-diagnose"), Command::Go(Page::Repair)))
-            .into_iter()
-            .collect(),
+        licences: licences.map(|(name, address)| (name.to_owned(), address.to_owned())).collect(),
+        ..Footer::new(back, label, ready.then_some(Command::Start)).with(way_out)
     }
 }

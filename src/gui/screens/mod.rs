@@ -2,6 +2,7 @@
 
 mod check;
 mod clean;
+mod diagnosis;
 mod download;
 mod driver;
 mod extract;
@@ -10,6 +11,7 @@ mod history;
 mod matching;
 mod paste;
 mod repair;
+mod settings;
 mod welcome;
 
 use eframe::egui::Ui;
@@ -23,9 +25,20 @@ pub struct Footer {
     /// Without a command it is greyed out.
     pub primary: Option<(String, Option<Command>)>,
     pub others: Vec<(String, Command)>,
+    /// The names and addresses of those that the main button accepts.
+    pub licences: Vec<(String, String)>,
 }
 
 impl Footer {
+    fn new(back: Page, label: String, command: Option<Command>) -> Self {
+        Self { back: Some(back), primary: Some((label, command)), ..Self::default() }
+    }
+
+    fn with(mut self, others: impl IntoIterator<Item = (String, Command)>) -> Self {
+        self.others.extend(others);
+        self
+    }
+
     fn cancel(wizard: &Wizard) -> Self {
         Self {
             others: vec![(crate::text::say!(wizard.text, "cancel"), Command::Cancel)],
@@ -48,6 +61,7 @@ fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
         Page::Repair => (repair::show, repair::footer),
         Page::Clean => (clean::show, clean::footer),
         Page::History => (history::show, history::footer),
+        Page::Settings => (settings::show, settings::footer),
         Page::Check => (check::show, check::footer),
     }
 }

@@ -1,8 +1,10 @@
 use eframe::egui::{ScrollArea, TextEdit, Ui, WidgetInfo, accesskit::Role};
 
 use super::Footer;
+use crate::diagnose::chain;
 use crate::diagnose::log::{Explanation, HARMLESS};
 use crate::gui::command::{Command, Dialog, Page};
+use crate::gui::pictures;
 use crate::gui::repair::{Brought, RepairCommand};
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
@@ -27,7 +29,6 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         commands.extend(field.changed().then_some(Command::Repair(RepairCommand::ExplainPasted)));
     });
     commands.extend(ui.path_field(
-        text,
         &say!(text, "paste-file"),
         &mut wizard.fields.error_log,
         Dialog::ErrorLog,
@@ -51,7 +52,11 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                 log.diagnoses(&wizard.job.catalog).iter().enumerate()
             {
                 environment.iter().for_each(|found| ui.section(text.environment(found)));
-                ui.push_id(index, |ui| super::repair::diagnosis(ui, text, diagnosis));
+                let Some(machine) = &log.machine else { continue };
+                ui.push_id(index, |ui| {
+                    pictures::chain(ui, &chain(machine, *environment, diagnosis));
+                    super::diagnosis::show(ui, machine, *environment, diagnosis);
+                });
             }
         }
         None => {}
@@ -71,9 +76,5 @@ fn explained(ui: &mut Ui, text: &Text, explanation: &Explanation) {
 
 pub fn footer(wizard: &Wizard) -> Footer {
     let ready = wizard.machine.as_ref().map(|_| Command::Go(Page::Framework));
-    Footer {
-        back: Some(Page::Welcome),
-        primary: Some((say!(wizard.text, "driver-next"), ready)),
-        others: Vec::new(),
-    }
+    Footer::new(Page::Welcome, say!(wizard.text, "driver-next"), ready)
 }

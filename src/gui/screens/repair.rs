@@ -1,11 +1,12 @@
-use eframe::egui::{CollapsingHeader, Ui};
+use eframe::egui::Ui;
 
 use super::Footer;
-use crate::diagnose::Diagnosis;
 use crate::gui::command::{Command, Page};
+use crate::gui::pictures;
 use crate::gui::repair::RepairCommand;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
+use crate::os::Os;
 use crate::plan::{Mend, MendKind};
 use crate::progress::Event;
 use crate::text::{Message, Text, say};
@@ -15,6 +16,8 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     if busy(ui, wizard) {
         return;
     }
+    pictures::chain(ui, &wizard.chain().unwrap_or_default());
+    ui.add_space(4.0);
     if let Some(mend) = state.next() {
         ui.card(|ui| {
             ui.marked(Mark::Info, |ui| {
@@ -27,8 +30,8 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             })
         });
     }
-    if let Some(repair) = &state.current {
-        diagnosis(ui, text, &repair.diagnosis);
+    if let Some((repair, machine)) = state.current.as_ref().zip(wizard.machine.as_ref()) {
+        super::diagnosis::show(ui, machine, wizard.environment(), &repair.diagnosis);
     }
     let (ways_out, options): (Vec<_>, Vec<_>) =
         (state.current.iter().flat_map(|repair| &repair.mends))
@@ -46,28 +49,30 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             .iter()
             .for_each(|error| ui.notice(Mark::Warning, &text.error(error)));
         if cfg!(windows) {
-            ui.notice(
-                Mark::Info,
-                &Message {
-                    text: say!(text, "repair-wsl"),
-                    next: Some(say!(text, "repair-wsl-how")),
-                },
-            );
+            ui.card(|ui| {
+                ui.marked(Mark::Info, |ui| {
+                    ui.message(&Message {
+                        text: say!(text, "repair-wsl"),
+                        next: Some(say!(text, "repair-wsl-how")),
+                    });
+                    ui.copyable("wsl --install");
+                    ui.copyable(r#"pip install "tensorflow[and-cuda]""#);
+                });
+            });
         }
     }
     if !options.is_empty() {
-        CollapsingHeader::new(say!(text, "repair-options")).id_salt("options").show_unindented(
-            ui,
-            |ui| {
-                options.into_iter().for_each(|mend| offer(ui, wizard, mend, commands));
-            },
-        );
+        ui.fold(say!(text, "repair-options"), "options", |ui| {
+            options.into_iter().for_each(|mend| offer(ui, wizard, mend, commands));
+        });
     }
 }
 
 /// Says what is going on while a change is being made. False if none is.
 pub fn busy(ui: &mut Ui, wizard: &Wizard) -> bool {
-    let Some(_) = wizard.repair.changing else { return false };
+    if !wizard.is_busy() {
+        return false;
+    }
     ui.marked(Mark::Busy, |ui| {
         ui.label(say!(wizard.text, "repair-working"));
         match &wizard.repair.doing {
@@ -83,7 +88,8 @@ pub fn busy(ui: &mut Ui, wizard: &Wizard) -> bool {
 
 fn changes(ui: &mut Ui, text: &Text, title: String, mend: &Mend) {
     ui.bold(title);
-    text.mend_changes(mend).into_iter().for_each(|change| _ = ui.detail(change));
+    text.step_changes(mend).into_iter().for_each(|change| ui.copyable(change));
+    mend.commands.iter().for_each(|command| ui.copyable(command.line(Os::HOST)));
 }
 
 fn offer(ui: &mut Ui, wizard: &Wizard, mend: &Mend, commands: &mut Vec<Command>) {
@@ -96,54 +102,14 @@ fn offer(ui: &mut Ui, wizard: &Wizard, mend: &Mend, commands: &mut Vec<Command>)
             commands.extend(
                 clicked.then(|| Command::Repair(RepairCommand::Do(Box::new(mend.clone())))),
             );
-            let mut jupyter = wizard.repair.jupyter;
+            let jupyter = wizard.repair.jupyter;
             if matches!(mend.kind, MendKind::NewEnvironment { .. })
-                && ui.checkbox(&mut jupyter, say!(text, "repair-jupyter")).changed()
+                && ui.tick(jupyter, &say!(text, "repair-jupyter"))
             {
-                commands.push(Command::Repair(RepairCommand::Jupyter(jupyter)));
+                commands.push(Command::Repair(RepairCommand::Jupyter(!jupyter)));
             }
         });
     });
-}
-
-pub fn diagnosis(ui: &mut Ui, text: &Text, diagnosis: &Diagnosis) {
-    if diagnosis.findings.is_empty() {
-        ui.notice(Mark::Good, &Message { text: say!(text, "doctor-healthy"), next: None });
-    }
-    for (index, finding) in diagnosis.findings.iter().enumerate() {
-        ui.notice(if index == 0 { Mark::Bad } else { Mark::Warning }, &text.finding(finding));
-    }
-    if !diagnosis.notes.is_empty() {
-        CollapsingHeader::new(say!(text, "repair-notes", count = diagnosis.notes.len()))
-            .id_salt("notes")
-            .show_unindented(ui, |ui| {
-                diagnosis.notes.iter().for_each(|note| ui.notice(Mark::Info, &text.finding(note)));
-            });
-    }
-    if !diagnosis.table.is_empty() {
-        CollapsingHeader::new(say!(text, "repair-table")).id_salt("table").show_unindented(
-            ui,
-            |ui| {
-                for row in &diagnosis.table {
-                    let mark = match row.winner() {
-                        Some(file)
-                            if file.is_genuine()
-                                && row.missing_imports.is_empty()
-                                && row.missing_symbols.is_empty() =>
-                        {
-                            Mark::Good
-                        }
-                        _ if row.optional => Mark::Skipped,
-                        _ => Mark::Bad,
-                    };
-                    ui.marked(mark, |ui| {
-                        ui.label(&row.name);
-                        text.copies(row).into_iter().for_each(|line| _ = ui.detail(line));
-                    });
-                }
-            },
-        );
-    }
 }
 
 pub fn footer(wizard: &Wizard) -> Footer {
@@ -165,9 +131,5 @@ pub fn footer(wizard: &Wizard) -> Footer {
             ((say!(text, "repair-check"), state.way_out.is_none().then_some(Command::Check)), None)
         }
     };
-    Footer {
-        back: Some(Page::Framework),
-        primary: Some(primary),
-        others: other.into_iter().collect(),
-    }
+    Footer::new(Page::Framework, primary.0, primary.1).with(other)
 }

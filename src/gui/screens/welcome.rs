@@ -1,15 +1,40 @@
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::error::shown;
 use crate::gui::command::{Command, Page};
-use crate::gui::widgets::Widgets;
+use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
-use crate::text::{Language, say};
+use crate::settings::Purpose;
+use crate::text::say;
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let text = &wizard.text;
     ui.label(say!(text, "welcome-about"));
-    ui.add_space(6.0);
+    ui.add_space(2.0);
+    if let Some(unfinished) = &wizard.settings.saved.unfinished {
+        let subject = match &unfinished.purpose {
+            Purpose::Environment(path) => shown(path),
+            Purpose::Framework(requirement) => requirement.clone(),
+            Purpose::Cuda(release) => format!("CUDA {release}"),
+        };
+        ui.card(|ui| {
+            ui.marked(Mark::Info, |ui| {
+                ui.bold(say!(text, "resume-about"));
+                ui.detail(subject);
+                ui.horizontal(|ui| {
+                    commands.extend(
+                        ui.primary(&say!(text, "resume"), wizard.machine.is_some())
+                            .then_some(Command::Resume(true)),
+                    );
+                    commands.extend(
+                        ui.secondary(&say!(text, "resume-forget"))
+                            .then_some(Command::Resume(false)),
+                    );
+                });
+            });
+        });
+    }
     for (repairing, title, about) in [
         (false, say!(text, "welcome-set-up"), say!(text, "welcome-set-up-about")),
         (true, say!(text, "welcome-repair"), say!(text, "welcome-repair-about")),
@@ -19,16 +44,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                 .then_some(Command::Repairing(repairing)),
         );
     }
-    ui.section(say!(text, "welcome-language"));
-    ui.horizontal(|ui| {
-        for language in Language::ALL {
-            commands.extend(
-                ui.radio(language == text.language, language.own_name())
-                    .clicked()
-                    .then_some(Command::Speak(language)),
-            );
-        }
-    });
+    super::settings::languages(ui, wizard, commands);
     ui.add_space(12.0);
     ui.detail(say!(text, "welcome-not-nvidia"));
 }

@@ -1,15 +1,19 @@
 //! Every screen, driven by its accessible labels. The harness also fails on a missing glyph.
 
+mod canvas;
+mod finish;
+mod gallery;
 #[path = "../../../tests/behaviour/kit/mod.rs"]
 mod kit;
 mod repair;
+mod scenes;
 
 use std::sync::Arc;
 
 use eframe::egui::accesskit::Role;
 use eframe::egui::{FontFamily, FontId, Key};
-use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use egui_kittest::{Harness, HarnessBuilder};
 
 use super::Wizard;
 use super::command::Page;
@@ -29,16 +33,18 @@ struct Person {
 
 impl Person {
     fn opens(world: &World, language: Language) -> Self {
+        Self::opens_with(world, language, Harness::builder().with_size([900.0, 1600.0]))
+    }
+
+    fn opens_with(world: &World, language: Language, builder: HarnessBuilder<Wizard>) -> Self {
         let mut job = Job::new(Home::at(&world.path("home"))).unwrap();
         Arc::make_mut(&mut job.catalog).extend_from(&world.path("catalog.json")).unwrap();
         job.program = kit::program();
         job.stand_in = StandIn::parse(Some("550.54"), Some("7.5")).unwrap();
         job.sources.mirror = Some(world.server.address.parse().unwrap());
-        let builder = Harness::builder().with_size([900.0, 1600.0]);
-        let mut person = Self {
-            harness: builder
-                .build_eframe(|context| Wizard::new(job, language, context.egui_ctx.clone())),
-        };
+        let harness =
+            builder.build_eframe(|context| Wizard::new(job, language, context.egui_ctx.clone()));
+        let mut person = Self { harness };
         person.waits(|wizard| wizard.machine.is_some());
         // The Pythons of whoever runs the tests play no part.
         person.harness.state_mut().machine.as_mut().unwrap().environments.clear();
@@ -185,7 +191,7 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     person.clicks("match-download");
     person.waits(|wizard| wizard.work.error.is_some());
     person.sees("登入頁面");
-    person.sees(&person.words("nothing-lost"));
+    person.sees("你的電腦維持原狀");
 
     kit::write(&world.path("own/any name"), world.served(CUDNN));
     person.clicks("back");

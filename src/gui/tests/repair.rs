@@ -4,7 +4,7 @@ use egui_kittest::kittest::Queryable;
 use super::Person;
 use super::kit::{self, World};
 use crate::gui::command::Page;
-use crate::gui::wizard::Overlay;
+use crate::gui::overlay::Overlay;
 use crate::text::Language;
 
 impl Person {
@@ -47,8 +47,8 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
 
         person.clicks("driver-next");
         person.clicks("framework-diagnose");
-        person.clicks("repair-table");
-        person.sees(&person.words("copy-none"));
+
+        person.sees(&person.words("route-ends"));
         person.presses_step("mend-kind-libraries");
         person.waits(|wizard| wizard.page == Page::Match && wizard.tasks.stock.is_none());
         person.clicks("match-download");

@@ -4,22 +4,44 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use windows_sys::Win32::System::LibraryLoader::{
-    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW, GetModuleHandleExW,
-    LOAD_LIBRARY_SEARCH_SYSTEM32, LOAD_WITH_ALTERED_SEARCH_PATH, LoadLibraryExW,
+    AddDllDirectory, GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW,
+    GetModuleHandleExW, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, LOAD_LIBRARY_SEARCH_SYSTEM32,
+    LOAD_LIBRARY_SEARCH_USER_DIRS, LoadLibraryExW, SetDefaultDllDirectories,
 };
 
 use super::wide;
 
+/// Takes our exe's folder, often Downloads with its stray DLLs, out of every later search.
+/// Unlike `SetDllDirectory`, this is not passed on to children.
+pub(super) fn search_system32_alone() {
+    // SAFETY: takes no pointer.
+    unsafe {
+        SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_USER_DIRS | LOAD_LIBRARY_SEARCH_SYSTEM32)
+    };
+}
+
+/// Adds PATH's folders to the search, for what a library loads by name in turn.
+pub fn search_path_for_libraries() {
+    let folders: Vec<_> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    // The folder that was added last is searched first.
+    for folder in folders.iter().rev() {
+        // SAFETY: the name ends in a zero.
+        unsafe { AddDllDirectory(wide(folder).as_ptr()) };
+    }
+}
+
 /// Loads a library for good. The error is the loader's code, where it has one, and its message.
 ///
-/// A bare name is looked for in System32 alone: the usual order starts beside our exe, which
-/// often lies in Downloads among stray DLLs.
+/// A bare name is looked for in System32 alone.
 ///
 /// # Safety
 /// The library's initialisers run in this process.
 pub unsafe fn load_library(path: &Path) -> Result<libloading::Library, (Option<i32>, String)> {
     let flags = if path.is_absolute() {
-        LOAD_WITH_ALTERED_SEARCH_PATH
+        LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR
+            | LOAD_LIBRARY_SEARCH_USER_DIRS
+            | LOAD_LIBRARY_SEARCH_SYSTEM32
     } else {
         LOAD_LIBRARY_SEARCH_SYSTEM32
     };

@@ -2,14 +2,16 @@ mod devices;
 mod loader;
 mod process;
 mod security;
+mod shortcut;
 
 use std::ffi::OsStr;
 use std::os::windows::ffi::OsStrExt;
 
 pub use devices::present_pci_devices;
-pub use loader::{library_at, load_library};
+pub use loader::{library_at, load_library, search_path_for_libraries};
 pub use process::{Family, announce_variables, leave_console, prepare_process};
 pub use security::{create_private_folder, run_elevated, run_elevated_line};
+pub use shortcut::{delete_running_program, menu_entry, write_shortcut};
 
 pub fn computer_name() -> Option<String> {
     std::env::var("COMPUTERNAME").ok()

@@ -57,6 +57,7 @@ fn confine(child: &Child) -> Option<OwnedHandle> {
 
 /// Turns off the dialogs for a bad DLL or a crash. Children inherit this.
 pub fn prepare_process() {
+    super::loader::search_system32_alone();
     // SAFETY: takes no pointer.
     unsafe {
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)

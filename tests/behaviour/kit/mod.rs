@@ -194,7 +194,12 @@ impl World {
 
     /// The mirror is always set, so that no test can reach a real source.
     pub fn command(&self, words: &[&str]) -> Command {
-        let mut command = Command::new(program());
+        self.command_of(&program(), words)
+    }
+
+    pub fn command_of(&self, program: &Path, words: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.env("APPDATA", self.path("data")).env("XDG_DATA_HOME", self.path("data"));
         command.args(["--catalog", "catalog.json", "--driver", "550.54", "--gpu", "7.5"]);
         command
             .args((!words.contains(&"--lang")).then_some("--lang=en"))

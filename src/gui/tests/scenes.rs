@@ -1,0 +1,200 @@
+//! Every screen and error state, set up from made-up Windows machines.
+
+use std::time::Duration;
+
+use crate::check::{Reason, Report, Stage, StageName, Status, Verdict};
+use crate::diagnose::tests::healthy;
+use crate::error::Error;
+use crate::gui::command::{Choice, Command, Page};
+use crate::gui::overlay::Overlay;
+use crate::gui::repair::Brought;
+use crate::gui::settings::SettingsCommand;
+use crate::gui::wizard::Wizard;
+use crate::install::journal::Entry;
+use crate::machine::{Driver, EnvironmentKind, LibraryGroup, Machine, Origin};
+use crate::plan::tests::{cudnn, file};
+use crate::plan::{Cleaning, Mend, MendKind};
+use crate::progress::Event;
+use crate::settings::{Purpose, Unfinished};
+use crate::version::v;
+use crate::worker::Measure;
+
+const ROOT: &str = r"C:\Users\小明\anaconda3\envs\tf";
+
+/// A name, a fold to open, and what to do to a new wizard.
+pub type Scene = (&'static str, Option<&'static str>, fn(&mut Wizard));
+
+pub const SCENES: &[Scene] = &[
+    ("welcome", None, |_| {}),
+    ("welcome-resume", None, |wizard| {
+        let (purpose, store) = (Purpose::Environment(ROOT.into()), "D:".into());
+        wizard.settings.saved.unfinished =
+            Some(Unfinished { purpose, cuda: v("11.8"), store, archives: vec![] });
+    }),
+    ("driver", None, |wizard| open(wizard, Page::Driver, without_cuda)),
+    ("driver-missing", None, |wizard| {
+        open(wizard, Page::Driver, |machine| machine.driver = Driver::default())
+    }),
+    ("framework", None, |wizard| open(wizard, Page::Framework, |_| {})),
+    ("framework-none", None, |wizard| {
+        open(wizard, Page::Framework, |machine| machine.environments.clear())
+    }),
+    ("match", None, matched),
+    ("match-impossible", None, |wizard| {
+        open(wizard, Page::Match, |machine| {
+            machine.environments[0].framework.as_mut().unwrap().version = v("2.2.0");
+        })
+    }),
+    ("match-no-room", None, |wizard| {
+        matched(wizard);
+        let problem = Error::NotEnoughSpace {
+            path: r"C:\".into(),
+            needed_bytes: 5 << 30,
+            free_bytes: 2 << 30,
+        };
+        wizard.proposal.as_mut().unwrap().as_mut().unwrap().problem = Some(problem);
+    }),
+    ("download", None, downloading),
+    ("download-failed", Some("details"), |wizard| {
+        downloading(wizard);
+        wizard.tasks.install = None;
+        let (server, detail) = ("mirror.example".into(), "connection timed out".into());
+        wizard.work.error =
+            Some(Error::UnreachableByProxy { server, proxy: "127.0.0.1:7890".into(), detail });
+    }),
+    ("extract", None, |wizard| {
+        downloading(wizard);
+        let file = wizard.work.files[0].name.clone();
+        wizard.work.take(Event::Unpacking { file, done: 2, total: 5 });
+        wizard.page = Page::Extract;
+    }),
+    ("check", None, |wizard| checked(wizard, Verdict::Pass)),
+    ("check-failed", None, |wizard| checked(wizard, Verdict::Fail)),
+    ("paste", None, |wizard| {
+        open(wizard, Page::Paste, |_| {});
+        wizard.fields.pasted =
+            "Could not load dynamic library 'cudart64_110.dll'; dlerror: not found".into();
+        let explanation = crate::diagnose::log::explain(&wizard.job.catalog, &wizard.fields.pasted);
+        (wizard.repairing, wizard.repair.brought) =
+            (true, Some(Brought::ErrorLog(explanation.unwrap())));
+    }),
+    ("repair", None, |wizard| {
+        open(wizard, Page::Repair, |machine| {
+            machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
+            machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll");
+        })
+    }),
+    ("repair-search", None, |wizard| {
+        let old = cudnn(&wizard.job.catalog, r"C:\tools\cuda\bin", "8.0.5");
+        open(wizard, Page::Repair, |machine| {
+            let files =
+                old.into_iter().chain([file(r"D:\下载\bin", "cudnn64_8.dll", "8.9.7")]).collect();
+            machine.groups.push(LibraryGroup {
+                origin: Origin::Folder,
+                root: "C:".into(),
+                cuda: None,
+                files,
+            });
+            machine.search.inherited_path.push(r"C:\tools\cuda\bin".into());
+            machine.search.path.insert(0, r"C:\tools\cuda\bin".into());
+        })
+    }),
+    ("repair-way-out", None, |wizard| {
+        open(wizard, Page::Repair, |machine| {
+            let framework = machine.environments[0].framework.as_mut().unwrap();
+            (framework.version, framework.gpu_build) = (v("2.15.0"), Some(false));
+        })
+    }),
+    ("clean", None, |wizard| {
+        let kinds = [MendKind::Leftovers { release: "10.1".into() }, MendKind::TidyPath];
+        let offers = kinds.map(|kind| (format!("{kind:?}"), Mend::without_steps(kind))).into();
+        (wizard.page, wizard.repair.cleaning) =
+            (Page::Clean, Some(Cleaning { toolkits: vec![], offers }));
+    }),
+    ("history", None, |wizard| {
+        (wizard.page, wizard.repair.history) = (Page::History, vec![(entry(), true)])
+    }),
+    ("settings", None, |wizard| wizard.apply(Command::Go(Page::Settings))),
+    ("uninstall", None, |wizard| {
+        wizard.apply(Command::Settings(SettingsCommand::AskToUninstall));
+        wizard.overlay = Some(Overlay::Uninstall { changes: wizard.text.changes(&entry()) });
+    }),
+    ("export", None, |wizard| wizard.apply(Command::Export)),
+    ("closing", None, |wizard| wizard.overlay = Some(Overlay::Closing)),
+    ("failure", None, |wizard| {
+        wizard.overlay = Some(Overlay::Failure(Error::NotPython { path: r"D:\下载".into() }))
+    }),
+];
+
+fn open(wizard: &mut Wizard, page: Page, change: impl FnOnce(&mut Machine)) {
+    let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+    (machine.driver.gpus[0].name, machine.tools) =
+        ("NVIDIA GeForce RTX 3060 Laptop GPU".into(), vec!["conda".into()]);
+    (machine.driver.gpus[0].capability, machine.driver.gpus[0].memory_bytes) =
+        (Some(v("8.6")), Some(6 << 30));
+    let environment = &mut machine.environments[0];
+    (environment.root, environment.kind) = (ROOT.into(), EnvironmentKind::Conda);
+    (environment.python, environment.interpreter) =
+        (Some(v("3.10")), Some(format!(r"{ROOT}\python.exe").into()));
+    change(&mut machine);
+    wizard.choice = machine.environments.first().map(|_| Choice::Environment(0));
+    wizard.machine = Some(machine);
+    wizard.apply(Command::Go(page));
+    wizard.tasks.stock = None;
+}
+
+fn without_cuda(machine: &mut Machine) {
+    machine.groups.remove(0);
+}
+
+fn matched(wizard: &mut Wizard) {
+    open(wizard, Page::Match, without_cuda);
+    let proposal = wizard.proposal.as_mut().unwrap().as_mut().unwrap();
+    (proposal.plan.as_mut().unwrap().1.free_bytes, proposal.problem) = (Some(56 << 30), None);
+    wizard.fields.store = r"D:\cudafit".into();
+}
+
+fn downloading(wizard: &mut Wizard) {
+    matched(wizard);
+    let plan = Box::new(wizard.proposed().unwrap().plan.clone().unwrap().0);
+    wizard.work.take(Event::Planned { plan });
+    let [first, second] =
+        [0, 1].map(|index| (wizard.work.files[index].name.clone(), wizard.work.files[index].total));
+    wizard.work.take(Event::Verified { file: first.0, bytes: first.1.unwrap() });
+    wizard.work.take(Event::Downloading {
+        file: second.0,
+        server: "mirror.example".into(),
+        done: 90 << 20,
+        total: second.1,
+    });
+    wizard.tasks.install =
+        wizard.start(|_, progress| progress.control.sleep(Duration::from_secs(60)).map(|()| None));
+    wizard.page = Page::Download;
+}
+
+/// The figures are made up: no GPU takes part in a picture.
+fn checked(wizard: &mut Wizard, verdict: Verdict) {
+    open(wizard, Page::Check, |_| {});
+    for (name, gpu_ms) in StageName::ALL.into_iter().zip([0.0, 0.61, 0.09, 0.2, 1.3]) {
+        let is_wrong = verdict == Verdict::Fail && name == StageName::Cudnn;
+        let measure =
+            Measure { error: Some(if is_wrong { 3.0 } else { 0.0 }), gpu_ms, cpu_ms: 4.2 };
+        wizard.work.stages.push(Stage {
+            name,
+            status: if is_wrong { Status::Failed } else { Status::Passed },
+            reason: is_wrong.then(|| Reason::WrongNumbers { error: "3.000".into() }),
+            measure: Some(measure).filter(|_| name != StageName::Load),
+            ..Stage::default()
+        });
+    }
+    wizard.work.report =
+        Some(Report { stages: wizard.work.stages.clone(), verdict, findings: vec![] });
+    wizard.entries = vec![entry()];
+}
+
+fn entry() -> Entry {
+    let set = serde_json::json!({"kind": "set", "staging": "", "path": r"D:\cudafit\cuda-11.8-cudnn-8.9", "replaces_empty_folder": false});
+    let entry = serde_json::json!({"format": 1, "id": 1, "time": "2026-01-05T09:30:00Z", "state": "done",
+        "action": {"kind": "fix", "environment": ROOT}, "steps": [{"step": set, "elevated": false}]});
+    serde_json::from_value(entry).unwrap()
+}

@@ -1,0 +1,118 @@
+"""The five stories in the real window, by mouse and by keyboard, and how the exe starts."""
+
+import shutil
+import subprocess
+
+import window
+from bench import PROGRAM, Case, Mirror, doubles, driver, mirror
+from broken import BrokenMachine, archives, built, put, stand_in
+from test_stories import LIST_GPUS
+from wine import link, real_files
+
+SET_UP = ("Welcome", "Driver", "Framework", "Match")
+REPAIR_CARD = (540, 215)
+
+
+class UnderWine(BrokenMachine):
+    def opened(self, *words, **variables):
+        # The running Wine was started without a display, and its desktop would show nothing.
+        for order in ("--kill", "--wait"):
+            subprocess.run(["wineserver", order], env=self.variables, timeout=60)
+        own = ["--catalog", r"C:\archives\catalog.json", *self.STAND_IN]
+        variables = {**self.variables, "CUDAFIT_MIRROR": mirror(archives()), **variables}
+        return window.opened([*self.command(), *own, *words], variables)
+
+    def go_through(self, story, steps, by_mouse=False):
+        with self.opened() as wizard:
+            if "Repair" in steps:
+                wizard.wait_for("Welcome")
+                wizard.click(*REPAIR_CARD)
+            for step in steps:
+                wizard.advance(step, story, by_mouse)
+            wizard.wait_for("Check")
+            wizard.picture(f"{story}-end")
+        self.assertEqual(self.doctor()["findings"], [])
+
+    def test_one_file_short(self):
+        self.set_path(self.toolkit("11.0", "8.1.0"))
+        self.go_through("wine-1", SET_UP, by_mouse=True)
+        self.assertEqual(Mirror.fetched, ["cudart-11.2.zip"])
+
+    def test_the_wrong_release(self):
+        self.tensorflow("1.15.5", "tensorflow_gpu")
+        self.set_path(self.toolkit("10.1"))
+        self.go_through("wine-2", SET_UP)
+
+    def test_there_but_not_found(self):
+        self.tensorflow("2.2.0")
+        folder = self.toolkit("10.1", "7.6.5")
+        put(
+            built("cupti64_101.dll", "10.1.1"), folder.parent / "extras/CUPTI/lib64/cupti64_101.dll"
+        )
+        self.set_path(folder)
+        steps = ("Welcome", "Your error", "Framework", "Repair", "Match", "Repair")
+        self.go_through("wine-3", steps, by_mouse=True)
+        self.assertEqual(Mirror.fetched, [])
+
+    def test_years_of_leftovers(self):
+        self.tensorflow("1.15.5", "tensorflow_gpu")
+        (self.site / "protobuf-4.24.4.dist-info").mkdir()
+        put(stand_in(), self.folder / "python.exe")
+        stray = put(
+            real_files() / "bin/cudart32_110.dll", self.drive / "windows/system/cudart64_100.dll"
+        )
+        self.set_path(self.toolkit("10.2"))
+        self.go_through(
+            "wine-4",
+            ("Welcome", "Your error", "Framework", "Repair", "Repair", "Match", "Repair", "Repair"),
+        )
+        self.assertFalse(stray.exists())
+
+    def test_eight_dlls_missing_and_no_stray_dll_beside_the_exe_is_loaded(self):
+        pinned = [path.name for path in self.system32.glob("*.dll")]
+        for name in [*pinned, "nvcuda.dll", "nvml.dll", "cudart64_110.dll", "dxcompiler.dll"]:
+            link(built("stray.dll", "1.0"), self.exe.parent / name)
+        with self.opened() as wizard:
+            for step in SET_UP:
+                wizard.advance(step, "wine-5")
+            wizard.wait_for("Check")
+            wizard.picture("wine-5-end")
+            self.assertEqual(
+                [file for file in wizard.mapped_files() if "/Downloads/" in file], [str(self.exe)]
+            )
+        self.assertEqual(self.doctor()["findings"], [])
+
+    def test_a_renderer_that_crashed_stays_out_and_with_none_left_a_box_says_so(self):
+        note = self.drive / "home/logs/renderer-attempt"
+        note.parent.mkdir(parents=True)
+        note.write_text("dx12\nwarp")
+        with self.opened() as wizard:
+            wizard.wait_for("Welcome", seconds=90)
+            wizard.until(lambda: note.read_text() == "dx12\nwarp")
+        note.write_text("dx12\nwarp\nopengl")
+        with self.opened() as wizard:
+            wizard.wait_for(None, seconds=90)
+            wizard.picture("wine-no-renderer")
+        self.assertFalse(note.exists())
+
+
+class OnLinux(Case):
+    def go_through(self, story, environment, steps, by_mouse=False):
+        with window.opened([PROGRAM], self.variables) as wizard:
+            for step in steps:
+                wizard.advance(step, story, by_mouse)
+            wizard.wait_for("Check")
+            wizard.picture(f"{story}-end")
+        self.assertIn("physical_device:GPU:0", self.python(environment, LIST_GPUS))
+
+    def test_there_but_not_found_and_one_file_short(self):
+        environment, toolkit = self.environment("tensorflow-2.10"), self.scratch / "cuda"
+        shutil.copytree(doubles(), toolkit / "lib64")
+        (toolkit / "nvvm/libdevice").mkdir(parents=True)
+        (toolkit / "nvvm/libdevice/libdevice.10.bc").touch()
+        self.variables |= {"CUDA_HOME": str(toolkit), "LD_LIBRARY_PATH": str(driver())}
+        self.go_through("linux-3", environment, SET_UP, by_mouse=True)
+        self.assertEqual(Mirror.fetched, [])
+        (toolkit / "lib64/libcurand.so.10").unlink()
+        self.go_through("linux-1", environment, SET_UP)
+        self.assertEqual([name.split("-")[0] for name in Mirror.fetched], ["nvidia_curand_cu11"])
