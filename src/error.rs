@@ -20,6 +20,20 @@ pub enum Error {
     BadMirror {
         text: String,
     },
+    BadProxy {
+        text: String,
+    },
+    UnknownSetting {
+        name: String,
+        known: Vec<String>,
+    },
+    NeedsAdministrator {
+        path: String,
+    },
+    NotShareable {
+        path: String,
+    },
+    NothingToBundle,
     UnknownFramework {
         text: String,
     },
@@ -78,6 +92,9 @@ pub enum Error {
     Denied {
         path: String,
     },
+    ReadOnly {
+        path: String,
+    },
     InUse {
         path: String,
     },
@@ -112,6 +129,17 @@ pub enum Error {
         file: String,
         server: String,
         status: u16,
+    },
+
+    TooSlow {
+        server: String,
+    },
+    EndlessRedirects {
+        server: String,
+    },
+    Untrusted {
+        server: String,
+        detail: String,
     },
     WrongSize {
         file: String,
@@ -195,6 +223,7 @@ impl Error {
         match error.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull { path },
             io::ErrorKind::PermissionDenied => Self::Denied { path },
+            io::ErrorKind::ReadOnlyFilesystem => Self::ReadOnly { path },
             _ if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
                 Self::InUse { path }
             }
@@ -207,7 +236,10 @@ impl Error {
     }
 
     pub fn is_unreachable(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::UnreachableByProxy { .. })
+        matches!(
+            self,
+            Self::Unreachable { .. } | Self::UnreachableByProxy { .. } | Self::Untrusted { .. }
+        )
     }
 
     /// Whether a server is at fault, so that another may do better.
@@ -219,9 +251,16 @@ impl Error {
                     | Self::NoIndex { .. }
                     | Self::ServerRefused { .. }
                     | Self::WrongSize { .. }
+                    | Self::TooSlow { .. }
+                    | Self::EndlessRedirects { .. }
                     | Self::WebPage { .. }
                     | Self::WrongChecksum { .. }
             )
+    }
+
+    /// Whether the files, brought by other means, would get past it.
+    pub fn is_want_of_files(&self) -> bool {
+        self.is_of_a_source() || matches!(self, Self::Offline { .. })
     }
 
     /// Whether the command line was at fault, which has an exit status of its own.
@@ -231,6 +270,9 @@ impl Error {
             Self::NeedsConsent
                 | Self::BadVersion { .. }
                 | Self::BadMirror { .. }
+                | Self::BadProxy { .. }
+                | Self::UnknownSetting { .. }
+                | Self::NothingToBundle
                 | Self::UnknownFramework { .. }
                 | Self::UnknownRelease { .. }
                 | Self::NotPython { .. }

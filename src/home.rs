@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result, shown};
-use crate::files;
 use crate::settings::Settings;
+use crate::{files, system};
 
 const SETTINGS_FORMAT: u32 = 1;
 const KEPT_RECORD: &str = "cudafit-kept.json";
@@ -15,6 +15,8 @@ pub struct Home {
     root: PathBuf,
     /// A home that the person named holds the store whatever its name looks like.
     named: bool,
+    /// Takes the place of the usual store for this run.
+    pub store: Option<PathBuf>,
 }
 
 /// Held while anything is being changed. The system lets go of it when the process dies.
@@ -33,7 +35,7 @@ impl Home {
                     std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
                 let kept = beside.filter(|folder| folder.join(KEPT_RECORD).is_file());
                 let named = kept.is_some() && kept != usual;
-                Self { root: kept.or(usual).ok_or(Error::NoHome)?, named }
+                Self { root: kept.or(usual).ok_or(Error::NoHome)?, named, store: None }
             }
         };
         match home.root.to_str() {
@@ -43,7 +45,31 @@ impl Home {
     }
 
     pub fn at(root: &Path) -> Self {
-        Self { root: files::absolute(root), named: true }
+        Self { root: files::absolute(root), named: true, store: None }
+    }
+
+    /// The home that an administrator keeps for every account, unless one is named.
+    pub fn for_all_users(self) -> Self {
+        if self.named { self } else { Self::at(&system::shared_home()) }
+    }
+
+    /// Makes it one that every account can read, and only an administrator can write.
+    pub fn share(&self) -> Result<()> {
+        let path = shown(&self.root);
+        match system::share_folder(&self.root) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::NotShareable { path }),
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                Err(Error::NeedsAdministrator { path })
+            }
+            Err(error) => Err(Error::io(&self.root, &error)),
+        }
+    }
+
+    /// Any account could have made a folder of that name, so its owner is looked at first.
+    pub fn shared_store(&self) -> Option<PathBuf> {
+        let shared = Self::at(&system::shared_home());
+        (!self.named && system::is_administrators(&shared.root)).then(|| shared.own_store())
     }
 
     pub fn cache(&self) -> PathBuf {
@@ -77,6 +103,10 @@ impl Home {
 
     /// Where new sets go unless the person picks a folder.
     pub fn default_store(&self) -> PathBuf {
+        self.store.clone().unwrap_or_else(|| self.usual_store())
+    }
+
+    pub fn usual_store(&self) -> PathBuf {
         let remembered = self.settings().store.filter(|store| store.is_dir());
         remembered.or_else(|| self.private_store()).unwrap_or_else(|| self.own_store())
     }
@@ -98,6 +128,11 @@ impl Home {
         let path = self.settings_file();
         let mut settings: Settings = match files::read_versioned(&path, SETTINGS_FORMAT) {
             Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
+            Err(Error::BadFile { .. }) => {
+                // The person may have edited it, and may want their words back.
+                files::rename(&path, &path.with_extension("damaged"))?;
+                Settings::default()
+            }
             read => read.unwrap_or_default(),
         };
         change(&mut settings);

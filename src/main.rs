@@ -19,6 +19,8 @@ mod os;
 mod parallel;
 mod plan;
 mod progress;
+#[cfg(test)]
+mod properties;
 mod settings;
 mod support;
 mod system;

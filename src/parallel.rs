@@ -1,29 +1,65 @@
-//! Runs one function over a list on a few threads.
+//! Work on a few threads.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// Items are started in order, and the results come back in that order.
 pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
-    let results = Mutex::new(Vec::new());
-    std::thread::scope(|scope| {
-        for _ in 0..threads.clamp(1, items.len().max(1)) {
-            scope.spawn(|| {
-                loop {
-                    let index = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(item) = items.get(index) else { break };
-                    let result = work(item);
-                    results.lock().unwrap_or_else(|e| e.into_inner()).push((index, result));
-                }
-            });
-        }
+    let mut results = on_threads(threads.min(items.len()), || {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        Some((index, work(items.get(index)?)))
     });
-    let mut results = results.into_inner().unwrap_or_else(|e| e.into_inner());
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Each thread calls `step` until it gives `None`. The results come in no order.
+pub fn on_threads<R: Send>(threads: usize, step: impl Fn() -> Option<R> + Sync) -> Vec<R> {
+    let run = || std::iter::from_fn(&step).collect::<Vec<_>>();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(run)).collect();
+        let mut results = run();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}
+
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(2, usize::from)
+}
+
+/// A panic elsewhere is reported there, and is no reason for a second one.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An amount that threads take shares of, waiting until theirs is free.
+pub struct Budget {
+    whole: usize,
+    free: Mutex<usize>,
+    returned: Condvar,
+}
+
+impl Budget {
+    pub const fn new(whole: usize) -> Self {
+        Self { whole, free: Mutex::new(whole), returned: Condvar::new() }
+    }
+
+    pub fn with<R>(&self, share: usize, work: impl FnOnce() -> R) -> R {
+        struct Taken<'a>(&'a Budget, usize);
+        impl Drop for Taken<'_> {
+            fn drop(&mut self) {
+                *lock(&self.0.free) += self.1;
+                self.0.returned.notify_all();
+            }
+        }
+        let share = share.min(self.whole);
+        let waited = self.returned.wait_while(lock(&self.free), |free| *free < share);
+        *waited.unwrap_or_else(PoisonError::into_inner) -= share;
+        let _taken = Taken(self, share);
+        work()
+    }
 }

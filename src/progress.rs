@@ -64,6 +64,10 @@ pub enum Event {
     RolledBack,
     /// Work that a crash had cut short was taken back.
     Recovered,
+    /// A record that cannot be read, and is passed over.
+    Unreadable {
+        error: Error,
+    },
     StageStarted {
         name: StageName,
     },
@@ -90,6 +94,7 @@ struct Signals {
     cancelled: AtomicBool,
     paused: AtomicBool,
     extensions: AtomicU32,
+    parent: Option<Control>,
 }
 
 impl Control {
@@ -102,7 +107,7 @@ impl Control {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.0.paused.load(Ordering::Relaxed)
+        self.0.paused.load(Ordering::Relaxed) || self.0.parent.as_ref().is_some_and(Self::is_paused)
     }
 
     /// Starts the running child's time limit afresh.
@@ -115,6 +120,7 @@ impl Control {
     }
 
     pub fn checkpoint(&self) -> Result<()> {
+        self.0.parent.iter().try_for_each(Self::checkpoint)?;
         if self.0.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
@@ -143,6 +149,12 @@ pub struct Progress {
 impl Progress {
     pub fn new(control: Control, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { control, sink: Arc::new(sink) }
+    }
+
+    /// For a part of the work that can also be cancelled by itself.
+    pub fn part(&self) -> Self {
+        let signals = Signals { parent: Some(self.control.clone()), ..Signals::default() };
+        Self { control: Control(Arc::new(signals)), sink: self.sink.clone() }
     }
 
     pub fn send(&self, event: Event) {

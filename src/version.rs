@@ -37,6 +37,10 @@ impl Version {
         self.part(0)
     }
 
+    pub fn minor(&self) -> u32 {
+        self.part(1)
+    }
+
     /// Major and minor alone.
     pub fn series(&self) -> Self {
         Self::new(&[self.part(0), self.part(1)])

@@ -136,6 +136,16 @@ impl Archive {
         self.size.unwrap_or(UNKNOWN_SIZE_CAP)
     }
 
+    /// What takes longest to unpack is fetched first, so that it is unpacked while the rest arrives.
+    pub fn unpacking_effort(&self) -> u64 {
+        let slowness = match self.format {
+            Format::Zip | Format::Conda => 1,
+            Format::TarXz | Format::Installer => 6,
+            Format::TarBz2 => 12,
+        };
+        self.size_estimate().saturating_mul(slowness)
+    }
+
     /// Room to keep for the download. Those of unknown size are whole installers, or cuDNNs.
     pub fn size_estimate(&self) -> u64 {
         self.size.unwrap_or(if self.format == Format::Installer { 3 << 30 } else { 1 << 30 })

@@ -30,6 +30,8 @@ pub struct Conflict {
     pub package: String,
     pub from: Version,
     pub before: Version,
+    /// A lower limit that some of those releases set themselves.
+    pub safe_below: Option<Version>,
 }
 
 /// The environment that is made for someone whose own cannot use a GPU.

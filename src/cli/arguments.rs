@@ -30,6 +30,10 @@ pub struct Arguments {
     pub offline: bool,
     #[arg(long, global = true, value_name = "SECONDS", display_order = 97, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub time_limit: Option<u64>,
+    #[arg(long, global = true, value_name = "URL|none", display_order = 98)]
+    pub proxy: Option<String>,
+    #[arg(long, global = true, display_order = 99)]
+    pub all_users: bool,
 }
 
 #[derive(Subcommand)]
@@ -46,6 +50,10 @@ pub enum Command {
     Fix {
         #[arg(long, value_name = "PATH")]
         python: Option<PathBuf>,
+        #[arg(long, conflicts_with = "python", conflicts_with = "to")]
+        all: bool,
+        #[arg(long, value_name = "FILE", requires = "all")]
+        result: Option<PathBuf>,
         #[arg(long, value_name = "VERSION")]
         cuda: Option<String>,
         #[command(flatten)]
@@ -79,6 +87,11 @@ pub enum Command {
         python: Option<PathBuf>,
         #[arg(long, conflicts_with = "python")]
         set: Option<String>,
+    },
+    Bundle(BundleOptions),
+    Settings {
+        name: Option<String>,
+        value: Option<String>,
     },
     List,
     History,
@@ -125,6 +138,28 @@ pub enum Command {
 }
 
 #[derive(Args)]
+pub struct BundleOptions {
+    #[arg(long, short, value_name = "DIR")]
+    pub output: PathBuf,
+    #[arg(long, value_name = "NAME==VERSION", conflicts_with_all = ["python", "cuda"])]
+    pub framework: Option<String>,
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["cuda", "os"])]
+    pub python: Option<PathBuf>,
+    #[arg(long, value_name = "VERSION")]
+    pub cuda: Option<String>,
+    #[arg(long, value_name = "VERSION", requires = "cuda")]
+    pub cudnn: Option<String>,
+    #[arg(long, ignore_case = true)]
+    pub os: Option<Os>,
+    #[arg(long, value_name = "SUPPORT_LOG|DIR")]
+    pub from: Vec<PathBuf>,
+    #[arg(long, short)]
+    pub yes: bool,
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args, Clone)]
 pub struct SetOptions {
     #[arg(long, short)]
     pub yes: bool,
@@ -132,9 +167,9 @@ pub struct SetOptions {
     pub dry_run: bool,
     #[arg(long, value_name = "DIR")]
     pub from: Vec<PathBuf>,
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "all_users")]
     pub to: Option<PathBuf>,
-    #[arg(long, value_name = "DIR", conflicts_with = "to")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["to", "all_users"])]
     pub store: Option<PathBuf>,
     #[arg(long, requires = "from")]
     pub trust_own_files: bool,
@@ -154,6 +189,29 @@ pub struct RepairOptions {
     pub keep_packages: bool,
     #[arg(long)]
     pub keep_files: bool,
+}
+
+impl Command {
+    /// The options of a command that makes a set.
+    pub fn set_options(&self) -> Option<&SetOptions> {
+        match self {
+            Self::Fix { options, .. }
+            | Self::Create { options, .. }
+            | Self::Install { options, .. } => Some(options),
+            _ => None,
+        }
+    }
+
+    /// Whether its steps go into the activity log. Those that only look leave no trace.
+    pub fn is_recorded(&self) -> bool {
+        match self {
+            Self::Bundle(options) => !options.dry_run,
+            Self::Check { .. } | Self::Undo { .. } | Self::Remove { .. } | Self::Clean { .. } => {
+                true
+            }
+            other => other.set_options().is_some_and(|options| !options.dry_run),
+        }
+    }
 }
 
 /// The language must be known before the parser can show its help.

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::Console;
 use crate::error::Error;
+use crate::parallel::lock;
 use crate::progress::Event;
 use crate::text::say;
 
@@ -16,18 +17,27 @@ const STYLE: &str =
 pub struct Bars {
     console: Console,
     by_file: Mutex<BTreeMap<String, ProgressBar>>,
+    servers: Mutex<BTreeMap<String, String>>,
 }
 
 impl Bars {
     pub fn new(console: Console) -> Self {
-        Self { console, by_file: Mutex::default() }
+        Self { console, by_file: Mutex::default(), servers: Mutex::default() }
     }
 
     pub fn show(&self, event: &Event) {
         let text = &self.console.text;
         let note = match event {
-            Event::Downloading { file, done, total, .. } => {
-                return self.advance(file, *done, *total);
+            Event::Downloading { file, server, done, total } => {
+                self.advance(file, *done, *total);
+                if lock(&self.servers).insert(file.clone(), server.clone()).as_ref() == Some(server)
+                {
+                    return;
+                }
+                say!(text, "event-downloading", file = file, server = server)
+            }
+            Event::Unreadable { error } => {
+                say!(text, "event-unreadable", reason = text.error(error).text)
             }
             Event::Unpacking { file, done, total } => {
                 return self.advance(file, *done, Some(*total));
@@ -46,7 +56,7 @@ impl Bars {
             Event::SourceFailed { error } => {
                 say!(text, "event-source-failed", reason = text.error(error).text)
             }
-            Event::Retrying { file, error } if self.lock().contains_key(file) => {
+            Event::Retrying { file, error } if lock(&self.by_file).contains_key(file) => {
                 say!(text, "event-retrying", reason = text.error(error).text)
             }
             Event::Planned { plan } if plan.set.is_some() => {
@@ -75,12 +85,8 @@ impl Bars {
         self.console.note(note);
     }
 
-    fn lock(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, ProgressBar>> {
-        self.by_file.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-    }
-
     fn advance(&self, file: &str, done: u64, total: Option<u64>) {
-        let mut bars = self.lock();
+        let mut bars = lock(&self.by_file);
         let bar = bars.entry(file.to_owned()).or_insert_with(|| {
             let style = ProgressStyle::with_template(STYLE)
                 .unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -95,7 +101,7 @@ impl Bars {
     }
 
     fn finish(&self, file: &str, note: String) -> String {
-        self.lock().remove(file);
+        lock(&self.by_file).remove(file);
         note
     }
 }

@@ -1,8 +1,8 @@
 //! Results go to standard output, as text or as one JSON document. All else goes to standard error.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use indicatif::MultiProgress;
 use serde::Serialize;
@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
+use crate::fetch::Wanted;
+use crate::parallel::lock;
 use crate::progress::Control;
 use crate::text::{Message, Text, say};
 
@@ -19,11 +21,22 @@ pub struct Console {
     pub bars: MultiProgress,
     json: bool,
     asking: Arc<AtomicBool>,
+    /// For a failure that is on its way up.
+    wanted: Arc<Mutex<Vec<Wanted>>>,
+    /// Takes the document in place of standard output, while several are being gathered.
+    kept: Option<Arc<Mutex<Value>>>,
 }
 
 impl Console {
     pub fn new(text: Text, json: bool) -> Self {
-        Self { text: Arc::new(text), bars: MultiProgress::new(), json, asking: Arc::default() }
+        Self {
+            text: Arc::new(text),
+            bars: MultiProgress::new(),
+            json,
+            asking: Arc::default(),
+            wanted: Arc::default(),
+            kept: None,
+        }
     }
 
     /// Ctrl+C lets the work roll back. At a question there is no work, and it ends the program.
@@ -51,8 +64,22 @@ impl Console {
         if self.json { self.note(line) } else { self.line(line) }
     }
 
+    /// Runs `work` with a console that keeps its document, and returns that too.
+    pub fn keeping<T>(&self, work: impl FnOnce(Self) -> T) -> (T, Value) {
+        let kept = Arc::<Mutex<Value>>::default();
+        let outcome = work(Self { kept: Some(kept.clone()), ..self.clone() });
+        (outcome, lock(&kept).take())
+    }
+
+    /// The files to get by hand, which are told after the failure itself.
+    pub fn attach_wanted(&self, wanted: Vec<Wanted>) {
+        *lock(&self.wanted) = wanted;
+    }
+
     pub fn document(&self, value: Value) {
-        if self.json {
+        if let Some(kept) = &self.kept {
+            *lock(kept) = value;
+        } else if self.json {
             self.write(&mut io::stdout(), &format!("{value:#}"));
         }
     }
@@ -94,6 +121,15 @@ impl Console {
         self.note(say!(self.text, "terminal-error", message = message.text));
         self.note(format!("  → {}", message.next.as_deref().unwrap_or_default()));
         document["error"] = merged(error, json!({"message": message.text, "next": message.next}));
+        let wanted = std::mem::take(&mut *lock(&self.wanted));
+        if !wanted.is_empty() {
+            self.note(format!(
+                "\n{}\n{}",
+                say!(self.text, "wanted-terminal"),
+                self.text.wanted(&wanted)
+            ));
+            document["wanted"] = json!(wanted);
+        }
         self.document(document);
     }
 

@@ -13,7 +13,7 @@ use crate::diagnose::judge_driver;
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::install::store;
-use crate::job::{Destination, Job, Order, Stock};
+use crate::job::{Accepted, Destination, Job, Order, Stock};
 use crate::machine::{DriverState, Environment, Machine, Scope};
 use crate::os::Os;
 use crate::plan::{Combination, Mend, Need, Plan};
@@ -98,17 +98,29 @@ impl Terminal {
     }
 
     fn order(&self, need: Need, environment: Option<&Environment>, options: &SetOptions) -> Order {
-        let destination = match (&options.to, &options.store) {
-            (Some(folder), _) => Destination::Exactly(files::absolute(folder)),
-            (None, Some(store)) => Destination::Store(files::absolute(store)),
-            (None, None) => Destination::Store(self.job.home.default_store()),
+        let destination = match &options.to {
+            Some(folder) => Destination::Exactly(files::absolute(folder)),
+            None => Destination::Store(self.job.home.default_store()),
         };
         Order { need, environment: environment.cloned(), destination }
     }
 
     fn carry_out(&self, request: &Request) -> Result<u8> {
+        let (job, stock) = self.with_own_files(request.options)?;
+        self.ask_and_change(&job, &stock, request).inspect_err(|error| {
+            if error.is_want_of_files() {
+                self.console.attach_wanted(job.wanted(
+                    request.machine,
+                    &request.order,
+                    &stock,
+                    request.release.as_ref(),
+                ));
+            }
+        })
+    }
+
+    fn ask_and_change(&self, job: &Job, stock: &Stock, request: &Request) -> Result<u8> {
         let (text, Request { machine, order, options, .. }) = (self.text(), request);
-        let (job, stock) = self.with_own_files(options)?;
         let mut matching = job.matching(machine, order, &stock.supply);
         if let Some(release) = &request.release {
             matching.narrow(&release.shortened(2));
@@ -116,10 +128,10 @@ impl Terminal {
         let Some(combination) = matching.combinations.first() else {
             let impossible =
                 || Ok(self.impossible(Some(&order.need), &matching.obstacles, nothing_ran()));
-            return job.shortage(machine, order, &stock).map_or_else(impossible, Err);
+            return job.shortage(machine, order, stock).map_or_else(impossible, Err);
         };
         let plan = job.plan(order, combination);
-        self.show_plan(&job, machine, &plan)?;
+        self.show_plan(request, &plan)?;
         request.mends.iter().for_each(|mend| self.show_mend(mend, |line| self.console.tell(line)));
         if options.dry_run {
             self.console.document(merged(&self.outcome_json(request, &plan, false), nothing_ran()));
@@ -128,12 +140,11 @@ impl Terminal {
         let question =
             if plan.set.is_some() { say!(text, "ask-licences") } else { say!(text, "ask-go-on") };
         self.console.confirm(&question, options.yes)?;
-        self.change_and_check(&job, request, &stock, combination)
+        self.change_and_check(job, request, stock, combination)
     }
 
     fn with_own_files(&self, options: &SetOptions) -> Result<(Job, Stock)> {
         let mut job = self.job.clone();
-        job.sources.folders.clone_from(&options.from);
         let mut stock = job.stock(&self.progress)?;
         if options.trust_own_files {
             job.trust(&mut stock);
@@ -154,20 +165,18 @@ impl Terminal {
     ) -> Result<u8> {
         let (text, progress, order) = (self.text(), &self.progress, &request.order);
         let (environment, mut failures) = (order.environment.as_ref(), Vec::new());
-        let journal = job.journal(progress)?;
-        let gathered = job.gather(request.machine, order, stock, combination, progress)?;
-        let entry = job.install(&journal, order, &gathered, progress, |transaction| {
+        let accepted = Accepted { machine: request.machine, order, stock, combination };
+        let (plan, entry) = job.install(accepted, progress, |transaction| {
             failures = environment.map_or(Ok(Vec::new()), |found| {
                 self.mend_the_rest(transaction, found, request.repairs)
             })?;
             Ok(())
         })?;
-        drop(journal);
         let changes = entry
             .as_ref()
             .map_or_else(|| vec![say!(text, "changed-nothing")], |entry| text.changes(entry));
         self.console.line(format!("\n{}\n", changes.join("\n")));
-        let plan = &gathered.plan;
+        let plan = &plan;
         if plan.combination.lacks != combination.lacks {
             self.console.line(say!(
                 text,
@@ -196,7 +205,7 @@ impl Terminal {
         Ok(if is_well && failures.is_empty() { ALL_WELL } else { PROBLEM })
     }
 
-    fn show_plan(&self, job: &Job, machine: &Machine, plan: &Plan) -> Result<()> {
+    fn show_plan(&self, Request { machine, order, .. }: &Request, plan: &Plan) -> Result<()> {
         let (text, tell) = (self.text(), |line: String| self.console.tell(line));
         if let Some(finding) = judge_driver(machine) {
             tell(say!(text, "plan-caution", caution = text.finding(&finding).text));
@@ -207,7 +216,7 @@ impl Terminal {
         }
         if let Some(set) = &plan.set {
             store::ensure_usable(set)?;
-            let room = job.room(plan);
+            let room = self.job.room(order, plan);
             let free = room.free_bytes.map_or("?".into(), size);
             tell(say!(
                 text,
@@ -216,13 +225,16 @@ impl Terminal {
                 needed = size(room.needed_bytes),
                 free = free
             ));
-            tell(say!(text, "plan-licences"));
-            job.catalog
-                .licences(&plan.combination.taken())
-                .iter()
-                .for_each(|(_, link)| tell(format!("  {link}")));
+            self.show_licences(&plan.combination);
         }
         Ok(())
+    }
+
+    pub(super) fn show_licences(&self, combination: &Combination) {
+        self.console.tell(say!(self.text(), "plan-licences"));
+        for (_, link) in self.job.catalog.licences(&combination.taken()) {
+            self.console.tell(format!("  {link}"));
+        }
     }
 
     fn outcome_json(&self, request: &Request, plan: &Plan, changed: bool) -> Value {

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod bars;
+mod bundle;
 mod check;
+mod classroom;
 mod console;
 mod doctor;
 mod fix;
@@ -10,6 +12,7 @@ mod keep;
 mod plan;
 mod repair;
 mod sets;
+mod settings;
 mod shell;
 
 use std::ffi::OsString;
@@ -71,15 +74,39 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
 }
 
 fn prepare(home: Home, arguments: &Arguments) -> Result<Job> {
-    let mut job = Job::new(home)?;
+    let mut job = Job::new(if arguments.all_users { home.for_all_users() } else { home })?;
+    let only_looks = |command: &Command| {
+        !command.is_recorded()
+            && !matches!(
+                command,
+                Command::Keep
+                    | Command::Uninstall { .. }
+                    | Command::Settings { value: Some(_), .. }
+            )
+    };
+    if arguments.all_users && !arguments.command.as_ref().is_some_and(only_looks) {
+        job.home.share()?;
+    }
+    // Sets that were moved there by hand are found, and cost no second download.
+    job.home.store = arguments
+        .command
+        .as_ref()
+        .and_then(|command| command.set_options()?.store.as_deref())
+        .map(files::absolute);
     for path in &arguments.catalog {
         Arc::make_mut(&mut job.catalog).extend_from(path)?;
     }
     job.stand_in = StandIn::parse(arguments.driver.as_deref(), arguments.gpu.as_deref())?;
-    job.sources = Sources::from_variables()?;
+    job.sources = Sources::find(&job.home.settings(), &job.program)?;
     job.sources.offline |= arguments.offline;
+    let own =
+        arguments.command.iter().flat_map(Command::set_options).flat_map(|options| &options.from);
+    job.sources.folders = own.map(|folder| files::absolute(folder)).collect();
     if let Some(mirror) = &arguments.mirror {
-        job.sources.mirror = Some(mirror.parse()?);
+        job.sources.network.mirror = Some(mirror.parse()?);
+    }
+    if let Some(proxy) = &arguments.proxy {
+        job.sources.network.proxy = proxy.parse()?;
     }
     job.time_limit = arguments.time_limit.map(Duration::from_secs);
     Ok(job)
@@ -88,20 +115,7 @@ fn prepare(home: Home, arguments: &Arguments) -> Result<Job> {
 fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
     let control = Control::default();
     console.cancel_on_interrupt(&control);
-    let is_recorded = match &command {
-        Command::Fix { options, .. }
-        | Command::Create { options, .. }
-        | Command::Install { options, .. } => !options.dry_run,
-        other => {
-            matches!(
-                other,
-                Command::Check { .. }
-                    | Command::Undo { .. }
-                    | Command::Remove { .. }
-                    | Command::Clean { .. }
-            )
-        }
-    };
+    let is_recorded = command.is_recorded();
     let (activity, bars) = (Activity::new(&job.home), bars::Bars::new(console.clone()));
     let sink = move |event| bars.show(&event);
     let progress =
@@ -110,7 +124,12 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
     let status = match command {
         Command::Doctor { python, from } => terminal.doctor(python.as_deref(), from.as_deref()),
         Command::Explain { file } => terminal.explain(&file),
-        Command::Fix { python, cuda, options, repairs } => {
+        Command::Bundle(options) => terminal.bundle(&options),
+        Command::Settings { name, value } => terminal.settings(name.as_deref(), value.as_deref()),
+        Command::Fix { all: true, result, cuda, options, repairs, .. } => {
+            terminal.fix_all(result.as_deref(), cuda.as_deref(), &options, &repairs)
+        }
+        Command::Fix { python, cuda, options, repairs, .. } => {
             terminal.fix(python.as_deref(), cuda.as_deref(), options, &repairs)
         }
         Command::Create { folder, jupyter, options } => {

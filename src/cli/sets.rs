@@ -12,7 +12,7 @@ impl Terminal {
         let (text, mut listed) = (self.text(), Vec::new());
         for set in store::installed(&self.job.home) {
             let (sites, manifest) =
-                (journal::sites_using(&self.job.home, &set.path), &set.manifest);
+                (journal::sites_using(&journal::entries(&self.job.home), &set.path), &set.manifest);
             self.console.line(format!(
                 "{}  {}\n  {}",
                 set.name(),

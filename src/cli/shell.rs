@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::error::{Error, Result, shown};
-use crate::install::store::{self, LIBDEVICE};
+use crate::install::store::{self, InstalledSet, LIBDEVICE};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Shell {
@@ -71,40 +71,62 @@ impl Variable {
                 format!("export {name}='{}'{rest}", value.replace('\'', r"'\''"))
             }
             Shell::Powershell => {
-                // PowerShell takes curly quotes for straight ones.
-                let doubled =
-                    |c: char| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
-                let value: String = value.chars().flat_map(doubled).collect();
+                // PowerShell reads a program's output in the console's code page, so it is all ASCII.
+                let spelled = value.encode_utf16().map(|unit| match u8::try_from(unit) {
+                    Ok(b'\'') => "''".to_owned(),
+                    Ok(byte @ b' '..=b'~') => char::from(byte).to_string(),
+                    _ => format!("' + [char]0x{unit:x} + '"),
+                });
+                let value: String = spelled.collect();
                 format!(
                     "$env:{name} = '{value}'{}",
                     kept(&|separator| format!(" + '{separator}' + $env:{name}"))
                 )
             }
-            // For a batch file. A value with quotes of its own is protected by those.
+            // For a batch file. Each quote in the value ends or resumes the protection of the first.
             Shell::Cmd => {
-                let text = format!(
-                    "{name}={}{}",
-                    value.replace('%', "%%"),
+                let (mut text, mut is_quoted) = (String::new(), true);
+                for character in value.replace('%', "%%").chars() {
+                    is_quoted ^= character == '"';
+                    text.extend((!is_quoted && "&|<>^()".contains(character)).then_some('^'));
+                    text.push(character);
+                }
+                format!(
+                    "set \"{name}={text}{}\"",
                     kept(&|separator| format!("{separator}%{name}%"))
-                );
-                if value.contains('"') { format!("set {text}") } else { format!("set \"{text}\"") }
+                )
             }
         }
     }
 }
 
 impl Terminal {
+    /// Both systems' loaders split their search path at a semicolon, quoted or not.
+    fn searchable(&self, name: &str) -> Result<InstalledSet> {
+        let set = store::find(&self.job.home, name)?;
+        if shown(&set.path).contains(';') {
+            self.console.note(
+                self.text().error(&Error::UnusableFolderName { path: shown(&set.path) }).text,
+            );
+        }
+        Ok(set)
+    }
+
     pub(super) fn env(&self, set: &str, shell: Option<Shell>) -> Result<u8> {
-        let set = store::find(&self.job.home, set)?;
+        let set = self.searchable(set)?;
         // cmd sets PROMPT for its children; PowerShell does not.
         let usual = match (cfg!(windows), std::env::var_os("PROMPT")) {
             (false, _) => Shell::Sh,
             (true, Some(_)) => Shell::Cmd,
             (true, None) => Shell::Powershell,
         };
-        let mut values = Map::new();
+        let (shell, mut values) = (shell.unwrap_or(usual), Map::new());
+        if matches!(shell, Shell::Cmd) && !shown(&set.path).is_ascii() {
+            // The lines are UTF-8, and cmd would read them in the system's code page.
+            self.console.line("chcp 65001 >nul");
+        }
         for variable in variables(&set.path) {
-            self.console.line(variable.assignment(shell.unwrap_or(usual)));
+            self.console.line(variable.assignment(shell));
             values
                 .insert(variable.name.to_owned(), variable.whole_value().to_string_lossy().into());
         }
@@ -114,7 +136,7 @@ impl Terminal {
 
     /// Ends with the command's own status.
     pub(super) fn run(&self, set: &str, words: &[OsString]) -> Result<u8> {
-        let set = store::find(&self.job.home, set)?;
+        let set = self.searchable(set)?;
         let Some((program, arguments)) = words.split_first() else { return Ok(ALL_WELL) };
         let mut command = Command::new(program);
         command.args(arguments).envs(
@@ -142,7 +164,7 @@ mod tests {
         );
         assert_eq!(
             variable.assignment(Shell::Powershell),
-            "$env:PATH = 'it''s 100% & $x’’' + ';' + $env:PATH"
+            "$env:PATH = 'it''s 100% & $x' + [char]0x2019 + '' + ';' + $env:PATH"
         );
         assert_eq!(variable.assignment(Shell::Cmd), r#"set "PATH=it's 100%% & $x’;%PATH%""#);
     }

@@ -55,6 +55,10 @@ impl Cache {
             .collect()
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.files().iter().flat_map(|path| path.metadata()).map(|found| found.len()).sum()
+    }
+
     pub fn empty(&self) -> Result<()> {
         self.files().iter().try_for_each(|path| files::remove_file(path))?;
         let _ = std::fs::remove_dir(&self.folder);
@@ -101,12 +105,16 @@ pub struct Recognised {
 }
 
 /// Finds the catalogue's archives below `folder`, whatever they are called.
-pub fn recognise(catalog: &Catalog, folder: &Path, progress: &Progress) -> Result<Recognised> {
+pub fn recognise(
+    catalog: &Catalog,
+    os: Os,
+    folder: &Path,
+    progress: &Progress,
+) -> Result<Recognised> {
     if !folder.exists() {
         return Err(Error::NotAFolder { path: shown(folder) });
     }
-    let archives: Vec<_> =
-        catalog.archives.iter().filter(|archive| archive.os == Os::HOST).collect();
+    let archives: Vec<_> = catalog.archives.iter().filter(|archive| archive.os == os).collect();
     let named =
         |path: &Path| archives.iter().find(|archive| archive.file_name() == file_name(path));
     let mut candidates = Vec::new();
@@ -146,8 +154,8 @@ pub fn recognise(catalog: &Catalog, folder: &Path, progress: &Progress) -> Resul
             }
             (Err(unreadable), Some(_)) => recognised.damaged.push(unreadable),
             (Ok(sha256), None) => {
-                let described = Archive::of_cudnn_name(file_name(&path))
-                    .filter(|archive| archive.os == Os::HOST);
+                let described =
+                    Archive::of_cudnn_name(file_name(&path)).filter(|archive| archive.os == os);
                 let size = path.metadata().map(|found| found.len()).ok();
                 recognised.unknown.extend(
                     described.map(|archive| {

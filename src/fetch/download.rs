@@ -1,146 +1,116 @@
 //! One download: resumed where it stopped, hashed as it arrives, and renamed once it is right.
 
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::cache::{Cache, hash_file};
-use super::http::{Http, server};
+use super::cache::Cache;
+use super::http::Http;
+use super::network::server;
+use super::partial::Partial;
+use super::transfer::{Ending, Transfer};
 use super::{Failure, retrying};
 use crate::catalog::Archive;
-use crate::error::{At, Error, Result};
-use crate::files;
+use crate::error::{Error, Result};
 use crate::progress::{Event, Progress, TICK};
 
-struct Download<'a> {
-    http: &'a Http,
-    archive: &'a Archive,
-    address: &'a Url,
-    progress: &'a Progress,
-    partial: PathBuf,
-    hasher: Sha256,
-    done: u64,
-    /// Whether the bytes so far came in more than one answer, between which the file may change.
-    resumed: bool,
+/// Below this many bytes a second, with this long to go, another source is given a try.
+const SLOW: (f64, f64) = (300e3, 60.0);
+const PACE_WINDOW: Duration = Duration::from_secs(6);
+const BETWEEN_RACES: Duration = Duration::from_secs(300);
+
+pub struct Download<'a> {
+    pub http: &'a Http,
+    pub archive: &'a Archive,
+    pub address: &'a Url,
+    pub progress: &'a Progress,
+    /// Called once this download no longer needs the line to itself.
+    pub make_way: &'a mut dyn FnMut(),
+    /// Whether some other source beats a rate by far.
+    pub is_outrun: &'a dyn Fn(f64) -> bool,
 }
 
-pub fn download(
-    http: &Http,
-    cache: &Cache,
-    archive: &Archive,
-    address: &Url,
-    progress: &Progress,
-) -> Result<PathBuf> {
-    fs::create_dir_all(&cache.folder).at(&cache.folder)?;
-    let (partial, file) = (cache.partial(archive), archive.file_name().to_owned());
-    if cache.path(archive).exists() {
-        files::rename(&cache.path(archive), &partial)?;
-    }
-    let (hasher, done) =
-        if partial.exists() { hash_file(&partial, &progress.control)? } else { Default::default() };
-    let mut download =
-        Download { http, archive, address, progress, partial, hasher, done, resumed: done > 0 };
-    let mut outcome = download.complete();
-    let is_wrong = |outcome: &Result<()>| {
-        matches!(
-            outcome,
-            Err(Error::WrongChecksum { .. } | Error::WrongSize { .. } | Error::WebPage { .. })
-        )
-    };
-    if is_wrong(&outcome) && download.resumed {
-        download.start_over()?;
-        outcome = download.complete();
-    }
-    if is_wrong(&outcome) {
-        download.start_over()?;
-    }
-    outcome?;
-    files::rename(&download.partial, &cache.path(archive))?;
-    progress.send(Event::Verified { file, bytes: download.done });
-    Ok(cache.path(archive))
+/// Reports how far a download has come, and notices when it crawls.
+pub struct Pace {
+    reported: Option<Instant>,
+    since: Instant,
+    received: u64,
+    raced: Option<Instant>,
 }
 
 impl Download<'_> {
-    fn complete(&mut self) -> Result<()> {
+    pub fn run(&mut self, cache: &Cache) -> Result<PathBuf> {
+        let mut partial = Partial::open(cache, self.archive, &self.progress.control)?;
+        let is_wrong = |outcome: &Result<()>| matches!(outcome, Err(Error::WrongChecksum { .. }));
+        let mut outcome = self.complete(&mut partial, true);
+        if is_wrong(&outcome) && partial.is_pieced {
+            // In one answer, the file cannot change half way.
+            partial.start_over()?;
+            outcome = self.complete(&mut partial, false);
+        }
+        if is_wrong(&outcome) {
+            partial.start_over()?;
+        }
+        outcome?;
+        let (file, bytes) = (self.archive.file_name().to_owned(), partial.length);
+        let path = partial.finish(cache.path(self.archive))?;
+        self.progress.send(Event::Verified { file, bytes });
+        Ok(path)
+    }
+
+    fn complete(&mut self, partial: &mut Partial, mut in_pieces: bool) -> Result<()> {
         let (archive, progress) = (self.archive, self.progress);
-        let mut furthest = self.done;
-        while self.digest() != archive.sha256 {
+        let mut pace = Pace { reported: None, since: Instant::now(), received: 0, raced: None };
+        let (mut furthest, mut ending) = (partial.length, Ending::Paused);
+        while partial.digest() != archive.sha256 {
+            if ending == Ending::Complete || archive.size.is_some_and(|size| partial.length >= size)
+            {
+                let (file, expected) = (archive.file_name().to_owned(), archive.sha256.clone());
+                return Err(Error::WrongChecksum { file, expected, actual: partial.digest() });
+            }
             progress.control.wait_while_paused()?;
-            let ended = retrying(archive.file_name(), progress, || {
-                self.transfer().map_err(|error| {
-                    let advanced = self.done > furthest;
-                    furthest = furthest.max(self.done);
-                    Failure { error, advanced }
+            (pace.since, pace.received) = (Instant::now(), 0);
+            ending = retrying(archive.file_name(), progress, || {
+                Transfer::new(self, partial, &mut pace, in_pieces).run().map_err(|failure| {
+                    let advanced = partial.length > furthest;
+                    furthest = furthest.max(partial.length);
+                    Failure { advanced, ..failure }
                 })
             })?;
-            if ended && self.digest() != archive.sha256 {
-                let (file, expected) = (archive.file_name().to_owned(), archive.sha256.clone());
-                return Err(Error::WrongChecksum { file, expected, actual: self.digest() });
-            }
+            in_pieces &= ending != Ending::NoPieces;
         }
         Ok(())
     }
+}
 
-    fn digest(&self) -> String {
-        hex::encode(self.hasher.clone().finalize())
+impl Pace {
+    pub fn count(&mut self, bytes: usize) {
+        self.received += bytes as u64;
     }
 
-    fn start_over(&mut self) -> Result<()> {
-        (self.hasher, self.done, self.resumed) = (Sha256::new(), 0, false);
-        files::remove_file(&self.partial)
-    }
-
-    /// One request. False if a pause ended it.
-    fn transfer(&mut self) -> Result<bool> {
-        let control = &self.progress.control;
-        let (file, server) = (self.archive.file_name().to_owned(), server(self.address));
-        let (head, body) = self.http.get(self.address, self.done, control)?;
-        match head.status {
-            200 | 206 if head.is_page && head.length != self.archive.size => {
-                return Err(Error::WebPage { file, server });
-            }
-            206 if head.start == Some(self.done) => self.resumed = true,
-            200 => self.start_over()?,
-            206 | 416 if self.done > 0 => {
-                self.start_over()?;
-                return self.transfer();
-            }
-            404 | 410 => return Err(Error::NotOnServer { file, server }),
-            status => return Err(Error::ServerRefused { file, server, status }),
+    pub fn watch(&mut self, download: &Download, done: u64, total: Option<u64>) -> Result<()> {
+        let server = || server(download.address);
+        if done > 0 && self.reported.is_none_or(|last| last.elapsed() > TICK) {
+            self.reported = Some(Instant::now());
+            let file = download.archive.file_name().to_owned();
+            download.progress.send(Event::Downloading { file, server: server(), done, total });
         }
-        let announced = head.length.map(|length| length.saturating_add(self.done));
-        let total = self.archive.size.or(announced);
-        if announced.is_some_and(|size| Some(size) != total || size > self.archive.size_limit()) {
-            return Err(Error::WrongSize { file, server });
+        if self.since.elapsed() < PACE_WINDOW {
+            return Ok(());
         }
-        let partial = self.partial.clone();
-        let mut output = File::options().create(true).append(true).open(&partial).at(&partial)?;
-        let mut reported: Option<Instant> = None;
-        while !control.is_paused() {
-            let chunk = body.next(control)?;
-            if chunk.is_empty() && total.is_some_and(|total| self.done < total) {
-                return Err(Error::Unreachable {
-                    server,
-                    detail: "connection closed early".into(),
-                });
-            } else if chunk.is_empty() {
-                return Ok(true);
-            } else if self.done + chunk.len() as u64 > self.archive.size_limit() {
-                return Err(Error::WrongSize { file, server });
-            }
-            output.write_all(&chunk).at(&partial)?;
-            self.hasher.update(&chunk);
-            self.done += chunk.len() as u64;
-            if reported.is_none_or(|last| last.elapsed() > TICK) {
-                reported = Some(Instant::now());
-                let (file, server) = (file.clone(), server.clone());
-                self.progress.send(Event::Downloading { file, server, done: self.done, total });
+        let rate = self.received as f64 / self.since.elapsed().as_secs_f64();
+        let left = total.unwrap_or(u64::MAX).saturating_sub(done) as f64;
+        if rate < SLOW.0
+            && left > rate * SLOW.1
+            && self.raced.is_none_or(|last| last.elapsed() > BETWEEN_RACES)
+        {
+            self.raced = Some(Instant::now());
+            if (download.is_outrun)(rate) {
+                return Err(Error::TooSlow { server: server() });
             }
         }
-        Ok(false)
+        (self.since, self.received) = (Instant::now(), 0);
+        Ok(())
     }
 }

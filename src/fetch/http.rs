@@ -1,22 +1,30 @@
-//! HTTP on a thread of its own, so that a cancel never waits for a silent server.
+//! Several requests at once on the caller's own thread, which a silent server never holds up.
 
-use std::io::Read;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::Method;
-use reqwest::blocking::Client;
-use reqwest::header::{CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, RANGE};
-use url::{Host, Url};
+use bytes::Bytes;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, RANGE, RETRY_AFTER};
+use reqwest::{Client, Method, RequestBuilder, Response};
+use tokio::runtime::Runtime;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use url::Url;
 
+use super::network::{Proxy, is_loopback, server};
 use crate::error::{Error, Result};
 use crate::progress::{Control, TICK};
 
-const CHUNK: usize = 256 << 10;
+/// A caching mirror may fetch a whole file before it answers.
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+const SILENCE_LIMIT: Duration = Duration::from_secs(12);
 
 pub struct Http {
-    proxied: Client,
-    direct: Client,
+    /// `None` only while it is dropped.
+    runtime: Option<Runtime>,
+    proxy: Proxy,
+    /// Through the proxy, and past it. Each reads the system's certificates, so it waits for a use.
+    clients: [OnceLock<Result<Client>>; 2],
 }
 
 pub struct Head {
@@ -24,138 +32,199 @@ pub struct Head {
     pub length: Option<u64>,
     /// Where a partial answer starts.
     pub start: Option<u64>,
+    /// The size of the whole file that a partial answer is from.
+    pub whole: Option<u64>,
     pub is_page: bool,
+    pub retry_after: Option<Duration>,
     /// After redirects.
     pub address: Url,
 }
 
-/// Dropping it closes the connection.
-pub struct Body(Receiver<Result<Vec<u8>>>);
+pub enum Message {
+    Head(Box<Head>),
+    Data(Bytes),
+    End,
+    Failed(Error),
+}
+
+/// Requests whose messages come in one stream, each with its connection's number.
+pub struct Line<'a> {
+    http: &'a Http,
+    sender: mpsc::Sender<(u64, Message)>,
+    messages: mpsc::Receiver<(u64, Message)>,
+    opened: u64,
+}
+
+/// Dropping it ends the request.
+pub struct Connection {
+    pub number: u64,
+    task: tokio::task::AbortHandle,
+}
 
 impl Http {
-    pub fn new() -> Result<Self> {
+    pub fn new(proxy: Proxy) -> Result<Self> {
         // Fails only if a provider is installed already.
         #[allow(
             deprecated,
             reason = "the alternative is a large C build; hashes, not TLS, vouch for files"
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        // The limit holds for each read, which makes it the stall detector.
-        let builder = || {
-            Client::builder()
-                .user_agent(concat!("cudafit/", env!("CARGO_PKG_VERSION")))
-                .connect_timeout(Duration::from_secs(10))
-                .timeout(Duration::from_secs(30))
-        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         Ok(Self {
-            proxied: builder().build().map_err(Error::internal)?,
-            direct: builder().no_proxy().build().map_err(Error::internal)?,
+            runtime: Some(runtime.map_err(Error::internal)?),
+            proxy,
+            clients: Default::default(),
         })
     }
 
+    pub fn line(&self) -> Line<'_> {
+        let (sender, messages) = mpsc::channel(4);
+        Line { http: self, sender, messages, opened: 0 }
+    }
+
     pub fn head(&self, address: &Url, control: &Control) -> Result<Head> {
-        Ok(self.request(Method::HEAD, address, 0, control)?.0)
+        self.small(Method::HEAD, address, 0, control).map(|(head, _)| head)
     }
 
-    pub fn get(&self, address: &Url, from: u64, control: &Control) -> Result<(Head, Body)> {
-        self.request(Method::GET, address, from, control)
-    }
-
-    fn request(
+    /// The answer, with about as much of its body as `limit` allows.
+    pub fn small(
         &self,
         method: Method,
         address: &Url,
-        from: u64,
+        limit: usize,
         control: &Control,
-    ) -> Result<(Head, Body)> {
-        let client = if is_loopback(address) { &self.direct } else { &self.proxied };
-        let mut request = client.request(method, address.clone());
-        if from > 0 {
-            request = request.header(RANGE, format!("bytes={from}-"));
-        }
-        let (head_sender, head) = mpsc::sync_channel(1);
-        let (sender, chunks) = mpsc::sync_channel(8);
-        let address = address.clone();
-        std::thread::spawn(move || {
-            let mut response = match request.send() {
-                Ok(response) => response,
-                Err(error) => return head_sender.send(Err(unreachable(&address, &error))).ok(),
-            };
-            let header = |name| response.headers().get(name)?.to_str().ok();
-            let start = header(CONTENT_RANGE)
-                .and_then(|range| range.strip_prefix("bytes ")?.split('-').next());
-            let head = Head {
-                status: response.status().as_u16(),
-                length: header(CONTENT_LENGTH).and_then(|length| length.parse().ok()),
-                start: start.and_then(|start| start.parse().ok()),
-                is_page: header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html")),
-                address: response.url().clone(),
-            };
-            head_sender.send(Ok(head)).ok()?;
-            let mut buffer = vec![0; CHUNK];
-            loop {
-                let read =
-                    response.read(&mut buffer).map_err(|error| unreachable(&address, &error));
-                let ended = !matches!(read, Ok(1..));
-                sender
-                    .send(read.map(|length| buffer[..length].to_vec()))
-                    .ok()
-                    .filter(|()| !ended)?;
+    ) -> Result<(Head, Vec<u8>)> {
+        let (mut line, mut head, mut body) = (self.line(), None, Vec::new());
+        let _connection = line.open(method, address, None)?;
+        while body.len() <= limit {
+            match line.next(control)? {
+                Some((_, Message::Head(answer))) => head = Some(*answer),
+                Some((_, Message::Data(bytes))) => body.extend(bytes),
+                Some((_, Message::Failed(error))) => return Err(error),
+                Some((_, Message::End)) => break,
+                None => {}
             }
-        });
-        Ok((receive(&head, control)?, Body(chunks)))
-    }
-}
-
-impl Body {
-    /// Empty at the end.
-    pub fn next(&self, control: &Control) -> Result<Vec<u8>> {
-        receive(&self.0, control)
-    }
-}
-
-fn receive<T>(channel: &Receiver<Result<T>>, control: &Control) -> Result<T> {
-    loop {
-        control.checkpoint()?;
-        match channel.recv_timeout(TICK) {
-            Ok(message) => return message,
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(closed) => return Err(Error::internal(closed)),
         }
+        Ok((head.ok_or_else(|| Error::internal("no answer"))?, body))
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        self.runtime.as_ref().ok_or(Error::Cancelled)
+    }
+
+    fn client(&self, address: &Url) -> Result<Client> {
+        let direct =
+            self.proxy == Proxy::None || self.proxy == Proxy::System && is_loopback(address);
+        let build = || {
+            let builder = Client::builder()
+                .user_agent(concat!("cudafit/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(Duration::from_secs(10));
+            match &self.proxy {
+                _ if direct => builder.no_proxy().build(),
+                Proxy::Address(proxy) => builder.proxy(reqwest::Proxy::all(proxy.clone())?).build(),
+                _ => builder.build(),
+            }
+        };
+        self.clients[usize::from(direct)].get_or_init(|| build().map_err(Error::internal)).clone()
     }
 }
 
-/// Host and port alone: the rest of an address may hold a password.
-pub fn server(address: &Url) -> String {
-    let host = address.host_str().unwrap_or_default();
-    address.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
-}
-
-fn is_loopback(address: &Url) -> bool {
-    match address.host() {
-        Some(Host::Ipv4(number)) => number.is_loopback(),
-        Some(Host::Ipv6(number)) => number.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
+impl Drop for Http {
+    /// Otherwise a cancel would wait for a name server that does not answer.
+    fn drop(&mut self) {
+        self.runtime.take().map(Runtime::shutdown_background).unwrap_or_default();
     }
 }
 
-fn unreachable(address: &Url, error: &(dyn std::error::Error + 'static)) -> Error {
-    let root = std::iter::successors(Some(error), |error| error.source()).last();
+impl Line<'_> {
+    /// `range` is a first byte and, unless the rest is wanted, the one after the last.
+    pub fn open(
+        &mut self,
+        method: Method,
+        address: &Url,
+        range: Option<(u64, Option<u64>)>,
+    ) -> Result<Connection> {
+        let mut request = self.http.client(address)?.request(method, address.clone());
+        if let Some((start, end)) = range {
+            let last = end.map(|end| (end - 1).to_string()).unwrap_or_default();
+            request = request.header(RANGE, format!("bytes={start}-{last}"));
+        }
+        self.opened += 1;
+        let (number, sender, address) = (self.opened, self.sender.clone(), address.clone());
+        let proxy = self.http.proxy.clone();
+        let task = self.http.runtime()?.spawn(async move {
+            let ending = match pass_on(request, number, &sender).await {
+                Ok(()) => Message::End,
+                Err(cause) => Message::Failed(explain(&address, &proxy, &*cause)),
+            };
+            let _ = sender.send((number, ending)).await;
+        });
+        Ok(Connection { number, task: task.abort_handle() })
+    }
+
+    /// `None` after a moment in which nothing came.
+    pub fn next(&mut self, control: &Control) -> Result<Option<(u64, Message)>> {
+        control.checkpoint()?;
+        Ok(self
+            .http
+            .runtime()?
+            .block_on(async { timeout(TICK, self.messages.recv()).await.ok().flatten() }))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+type Cause = dyn std::error::Error + Send + Sync + 'static;
+
+async fn pass_on(
+    request: RequestBuilder,
+    number: u64,
+    sender: &mpsc::Sender<(u64, Message)>,
+) -> Result<(), Box<Cause>> {
+    let mut response = timeout(ANSWER_LIMIT, request.send()).await.map_err(|_| "no answer")??;
+    sender.send((number, Message::Head(Box::new(head_of(&response))))).await?;
+    while let Some(bytes) =
+        timeout(SILENCE_LIMIT, response.chunk()).await.map_err(|_| "stalled")??
+    {
+        sender.send((number, Message::Data(bytes))).await?;
+    }
+    Ok(())
+}
+
+fn head_of(response: &Response) -> Head {
+    let header = |name| response.headers().get(name)?.to_str().ok();
+    let range = header(CONTENT_RANGE).and_then(|range| range.strip_prefix("bytes "));
+    let until = |date| {
+        let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
+        time.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    Head {
+        status: response.status().as_u16(),
+        length: header(CONTENT_LENGTH).and_then(|length| length.parse().ok()),
+        start: range.and_then(|range| range.split('-').next()?.parse().ok()),
+        whole: range.and_then(|range| range.rsplit('/').next()?.parse().ok()),
+        is_page: header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html")),
+        retry_after: header(RETRY_AFTER)
+            .and_then(|text| text.parse().map(Duration::from_secs).ok().or_else(|| until(text))),
+        address: response.url().clone(),
+    }
+}
+
+fn explain(address: &Url, proxy: &Proxy, cause: &Cause) -> Error {
+    let top: &dyn std::error::Error = cause;
+    let root = std::iter::successors(Some(top), |error| error.source()).last();
     let detail = root.map(ToString::to_string).unwrap_or_default();
     let (server, detail) = (server(address), detail.replace(address.as_str(), "…"));
-    match proxy(address.scheme()).filter(|_| !is_loopback(address)) {
+    match proxy.in_use(address) {
+        _ if cause.downcast_ref().is_some_and(reqwest::Error::is_redirect) => {
+            Error::EndlessRedirects { server }
+        }
+        _ if detail.contains("certificate") => Error::Untrusted { server, detail },
         Some(proxy) => Error::UnreachableByProxy { server, proxy, detail },
         None => Error::Unreachable { server, detail },
     }
-}
-
-/// The proxy that the client follows, so that an error can name it.
-fn proxy(scheme: &str) -> Option<String> {
-    let names = [format!("{scheme}_proxy"), "all_proxy".to_owned()];
-    let spellings = names.iter().flat_map(|name| [name.to_uppercase(), name.clone()]);
-    let named =
-        spellings.filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty());
-    #[cfg(windows)]
-    let named = named.or_else(crate::machine::registry::proxy);
-    Some(named?.rsplit('@').next()?.to_owned())
 }

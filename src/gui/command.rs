@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::bundle::BundleCommand;
 use super::repair::RepairCommand;
 use super::settings::SettingsCommand;
 use crate::catalog::Component;
@@ -22,6 +23,7 @@ pub enum Page {
     Check,
     Clean,
     History,
+    Bundle,
     Settings,
 }
 
@@ -42,6 +44,9 @@ pub enum Dialog {
     Archives,
     ErrorLog,
     SaveLog,
+    UsualStore,
+    BundleLog,
+    BundleFolder,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +61,9 @@ pub enum Command {
     Combination(usize),
     Toggle(Component),
     Start,
+    /// Starts again, and passes the proxy by for the rest of this run.
+    StartDirect,
+    Bundle(BundleCommand),
     Pause(bool),
     Cancel,
     KeepWaiting,

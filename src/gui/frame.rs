@@ -99,7 +99,7 @@ fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     }
     ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
         commands.extend(ui.link(say!(wizard.text, "export")).clicked().then_some(Command::Export));
-        for page in [Page::Settings, Page::History, Page::Clean] {
+        for page in [Page::Settings, Page::Bundle, Page::History, Page::Clean] {
             let name = RichText::new(wizard.text.of("step", &page).text);
             let link = ui.add_enabled(
                 !wizard.is_busy(),

@@ -1,5 +1,6 @@
 //! The window. Screens draw the [`Wizard`] and send commands; only the wizard carries them out.
 
+mod bundle;
 mod command;
 mod failure;
 mod frame;
@@ -12,7 +13,7 @@ mod screens;
 mod settings;
 mod task;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod theme;
 mod widgets;
 mod wizard;

@@ -25,6 +25,7 @@ pub enum Overlay {
     },
     Failure(Error),
     Saved(String),
+    Done(Message),
     /// Nothing is left to work with, so its button closes the window.
     Farewell(Message),
     Closing,
@@ -86,6 +87,10 @@ pub fn show(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                     ui.label(say!(text, "export-saved"));
                     ui.copyable(path.as_str());
                 });
+                (ok, Command::Dismiss, None)
+            }
+            Overlay::Done(message) => {
+                ui.marked(Mark::Good, |ui| ui.message(message));
                 (ok, Command::Dismiss, None)
             }
             Overlay::Farewell(message) => {

@@ -8,9 +8,10 @@ use super::work::Work;
 use crate::catalog::Component;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
+use crate::fetch::Wanted;
 use crate::files;
 use crate::install::store;
-use crate::job::{Destination, Order, Room};
+use crate::job::{Accepted, Destination, Order, Room};
 use crate::machine::Environment;
 use crate::os::Os;
 use crate::plan::{Grid, Matching, MendKind, Need, Plan};
@@ -23,6 +24,8 @@ pub struct Proposal {
     pub extras: Vec<Component>,
     pub matching: Matching,
     pub grid: Grid,
+    /// Where cudafit is offline: the files to get by hand.
+    pub wanted: Vec<Wanted>,
     pub selected: usize,
     pub plan: Option<(Plan, Room)>,
     /// What stands in the way that the person can change here.
@@ -64,7 +67,7 @@ impl Wizard {
                 .combinations
                 .get(selected)
                 .map(|combination| job.plan(&order, combination));
-            let plan = plan.map(|plan| (plan.clone(), job.room(&plan)));
+            let plan = plan.map(|plan| (plan.clone(), job.room(&order, &plan)));
             let problem = match &plan {
                 Some((Plan { set: Some(set), .. }, room)) => {
                     store::ensure_usable(set).and(room.ensure()).err()
@@ -73,7 +76,10 @@ impl Wizard {
                 None => job.shortage(machine, &order, &self.stock),
             };
             let grid = Grid::new(&job.catalog, machine.os, &machine.driver);
-            Proposal { order, extras, matching, grid, selected, plan, problem }
+            let is_short = problem.as_ref().is_some_and(Error::is_want_of_files);
+            let wanted =
+                if is_short { job.wanted(machine, &order, &self.stock, None) } else { Vec::new() };
+            Proposal { order, extras, matching, grid, wanted, selected, plan, problem }
         };
         self.proposal = self.need_of(choice).map(|need| need.map(propose));
     }
@@ -99,11 +105,25 @@ impl Wizard {
         // The work itself will say so if the home cannot be written.
         let _ = self.save(|settings| settings.unfinished.clone_from(&unfinished));
         self.tasks.install = self.start(move |job, progress| {
-            let journal = job.journal(progress)?;
-            let gathered = job.gather(&machine, &order, &stock, &combination, progress)?;
-            job.install(&journal, &order, &gathered, progress, |_| Ok(()))
+            let accepted = Accepted {
+                machine: &machine,
+                order: &order,
+                stock: &stock,
+                combination: &combination,
+            };
+            job.install(accepted, progress, |_| Ok(())).map(|(_, entry)| entry)
         });
         (self.work, self.page) = (Work::default(), Page::Download);
+    }
+
+    pub(super) fn work_failed(&mut self, error: Error) {
+        if let Some((proposal, machine)) =
+            self.proposed().zip(self.machine.as_ref()).filter(|_| error.is_want_of_files())
+        {
+            let release = proposal.plan.as_ref().map(|(plan, _)| &plan.combination.cuda);
+            self.work.wanted = self.job.wanted(machine, &proposal.order, &self.stock, release);
+        }
+        self.work.error = Some(error);
     }
 
     pub(super) fn forget_unfinished(&mut self) {

@@ -6,7 +6,8 @@ use super::overlay::Overlay;
 use super::task::{self, Task};
 use super::theme;
 use super::wizard::Wizard;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shown};
+use crate::fetch::{Cache, Network};
 use crate::install::journal;
 use crate::install::keep::Kept;
 use crate::settings::{Appearance, Settings};
@@ -14,14 +15,22 @@ use crate::settings::{Appearance, Settings};
 #[derive(Clone, Debug)]
 pub enum SettingsCommand {
     Appear(Appearance),
+    /// A name and a value, as the `settings` command takes them.
+    Set(String, String),
+    FreeCache,
     Keep,
     AskToUninstall,
-    Uninstall { force: bool },
+    Uninstall {
+        force: bool,
+    },
 }
 
 #[derive(Default)]
 pub struct SettingsState {
     pub saved: Settings,
+    /// Each name, with what is typed for it.
+    pub fields: Vec<(String, String)>,
+    pub cache_bytes: u64,
     pub kept: Option<Kept>,
     pub keeping: Option<Task<Kept>>,
     pub uninstalling: Option<Task<Vec<PathBuf>>>,
@@ -34,11 +43,36 @@ impl Wizard {
         self.job.home.update_settings(change)
     }
 
+    pub(super) fn read_settings(&mut self) {
+        self.settings.saved.store = Some(self.job.home.default_store());
+        self.settings.fields = self.settings.saved.typed(&self.job.catalog);
+        self.settings.cache_bytes = Cache { folder: self.job.home.cache() }.bytes();
+    }
+
     pub(super) fn apply_settings(&mut self, command: SettingsCommand) -> Result<()> {
         match command {
             SettingsCommand::Appear(appearance) => {
                 theme::appear(&self.context, appearance);
                 self.save(|settings| settings.appearance = appearance)?;
+            }
+            SettingsCommand::Set(name, value) => {
+                let catalog = self.job.catalog.clone();
+                self.settings.saved.clone().set(&catalog, &name, &value)?;
+                self.save(|settings| _ = settings.set(&catalog, &name, &value))?;
+                let (network, saved) =
+                    (&mut self.job.sources.network, self.settings.saved.network());
+                *network = Network { mirror: network.mirror.take(), ..saved };
+                if name == "store" {
+                    self.fields.store = shown(&self.job.home.default_store());
+                    // It may hold sets already.
+                    self.change(None, |_, _| Ok(None));
+                }
+                self.read_settings();
+            }
+            SettingsCommand::FreeCache => {
+                let _lock = self.job.home.lock()?;
+                Cache { folder: self.job.home.cache() }.empty()?;
+                self.read_settings();
             }
             SettingsCommand::Keep => {
                 self.settings.keeping = self.start(|job, _| Kept::make(&job.home, &job.program));

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use eframe::egui::{Context, ViewportCommand};
 
+use super::bundle::BundleState;
 use super::command::{Choice, Command, Dialog, Page};
 use super::overlay::Overlay;
 use super::proposal::Proposal;
 use super::repair::RepairState;
-use super::settings::SettingsState;
+use super::settings::{SettingsCommand, SettingsState};
 use super::task::{self, Task};
 use super::theme;
 use super::work::Work;
@@ -17,6 +18,7 @@ use crate::catalog::Component;
 use crate::check::Report;
 use crate::diagnose::{self, Finding, Link};
 use crate::error::{Error, Result, shown};
+use crate::fetch::Proxy;
 use crate::files;
 use crate::install::journal::Entry;
 use crate::install::keep::Kept;
@@ -53,6 +55,7 @@ pub struct Wizard {
     pub job: Job,
     pub text: Arc<Text>,
     pub settings: SettingsState,
+    pub bundle: BundleState,
     /// The release to start with once the stock is known, when unfinished work goes on.
     pub resuming: Option<Version>,
     pub page: Page,
@@ -96,6 +99,7 @@ impl Wizard {
             text: theme::install(&context, language),
             settings,
             resuming: None,
+            bundle: BundleState::new(&desktop),
             page: Page::Welcome,
             return_page: Page::Welcome,
             repairing: false,
@@ -139,7 +143,8 @@ impl Wizard {
             self.tasks.check.as_ref().map(|task| &task.control),
         );
         let uninstalling = self.settings.uninstalling.as_ref().map(|task| &task.control);
-        install.or(check).or(uninstalling).or(self
+        let bundling = self.bundle.writing.as_ref().map(|task| &task.control);
+        install.or(check).or(uninstalling).or(bundling).or(self
             .repair
             .changing
             .as_ref()
@@ -208,6 +213,11 @@ impl Wizard {
                 self.propose(0);
             }
             Command::Start => self.start_work(),
+            Command::StartDirect => {
+                self.job.sources.network.proxy = Proxy::None;
+                self.start_work();
+            }
+            Command::Bundle(command) => self.apply_bundle(command),
             Command::Pause(paused) => running.set_paused(paused),
             Command::Cancel => running.cancel(),
             Command::KeepWaiting => {
@@ -244,6 +254,7 @@ impl Wizard {
                 self.propose(0);
                 self.tasks.stock = self.start(Job::stock);
             }
+            Page::Settings => self.read_settings(),
             _ => self.enter_repair_page(),
         }
     }
@@ -264,9 +275,12 @@ impl Wizard {
             self.context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.apply(Command::Close);
         }
-        for collect in
-            [Self::collect_outcomes, Self::collect_repair_outcomes, Self::collect_settings_outcomes]
-        {
+        for collect in [
+            Self::collect_outcomes,
+            Self::collect_repair_outcomes,
+            Self::collect_settings_outcomes,
+            Self::collect_bundle_outcomes,
+        ] {
             let outcome = collect(self);
             self.report(outcome);
         }
@@ -314,10 +328,10 @@ impl Wizard {
                 self.forget_unfinished();
                 self.apply(Command::Go(Page::Match));
             }
-            Some(Err(error)) => self.work.error = Some(error),
+            Some(Err(error)) => self.work_failed(error),
             None => {}
         }
-        if self.page == Page::Download && self.work.unpacking {
+        if self.page == Page::Download && self.work.only_unpacks() {
             self.page = Page::Extract;
         }
         match task::poll(&mut self.tasks.check, |event| self.work.take(event)) {
@@ -373,6 +387,11 @@ impl Wizard {
                 self.job.sources.folders = vec![path];
                 self.tasks.stock = self.start(Job::stock);
             }
+            Dialog::UsualStore => {
+                self.apply(Command::Settings(SettingsCommand::Set("store".into(), shown(&path))))
+            }
+            Dialog::BundleLog => self.bundle.form.log = shown(&path),
+            Dialog::BundleFolder => self.bundle.form.folder = shown(&path),
             Dialog::ErrorLog => {
                 self.fields.error_log = shown(&path);
                 self.open_log(path);
@@ -392,8 +411,12 @@ fn ask_for_path(dialog: Dialog, log: &Path) -> Option<PathBuf> {
         Dialog::SaveLog => {
             picker.set_directory(log.parent()?).set_file_name(files::file_name(log)).save_file()
         }
-        Dialog::ErrorLog => picker.pick_file(),
-        Dialog::Environment | Dialog::Store | Dialog::Archives => picker.pick_folder(),
+        Dialog::ErrorLog | Dialog::BundleLog => picker.pick_file(),
+        Dialog::Environment
+        | Dialog::Store
+        | Dialog::Archives
+        | Dialog::UsualStore
+        | Dialog::BundleFolder => picker.pick_folder(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::check::{Report, Stage, StageName};
 use crate::error::Error;
+use crate::fetch::Wanted;
 use crate::plan::Plan;
 use crate::progress::Event;
 
@@ -16,10 +17,12 @@ pub struct Work {
     pub files: Vec<FileProgress>,
     /// The latest trouble that the work is getting around by itself.
     pub trouble: Option<Event>,
-    pub unpacking: bool,
+    unpacking: bool,
     /// `Wiring` or `AskingAdministrator`.
     pub wiring: Option<Event>,
     pub error: Option<Error>,
+    /// After every source has failed: the files to get by hand.
+    pub wanted: Vec<Wanted>,
     pub stages: Vec<Stage>,
     pub running_stage: Option<StageName>,
     pub slow: bool,
@@ -52,7 +55,7 @@ impl Work {
                 self.files =
                     archives.map(|archive| row(archive.file_name(), archive.size)).collect();
                 self.files.sort_by_key(|file| std::cmp::Reverse(file.total.unwrap_or(u64::MAX)));
-                self.plan = Some(*plan);
+                (self.plan, self.unpacking) = (Some(*plan), false);
             }
             Event::Downloading { file, server, done, total } => {
                 self.downloading(&file, server, done, total)
@@ -66,7 +69,9 @@ impl Work {
             }
             Event::Unpacked { file } => self.update(&file, |row| row.unpacked = 1.0),
             Event::SourceFailed { error: Error::NotOnServer { .. } } => {}
-            Event::SourceFailed { .. } | Event::Retrying { .. } => self.trouble = Some(event),
+            Event::SourceFailed { .. } | Event::Retrying { .. } | Event::Unreadable { .. } => {
+                self.trouble = Some(event)
+            }
             Event::Wiring { .. } | Event::AskingAdministrator { .. } => {
                 (self.unpacking, self.wiring) = (true, Some(event))
             }
@@ -96,6 +101,11 @@ impl Work {
         self.received += gained;
         self.samples.retain(|(time, _)| time.elapsed() < SPEED_WINDOW);
         self.samples.push_back((Instant::now(), self.received));
+    }
+
+    /// Unpacking goes on beside the downloads, and has the screen once they have ended.
+    pub fn only_unpacks(&self) -> bool {
+        self.unpacking && self.files.iter().all(|file| file.verified)
     }
 
     /// Bytes so far, and in all.

@@ -30,7 +30,7 @@ pub(super) fn bring_back(aside: &Path, original: &Path) -> Result<()> {
 }
 
 /// A link is copied as a link.
-pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let scratch = files::scratch_twin(to);
     to.parent().map_or(Ok(()), fs::create_dir_all).at(to)?;
     let copied = match fs::read_link(from) {

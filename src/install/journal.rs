@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::elevate::Request;
 use super::packages;
 use super::step::{Standing, Step};
+use super::store::InstalledSet;
 use super::wiring::Wiring;
 use crate::error::{At, Error, Result, shown};
 use crate::files::{self, file_name};
@@ -98,35 +99,30 @@ fn entry_files(home: &Home) -> Vec<(u32, PathBuf)> {
 }
 
 /// Every wiring that was made and not undone, with its `site-packages`.
-fn wirings(home: &Home) -> Vec<(PathBuf, Box<Wiring>)> {
-    let records = entries(home)
-        .into_iter()
-        .filter(|entry| entry.state != State::Undone)
-        .flat_map(|entry| entry.steps);
-    let wiring = |record: Record| match record.step {
-        Step::Wiring { site, after, .. } => Some((site, after?)),
+fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
+    let records =
+        entries.iter().filter(|entry| entry.state != State::Undone).flat_map(|entry| &entry.steps);
+    records.filter_map(|record| match &record.step {
+        Step::Wiring { site, after, .. } => Some((site, after.as_deref()?)),
         _ => None,
-    };
-    records.filter_map(wiring).collect()
+    })
 }
 
 /// The `site-packages` folders whose wiring points into a set.
-pub fn sites_using(home: &Home, set: &Path) -> Vec<PathBuf> {
-    let sites: BTreeSet<_> = wirings(home).into_iter().map(|(site, _)| site).collect();
-    sites
-        .into_iter()
-        .filter(|site| Wiring::read(site).ok().flatten().is_some_and(|wiring| wiring.uses(set)))
-        .collect()
+pub fn sites_using(entries: &[Entry], set: &Path) -> Vec<PathBuf> {
+    let sites: BTreeSet<_> = wirings(entries).map(|(site, _)| site).collect();
+    let uses_it =
+        |site: &&PathBuf| Wiring::read(site).ok().flatten().is_some_and(|wiring| wiring.uses(set));
+    sites.into_iter().filter(uses_it).cloned().collect()
 }
 
 /// Sets that were made for environments that have all been deleted since.
-pub fn orphaned_sets(home: &Home) -> Vec<PathBuf> {
-    let orphans: Vec<_> = wirings(home).into_iter().filter(|(site, _)| !site.is_dir()).collect();
-    let sets = super::store::installed(home).into_iter().map(|set| set.path);
-    sets.filter(|set| {
-        orphans.iter().any(|(_, wiring)| wiring.uses(set)) && sites_using(home, set).is_empty()
-    })
-    .collect()
+pub fn orphaned_sets(entries: &[Entry], sets: &[InstalledSet]) -> Vec<PathBuf> {
+    let orphans: Vec<_> = wirings(entries).filter(|(site, _)| !site.is_dir()).collect();
+    let is_orphaned = |set: &PathBuf| {
+        orphans.iter().any(|(_, wiring)| wiring.uses(set)) && sites_using(entries, set).is_empty()
+    };
+    sets.iter().map(|set| set.path.clone()).filter(is_orphaned).collect()
 }
 
 /// The right to change things. Only one process has it at a time.
@@ -159,14 +155,15 @@ impl Journal {
                     }
                 }
                 Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
-                Ok(_) | Err(_) => {}
+                Err(error) => progress.send(Event::Unreadable { error }),
+                Ok(_) => {}
             }
         }
         Ok(journal)
     }
 
     pub fn sites_using(&self, set: &Path) -> Vec<PathBuf> {
-        sites_using(&self.home, set)
+        sites_using(&entries(&self.home), set)
     }
 
     /// All of `work` takes effect, or none of it. `None` if it had nothing to change.
@@ -228,7 +225,8 @@ impl Journal {
             let request = Request { step: step.clone(), revert: true };
             match request.perform() {
                 // What we were denied and no administrator did, never happened.
-                Err(Error::Denied { .. }) if state == State::Open && !elevated => {}
+                Err(Error::Denied { .. })
+                    if state == State::Open && !elevated && step.may_be_elevated() => {}
                 Err(Error::Denied { .. }) if step.may_be_elevated() => {
                     self.elevate(&request, progress)?
                 }
@@ -317,6 +315,10 @@ impl Transaction<'_> {
             let private = private_store.as_deref() == Some(path);
             self.make(Step::Folder { path: path.to_owned(), private })
         })
+    }
+
+    pub fn rename(&mut self, action: Action) {
+        self.entry.action = action;
     }
 
     pub fn id(&self) -> u32 {

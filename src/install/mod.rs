@@ -1,6 +1,6 @@
 //! Everything that changes the machine. Each change is written to the journal before it is made.
 
-mod aside;
+pub mod aside;
 pub mod elevate;
 pub mod journal;
 pub mod keep;
@@ -11,7 +11,6 @@ pub mod store;
 mod unpack;
 pub mod wiring;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use step::Step;
@@ -20,33 +19,24 @@ use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::machine::Environment;
 use crate::plan::Plan;
-use crate::progress::{Event, Progress};
+use crate::progress::Progress;
 use journal::{Action, Journal, Transaction};
 use store::InstalledSet;
 use wiring::Wiring;
 
-/// Makes the plan's set from verified `archives`, by SHA-256, and wires the environment to it.
-/// With the environment comes the folder that it is to use for temporary files, if any.
-pub fn apply(
+/// Points an environment at a plan's libraries, which must be in place by now.
+/// `temp` is the folder that it is to use for temporary files, if any.
+pub fn wire(
     transaction: &mut Transaction,
     catalog: &Catalog,
     plan: &Plan,
-    archives: &BTreeMap<String, PathBuf>,
-    environment: Option<(&Environment, Option<PathBuf>)>,
-    progress: &Progress,
+    environment: &Environment,
+    temp: Option<PathBuf>,
 ) -> Result<()> {
-    if let Some(set) = &plan.set {
-        store::create(transaction, catalog, plan, set, archives, progress)?;
-    }
-    progress.control.checkpoint()?;
-    if let Some((environment, temp)) = environment {
-        progress.send(Event::Wiring { path: crate::error::shown(&environment.root) });
-        temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
-        let wiring =
-            Wiring::for_plan(catalog, plan, environment).map(|wiring| Wiring { temp, ..wiring });
-        rewire(transaction, &environment.site_packages, wiring)?;
-    }
-    Ok(())
+    temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
+    let wiring =
+        Wiring::for_plan(catalog, plan, environment).map(|wiring| Wiring { temp, ..wiring });
+    rewire(transaction, &environment.site_packages, wiring)
 }
 
 pub fn rewire(transaction: &mut Transaction, site: &Path, after: Option<Wiring>) -> Result<()> {

@@ -12,10 +12,13 @@ use crate::error::{Error, Result, shown};
 use crate::machine::{Environment, Machine};
 use crate::os::Os;
 use crate::progress::Control;
-use crate::worker;
+use crate::version::Version;
+use crate::{files, worker};
 
 /// TensorFlow is half a gigabyte, and lines are slow.
 const TIME_LIMIT: Duration = Duration::from_secs(4 * 3600);
+
+const NO_INDEX: &str = "--no-index";
 
 pub type Versions = BTreeMap<String, String>;
 
@@ -32,6 +35,10 @@ impl Invocation {
             program: program.to_owned(),
             arguments: arguments.into_iter().map(|word| word.to_string()).collect(),
         }
+    }
+
+    pub fn needs_network(&self) -> bool {
+        !self.arguments.iter().any(|word| word == NO_INDEX)
     }
 
     /// As one would type it: for sh on Linux, for cmd on Windows.
@@ -87,6 +94,9 @@ impl Invocation {
 pub struct Installer {
     pub python: PathBuf,
     pub uv: Option<PathBuf>,
+    /// A bundle's folder of wheels, which takes the place of the index while it has what is asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wheels: Option<PathBuf>,
 }
 
 impl Installer {
@@ -96,11 +106,57 @@ impl Installer {
             .iter()
             .find(|tool| is_uv(tool))
             .filter(|_| !environment.packages.contains_key("pip"));
-        Some(Self { python: environment.interpreter.clone()?, uv: uv.cloned() })
+        Some(Self { python: environment.interpreter.clone()?, uv: uv.cloned(), wheels: None })
     }
 
     pub fn install(&self, words: &[String]) -> Invocation {
-        self.invocation("install", words)
+        let is_there = |folder: &Path, requirement: &String| {
+            let name = requirement
+                .split(['<', '>', '=', '~', '!'])
+                .next()
+                .unwrap_or_default()
+                .replace('-', "_");
+            let start = requirement
+                .split_once("==")
+                .map_or(format!("{name}-"), |(_, version)| format!("{name}-{version}-"));
+            files::children(folder)
+                .iter()
+                .any(|wheel| files::file_name(wheel).to_lowercase().starts_with(&start))
+        };
+        let has_all = |folder: &&PathBuf| {
+            words.iter().all(|word| word.starts_with('-') || is_there(folder, word))
+        };
+        let local = self
+            .wheels
+            .iter()
+            .filter(has_all)
+            .flat_map(|folder| [NO_INDEX.into(), "--find-links".into(), shown(folder)]);
+        self.invocation("install", &local.chain(words.iter().cloned()).collect::<Vec<_>>())
+    }
+
+    /// One wheel for another machine, without what it depends on.
+    pub fn download_for(
+        &self,
+        os: Os,
+        python: &Version,
+        folder: &Path,
+        requirement: &str,
+    ) -> Invocation {
+        let platforms: &[&str] = match os {
+            Os::Windows => &["win_amd64"],
+            Os::Linux => &["manylinux2014_x86_64", "manylinux_2_28_x86_64"],
+        };
+        let platforms = platforms.iter().map(|platform| format!("--platform={platform}"));
+        let rest = [
+            "--no-deps",
+            "--only-binary=:all:",
+            &format!("--python-version={python}"),
+            "--dest",
+            &shown(folder),
+            requirement,
+        ]
+        .map(String::from);
+        self.invocation("download", &platforms.chain(rest).collect::<Vec<_>>())
     }
 
     pub fn download(&self, folder: &str, requirements: &[String]) -> Option<Invocation> {

@@ -1,8 +1,10 @@
 //! Sets: one folder each, laid out as NVIDIA's toolkit is, side by side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +14,11 @@ use crate::catalog::{Catalog, Component};
 use crate::error::{At, Error, Result, shown};
 use crate::files::{self, children, file_name};
 use crate::home::Home;
+use crate::machine::Environment;
 use crate::os::Os;
 use crate::parallel;
 use crate::plan::{Combination, Need, Plan};
-use crate::progress::Progress;
+use crate::progress::{Progress, TICK};
 use crate::version::Version;
 
 const FORMAT: u32 = 1;
@@ -72,8 +75,11 @@ pub fn open(path: &Path) -> Option<InstalledSet> {
 
 /// Those that the journal knows, oldest first, and any others in the store.
 pub fn installed(home: &Home) -> Vec<InstalledSet> {
-    let steps =
-        journal::entries(home).into_iter().flat_map(|entry| entry.steps).map(|record| record.step);
+    installed_by(home, &journal::entries(home))
+}
+
+pub fn installed_by(home: &Home, entries: &[journal::Entry]) -> Vec<InstalledSet> {
+    let steps = entries.iter().flat_map(|entry| &entry.steps).map(|record| &record.step);
     let recorded =
         steps.filter(|step| matches!(step, Step::Set { .. })).map(|step| step.path().to_owned());
     let in_store =
@@ -85,6 +91,24 @@ pub fn installed(home: &Home) -> Vec<InstalledSet> {
         }
     }
     paths.iter().filter_map(|path| open(path)).collect()
+}
+
+/// Sets that are another's to keep: the administrator's for all accounts, and any that an
+/// environment is wired to.
+pub fn borrowed(
+    home: &Home,
+    environments: &[Environment],
+    own: &[InstalledSet],
+) -> Vec<InstalledSet> {
+    let wired =
+        environments.iter().flat_map(|found| &found.wiring).flat_map(|wiring| &wiring.folders);
+    let wired = wired.filter_map(|folder| Some(folder.parent()?.to_owned()));
+    let paths: BTreeSet<_> =
+        home.shared_store().iter().flat_map(|store| children(store)).chain(wired).collect();
+    let is_new = |path: &&PathBuf| {
+        !file_name(path).starts_with('.') && own.iter().all(|set| set.path != **path)
+    };
+    paths.iter().filter(is_new).filter_map(|path| open(path)).collect()
 }
 
 /// By its name, its folder, or a CUDA release that only one set has.
@@ -136,12 +160,16 @@ pub fn ensure_usable(set: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn create(
+/// Verified archives as they come, each with its SHA-256.
+pub type Arrivals = Receiver<(String, PathBuf)>;
+
+/// Fails as cancelled if the arrivals end before the last archive has come.
+pub fn create(
     transaction: &mut Transaction,
     catalog: &Catalog,
     plan: &Plan,
     set: &Path,
-    archives: &BTreeMap<String, PathBuf>,
+    arrivals: Arrivals,
     progress: &Progress,
 ) -> Result<()> {
     ensure_usable(set)?;
@@ -150,18 +178,7 @@ pub(super) fn create(
     let staging = store.join(format!(".cudafit-{}-{}", std::process::id(), transaction.id()));
     transaction.make(Step::Staging { path: staging.clone() })?;
 
-    let mut takes: Vec<_> = combination.takes.iter().collect();
-    takes.sort_by_key(|take| std::cmp::Reverse(take.archive.size_limit()));
-    let unpacked = parallel::map(&takes, parallel::cores(), |take| {
-        let file = archives
-            .get(&take.archive.sha256)
-            .ok_or_else(|| Error::internal(&take.archive.path))?;
-        unpack::unpack(file, take, &staging, progress)
-    });
-    let mut files = BTreeMap::new();
-    for written in unpacked {
-        files.extend(written?);
-    }
+    let mut files = unpack_arrivals(combination, arrivals, &staging, progress)?;
     if let Some(loose) = combination.loose_libdevice() {
         let copy = Os::HOST.join(&staging, LIBDEVICE);
         copy.parent().map_or(Ok(()), fs::create_dir_all).at(&copy)?;
@@ -177,6 +194,38 @@ pub(super) fn create(
         path: set.to_owned(),
         replaces_empty_folder: set.exists(),
     })
+}
+
+fn unpack_arrivals(
+    combination: &Combination,
+    arrivals: Arrivals,
+    staging: &Path,
+    progress: &Progress,
+) -> Result<BTreeMap<String, u64>> {
+    let (arrivals, left, progress) =
+        (Mutex::new(arrivals), combination.takes.len(), progress.part());
+    let mut unpacked = parallel::on_threads(parallel::cores().min(left), || {
+        let (hash, file) = loop {
+            progress.control.checkpoint().ok()?;
+            match parallel::lock(&arrivals).recv_timeout(TICK) {
+                Err(RecvTimeoutError::Timeout) => {}
+                arrival => break arrival.ok()?,
+            }
+        };
+        let take = combination.takes.iter().find(|take| take.archive.sha256 == hash)?;
+        Some(
+            unpack::unpack(&file, take, staging, &progress)
+                .inspect_err(|_| progress.control.cancel()),
+        )
+    });
+    // One failure cancels the others, and is the one to tell.
+    unpacked.sort_by_key(|result| *result == Err(Error::Cancelled));
+    let unpacked = unpacked.into_iter().collect::<Result<Vec<_>>>()?;
+    if unpacked.len() < left {
+        Err(Error::Cancelled)
+    } else {
+        Ok(unpacked.into_iter().flatten().collect())
+    }
 }
 
 fn ensure_complete(catalog: &Catalog, plan: &Plan, staging: &Path) -> Result<()> {

@@ -1,110 +1,195 @@
 //! Gets every archive of a plan, and plans again whenever a source fails.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
 
 use super::{Job, Order, Stock, nearest};
 use crate::catalog::{Archive, Component};
 use crate::error::{Error, Result};
-use crate::fetch::{Cache, Fetcher};
-use crate::install::store;
+use crate::fetch::{Cache, Fetcher, Locator, Wanted};
+use crate::install::store::{self, Arrivals};
 use crate::machine::Machine;
+use crate::parallel::lock;
 use crate::plan::{Combination, Plan, Supply};
 use crate::progress::{Event, Progress};
+use crate::version::Version;
 
-/// The plan that could be supplied, with a verified file for each of its archives.
-#[derive(Clone, Debug)]
-pub struct Gathered {
-    pub plan: Plan,
-    /// By SHA-256.
-    pub archives: BTreeMap<String, PathBuf>,
-    pub(super) spill: Option<PathBuf>,
+/// What the person has said yes to, and all that it was planned from.
+#[derive(Clone, Copy)]
+pub struct Accepted<'a> {
+    pub machine: &'a Machine,
+    pub order: &'a Order,
+    pub stock: &'a Stock,
+    pub combination: &'a Combination,
 }
 
 struct Gathering<'a> {
     job: &'a Job,
+    accepted: Accepted<'a>,
+    fetcher: &'a Fetcher<'a>,
+    /// The downloads' own, so that they can be stopped alone.
     progress: &'a Progress,
     supply: Supply,
     /// Archives whose files were hashed in this run.
     verified: BTreeSet<String>,
     failures: Vec<(Archive, Error)>,
+    /// Sources that were left for being slow. `None` once there is no other way.
+    slow: Option<BTreeSet<String>>,
 }
 
 impl Job {
-    pub fn gather(
+    /// `consume` gets each plan that is tried, and its archives as they arrive. Where they end early
+    /// it must take its work back, and fail as cancelled.
+    ///
+    /// Returns the plan that could be supplied, and the folder that the downloads had to go to.
+    pub(super) fn gather(
+        &self,
+        accepted: Accepted,
+        python: Option<PathBuf>,
+        progress: &Progress,
+        mut consume: impl FnMut(&Plan, Arrivals) -> Result<()>,
+    ) -> Result<(Plan, Option<PathBuf>)> {
+        let (Accepted { order, stock, .. }, network) = (accepted, &self.sources.network);
+        let (cache, progress) = (self.home.cache(), &progress.part());
+        let own_files = stock.supply.at_hand.iter().filter(|(_, path)| !path.starts_with(&cache));
+        let mut gathering = Gathering {
+            job: self,
+            accepted,
+            fetcher: &Fetcher::new(
+                Locator::new(&self.catalog, network, python),
+                network.proxy.clone(),
+                progress,
+            )?,
+            progress,
+            supply: stock.supply.clone(),
+            verified: own_files.map(|(hash, _)| hash.clone()).collect(),
+            failures: vec![],
+            slow: Some(BTreeSet::new()),
+        };
+        let mut combination = accepted.combination.clone();
+        loop {
+            let plan = self.plan(order, &combination);
+            if gathering.all_on_offer(&plan)? {
+                gathering.refuse_a_lesser_set(order, stock, &combination)?;
+                plan.set.as_deref().map_or(Ok(()), store::ensure_usable)?;
+                let room = self.room(order, &plan);
+                room.ensure()?;
+                progress.send(Event::Planned { plan: Box::new(plan.clone()) });
+                let cache = Cache { folder: room.spill.clone().unwrap_or_else(|| cache.clone()) };
+                if gathering.fetch_beside(&cache, &plan, &mut consume)? {
+                    return Ok((plan, room.spill));
+                }
+            }
+            combination = gathering.next_combination(&combination)?;
+        }
+    }
+
+    /// What is still to be got, by a browser or a download manager, after every source has failed.
+    pub fn wanted(
         &self,
         machine: &Machine,
         order: &Order,
         stock: &Stock,
-        first: &Combination,
-        progress: &Progress,
-    ) -> Result<Gathered> {
-        let cache = self.home.cache();
-        let own_files = stock.supply.at_hand.iter().filter(|(_, path)| !path.starts_with(&cache));
-        let verified = own_files.map(|(hash, _)| hash.clone()).collect();
-        let mut gathering = Gathering {
-            job: self,
-            progress,
-            supply: stock.supply.clone(),
-            verified,
-            failures: vec![],
-        };
-        let python = order
-            .environment
+        release: Option<&Version>,
+    ) -> Vec<Wanted> {
+        let mut supply = Supply { at_hand: stock.supply.at_hand.clone(), ..Supply::default() };
+        supply.at_hand.extend(Cache { folder: self.home.cache() }.contents());
+        let combination = nearest(self.matching(machine, order, &supply), release);
+        let locator = Locator::new(&self.catalog, &self.sources.network, None);
+        combination
             .iter()
-            .chain(&machine.environments)
-            .find_map(|e| e.interpreter.clone());
-        let fetcher = Fetcher::new(&self.catalog, self.sources.mirror.as_ref(), python, progress)?;
-
-        let mut combination = first.clone();
-        loop {
-            let plan = self.plan(order, &combination);
-            if gathering.all_on_offer(&fetcher, &plan)? {
-                gathering.refuse_a_lesser_set(order, stock, &combination)?;
-                plan.set.as_deref().map_or(Ok(()), store::ensure_usable)?;
-                let room = self.room(&plan);
-                room.ensure()?;
-                progress.send(Event::Planned { plan: Box::new(plan.clone()) });
-                let cache = Cache { folder: room.spill.clone().unwrap_or_else(|| cache.clone()) };
-                if gathering.fetch(&fetcher, &cache, &plan)? {
-                    return Ok(Gathered {
-                        plan,
-                        archives: gathering.supply.at_hand,
-                        spill: room.spill,
-                    });
-                }
-            }
-            let next = nearest(self.matching(machine, order, &gathering.supply), &first.cuda);
-            combination = next.ok_or_else(|| {
-                let shortage = || {
-                    self.shortage(
-                        machine,
-                        order,
-                        &Stock { supply: gathering.supply.clone(), ..stock.clone() },
-                    )
-                };
-                gathering
-                    .worst_failure(order, stock)
-                    .or_else(shortage)
-                    .unwrap_or(Error::Offline { files: vec![] })
-            })?;
-        }
+            .flat_map(Combination::downloads)
+            .map(|archive| locator.wanted(archive))
+            .collect()
     }
 }
 
 impl Gathering<'_> {
-    fn all_on_offer(&mut self, fetcher: &Fetcher, plan: &Plan) -> Result<bool> {
-        let unavailable = fetcher.unavailable(&plan.combination.downloads().collect::<Vec<_>>());
+    fn combination_from(&self, supply: &Supply) -> Option<Combination> {
+        let Accepted { machine, order, combination, .. } = self.accepted;
+        nearest(self.job.matching(machine, order, supply), Some(&combination.cuda))
+    }
+
+    fn next_combination(&mut self, last: &Combination) -> Result<Combination> {
+        let Accepted { machine, order, stock, .. } = self.accepted;
+        let next = self.combination_from(&self.supply);
+        let is_lesser = next.as_ref().is_none_or(|next| next.lacks.len() > last.lacks.len());
+        if let Some(slow) = self.slow.take_if(|slow| is_lesser && !slow.is_empty()) {
+            self.supply.closed_sources.retain(|source| !slow.contains(source));
+            self.fetcher.forgive_slowness();
+            return self.next_combination(last);
+        }
+        next.ok_or_else(|| {
+            let shortage = || {
+                self.job.shortage(
+                    machine,
+                    order,
+                    &Stock { supply: self.supply.clone(), ..stock.clone() },
+                )
+            };
+            self.worst_failure(order, stock)
+                .or_else(shortage)
+                .unwrap_or(Error::Offline { files: vec![] })
+        })
+    }
+
+    fn all_on_offer(&mut self, plan: &Plan) -> Result<bool> {
+        let unavailable =
+            self.fetcher.unavailable(&plan.combination.downloads().collect::<Vec<_>>());
         let all = unavailable.is_empty();
         unavailable.into_iter().try_for_each(|(archive, error)| self.give_up_on(archive, error))?;
         Ok(all)
     }
 
-    fn fetch(&mut self, fetcher: &Fetcher, cache: &Cache, plan: &Plan) -> Result<bool> {
+    /// Fetches on another thread while `consume` works. False if a source failed.
+    fn fetch_beside(
+        &mut self,
+        cache: &Cache,
+        plan: &Plan,
+        consume: &mut impl FnMut(&Plan, Arrivals) -> Result<()>,
+    ) -> Result<bool> {
+        let ((sender, arrivals), control) = (mpsc::channel(), &self.progress.control);
+        std::thread::scope(|scope| {
+            let fetching = scope.spawn(|| self.fetch(cache, plan, sender));
+            let consumed = consume(plan, arrivals);
+            let is_own_fault = consumed.as_ref().is_err_and(|error| *error != Error::Cancelled);
+            if is_own_fault {
+                control.cancel();
+            }
+            match fetching.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                fetched @ (Ok(false) | Err(_)) if !is_own_fault => fetched,
+                _ => consumed.map(|()| true),
+            }
+        })
+    }
+
+    fn fetch(
+        &mut self,
+        cache: &Cache,
+        plan: &Plan,
+        sender: mpsc::Sender<(String, PathBuf)>,
+    ) -> Result<bool> {
+        // After a failure the plan is lost, and nothing more of it is worth unpacking.
+        let sender = Mutex::new(Some(sender));
+        let arrived = |archive: &Archive, path: Option<&Path>| {
+            let mut sender = lock(&sender);
+            *sender = sender.take().filter(|open| {
+                path.is_some_and(|path| {
+                    open.send((archive.sha256.clone(), path.to_owned())).is_ok()
+                })
+            });
+        };
+        let mut at_hand: Vec<_> = plan
+            .combination
+            .takes
+            .iter()
+            .filter(|take| take.at_hand)
+            .map(|take| &take.archive)
+            .collect();
+        at_hand.sort_by_key(|archive| std::cmp::Reverse(archive.unpacking_effort()));
         let mut whole = true;
-        for archive in
-            plan.combination.takes.iter().filter(|take| take.at_hand).map(|take| &take.archive)
-        {
+        for archive in at_hand {
             let home = Cache { folder: self.job.home.cache() };
             if self.verified.contains(&archive.sha256) || home.verify(archive, self.progress)? {
                 self.verified.insert(archive.sha256.clone());
@@ -114,9 +199,11 @@ impl Gathering<'_> {
                 self.supply.at_hand.remove(&archive.sha256);
                 whole = false;
             }
+            arrived(archive, self.supply.at_hand.get(&archive.sha256).map(PathBuf::as_path));
         }
+        let downloads: Vec<_> = plan.combination.downloads().collect();
         for (archive, fetched) in
-            fetcher.fetch(cache, &plan.combination.downloads().collect::<Vec<_>>())
+            self.fetcher.fetch(cache, &downloads, &|slow| self.rivals(slow), &arrived)
         {
             match fetched {
                 Ok(path) => {
@@ -132,14 +219,39 @@ impl Gathering<'_> {
         Ok(whole)
     }
 
+    /// For each other source in turn, the archive that would take the place of a slow one.
+    fn rivals(&self, slow: &Archive) -> Option<Vec<Archive>> {
+        self.slow.as_ref()?;
+        let (mut supply, mut rivals) = (self.supply.clone(), vec![slow.clone()]);
+        while let Some(last) = rivals.last()
+            && supply.closed_sources.insert(last.source.clone())
+        {
+            let replaces =
+                |other: &&Archive| other.provides.iter().any(|part| slow.provides.contains(part));
+            let combination = self.combination_from(&supply);
+            rivals.extend(combination.and_then(|found| found.downloads().find(replaces).cloned()));
+        }
+        Some(rivals.split_off(1))
+    }
+
     fn give_up_on(&mut self, archive: &Archive, error: Error) -> Result<()> {
         if !error.is_of_a_source() {
             return Err(error);
         }
+        if let (Error::TooSlow { .. }, Some(slow)) = (&error, &mut self.slow) {
+            if slow.insert(archive.source.clone()) {
+                self.supply.closed_sources.insert(archive.source.clone());
+                self.progress.send(Event::SourceFailed { error });
+            }
+            return Ok(());
+        }
         self.supply.failed.insert(archive.sha256.clone());
-        if error.is_unreachable() && self.job.sources.mirror.is_some() {
+        if error.is_unreachable() && self.job.sources.network.mirror.is_some() {
             self.supply.offline = true;
-        } else if error.is_unreachable() || matches!(error, Error::NoIndex { .. }) {
+        } else if error.is_unreachable()
+            || matches!(error, Error::NoIndex { .. } | Error::WebPage { .. })
+                && self.job.sources.network.mirror.is_none()
+        {
             self.supply.closed_sources.insert(archive.source.clone());
         }
         if !self.failures.iter().any(|(_, known)| *known == error) {
@@ -190,6 +302,8 @@ fn severity(error: &Error) -> u8 {
         Error::NotOnServer { .. } | Error::NoIndex { .. } => 0,
         Error::Unreachable { .. }
         | Error::UnreachableByProxy { .. }
+        | Error::EndlessRedirects { .. }
+        | Error::Untrusted { .. }
         | Error::ServerRefused { .. } => 1,
         _ => 2,
     }

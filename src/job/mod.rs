@@ -1,7 +1,9 @@
 //! The whole job, in the pieces that both views call: look, match, gather, install, check.
 
+mod bundle;
 mod gather;
 mod repair;
+mod sources;
 mod space;
 mod uninstall;
 
@@ -9,18 +11,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use gather::Gathered;
+pub use bundle::{Bundled, Recipient};
+pub use gather::Accepted;
 pub use repair::Repair;
+pub use sources::Sources;
 pub use space::Room;
 
 use crate::catalog::{Archive, Catalog};
 use crate::check::{Check, Report, Subject};
 use crate::error::{At, Error, Result, shown};
-use crate::fetch::{self, Cache, Mirror};
+use crate::fetch::{self, Cache, Locator};
 use crate::home::Home;
 use crate::install::journal::{Action, Entry, Journal, Transaction};
 use crate::install::{self, store};
 use crate::machine::{Environment, Machine, Scope, StandIn};
+use crate::os::Os;
 use crate::plan::{Combination, Matching, Need, Plan, Planner, Supply};
 use crate::progress::{Event, Progress};
 use crate::version::Version;
@@ -37,14 +42,6 @@ pub struct Job {
     pub time_limit: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Sources {
-    /// The person's own archives.
-    pub folders: Vec<PathBuf>,
-    pub mirror: Option<Mirror>,
-    pub offline: bool,
-}
-
 /// What the person wants, and where.
 #[derive(Clone, Debug)]
 pub struct Order {
@@ -58,6 +55,8 @@ pub enum Destination {
     /// A folder in which the set gets a folder of its own.
     Store(PathBuf),
     Exactly(PathBuf),
+    /// No set is made: the archives go into this folder, for another machine.
+    Bundle(PathBuf),
 }
 
 /// The archives that can be had, before any server has been asked.
@@ -80,26 +79,11 @@ impl Order {
             .and_then(|environment| environment.wiring.as_ref()?.temp.clone());
         let store = match &self.destination {
             Destination::Store(store) => store.clone(),
-            Destination::Exactly(_) => home.default_store(),
+            Destination::Exactly(_) | Destination::Bundle(_) => home.default_store(),
         };
         let own = crate::machine::variable("TEMP").filter(|_| cfg!(windows))?;
         Some(wired.unwrap_or_else(|| store.join("temp")))
             .filter(|folder| is_plain(folder) && !own.is_ascii())
-    }
-}
-
-impl Sources {
-    /// `CUDAFIT_MIRROR` and `CUDAFIT_OFFLINE`.
-    pub fn from_variables() -> Result<Self> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-        let is_on = |value: String| {
-            !["0", "false", "no", "off"].contains(&value.trim().to_lowercase().as_str())
-        };
-        Ok(Self {
-            folders: Vec::new(),
-            mirror: variable("CUDAFIT_MIRROR").map(|text| text.parse()).transpose()?,
-            offline: variable("CUDAFIT_OFFLINE").is_some_and(is_on),
-        })
     }
 }
 
@@ -126,11 +110,19 @@ impl Job {
     }
 
     pub fn stock(&self, progress: &Progress) -> Result<Stock> {
-        let at_hand = Cache { folder: self.home.cache() }.contents();
-        let supply = Supply { at_hand, offline: self.sources.offline, ..Supply::default() };
+        self.stock_for(Os::HOST, progress)
+    }
+
+    fn stock_for(&self, os: Os, progress: &Progress) -> Result<Stock> {
+        let supply = Supply {
+            at_hand: Cache { folder: self.home.cache() }.contents(),
+            near_sources: Locator::new(&self.catalog, &self.sources.network, None).near_sources(),
+            offline: self.sources.offline,
+            ..Supply::default()
+        };
         let mut stock = Stock { supply, ..Stock::default() };
-        for folder in &self.sources.folders {
-            let recognised = fetch::recognise(&self.catalog, folder, progress)?;
+        for folder in self.sources.folders.iter().chain(&self.sources.bundle) {
+            let recognised = fetch::recognise(&self.catalog, os, folder, progress)?;
             stock.supply.at_hand.extend(recognised.files);
             stock.damaged.extend(recognised.damaged);
             stock.unknown.extend(recognised.unknown);
@@ -148,9 +140,27 @@ impl Job {
 
     /// A set without an environment must stand alone, so it builds on nothing that is here.
     pub fn matching(&self, machine: &Machine, order: &Order, supply: &Supply) -> Matching {
-        let groups =
-            order.environment.iter().flat_map(|environment| machine.groups_for(Some(environment)));
-        Planner::new(&self.catalog, &order.need, &machine.driver, supply, groups).matching()
+        let from = |supply: &Supply| {
+            let groups = order
+                .environment
+                .iter()
+                .flat_map(|environment| machine.groups_for(Some(environment)));
+            Planner::new(&self.catalog, &order.need, &machine.driver, supply, groups).matching()
+        };
+        // Whoever brings a bundle has no network to speak of, so it is not tried for the sake of an extra.
+        let bundled = self
+            .sources
+            .bundles()
+            .next()
+            .filter(|_| !matches!(order.destination, Destination::Bundle(_)));
+        let offline = bundled.map(|_| from(&Supply { offline: true, ..supply.clone() }));
+        let suffices = |matching: &Matching| {
+            matching
+                .combinations
+                .first()
+                .is_some_and(|best| best.lacks.iter().all(|part| order.need.extras.contains(part)))
+        };
+        offline.filter(suffices).unwrap_or_else(|| from(supply))
     }
 
     /// Why there is no combination, where the stock is the reason and not the machine.
@@ -167,8 +177,9 @@ impl Job {
     pub fn plan(&self, order: &Order, combination: &Combination) -> Plan {
         let existing = self.same_set(order, combination);
         let set = match &order.destination {
-            Destination::Store(folder) => store::place_for(folder, combination),
-            Destination::Exactly(folder) => folder.clone(),
+            Destination::Store(folder) => Some(store::place_for(folder, combination)),
+            Destination::Exactly(folder) => Some(folder.clone()),
+            Destination::Bundle(_) => None,
         };
         let mut combination = combination.clone();
         if existing.is_some() {
@@ -176,7 +187,7 @@ impl Job {
         }
         Plan {
             need: order.need.of_combination(&self.catalog, &combination),
-            set: combination.makes_a_set().then_some(set),
+            set: set.filter(|_| combination.makes_a_set()),
             existing,
             environment: order.environment.as_ref().map(|environment| environment.root.clone()),
             combination,
@@ -190,6 +201,7 @@ impl Job {
         let in_place = |path: &Path| match &order.destination {
             Destination::Store(folder) => path.parent() == Some(folder),
             Destination::Exactly(folder) => path == folder,
+            Destination::Bundle(_) => false,
         };
         let sets = store::installed(&self.home).into_iter();
         sets.filter(|set| in_place(&set.path))
@@ -197,46 +209,56 @@ impl Job {
             .map(|set| set.path)
     }
 
-    /// Unpacks and wires, all or nothing, and then does `more` as part of the same entry.
-    /// `None` if everything was in place already.
+    /// Fetches, unpacks and wires, all or nothing, and then does `more` as part of the same entry.
+    /// Returns the plan that the sources could supply, and no entry if all was in place already.
     pub fn install(
         &self,
-        journal: &Journal,
-        order: &Order,
-        gathered: &Gathered,
+        accepted: Accepted,
         progress: &Progress,
         more: impl FnOnce(&mut Transaction) -> Result<()>,
-    ) -> Result<Option<Entry>> {
-        let plan = &gathered.plan;
-        let action = match (&plan.environment, &plan.set) {
+    ) -> Result<(Plan, Option<Entry>)> {
+        let (Accepted { machine, order, combination, .. }, mut spill) = (accepted, None);
+        let (journal, mut plan) = (self.journal(progress)?, self.plan(order, combination));
+        let action = |plan: &Plan| match (&plan.environment, &plan.set) {
             (Some(root), _) => Action::Fix { environment: shown(root) },
             (None, set) => Action::Install { set: set.as_deref().map(shown).unwrap_or_default() },
         };
-        let entry = journal.transact(action, progress, |transaction| {
-            let environment = order
-                .environment
-                .as_ref()
-                .map(|environment| (environment, order.plain_temp(&self.home)));
-            install::apply(
-                transaction,
-                &self.catalog,
-                plan,
-                &gathered.archives,
-                environment,
-                progress,
-            )?;
+        let python = order
+            .environment
+            .iter()
+            .chain(&machine.environments)
+            .find_map(|e| e.interpreter.clone());
+        let entry = journal.transact(action(&plan), progress, |transaction| {
+            (plan, spill) = self.gather(accepted, python, progress, |plan, arrivals| {
+                transaction.rename(action(plan));
+                let Some(set) = &plan.set else { return Ok(()) };
+                transaction.attempt(|attempt| {
+                    store::create(attempt, &self.catalog, plan, set, arrivals, progress)
+                })
+            })?;
+            progress.control.checkpoint()?;
+            if let Some(environment) = &order.environment {
+                progress.send(Event::Wiring { path: shown(&environment.root) });
+                install::wire(
+                    transaction,
+                    &self.catalog,
+                    &plan,
+                    environment,
+                    order.plain_temp(&self.home),
+                )?;
+            }
             more(transaction)
         })?;
         // The work is done by now, and neither of these is worth failing it for.
-        let _ = gathered.spill.clone().map(|folder| Cache { folder }.empty());
+        let _ = spill.map(|folder| Cache { folder }.empty());
         if let Destination::Store(store) = &order.destination
             && store.is_dir()
-            && *store != self.home.default_store()
+            && *store != self.home.usual_store()
         {
             let _ = self.home.update_settings(|settings| settings.store = Some(store.clone()));
         }
         progress.send(Event::Applied);
-        Ok(entry)
+        Ok((plan, entry))
     }
 
     /// Checks an environment, or else a plan's set, on a new snapshot.
@@ -274,7 +296,8 @@ impl Job {
 }
 
 /// The same release again if it is still possible, else the best that is.
-fn nearest(matching: Matching, release: &Version) -> Option<Combination> {
-    let same = matching.combinations.iter().position(|combination| combination.cuda == *release);
+fn nearest(matching: Matching, release: Option<&Version>) -> Option<Combination> {
+    let same =
+        matching.combinations.iter().position(|combination| Some(&combination.cuda) == release);
     matching.combinations.into_iter().nth(same.unwrap_or(0))
 }

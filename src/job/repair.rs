@@ -42,6 +42,11 @@ impl Job {
             environment,
             diagnosis: &diagnosis,
             aside: &aside,
+            wheels: self
+                .sources
+                .bundles()
+                .map(|bundle| bundle.join(super::bundle::PACKAGES))
+                .find(|folder| folder.is_dir()),
         };
         let mut mends = mender.mends();
         mends.extend(merge(machine, environment, &diagnosis, &aside));
@@ -130,7 +135,9 @@ impl Job {
         if matches!(mend.kind, MendKind::FreeDownloads { .. }) {
             return Cache { folder: self.home.cache() }.empty();
         }
-        if let Some(command) = mend.commands.last().filter(|_| self.sources.offline) {
+        if let Some(command) =
+            mend.commands.iter().find(|command| self.sources.offline && command.needs_network())
+        {
             return Err(Error::CommandOffline { command: command.line(Os::HOST) });
         }
         let outcome = transaction.attempt(|transaction| {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Job;
+use super::{Destination, Job, Order};
 use crate::error::{Error, Result, shown};
 use crate::fetch::Cache;
 use crate::files::{free_space, same_drive};
@@ -19,7 +19,7 @@ pub struct Room {
 }
 
 impl Job {
-    pub fn room(&self, plan: &Plan) -> Room {
+    pub fn room(&self, order: &Order, plan: &Plan) -> Room {
         let cache = self.home.cache();
         let folder = plan.set.as_deref().and_then(Path::parent).unwrap_or(&cache).to_owned();
         let still_to_come = |folder: &Path| {
@@ -30,6 +30,21 @@ impl Job {
                 .map(|a| a.size_estimate().saturating_sub(cache.bytes_of(a)));
             sizes.fold(0, u64::saturating_add)
         };
+        if let Destination::Bundle(folder) = &order.destination {
+            let archives = folder.join(super::bundle::ARCHIVES);
+            let own =
+                plan.combination.takes.iter().filter(|take| take.at_hand).map(|take| &take.archive);
+            let copies = own
+                .filter(|archive| !archives.join(archive.file_name()).exists())
+                .map(|a| a.size_estimate());
+            let needed_bytes = copies.fold(still_to_come(&archives), u64::saturating_add);
+            return Room {
+                needed_bytes,
+                free_bytes: free_space(folder),
+                folder: folder.clone(),
+                spill: Some(archives),
+            };
+        }
         let together = same_drive(&cache, &folder);
         let cache_is_full = free_space(&cache).is_some_and(|free| free < still_to_come(&cache));
         let spill = (!together && cache_is_full).then(|| spill(&folder));

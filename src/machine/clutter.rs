@@ -97,16 +97,12 @@ impl Clutter {
                 toolkits.push(Toolkit { bytes: size_of_tree(&root, control)?, root, release });
             }
         }
-        let downloads = Cache { folder: home.cache() }.files();
+
         toolkits.sort_by(|a, b| a.release.cmp(&b.release));
         Ok(Self {
             toolkits,
             uninstallers: uninstallers(),
-            cache_bytes: downloads
-                .iter()
-                .flat_map(|path| path.metadata())
-                .map(|found| found.len())
-                .sum(),
+            cache_bytes: Cache { folder: home.cache() }.bytes(),
         })
     }
 }

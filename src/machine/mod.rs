@@ -10,7 +10,7 @@ pub mod python;
 #[cfg(windows)]
 pub mod registry;
 mod search;
-mod symbols;
+pub mod symbols;
 pub mod variables;
 
 use std::collections::BTreeMap;
@@ -84,6 +84,10 @@ impl Machine {
                 Scope::NoPython => Vec::new(),
             };
             let variable = |name: &&str| Some((name.to_string(), search::variable(name)?));
+            let entries = journal::entries(home);
+            let mut sets = store::installed_by(home, &entries);
+            let orphaned_sets = journal::orphaned_sets(&entries, &sets);
+            sets.extend(store::borrowed(home, &environments, &sets));
             let mut machine = Self {
                 os: Os::HOST,
                 wsl: cfg!(unix) && Path::new("/dev/dxg").exists(),
@@ -92,8 +96,8 @@ impl Machine {
                 tools: python::tools(&search, &environments),
                 environments,
                 stored: StoredVariables::read(),
-                orphaned_sets: journal::orphaned_sets(home),
-                groups: libraries::machine_groups(&search, &store::installed(home)),
+                orphaned_sets,
+                groups: libraries::machine_groups(&search, &sets),
                 variables: VARIABLES.iter().filter_map(variable).collect(),
                 store_free_bytes: crate::files::free_space(&home.default_store()),
                 search: search.clone(),
@@ -102,6 +106,25 @@ impl Machine {
             symbols::record_missing(&mut machine);
             Ok(machine)
         })
+    }
+
+    /// Another machine, of which nothing is known but its system and its driver.
+    pub fn elsewhere(os: Os, driver: Driver) -> Self {
+        Self {
+            os,
+            wsl: false,
+            avx: true,
+            driver,
+            adapters: None,
+            environments: Vec::new(),
+            search: SearchPaths::default(),
+            groups: Vec::new(),
+            variables: BTreeMap::new(),
+            stored: StoredVariables::default(),
+            tools: Vec::new(),
+            orphaned_sets: Vec::new(),
+            store_free_bytes: None,
+        }
     }
 
     /// The libraries that an environment could use: its own, then the machine's.

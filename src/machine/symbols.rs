@@ -73,7 +73,7 @@ fn first_missing(user: &Path, provider: &LibraryFile) -> Option<String> {
 }
 
 /// What a file takes from a library or, without one, what it offers.
-fn symbols(path: &Path, from: Option<&str>) -> Option<Vec<String>> {
+pub fn symbols(path: &Path, from: Option<&str>) -> Option<Vec<String>> {
     let cache = ReadCache::new(File::open(path).ok()?);
     let text = |name: NameOrOrdinal<&[u8]>| match name {
         NameOrOrdinal::Name(name) => Some(String::from_utf8_lossy(name).into_owned()),

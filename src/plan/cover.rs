@@ -16,12 +16,14 @@ impl Planner<'_> {
         })
     }
 
-    /// What is at hand first. Then the maker's own address, which needs no other program.
+    /// What is at hand first. Then the person's mirror, and then the maker's own address, which
+    /// needs no other program.
     fn cost(&self, archive: &Archive) -> (bool, u8, u64) {
         let distance = match self.catalog.source(archive).map(|source| &source.kind) {
-            Some(SourceKind::Address { .. }) => 0,
-            Some(SourceKind::CondaChannel) => 1,
-            _ => 2,
+            _ if self.supply.near_sources.contains(&archive.source) => 0,
+            Some(SourceKind::Address { .. }) => 1,
+            Some(SourceKind::CondaChannel) => 2,
+            _ => 3,
         };
         (!self.supply.has_at_hand(archive), distance, archive.size_limit())
     }
@@ -127,7 +129,7 @@ impl Planner<'_> {
             let closeness = as_tested.then(|| archive.version.series());
             (
                 (caution.is_some(), lacks(archive, Zlib::Advised)),
-                fetched,
+                (fetched, distance > 0),
                 closeness,
                 Reverse(archive.version.clone()),
                 distance,

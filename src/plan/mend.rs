@@ -89,6 +89,8 @@ pub struct Mender<'a> {
     pub diagnosis: &'a Diagnosis,
     /// A new folder for the files that are moved aside.
     pub aside: &'a Path,
+    /// The Python packages of a bundle.
+    pub wheels: Option<PathBuf>,
 }
 
 impl Mender<'_> {
@@ -161,6 +163,7 @@ impl Mender<'_> {
     fn with_pip(&self, kind: MendKind, requirements: &[String]) -> Option<Mend> {
         let installer =
             Installer::of(self.machine, self.environment).filter(|_| !requirements.is_empty())?;
+        let installer = Installer { wheels: self.wheels.clone(), ..installer };
         let commands = vec![installer.install(requirements)];
         let step =
             Step::Packages { installer, before: self.environment.packages.clone(), after: None };
@@ -318,6 +321,7 @@ pub fn new_environment(
         let folder: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
         Step::NewFile { path: os.join(kernels, &format!("cudafit-{folder}/kernel.json")), text: text.to_string() }
     }));
-    let commands = vec![create, Installer { python, uv: None }.install(&requirements)];
+    let commands =
+        vec![create, Installer { python, uv: None, wheels: None }.install(&requirements)];
     Some(Mend { kind: MendKind::NewEnvironment { path: target }, steps, commands, scratch: None })
 }

@@ -37,6 +37,8 @@ pub struct Supply {
     /// The SHA-256 of each archive that could not be downloaded.
     pub failed: BTreeSet<String>,
     pub closed_sources: BTreeSet<String>,
+    /// Sources for which the person has a mirror.
+    pub near_sources: BTreeSet<String>,
     pub offline: bool,
 }
 

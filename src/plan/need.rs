@@ -30,6 +30,9 @@ pub struct Need {
     pub lowest_gpu: Option<Version>,
     /// The oldest and the newest Python that the framework was published for.
     pub python: Option<(Version, Version)>,
+    /// Requirements that keep out the packages which are known to break it.
+    #[serde(skip)]
+    pub safe_packages: Vec<String>,
 }
 
 impl Need {
@@ -127,6 +130,7 @@ impl Need {
             cupti: None,
             lowest_gpu: None,
             python: None,
+            safe_packages: Vec::new(),
         })
     }
 
@@ -185,6 +189,18 @@ impl Need {
             cupti: Some(os.library_file("cupti", tag("cupti").unwrap_or(&listed_tag))),
             lowest_gpu: build.and_then(|build| build.lowest_gpu.clone()).or(listed_gpu),
             python: release.map(|release| release.python.clone()),
+            safe_packages: rules
+                .conflicts
+                .iter()
+                .filter(|conflict| *version < conflict.before)
+                .map(|conflict| {
+                    format!(
+                        "{}<{}",
+                        conflict.package,
+                        conflict.safe_below.as_ref().unwrap_or(&conflict.from)
+                    )
+                })
+                .collect(),
             cuda,
             cudnn: Some(cudnn),
             libraries,

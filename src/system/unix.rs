@@ -1,6 +1,6 @@
 use std::ffi::{CStr, OsStr, c_void};
 use std::io::{self, IsTerminal};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -93,4 +93,28 @@ pub fn write_shortcut(entry: &Path, program: &Path) -> io::Result<()> {
 
 pub fn delete_running_program(program: &Path) -> io::Result<()> {
     std::fs::remove_file(program)
+}
+
+pub fn shared_home() -> PathBuf {
+    "/opt/cudafit".into()
+}
+
+pub fn is_administrators(folder: &Path) -> bool {
+    folder
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir() && found.uid() == 0 && found.mode() & 0o022 == 0)
+}
+
+/// Lets every account read a folder, and all that this process makes from now on. False if it is
+/// there already, and others could have written to it.
+pub fn share_folder(folder: &Path) -> io::Result<bool> {
+    // SAFETY: neither call takes a pointer.
+    if unsafe { (libc::umask(0o022), libc::geteuid()) }.1 != 0 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    std::fs::create_dir_all(folder)?;
+    if !is_administrators(folder) {
+        return Ok(false);
+    }
+    std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o755)).map(|()| true)
 }

@@ -6,6 +6,8 @@ use crate::check::{Loaded, Report, Stage, Verdict};
 use crate::diagnose::log::Explanation;
 use crate::diagnose::{Finding, Row};
 use crate::error::{Error, shown};
+use crate::fetch::Wanted;
+use crate::job::Bundled;
 use crate::machine::{Driver, Environment, Gpu, LibraryFile};
 use crate::plan::{Combination, Need, Take};
 
@@ -84,6 +86,29 @@ impl Text {
         } else {
             take.archive.size.map_or("?".into(), size)
         }
+    }
+
+    /// Three lines for each file: its name, where to get it, and its hash.
+    pub fn wanted(&self, files: &[Wanted]) -> String {
+        let lines = files.iter().map(|file| {
+            let size = file.size.map(|bytes| format!(" ({})", size(bytes))).unwrap_or_default();
+            format!("{}{size}\n  {}\n  SHA-256 {}", file.name, file.way(), file.sha256)
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn bundled(&self, bundled: &Bundled, folder: &std::path::Path) -> Message {
+        let mut next = match bundled.program {
+            Some(_) => say!(self, "bundle-start"),
+            None => say!(self, "bundle-add-program"),
+        };
+        if !bundled.missing_packages.is_empty() {
+            next = format!(
+                "{next}\n{}",
+                say!(self, "bundle-missing", packages = self.list(&bundled.missing_packages))
+            );
+        }
+        Message { text: say!(self, "bundle-done", path = shown(folder)), next: Some(next) }
     }
 
     pub fn components(&self, components: &[Component]) -> String {

@@ -1,5 +1,6 @@
 //! The product through its binary, in a scratch home, against a mirror on loopback.
 
+mod bundles;
 mod commands;
 mod doctor;
 mod downloads;
@@ -8,4 +9,9 @@ mod exe;
 mod journal;
 mod kit;
 mod leaving;
+mod machine_faults;
 mod refusals;
+mod sequences;
+mod server_faults;
+mod sources;
+mod stored;

@@ -6,7 +6,7 @@ use crate::kit::server::Fault;
 use crate::kit::{CUDNN, TOOLKIT, World, cudnn_files, toolkit_files, write, zip_of};
 
 #[track_caller]
-fn assert_refused(world: &World, options: &[&str], kind: &str, words: &str) {
+pub fn assert_refused(world: &World, options: &[&str], kind: &str, words: &str) {
     let before = world.state();
     let refused = world.fix(options);
     assert_eq!((refused.status, refused.error()), (1, kind), "{refused:?}");
@@ -41,6 +41,28 @@ fn an_entry_that_points_outside() {
         world.offer_toolkit(zip_of(&[toolkit_files(), vec![entry.to_owned()]].concat()));
         assert_refused(&world, &[], "unsafe-entry", "outside the target");
     }
+}
+
+#[test]
+fn names_that_differ_only_in_case() {
+    let mut world = World::new();
+    world.offer_toolkit(zip_of(&[toolkit_files(), vec!["include/CUDA.h".into()]].concat()));
+    assert_refused(&world, &[], "unsafe-entry", "unsafe name");
+}
+
+#[test]
+fn far_more_data_than_is_declared_or_than_could_be_honest() {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    zip.start_file("top/include/cuda.h", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut zip, &vec![0; 65 << 20]).unwrap();
+    let (mut world, mut bytes) = (World::new(), zip.finish().unwrap().into_inner());
+    world.offer_toolkit(bytes.clone());
+    assert_refused(&world, &[], "overgrown", "far more data");
+    while let Some(at) = memchr::memmem::find(&bytes, &(65_u32 << 20).to_le_bytes()) {
+        bytes[at..at + 4].copy_from_slice(&100_u32.to_le_bytes());
+    }
+    world.offer_toolkit(bytes);
+    assert_refused(&world, &[], "overgrown", "far more data");
 }
 
 #[test]

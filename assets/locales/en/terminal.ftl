@@ -146,3 +146,24 @@ help-uninstall = Take back all that cudafit ever did, and delete its own files
           cudafit uninstall
 help-uninstall-force = Also where the same thing has been changed since
 help-uninstall-yes = Do not ask
+wanted-terminal = You can get these with a browser or a download manager. Put them in one folder, and add --from FOLDER.
+all-summary = { $well } of { $count } environments are well.
+all-result = The result for this computer: { $path }
+help-fix-all = Every environment that has a framework, in turn
+help-fix-result = With --all: where the result file goes
+help-option-proxy = Download through this proxy, or through none
+help-option-all-users = As an administrator: use the store that every account can read
+help-bundle = Write all that another computer needs into a folder
+    .examples =
+        Examples:
+          cudafit bundle -o usb --framework tensorflow==2.10.1 --os windows --gpu 8.6
+          cudafit bundle -o usb --from support.txt
+help-bundle-output = The folder to write
+help-bundle-from = That computer's support log, or a folder of archives that you already have
+help-settings = Show or set the store, the proxy, and a mirror for each source
+    .examples =
+        Examples:
+          cudafit settings
+          cudafit settings proxy 127.0.0.1:7890
+help-settings-name = A name from the list
+help-settings-value = Its new value; an empty one restores the default

@@ -146,3 +146,24 @@ help-uninstall = 撤销 cudafit 做过的一切，并删除它自己的文件
           cudafit uninstall
 help-uninstall-force = 即使同一处后来又被改动过，也照样撤销
 help-uninstall-yes = 不再询问
+wanted-terminal = 你可以用浏览器或下载工具获取这些文件，放进同一个文件夹，再加上 --from 文件夹 重新运行。
+all-summary = { $count } 个环境中有 { $well } 个正常。
+all-result = 这台电脑的结果：{ $path }
+help-fix-all = 依次处理每个装有框架的环境
+help-fix-result = 与 --all 一起使用：结果文件的保存位置
+help-option-proxy = 通过这个代理下载；none 表示不用代理
+help-option-all-users = 以管理员身份使用所有账户都能读取的存放位置
+help-bundle = 把另一台电脑需要的一切写入一个文件夹
+    .examples =
+        示例：
+          cudafit bundle -o usb --framework tensorflow==2.10.1 --os windows --gpu 8.6
+          cudafit bundle -o usb --from support.txt
+help-bundle-output = 要写入的文件夹
+help-bundle-from = 那台电脑的支持日志，或存放已有压缩包的文件夹
+help-settings = 查看或设置存放位置、代理以及各下载源的镜像
+    .examples =
+        示例：
+          cudafit settings
+          cudafit settings proxy 127.0.0.1:7890
+help-settings-name = 列表中的名称
+help-settings-value = 新的值；留空则恢复默认

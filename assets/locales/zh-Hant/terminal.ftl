@@ -146,3 +146,24 @@ help-uninstall = 復原 cudafit 做過的一切，並刪除它自己的檔案
           cudafit uninstall
 help-uninstall-force = 即使同一處後來又被更動過，也照樣復原
 help-uninstall-yes = 不再詢問
+wanted-terminal = 你可以用瀏覽器或下載工具取得這些檔案，放進同一個資料夾，再加上 --from 資料夾 重新執行。
+all-summary = { $count } 個環境中有 { $well } 個正常。
+all-result = 這台電腦的結果：{ $path }
+help-fix-all = 依序處理每個裝有框架的環境
+help-fix-result = 與 --all 一起使用：結果檔案的儲存位置
+help-option-proxy = 透過這個 Proxy 下載；none 表示不使用 Proxy
+help-option-all-users = 以系統管理員身分使用所有帳戶都能讀取的存放位置
+help-bundle = 將另一台電腦需要的一切寫入一個資料夾
+    .examples =
+        範例：
+          cudafit bundle -o usb --framework tensorflow==2.10.1 --os windows --gpu 8.6
+          cudafit bundle -o usb --from support.txt
+help-bundle-output = 要寫入的資料夾
+help-bundle-from = 那台電腦的支援記錄，或存放既有壓縮檔的資料夾
+help-settings = 檢視或設定存放位置、Proxy 以及各下載來源的鏡像站
+    .examples =
+        範例：
+          cudafit settings
+          cudafit settings proxy 127.0.0.1:7890
+help-settings-name = 清單中的名稱
+help-settings-value = 新的值；留空則還原為預設值

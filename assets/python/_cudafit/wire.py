@@ -86,6 +86,8 @@ def this_system() -> "Linux | Windows":
 
 def prepend_to_path(folders: "list[str]") -> None:
     """Child processes run this again, so nothing is added twice."""
+    # PATH cannot hold such a name. Its libraries are then missed, and so loaded by their paths.
+    folders = [folder for folder in folders if os.pathsep not in folder]
     others = [entry for entry in os.environ.get("PATH", "").split(os.pathsep) if entry]
     os.environ["PATH"] = os.pathsep.join(folders + [e for e in others if e not in folders])
 

@@ -3,6 +3,8 @@ use std::time::Duration;
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::error::Error;
+use crate::fetch::Wanted;
 use crate::gui::command::{Command, Page};
 use crate::gui::failure;
 use crate::gui::widgets::{Mark, Widgets};
@@ -26,12 +28,37 @@ pub fn failure(ui: &mut Ui, wizard: &Wizard) {
     }
 }
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
-    let (text, work) = (&wizard.text, &wizard.work);
+/// Each file's address and hash, for a browser or a download manager.
+pub fn wanted(ui: &mut Ui, files: &[Wanted]) {
+    if files.is_empty() {
+        return;
+    }
+    let text = ui.text();
+    ui.fold(say!(text, "wanted-files", count = files.len()), "wanted", |ui| {
+        let addresses: Vec<_> = files.iter().map(Wanted::way).collect();
+        ui.copy_button(&say!(text, "wanted-copy"), &addresses.join("\n"));
+        for file in files {
+            ui.row(&file.name, file.size.map(size).unwrap_or_default());
+            ui.copyable(file.way());
+            ui.copyable_as(&format!("SHA-256 {}", file.sha256), &file.sha256);
+        }
+    });
+}
+
+pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     failure(ui, wizard);
+    if !wizard.work.wanted.is_empty() {
+        ui.bold(say!(wizard.text, "wanted-about"));
+        wanted(ui, &wizard.work.wanted);
+        return super::matching::own_files(ui, wizard, commands);
+    }
+    let (text, work) = (&wizard.text, &wizard.work);
     let trouble = match &work.trouble {
         Some(Event::Retrying { error, .. }) => {
             Some(say!(text, "event-retrying", reason = text.error(error).text))
+        }
+        Some(Event::Unreadable { error }) => {
+            Some(say!(text, "event-unreadable", reason = text.error(error).text))
         }
         Some(Event::SourceFailed { error }) => {
             Some(say!(text, "event-source-failed", reason = text.error(error).text))
@@ -70,6 +97,10 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
     for file in &work.files {
         let moving = file.server.is_some() && !is_paused(wizard) && work.error.is_none();
         let (mark, state) = match &file.server {
+            _ if file.unpacked > 0.0 && file.unpacked < 1.0 && work.error.is_none() => (
+                Mark::Busy,
+                say!(text, "download-unpacking", percent = format!("{:.0}", file.unpacked * 100.0)),
+            ),
             _ if file.verified => {
                 (Mark::Good, say!(text, "download-verified", size = size(file.done)))
             }
@@ -100,7 +131,10 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
 pub fn footer(wizard: &Wizard) -> Footer {
     let text = &wizard.text;
     if wizard.tasks.install.is_none() {
-        return Footer::new(Page::Match, say!(text, "try-again"), Some(Command::Start));
+        let direct = matches!(wizard.work.error, Some(Error::UnreachableByProxy { .. }))
+            .then(|| (say!(text, "download-direct"), Command::StartDirect));
+        let ready = wizard.tasks.stock.is_none().then_some(Command::Start);
+        return Footer::new(Page::Match, say!(text, "try-again"), ready).with(direct);
     }
     let mut footer = Footer::cancel(wizard);
     if is_paused(wizard) {

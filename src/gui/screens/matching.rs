@@ -9,7 +9,7 @@ use crate::gui::theme::palette;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::gui::{failure, pictures};
-use crate::plan::Plan;
+use crate::plan::{Combination, Need, Plan};
 use crate::text::{Message, Text, say, size};
 use crate::version::Version;
 
@@ -53,6 +53,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         });
     }
     let Some(proposal) = wizard.proposed() else { return };
+    super::download::wanted(ui, &proposal.wanted);
     let need = &proposal.order.need;
     if let Some(own) =
         need.framework.as_ref().and_then(|name| Version::leading(name.rsplit(' ').next()?))
@@ -104,16 +105,21 @@ fn combination(ui: &mut Ui, proposal: &Proposal, index: usize, commands: &mut Ve
     let (text, pair) = (ui.text(), Text::pair(combination));
     let title = if index == 0 { say!(text, "match-recommended", pair = pair) } else { pair };
     let clicked = ui.option(index == proposal.selected, &title, |ui| {
-        ui.label(text.why(&proposal.order.need, combination));
-        for caution in &combination.cautions {
-            ui.colored_label(
-                palette(ui).warning,
-                say!(text, "plan-caution", caution = text.finding(caution).text),
-            );
-        }
-        ui.weak(text.download_size(combination));
+        about(ui, &proposal.order.need, combination)
     });
     commands.extend(clicked.then_some(Command::Combination(index)));
+}
+
+pub fn about(ui: &mut Ui, need: &Need, combination: &Combination) {
+    let text = ui.text();
+    ui.label(text.why(need, combination));
+    for caution in &combination.cautions {
+        ui.colored_label(
+            palette(ui).warning,
+            say!(text, "plan-caution", caution = text.finding(caution).text),
+        );
+    }
+    ui.weak(text.download_size(combination));
 }
 
 /// Neighbouring releases that lack the same file share a line.
@@ -183,10 +189,7 @@ pub fn footer(wizard: &Wizard) -> Footer {
     let back = if wizard.repairing { Page::Repair } else { Page::Framework };
     let way_out = (plan.is_none() && !wizard.repairing && wizard.environment().is_some())
         .then(|| (say!(text, "framework-diagnose"), Command::Go(Page::Repair)));
-    let licences =
-        plan.iter().flat_map(|plan| wizard.job.catalog.licences(&plan.combination.taken()));
-    Footer {
-        licences: licences.map(|(name, address)| (name.to_owned(), address.to_owned())).collect(),
-        ..Footer::new(back, label, ready.then_some(Command::Start)).with(way_out)
-    }
+    Footer::new(back, label, ready.then_some(Command::Start))
+        .with(way_out)
+        .accepting(wizard, plan.map(|plan| &plan.combination))
 }

@@ -1,5 +1,6 @@
 //! One module for each step. Each draws its page and says which buttons it has.
 
+mod bundle;
 mod check;
 mod clean;
 mod diagnosis;
@@ -18,6 +19,7 @@ use eframe::egui::Ui;
 
 use super::command::{Command, Page};
 use super::wizard::Wizard;
+use crate::plan::Combination;
 
 #[derive(Default)]
 pub struct Footer {
@@ -37,6 +39,15 @@ impl Footer {
     fn with(mut self, others: impl IntoIterator<Item = (String, Command)>) -> Self {
         self.others.extend(others);
         self
+    }
+
+    fn accepting(self, wizard: &Wizard, combination: Option<&Combination>) -> Self {
+        let licences =
+            combination.into_iter().flat_map(|found| wizard.job.catalog.licences(&found.taken()));
+        Self {
+            licences: licences.map(|(name, address)| (name.into(), address.into())).collect(),
+            ..self
+        }
     }
 
     fn cancel(wizard: &Wizard) -> Self {
@@ -62,6 +73,7 @@ fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
         Page::Clean => (clean::show, clean::footer),
         Page::History => (history::show, history::footer),
         Page::Settings => (settings::show, settings::footer),
+        Page::Bundle => (bundle::show, bundle::footer),
         Page::Check => (check::show, check::footer),
     }
 }

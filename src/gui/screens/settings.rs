@@ -1,19 +1,20 @@
-use eframe::egui::Ui;
+use eframe::egui::{Button, Ui};
 
 use super::Footer;
+use crate::catalog::SourceKind;
 use crate::error::shown;
-use crate::gui::command::Command;
+use crate::gui::command::{Command, Dialog};
 use crate::gui::settings::SettingsCommand;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::settings::Appearance;
-use crate::text::{Language, say};
+use crate::text::{Language, say, size};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     if super::repair::busy(ui, wizard) {
         return;
     }
-    let text = &wizard.text;
+    let text = wizard.text.clone();
     languages(ui, wizard, commands);
     ui.section(say!(text, "settings-appearance"));
     ui.horizontal(|ui| {
@@ -26,6 +27,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                 .extend(picked.then_some(Command::Settings(SettingsCommand::Appear(appearance))));
         }
     });
+    storage_and_network(ui, wizard, commands);
     ui.section(say!(text, "settings-itself"));
     keep(ui, wizard, commands);
     commands.extend(
@@ -33,6 +35,41 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             .clicked()
             .then_some(Command::Settings(SettingsCommand::AskToUninstall)),
     );
+}
+
+fn storage_and_network(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
+    let (text, state) = (&wizard.text, &mut wizard.settings);
+    let [(_, store), (_, proxy), mirrors @ ..] = &mut state.fields[..] else { return };
+    let set = |name: &str, value: &String| {
+        Command::Settings(SettingsCommand::Set(name.into(), value.clone()))
+    };
+    ui.section(say!(text, "settings-store"));
+    commands.extend(ui.path_field(
+        &say!(text, "match-destination-path"),
+        store,
+        Dialog::UsualStore,
+    ));
+    ui.horizontal(|ui| {
+        ui.label(say!(text, "settings-cache", size = size(state.cache_bytes)));
+        let free = ui.add_enabled(state.cache_bytes > 0, Button::new(say!(text, "settings-free")));
+        commands.extend(free.clicked().then_some(Command::Settings(SettingsCommand::FreeCache)));
+    });
+    ui.section(say!(text, "settings-network"));
+    commands.extend(
+        ui.field(&say!(text, "settings-proxy"), &say!(text, "settings-proxy-hint"), proxy)
+            .then(|| set("proxy", proxy)),
+    );
+    ui.fold(say!(text, "settings-mirrors"), "mirrors", |ui| {
+        ui.weak(say!(text, "settings-mirrors-about"));
+        for ((name, value), source) in mirrors.iter_mut().zip(&wizard.job.catalog.sources) {
+            let hint = match &source.kind {
+                SourceKind::Address { url } => url.clone(),
+                SourceKind::CondaChannel => say!(text, "settings-conda-hint"),
+                SourceKind::PythonIndex => say!(text, "settings-pip-hint"),
+            };
+            commands.extend(ui.field(&source.name, &hint, value).then(|| set(name, value)));
+        }
+    });
 }
 
 pub fn languages(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {

@@ -6,7 +6,7 @@ use crate::gui::command::{Command, Page};
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::settings::Purpose;
-use crate::text::say;
+use crate::text::{Message, say};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let text = &wizard.text;
@@ -34,6 +34,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                 });
             });
         });
+    }
+    if wizard.job.sources.bundle.is_some() {
+        ui.notice(Mark::Good, &Message { text: say!(text, "welcome-bundle"), next: None });
     }
     for (repairing, title, about) in [
         (false, say!(text, "welcome-set-up"), say!(text, "welcome-set-up-about")),

@@ -119,7 +119,7 @@ fn draw_every_screen() {
             let name = format!("{folder}/{}.{}.{theme:?}.png", scene.0, language.tag());
             let mut staged = stage(scene, language, theme, SIZE, 1.0);
             picture(&staged).save(&name).unwrap();
-            if ["repair-search", "settings"].contains(&scene.0) {
+            if ["repair-search", "settings-mirrors"].contains(&scene.0) {
                 staged.0.harness.key_press(Key::PageDown);
                 staged.0.harness.run_steps(5);
                 picture(&staged)

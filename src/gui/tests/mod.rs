@@ -4,7 +4,8 @@ mod canvas;
 mod finish;
 mod gallery;
 #[path = "../../../tests/behaviour/kit/mod.rs"]
-mod kit;
+pub mod kit;
+mod network;
 mod repair;
 mod scenes;
 
@@ -41,7 +42,7 @@ impl Person {
         Arc::make_mut(&mut job.catalog).extend_from(&world.path("catalog.json")).unwrap();
         job.program = kit::program();
         job.stand_in = StandIn::parse(Some("550.54"), Some("7.5")).unwrap();
-        job.sources.mirror = Some(world.server.address.parse().unwrap());
+        job.sources.network.mirror = Some(world.server.address.parse().unwrap());
         let harness =
             builder.build_eframe(|context| Wizard::new(job, language, context.egui_ctx.clone()));
         let mut person = Self { harness };
@@ -194,9 +195,12 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     person.sees("你的電腦維持原狀");
 
     kit::write(&world.path("own/any name"), world.served(CUDNN));
-    person.clicks("back");
-    person.clicks("match-own-files");
+    let wanted = person.harness.state().work.wanted.clone();
+    person.clicks_label(&say!(person.harness.state().text, "wanted-files", count = wanted.len()));
+    person.sees(&format!("SHA-256 {}", wanted[0].sha256));
     person.types("match-own-files-path", &world.path("own"));
+    person.waits(|wizard| wizard.tasks.stock.is_none());
+    person.clicks("back");
     person.waits(|wizard| wizard.tasks.stock.is_none());
     person.types("match-destination-path", &world.path("other drive"));
     person.clicks("match-download");

@@ -59,8 +59,11 @@ pub const SCENES: &[Scene] = &[
         downloading(wizard);
         wizard.tasks.install = None;
         let (server, detail) = ("mirror.example".into(), "connection timed out".into());
-        wizard.work.error =
-            Some(Error::UnreachableByProxy { server, proxy: "127.0.0.1:7890".into(), detail });
+        wizard.work_failed(Error::UnreachableByProxy {
+            server,
+            proxy: "127.0.0.1:7890".into(),
+            detail,
+        });
     }),
     ("extract", None, |wizard| {
         downloading(wizard);
@@ -115,6 +118,10 @@ pub const SCENES: &[Scene] = &[
         (wizard.page, wizard.repair.history) = (Page::History, vec![(entry(), true)])
     }),
     ("settings", None, |wizard| wizard.apply(Command::Go(Page::Settings))),
+    ("settings-mirrors", Some("settings-mirrors"), |wizard| {
+        wizard.apply(Command::Go(Page::Settings))
+    }),
+    ("bundle", None, |wizard| wizard.apply(Command::Go(Page::Bundle))),
     ("uninstall", None, |wizard| {
         wizard.apply(Command::Settings(SettingsCommand::AskToUninstall));
         wizard.overlay = Some(Overlay::Uninstall { changes: wizard.text.changes(&entry()) });

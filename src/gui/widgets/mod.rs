@@ -219,6 +219,28 @@ pub trait Widgets {
         });
     }
 
+    /// The name of a field, in a column of its own.
+    fn caption(&mut self, name: &str) {
+        self.ui().allocate_ui_with_layout(
+            vec2(156.0, 26.0),
+            Layout::left_to_right(Align::Center),
+            |ui| {
+                ui.set_min_width(156.0);
+                ui.add(Label::new(name).truncate());
+            },
+        );
+    }
+
+    /// True when it is left with a new value.
+    fn field(&mut self, name: &str, hint: &str, value: &mut String) -> bool {
+        let row = self.ui().horizontal(|ui| {
+            ui.caption(name);
+            let (field, _) = line_edit(ui, name, hint, value);
+            is_left_changed(ui, &field)
+        });
+        row.inner
+    }
+
     /// Every path can be typed too: on Linux there may be no dialog.
     fn path_field(&mut self, name: &str, value: &mut String, dialog: Dialog) -> Option<Command> {
         let ui = self.ui();
@@ -227,16 +249,10 @@ pub trait Widgets {
             Layout::right_to_left(Align::Center),
             |ui| {
                 let browse = ui.button(say!(ui.text(), "browse")).clicked();
-                let field = TextEdit::singleline(value)
-                    .id_salt(name)
-                    .hint_text(name)
-                    .char_limit(4096)
-                    .margin(vec2(8.0, 4.0));
-                let field = ui.add(field.desired_width(f32::INFINITY));
-                field.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, name));
-                let entered = field.lost_focus()
-                    && ui.input_mut(|input| input.consume_key(Default::default(), Key::Enter));
-                let typed = entered || field.lost_focus() && matches!(dialog, Dialog::Store);
+                let (field, entered) = line_edit(ui, name, name, value);
+                let typed = entered
+                    || is_left_changed(ui, &field)
+                        && matches!(dialog, Dialog::Store | Dialog::UsualStore);
                 match browse {
                     true => Some(Command::Browse(dialog)),
                     false => (typed && !value.trim().is_empty())
@@ -257,6 +273,30 @@ impl Widgets for Ui {
     fn ui(&mut self) -> &mut Ui {
         self
     }
+}
+
+/// Also says whether Enter ended the typing.
+fn line_edit(ui: &mut Ui, name: &str, hint: &str, value: &mut String) -> (Response, bool) {
+    let field = TextEdit::singleline(value)
+        .id_salt(name)
+        .hint_text(hint)
+        .char_limit(4096)
+        .margin(vec2(8.0, 4.0));
+    let field = ui.add(field.desired_width(f32::INFINITY));
+    field.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, name));
+    let entered = field.lost_focus()
+        && ui.input_mut(|input| input.consume_key(Default::default(), Key::Enter));
+    (field, entered)
+}
+
+/// Tabbing through a field changes nothing.
+fn is_left_changed(ui: &Ui, field: &Response) -> bool {
+    let (changed, left) = (field.changed(), field.lost_focus());
+    ui.data_mut(|data| {
+        let edited = data.get_temp_mut_or_default::<bool>(field.id.with("edited"));
+        *edited |= changed;
+        left && std::mem::take(edited)
+    })
 }
 
 /// Copies on a click, and is true for a moment afterwards.

@@ -1,11 +1,21 @@
-//! Every archive format as one stream of entries.
+//! Every archive format as a stream of entries, which may come on several threads.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use zip::{CompressionMethod, ZipArchive};
 
 use crate::catalog::Format;
+use crate::parallel::{self, Budget, lock};
 
-const REPORT_EVERY: u64 = 2 << 20;
+const REPORT_EVERY: u64 = 4 << 20;
+const BUFFER: usize = 256 << 10;
+const THREAD_LIMIT: usize = 12;
+/// Megabytes for the decoders of all archives together.
+static MEMORY: Budget = Budget::new(152);
 
 pub enum Content<'a> {
     File(&'a mut dyn Read),
@@ -14,66 +24,144 @@ pub enum Content<'a> {
     Other,
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(&str, Content) -> io::Result<()>;
+pub type Visit<'a> = &'a (dyn Fn(&str, Content) -> io::Result<()> + Sync);
 
 /// A file that reports how much of it has been read, and stops when told to.
-pub struct Position {
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub done: AtomicU64,
+    pub report: &'a (dyn Fn(u64) -> bool + Sync),
+}
+
+struct Reader<'a> {
     file: File,
-    done: u64,
-    report: Box<dyn Fn(u64) -> bool>,
+    source: &'a Source<'a>,
 }
 
-impl Position {
-    pub fn new(file: File, report: impl Fn(u64) -> bool + 'static) -> Self {
-        Self { file, done: 0, report: Box::new(report) }
+impl Source<'_> {
+    fn open(&self) -> io::Result<Reader<'_>> {
+        match (self.report)(self.done.load(Ordering::Relaxed)) {
+            true => Ok(Reader { file: File::open(self.path)?, source: self }),
+            false => Err(io::Error::other("stopped")),
+        }
+    }
+
+    fn buffered(&self) -> io::Result<BufReader<Reader<'_>>> {
+        Ok(BufReader::with_capacity(BUFFER, self.open()?))
     }
 }
 
-impl Read for Position {
+impl Read for Reader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (count, before) = (self.file.read(buffer)?, self.done);
-        self.done += count as u64;
-        let due = before == 0 || before / REPORT_EVERY != self.done / REPORT_EVERY;
-        if due && !(self.report)(self.done) { Err(io::Error::other("stopped")) } else { Ok(count) }
+        let count = self.file.read(buffer)?;
+        let before = self.source.done.fetch_add(count as u64, Ordering::Relaxed);
+        let done = before + count as u64;
+        let is_due = before / REPORT_EVERY != done / REPORT_EVERY;
+        if is_due && !(self.source.report)(done) {
+            Err(io::Error::other("stopped"))
+        } else {
+            Ok(count)
+        }
     }
 }
 
-impl Seek for Position {
+impl Seek for Reader<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
 }
 
-pub fn read(format: Format, source: Position, visit: Visit) -> io::Result<()> {
-    let source = BufReader::with_capacity(256 << 10, source);
+pub fn read(format: Format, source: &Source, visit: Visit) -> io::Result<()> {
+    let threads = parallel::cores().min(THREAD_LIMIT);
     match format {
-        Format::Zip => read_zip(source, visit),
-        Format::TarXz => read_tar(lzma_rust2::XzReader::new(source, true), visit),
-        Format::TarBz2 => read_tar(bzip2::bufread::MultiBzDecoder::new(source), visit),
-        Format::Installer => super::installer::read(source, visit),
-        Format::Conda => read_zip(source, &mut |name, content| match content {
-            Content::File(inner) if name.ends_with(".tar.zst") => {
-                read_tar(zstd::Decoder::new(inner)?, visit)
-            }
-            _ => Ok(()),
+        Format::Zip => MEMORY.with(threads, || read_zip(source, threads, visit)),
+        // xz's largest preset has a dictionary of 64 MB, and zstd's a window of 128.
+        Format::TarXz => {
+            MEMORY.with(66, || read_tar(lzma_rust2::XzReader::new(source.buffered()?, true), visit))
+        }
+        Format::Conda => MEMORY.with(130, || {
+            read_zip(source, 1, &|name, content| match content {
+                Content::File(inner) if name.ends_with(".tar.zst") => {
+                    read_tar(zstd::Decoder::new(inner)?, visit)
+                }
+                _ => Ok(()),
+            })
         }),
+        Format::TarBz2 => MEMORY.with(10 * threads, || {
+            super::blocks::decode(&|| source.open(), threads, |tar| read_tar(tar, visit))
+        }),
+        Format::Installer => {
+            MEMORY.with(usize::MAX, || super::installer::read(source.buffered()?, visit))
+        }
     }
 }
 
-fn read_zip(source: impl Read + Seek, visit: Visit) -> io::Result<()> {
-    let mut archive = zip::ZipArchive::new(source)?;
-    for index in 0..archive.len() {
-        let mut entry = archive.by_index(index)?;
-        let name = entry.name()?.into_owned();
-        if entry.is_symlink() {
-            visit(&name, Content::Link(io::read_to_string(entry.take(4096))?))?;
-        } else if entry.is_dir() {
-            visit(&name, Content::Other)?;
-        } else {
-            visit(&name, Content::File(&mut entry))?;
-        }
+/// The largest entries first, so that the threads finish together.
+fn read_zip(source: &Source, threads: usize, visit: Visit) -> io::Result<()> {
+    let open = || io::Result::Ok(ZipArchive::new(BufReader::new(source.open()?))?);
+    let mut archive = open()?;
+    let sized = (0..archive.len()).map(|index| Ok((archive.by_index_raw(index)?.size(), index)));
+    let mut entries = sized.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    let (queue, idle) = (Mutex::new(entries.into_iter()), Mutex::new(vec![archive]));
+    let results = parallel::on_threads(threads, || {
+        let ((_, index), archive) = (lock(&queue).next()?, lock(&idle).pop());
+        let result = archive.map_or_else(open, Ok).and_then(|mut archive| {
+            read_entry(&mut archive, index, visit).map(|()| lock(&idle).push(archive))
+        });
+        Some(result.inspect_err(|_| *lock(&queue) = Vec::new().into_iter()))
+    });
+    results.into_iter().collect()
+}
+
+fn read_entry(
+    archive: &mut ZipArchive<impl Read + Seek>,
+    index: usize,
+    visit: Visit,
+) -> io::Result<()> {
+    let raw = archive.by_index_raw(index)?;
+    let (name, left, expected) = (raw.name()?.into_owned(), raw.size(), raw.crc32());
+    let checked = |data: &mut dyn Read| {
+        visit(
+            &name,
+            Content::File(&mut Declared { data, left, expected, sum: crc32fast::Hasher::new() }),
+        )
+    };
+    if raw.compression() == CompressionMethod::Deflated && raw.is_file() && !raw.encrypted() {
+        // The crate's own small buffer makes inflate copy its window far more often.
+        return checked(&mut flate2::bufread::DeflateDecoder::new(BufReader::with_capacity(
+            BUFFER, raw,
+        )));
     }
-    Ok(())
+    drop(raw);
+    let mut entry = archive.by_index(index)?;
+    if entry.is_symlink() {
+        visit(&name, Content::Link(io::read_to_string(entry.take(4096))?))
+    } else if entry.is_dir() {
+        visit(&name, Content::Other)
+    } else {
+        checked(&mut entry)
+    }
+}
+
+/// Holds an entry to the size and the checksum that it declares.
+struct Declared<'a> {
+    data: &'a mut dyn Read,
+    left: u64,
+    expected: u32,
+    sum: crc32fast::Hasher,
+}
+
+impl Read for Declared<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.data.read(buffer)?;
+        self.left = self.left.checked_sub(count as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.sum.update(&buffer[..count]);
+        if count == 0 && !buffer.is_empty() && self.sum.clone().finalize() != self.expected {
+            return Err(io::Error::other("wrong CRC"));
+        }
+        Ok(count)
+    }
 }
 
 fn read_tar(source: impl Read, visit: Visit) -> io::Result<()> {

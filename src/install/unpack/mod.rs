@@ -1,5 +1,6 @@
 //! Takes the wanted components out of a verified archive, into a toolkit's layout.
 
+mod blocks;
 mod formats;
 mod installer;
 mod layout;
@@ -8,14 +9,17 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 pub use layout::plain_parts;
 
 use crate::error::{At, Error, Result};
 use crate::os::Os;
+use crate::parallel::lock;
 use crate::plan::Take;
 use crate::progress::{Event, Progress};
-use formats::{Content, Position};
+use formats::{Content, Source};
 
 /// NVIDIA's libraries shrink to a quarter at best.
 const GROWTH_LIMIT: u64 = 30;
@@ -29,34 +33,26 @@ pub fn unpack(
     progress: &Progress,
 ) -> Result<BTreeMap<String, u64>> {
     let (name, total) = (take.archive.file_name().to_owned(), file.metadata().at(file)?.len());
-    let source = Position::new(File::open(file).at(file)?, {
-        let (progress, file) = (progress.clone(), name.clone());
-        move |done| {
-            progress.send(Event::Unpacking { file: file.clone(), done: done.min(total), total });
-            progress.control.checkpoint().is_ok()
-        }
-    });
-    let mut writer = Writer {
-        take,
-        target,
-        room: total.saturating_mul(GROWTH_LIMIT).max(SMALL_ARCHIVE_ALLOWANCE),
-        written: BTreeMap::new(),
-        buffer: vec![0; 1 << 20],
-        refusal: None,
+    let report = |done: u64| {
+        progress.send(Event::Unpacking { file: name.clone(), done: done.min(total), total });
+        progress.control.checkpoint().is_ok()
     };
-    let read = formats::read(take.archive.format, source, &mut |entry, content| {
+    let room = total.saturating_mul(GROWTH_LIMIT).max(SMALL_ARCHIVE_ALLOWANCE).into();
+    let writer =
+        Writer { take, target, room, written: Mutex::default(), spellings: Mutex::default() };
+    let (source, refusal) =
+        (Source { path: file, done: 0.into(), report: &report }, OnceLock::new());
+    let read = formats::read(take.archive.format, &source, &|entry, content| {
         writer.take_entry(entry, content).map_err(|error| {
-            writer.refusal = Some(error);
+            refusal.get_or_init(|| error);
             io::Error::other("refused")
         })
     });
     progress.control.checkpoint()?;
-    if let Some(refusal) = writer.refusal {
-        return Err(refusal);
-    }
+    refusal.into_inner().map_or(Ok(()), Err)?;
     read.map_err(|error| damaged(take, error))?;
     progress.send(Event::Unpacked { file: name });
-    Ok(writer.written)
+    Ok(std::mem::take(&mut lock(&writer.written)))
 }
 
 fn damaged(take: &Take, detail: impl ToString) -> Error {
@@ -66,15 +62,15 @@ fn damaged(take: &Take, detail: impl ToString) -> Error {
 struct Writer<'a> {
     take: &'a Take,
     target: &'a Path,
-    room: u64,
-    written: BTreeMap<String, u64>,
-    buffer: Vec<u8>,
-    refusal: Option<Error>,
+    room: AtomicU64,
+    written: Mutex<BTreeMap<String, u64>>,
+    /// Each place so far, by its lower case.
+    spellings: Mutex<BTreeMap<String, String>>,
 }
 
 impl Writer<'_> {
     /// One bad name condemns the whole archive, whether or not that entry was wanted.
-    fn take_entry(&mut self, entry: &str, content: Content) -> Result<()> {
+    fn take_entry(&self, entry: &str, content: Content) -> Result<()> {
         let file = self.take.archive.file_name().to_owned();
         let refuse =
             || Error::UnsafeEntry { file: file.clone(), entry: entry.chars().take(200).collect() };
@@ -83,6 +79,11 @@ impl Writer<'_> {
             return Err(refuse());
         }
         let Some(place) = layout::place(self.take, &parts) else { return Ok(()) };
+        // On Windows they would be one file, and nobody could say which.
+        let twin = lock(&self.spellings).insert(place.to_lowercase(), place.clone());
+        if twin.is_some_and(|twin| twin != place) && !place.starts_with("licenses/") {
+            return Err(refuse());
+        }
         let path = Os::HOST.join(self.target, &place);
         let make_folder = || path.parent().map_or(Ok(()), fs::create_dir_all);
         let created = match content {
@@ -101,22 +102,27 @@ impl Writer<'_> {
         match created {
             // Several packages carry the same headers.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            created => drop(self.written.insert(place, created.at(&path)?)),
+            created => drop(lock(&self.written).insert(place, created.at(&path)?)),
         }
         Ok(())
     }
 
-    fn copy(&mut self, reader: &mut dyn Read, mut output: File, path: &Path) -> Result<u64> {
-        let mut size = 0;
+    fn copy(&self, reader: &mut dyn Read, mut output: File, path: &Path) -> Result<u64> {
+        let too_much = || Error::Overgrown { file: self.take.archive.file_name().to_owned() };
+        let (mut size, mut buffer) = (0, vec![0; 512 << 10]);
         loop {
-            let count = reader.read(&mut self.buffer).map_err(|error| damaged(self.take, error))?;
-            if count == 0 {
-                return Ok(size);
-            }
+            let count = match reader.read(&mut buffer) {
+                Ok(0) => return Ok(size),
+                Ok(count) => count,
+                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return Err(too_much()),
+                Err(error) => return Err(damaged(self.take, error)),
+            };
             size += count as u64;
-            let too_much = || Error::Overgrown { file: self.take.archive.file_name().to_owned() };
-            self.room = self.room.checked_sub(count as u64).ok_or_else(too_much)?;
-            output.write_all(&self.buffer[..count]).at(path)?;
+            let spend = |room: u64| room.checked_sub(count as u64);
+            self.room
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend)
+                .map_err(|_| too_much())?;
+            output.write_all(&buffer[..count]).at(path)?;
         }
     }
 }

@@ -12,6 +12,8 @@ pub struct Condarc {
     pub envs_dirs: Vec<String>,
     channel_alias: Option<String>,
     custom_channels: BTreeMap<String, String>,
+    channels: Vec<String>,
+    mirrored_channels: BTreeMap<String, Vec<String>>,
 }
 
 impl Condarc {
@@ -23,6 +25,15 @@ impl Condarc {
         });
         let texts = named.into_iter().chain(in_home).flat_map(|path| files::read_text(&path));
         texts.flat_map(|text| serde_yaml::from_str(&text)).collect()
+    }
+
+    /// The addresses that this file gives for a channel itself.
+    pub fn addresses_of(&self, channel: &str) -> impl Iterator<Item = &str> {
+        let is_it = move |address: &&String| {
+            address.trim_end_matches('/').rsplit('/').next() == Some(channel)
+        };
+        let mirrored = self.mirrored_channels.get(channel).into_iter().flatten();
+        mirrored.chain(self.channels.iter().filter(is_it)).map(String::as_str)
     }
 
     /// The address under which this file puts a channel.

@@ -10,7 +10,10 @@ use std::os::windows::ffi::OsStrExt;
 pub use devices::present_pci_devices;
 pub use loader::{library_at, load_library, search_path_for_libraries};
 pub use process::{Family, announce_variables, leave_console, prepare_process};
-pub use security::{create_private_folder, run_elevated, run_elevated_line};
+pub use security::{
+    create_private_folder, is_administrators, run_elevated, run_elevated_line, share_folder,
+    shared_home,
+};
 pub use shortcut::{delete_running_program, menu_entry, write_shortcut};
 
 pub fn computer_name() -> Option<String> {

@@ -1,7 +1,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::LocalFree;
@@ -9,7 +9,9 @@ use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
 use windows_sys::Win32::Security::{
-    GetTokenInformation, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER, TokenUser,
+    DACL_SECURITY_INFORMATION, GetFileSecurityW, GetSecurityDescriptorOwner, GetTokenInformation,
+    OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, SetFileSecurityW, TOKEN_QUERY,
+    TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::CreateDirectoryW;
 use windows_sys::Win32::System::Threading::{
@@ -22,6 +24,9 @@ use windows_sys::Win32::UI::Shell::{
 use windows_sys::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
 
 use super::wide;
+
+/// The system and administrators have all rights, and other accounts read and run.
+const ADMINISTRATORS_WRITE: &str = "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;GRGX;;;BU)";
 
 fn succeeded(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -66,13 +71,62 @@ pub fn run_elevated_line(program: &Path, line: &OsStr) -> io::Result<bool> {
 /// A new folder that everyone can read, and only this user, the system and administrators write.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let user = current_user()?;
-    let rules =
-        format!("D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;GRGX;;;BU)");
+    with_descriptor(&format!("D:P(A;OICI;FA;;;{user}){ADMINISTRATORS_WRITE}"), |attributes| {
+        // SAFETY: the name ends in a zero, and the attributes outlive the call.
+        succeeded(unsafe { CreateDirectoryW(wide(path).as_ptr(), attributes) })
+    })
+}
+
+pub fn shared_home() -> PathBuf {
+    PathBuf::from(std::env::var_os("ProgramData").unwrap_or(r"C:\ProgramData".into()))
+        .join("cudafit")
+}
+
+pub fn is_administrators(folder: &Path) -> bool {
+    !folder.is_symlink()
+        && owner(folder).is_ok_and(|owner| ["S-1-5-32-544", "S-1-5-18"].contains(&owner.as_str()))
+}
+
+/// Lets every account read a folder, and only administrators write. False if it is there already,
+/// and is another account's.
+pub fn share_folder(folder: &Path) -> io::Result<bool> {
+    // Only an elevated process may name the administrators as the owner.
+    const INVALID_OWNER: i32 = 1307;
+    let is_there = folder.exists();
+    if is_there
+        && !is_administrators(folder)
+        && (folder.is_symlink() || owner(folder)? != current_user()?)
+    {
+        return Ok(false);
+    }
+    folder.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    let shared = with_descriptor(&format!("O:BAD:P{ADMINISTRATORS_WRITE}"), |attributes| {
+        let (name, parts) = (wide(folder), OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION);
+        // SAFETY: the name ends in a zero, and the attributes outlive the call.
+        succeeded(unsafe {
+            match is_there {
+                true => SetFileSecurityW(name.as_ptr(), parts, attributes.lpSecurityDescriptor),
+                false => CreateDirectoryW(name.as_ptr(), attributes),
+            }
+        })
+    });
+    match shared {
+        Err(error) if error.raw_os_error() == Some(INVALID_OWNER) => {
+            Err(io::ErrorKind::PermissionDenied.into())
+        }
+        other => other.map(|()| true),
+    }
+}
+
+fn with_descriptor(
+    rules: &str,
+    work: impl FnOnce(&SECURITY_ATTRIBUTES) -> io::Result<()>,
+) -> io::Result<()> {
     let mut attributes = SECURITY_ATTRIBUTES {
         nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
         ..Default::default()
     };
-    // SAFETY: the strings end in zeros, and the descriptor is freed once, after its last use.
+    // SAFETY: the text ends in a zero, and the descriptor is freed once, after its last use.
     unsafe {
         succeeded(ConvertStringSecurityDescriptorToSecurityDescriptorW(
             wide(rules).as_ptr(),
@@ -80,16 +134,47 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
             &mut attributes.lpSecurityDescriptor,
             null_mut(),
         ))?;
-        let created = succeeded(CreateDirectoryW(wide(path).as_ptr(), &attributes));
+        let outcome = work(&attributes);
         LocalFree(attributes.lpSecurityDescriptor);
-        created
+        outcome
+    }
+}
+
+fn owner(path: &Path) -> io::Result<String> {
+    let (mut buffer, mut length, mut owner, mut defaulted) = ([0u64; 64], 0, null_mut(), 0);
+    // SAFETY: `buffer` is longer than a descriptor with an owner alone, and `owner` points into it.
+    unsafe {
+        let (descriptor, size) = (buffer.as_mut_ptr().cast(), size_of_val(&buffer) as u32);
+        succeeded(GetFileSecurityW(
+            wide(path).as_ptr(),
+            OWNER_SECURITY_INFORMATION,
+            descriptor,
+            size,
+            &mut length,
+        ))?;
+        succeeded(GetSecurityDescriptorOwner(descriptor, &mut owner, &mut defaulted))?;
+        text_of(owner)
+    }
+}
+
+/// # Safety
+/// `account` must point to a security identifier, or be null.
+unsafe fn text_of(account: PSID) -> io::Result<String> {
+    let mut text = null_mut();
+    // SAFETY: passed on to the caller; `text` ends in a zero, and is freed once.
+    unsafe {
+        succeeded(ConvertSidToStringSidW(account, &mut text))?;
+        let characters = (0..).take_while(|index| *text.add(*index) != 0).count();
+        let sid = String::from_utf16_lossy(std::slice::from_raw_parts(text, characters));
+        LocalFree(text.cast());
+        Ok(sid)
     }
 }
 
 fn current_user() -> io::Result<String> {
-    let (mut token, mut text, mut length) = (null_mut(), null_mut(), 0);
+    let (mut token, mut length) = (null_mut(), 0);
     let mut buffer = [0u64; 64];
-    // SAFETY: `buffer` is aligned for `TOKEN_USER` and longer than any SID; `text` ends in a zero.
+    // SAFETY: `buffer` is aligned for `TOKEN_USER` and longer than any SID.
     unsafe {
         succeeded(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
@@ -101,10 +186,6 @@ fn current_user() -> io::Result<String> {
             size,
             &mut length,
         ))?;
-        succeeded(ConvertSidToStringSidW((*target.cast::<TOKEN_USER>()).User.Sid, &mut text))?;
-        let characters = (0..).take_while(|index| *text.add(*index) != 0).count();
-        let sid = String::from_utf16_lossy(std::slice::from_raw_parts(text, characters));
-        LocalFree(text.cast());
-        Ok(sid)
+        text_of((*target.cast::<TOKEN_USER>()).User.Sid)
     }
 }

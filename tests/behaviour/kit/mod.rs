@@ -23,7 +23,7 @@ pub const CUDNN: &str = "cudnn.zip";
 pub const SET: &str = "cuda-11.8-cudnn-8.2";
 
 /// A library that loads and does nothing, and has no name of its own.
-static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
+pub static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     if cfg!(windows) {
         // There may be no compiler, so a small DLL of Windows' own is robbed of its version.
         let system = PathBuf::from(std::env::var("SystemRoot").unwrap());
@@ -87,6 +87,17 @@ pub fn zip_of(names: &[String]) -> Vec<u8> {
         .unwrap();
         zip.write_all(&LIBRARY).unwrap();
     }
+    zip.finish().unwrap().into_inner()
+}
+
+/// With 6 MB that nobody wants, so that it is fetched in pieces.
+pub fn large_zip(names: &[String]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new_append(Cursor::new(zip_of(names))).unwrap();
+    let (mut noise, options) = (vec![0; 6 << 20], zip::write::SimpleFileOptions::default());
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    zip.start_file("top/doc/noise", options.compression_method(zip::CompressionMethod::Stored))
+        .unwrap();
+    zip.write_all(&noise).unwrap();
     zip.finish().unwrap().into_inner()
 }
 

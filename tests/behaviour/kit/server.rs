@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// What goes wrong with one `GET`.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,20 @@ pub enum Fault {
     IgnoreRange,
     Status(u16),
     LoginPage,
+    /// A login page that does not say it is one, and gives no length.
+    BarePage,
+    /// 429, with `Retry-After` in seconds.
+    Busy(u64),
+    /// Redirects to itself, and stays in force.
+    Circle,
+    /// Answers from another file of the same size.
+    Changed,
+    /// Sends more than the file, and gives no length.
+    Endless,
+    /// Reads a range's start and not its end, and stays in force.
+    OpenEnded,
+    /// About 2 KB a second, and stays in force.
+    Crawl,
 }
 
 #[derive(Default)]
@@ -25,6 +39,7 @@ pub struct State {
     pub faults: BTreeMap<String, VecDeque<Fault>>,
     /// The name and the starting offset of each `GET`.
     pub requests: Vec<(String, usize)>,
+    pub times: Vec<Instant>,
 }
 
 pub struct Server {
@@ -65,42 +80,75 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
         (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let (method, target) = lines.first()?.split_once(" /")?;
     let name = target.split([' ', '?']).next()?.to_owned();
-    let range = lines.iter().find_map(|line| {
-        line.to_lowercase().strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok()
-    });
-    let (file, fault) = {
-        let mut state = state.lock().unwrap();
-        state.requests.extend((method == "GET").then(|| (name.clone(), range.unwrap_or(0))));
+    let asked = lines
+        .iter()
+        .find_map(|line| Some(line.to_lowercase().strip_prefix("range: bytes=")?.to_owned()));
+    let range = asked.as_ref().and_then(|text| text.split_once('-'));
+    let range =
+        range.map(|(start, last)| (start.parse::<usize>().unwrap(), last.parse::<usize>().ok()));
+    let (mut file, fault) = {
+        let state = &mut *state.lock().unwrap();
+        state
+            .requests
+            .extend((method == "GET").then(|| (name.clone(), range.map_or(0, |range| range.0))));
+        state.times.extend((method == "GET").then(Instant::now));
         let fault =
-            state.faults.get_mut(&name).filter(|_| method == "GET").and_then(VecDeque::pop_front);
+            state.faults.get_mut(&name).filter(|_| method == "GET").and_then(|faults| match faults
+                .front()
+            {
+                Some(lasting @ (Fault::Circle | Fault::OpenEnded | Fault::Crawl)) => Some(*lasting),
+                _ => faults.pop_front(),
+            });
         (state.files.get(&name).cloned(), fault)
     };
+    if let (Some(file), Some(Fault::Changed)) = (&mut file, fault) {
+        file.reverse();
+    }
+    let page = b"<html>Log in</html>".to_vec();
     let (status, extra, body) = match (file, fault, range) {
         (None, ..) => (404, String::new(), vec![]),
         (_, Some(Fault::Status(status)), _) => (status, String::new(), vec![]),
-        (_, Some(Fault::LoginPage), _) => {
-            (200, "Content-Type: text/html\r\n".into(), b"<html>Log in</html>".to_vec())
-        }
+        (_, Some(Fault::Busy(seconds)), _) => (429, format!("Retry-After: {seconds}\r\n"), vec![]),
+        (_, Some(Fault::Circle), _) => (302, format!("Location: /{name}\r\n"), vec![]),
+        (_, Some(Fault::LoginPage), _) => (200, "Content-Type: text/html\r\n".into(), page),
+        (_, Some(Fault::BarePage), _) => (200, String::new(), page),
+        (Some(file), Some(Fault::Endless), _) => (200, String::new(), file.repeat(3)),
         (Some(file), Some(Fault::IgnoreRange), _) | (Some(file), _, None) => {
             (200, String::new(), file)
         }
-        (Some(file), _, Some(start)) if start >= file.len() => (416, String::new(), vec![]),
-        (Some(file), _, Some(start)) => (
-            206,
-            format!("Content-Range: bytes {start}-{}/{}\r\n", file.len() - 1, file.len()),
-            file[start..].to_vec(),
-        ),
+        (Some(file), _, Some((start, _))) if start >= file.len() => (416, String::new(), vec![]),
+        (Some(file), _, Some((start, last))) => {
+            let last = last
+                .filter(|_| !matches!(fault, Some(Fault::OpenEnded)))
+                .unwrap_or(usize::MAX)
+                .min(file.len() - 1);
+            (
+                206,
+                format!("Content-Range: bytes {start}-{last}/{}\r\n", file.len()),
+                file[start..=last].to_vec(),
+            )
+        }
     };
-    let head = format!(
-        "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n{extra}\r\n",
-        body.len()
-    );
-    let sent = match fault {
-        _ if method == "HEAD" => 0,
-        Some(Fault::Cut | Fault::Stall) => body.len() / 2,
-        _ => body.len(),
+    let length = match fault {
+        Some(Fault::BarePage | Fault::Endless) => String::new(),
+        _ => format!("Content-Length: {}\r\n", body.len()),
     };
-    stream.write_all(&[head.as_bytes(), &body[..sent]].concat()).ok()?;
+    stream
+        .write_all(
+            format!("HTTP/1.1 {status} X\r\nConnection: close\r\n{length}{extra}\r\n").as_bytes(),
+        )
+        .ok()?;
+    match fault {
+        _ if method == "HEAD" => {}
+        Some(Fault::Cut | Fault::Stall) => stream.write_all(&body[..body.len() / 2]).ok()?,
+        Some(Fault::Crawl) => {
+            for chunk in body.chunks(200) {
+                stream.write_all(chunk).ok()?;
+                std::thread::sleep(Duration::from_millis(100));
+            }
+        }
+        _ => stream.write_all(&body).ok()?,
+    }
     if matches!(fault, Some(Fault::Stall)) {
         stream.set_read_timeout(Some(Duration::from_secs(60))).ok()?;
         reader.fill_buf().ok()?;

@@ -1,0 +1,66 @@
+//! `fix --all`: every environment on the computer, and one result file.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::arguments::{RepairOptions, SetOptions};
+use super::check::nothing_ran;
+use super::console::merged;
+use super::{ALL_WELL, PROBLEM, Terminal};
+use crate::error::{At, Error, Result, shown};
+use crate::text::say;
+use crate::{files, system};
+
+const FORMAT: u32 = 1;
+
+impl Terminal {
+    /// One environment's failure does not keep the others from their turn.
+    pub(super) fn fix_all(
+        &self,
+        result: Option<&Path>,
+        cuda: Option<&str>,
+        options: &SetOptions,
+        repairs: &RepairOptions,
+    ) -> Result<u8> {
+        let (text, machine, mut results) = (self.text(), self.look(None)?, Vec::new());
+        for environment in machine.environments.iter().filter(|found| found.framework.is_some()) {
+            self.console.tell(format!("\n== {}", text.environment(environment)));
+            let (status, document) = self.console.keeping(|console| {
+                let one = Self { job: self.job.clone(), console, progress: self.progress.clone() };
+                match one.fix(Some(environment.location()), cuda, options.clone(), repairs) {
+                    Err(error) if error.is_wrong_use() => Err(error),
+                    Err(error) => {
+                        one.console.fail(&error, nothing_ran());
+                        Ok(PROBLEM)
+                    }
+                    status => status,
+                }
+            });
+            results.push(merged(
+                &document,
+                json!({"environment": environment.root, "status": status?}),
+            ));
+            self.progress.control.checkpoint()?;
+        }
+        let well = results.iter().filter(|result| result["status"] == ALL_WELL).count();
+        let computer = system::computer_name().unwrap_or_default();
+        let mut document = json!({"format": FORMAT, "computer": computer, "time": format!("{:.0}", jiff::Timestamp::now()),
+            "driver": machine.driver, "well": well, "environments": results});
+        self.console
+            .line(format!("\n{}", say!(text, "all-summary", well = well, count = results.len())));
+        if !options.dry_run {
+            let usual = || self.job.home.logs().join(format!("cudafit-result-{computer}.json"));
+            let path = result.map_or_else(usual, files::absolute);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
+            files::write_atomically(&path, files::to_json(&document)?.as_bytes())?;
+            self.console.line(say!(text, "all-result", path = shown(&path)));
+            document["result"] = Value::from(shown(&path));
+        }
+        if results.is_empty() {
+            return Err(Error::NoEnvironment);
+        }
+        self.console.document(document);
+        Ok(if well == results.len() { ALL_WELL } else { PROBLEM })
+    }
+}

@@ -1,0 +1,205 @@
+//! Everything that a machine without a network needs, in one folder.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Accepted, Destination, Job, Order, Stock};
+use crate::diagnose::{Finding, diagnose_all};
+use crate::error::{At, Error, Result, shown};
+use crate::fetch::Cache;
+use crate::files::{self, file_name};
+use crate::install::aside;
+use crate::install::packages::Installer;
+use crate::machine::{Environment, Machine, Scope};
+use crate::os::Os;
+use crate::plan::{Combination, Matching, Need, Plan};
+use crate::progress::{Event, Progress};
+use crate::support::SupportLog;
+use crate::version::Version;
+
+const FORMAT: u32 = 1;
+pub(super) const RECORD: &str = "cudafit-bundle.json";
+pub(super) const ARCHIVES: &str = "archives";
+pub(super) const PACKAGES: &str = "packages";
+
+/// The machine that a bundle is for, and what it needs.
+#[derive(Clone, Debug)]
+pub struct Recipient {
+    pub machine: Machine,
+    pub need: Need,
+    environment: Option<Environment>,
+    /// Requirements, each to be fetched for every one of `pythons`.
+    pub packages: Vec<String>,
+    pub pythons: Vec<Version>,
+}
+
+/// What a bundle holds. Its archives are still recognised by hash; this vouches for nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bundled {
+    format: u32,
+    /// The SHA-256 of each, by file name.
+    pub archives: BTreeMap<String, String>,
+    pub packages: Vec<String>,
+    /// Requirements that could not be fetched.
+    pub missing_packages: Vec<String>,
+    /// `None` where the other machine's system is not this one's.
+    pub program: Option<String>,
+}
+
+impl Job {
+    /// `Err` inside where that machine's framework can use no GPU.
+    pub fn recipient_of_log(&self, log: &SupportLog) -> Result<Result<Recipient, Finding>> {
+        let machine = log.machine.as_ref().ok_or(Error::NothingToBundle)?;
+        let (environment, diagnosis) =
+            diagnose_all(&self.catalog, machine, log.chosen).swap_remove(0);
+        let environment = environment.ok_or(Error::NothingToBundle)?;
+        let framework = environment.framework.as_ref().ok_or(Error::NothingToBundle)?;
+        let mut packages = Vec::new();
+        for finding in diagnosis.findings {
+            if let Finding::PackageConflict { package, version, requirement } = finding {
+                // The present version too, or the repair could not be undone there.
+                packages.extend([requirement, format!("{package}=={version}")]);
+            }
+        }
+        Ok(Need::of_installed(&self.catalog, machine.os, framework).map(|need| Recipient {
+            machine: machine.clone(),
+            need,
+            environment: Some(environment.clone()),
+            packages,
+            pythons: environment.python.iter().map(Version::series).collect(),
+        }))
+    }
+
+    /// Nothing is known of its packages, so it gets all that are known to break this framework.
+    pub fn recipient_of_need(&self, need: Need) -> Recipient {
+        let range = need.python.iter().flat_map(|(oldest, newest)| oldest.minor()..=newest.minor());
+        Recipient {
+            machine: Machine::elsewhere(need.os, self.stand_in.describe()),
+            environment: None,
+            packages: need.safe_packages.clone(),
+            pythons: range.map(|minor| Version::new(&[3, minor])).collect(),
+            need,
+        }
+    }
+
+    /// What is in the folder from an earlier try counts as being at hand.
+    pub fn plan_bundle(
+        &self,
+        recipient: &Recipient,
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<(Order, Stock, Matching)> {
+        if let Some(file) =
+            folder.ancestors().find(|above| above.exists()).filter(|found| !found.is_dir())
+        {
+            return Err(Error::NotAFolder { path: shown(file) });
+        }
+        let mut job = self.clone();
+        job.sources
+            .folders
+            .extend(Some(folder.join(ARCHIVES)).filter(|archives| archives.is_dir()));
+        let stock = job.stock_for(recipient.machine.os, progress)?;
+        let (need, environment) = (recipient.need.clone(), recipient.environment.clone());
+        let order =
+            Order { need, environment, destination: Destination::Bundle(folder.to_owned()) };
+        let matching = self.matching(&recipient.machine, &order, &stock.supply);
+        Ok((order, stock, matching))
+    }
+
+    pub fn bundle(
+        &self,
+        recipient: &Recipient,
+        (order, stock, combination): (&Order, &Stock, &Combination),
+        progress: &Progress,
+    ) -> Result<(Plan, Bundled)> {
+        let Destination::Bundle(folder) = &order.destination else {
+            return Err(Error::internal("no folder"));
+        };
+        let mut bundled: Bundled = match files::read_versioned(&folder.join(RECORD), FORMAT) {
+            Err(newer @ Error::NewerFormat { .. }) => return Err(newer),
+            earlier => earlier.unwrap_or_default(),
+        };
+        let (_lock, archives, mut arrived) =
+            (self.home.lock()?, folder.join(ARCHIVES), BTreeMap::new());
+        let here = self.look(Scope::All, progress)?;
+        let with_pip = here.environments.iter().filter(|found| found.packages.contains_key("pip"));
+        let python =
+            with_pip.max_by_key(|found| &found.python).and_then(|found| found.interpreter.clone());
+        let accepted = Accepted { machine: &recipient.machine, order, stock, combination };
+        let (plan, _) = self.gather(accepted, python.clone(), progress, |_, arrivals| {
+            arrived.extend(arrivals);
+            Ok(())
+        })?;
+        fs::create_dir_all(&archives).at(&archives)?;
+        for archive in plan.combination.takes.iter().map(|take| &take.archive) {
+            progress.control.checkpoint()?;
+            let from =
+                arrived.get(&archive.sha256).ok_or_else(|| Error::internal(&archive.path))?;
+            let to = archives.join(archive.file_name());
+            if from.starts_with(&archives) {
+                files::rename(from, &to)?
+            } else {
+                aside::copy(from, &to)?
+            }
+            bundled.archives.insert(archive.file_name().to_owned(), archive.sha256.clone());
+        }
+        Cache { folder: archives }.empty()?;
+
+        bundled.missing_packages =
+            self.fetch_packages(recipient, python, &folder.join(PACKAGES), progress)?;
+        bundled.packages = files::children(&folder.join(PACKAGES))
+            .iter()
+            .map(|path| file_name(path).to_owned())
+            .collect();
+        if recipient.machine.os == Os::HOST {
+            let copy = folder.join(file_name(&self.home.kept_program()));
+            if copy != self.program {
+                aside::copy(&self.program, &copy)?;
+            }
+            bundled.program = Some(file_name(&copy).to_owned());
+        }
+        bundled.format = FORMAT;
+        files::write_atomically(&folder.join(RECORD), files::to_json(&bundled)?.as_bytes())?;
+        Ok((plan, bundled))
+    }
+
+    /// Returns the requirements that pip could not fetch. The libraries are of use without them.
+    fn fetch_packages(
+        &self,
+        recipient: &Recipient,
+        python: Option<PathBuf>,
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<Vec<String>> {
+        let Some(python) =
+            python.filter(|_| !self.sources.offline && !recipient.pythons.is_empty())
+        else {
+            return Ok(recipient.packages.clone());
+        };
+        let (pip, mut missing) = (Installer { python, uv: None, wheels: None }, Vec::new());
+        // A support log is somebody else's text, and pip would take an option or an address from it.
+        let is_plain = |requirement: &str| {
+            requirement.starts_with(|c: char| c.is_ascii_lowercase())
+                && requirement.chars().all(|c| c.is_ascii_alphanumeric() || "<>=~!.,*-".contains(c))
+        };
+        for requirement in &recipient.packages {
+            let commands = recipient.pythons.iter().filter(|_| is_plain(requirement));
+            let commands: Vec<_> = commands
+                .map(|version| pip.download_for(recipient.machine.os, version, folder, requirement))
+                .collect();
+            let fetched = crate::parallel::map(&commands, 4, |command| {
+                progress.send(Event::Running { command: command.line(Os::HOST) });
+                command.run(&progress.control).is_ok()
+            });
+            progress.control.checkpoint()?;
+            missing.extend(
+                (fetched.is_empty() || fetched.contains(&false)).then(|| requirement.clone()),
+            );
+        }
+        Ok(missing)
+    }
+}

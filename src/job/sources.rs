@@ -1,0 +1,42 @@
+//! Where a run may get its archives from.
+
+use std::path::{Path, PathBuf};
+
+use super::bundle::RECORD;
+use crate::error::Result;
+use crate::fetch::Network;
+use crate::settings::Settings;
+
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// The person's own archives.
+    pub folders: Vec<PathBuf>,
+    /// Our exe's folder, if that is a bundle.
+    pub bundle: Option<PathBuf>,
+    pub network: Network,
+    pub offline: bool,
+}
+
+impl Sources {
+    /// From the settings, `CUDAFIT_MIRROR`, `CUDAFIT_OFFLINE`, and what lies beside the exe.
+    pub fn find(settings: &Settings, program: &Path) -> Result<Self> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let is_on = |value: String| {
+            !["0", "false", "no", "off"].contains(&value.trim().to_lowercase().as_str())
+        };
+        let mirror = variable("CUDAFIT_MIRROR").map(|text| text.parse()).transpose()?;
+        Ok(Self {
+            folders: Vec::new(),
+            bundle: program
+                .parent()
+                .filter(|folder| folder.join(RECORD).is_file())
+                .map(Path::to_owned),
+            network: Network { mirror, ..settings.network() },
+            offline: variable("CUDAFIT_OFFLINE").is_some_and(is_on),
+        })
+    }
+
+    pub fn bundles(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.iter().chain(&self.bundle).filter(|folder| folder.join(RECORD).is_file())
+    }
+}

@@ -1,0 +1,183 @@
+"""One function for each row of docs/performance.md."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+
+from bench import LAB, doubles, material, shared
+from line import Line
+from timing import PROGRAM, STAND_IN, compare, run
+
+WHEELS = [
+    material(f"nvidia_{name}_cu11*linux*")
+    for name in "cuda_runtime cublas cufft curand cusolver cusparse cuda_cupti cuda_nvcc cudnn".split()
+]
+
+
+def show(work, ours, peer, name, result, target):
+    def cell(cost):
+        time = f"{cost.seconds:.1f} s" if cost.seconds >= 1 else f"{cost.seconds * 1e3:.1f} ms"
+        return time + (f", {cost.megabytes:.0f} MB" if cost.seconds >= 1 and cost.megabytes else "")
+
+    print(f"| {work} | {cell(ours)} | {name}: {cell(peer)} | {result} | {target} |", flush=True)
+
+
+def show_ratio(work, costs, name, target):
+    show(work, *costs, name, f"{costs[0].seconds / costs[1].seconds:.3g}×", target)
+
+
+def installing(line, *words):
+    def install(folder):
+        cost = run(
+            [PROGRAM, "install", "--yes", "--mirror", line.address, *STAND_IN, *words], folder
+        )
+        (manifest,) = folder.glob("home/sets/*/cudafit-set.json")
+        assert set(json.loads(manifest.read_text())["archives"]) == set(line.files), cost.output
+        return cost
+
+    return install
+
+
+def wheels():
+    line, python = Line(WHEELS), LAB / "python3.10/bin/python"
+    uv = [LAB / "peers/bin/uv", "pip", "install", "--no-index", "--no-deps", "--python", python]
+    costs = compare(
+        installing(line, "--cuda", "11.8", "--cudnn", "8.9"),
+        lambda folder: run([*uv, "--target", "site", *line.addresses()], folder),
+        runs=5,
+    )
+    show_ratio("The nine cu11 wheels", costs, "uv", "≤ 0.9×")
+
+
+def conda():
+    line = Line([material("cudatoolkit-11.2.2-*"), material("cudnn-8.1.0.77-*")])
+
+    def micromamba(folder):
+        (folder / "list.txt").write_text("\n".join(["@EXPLICIT", *line.addresses("c/linux-64/")]))
+        create = ["create", "--no-rc", "-y", "-r", folder, "-n", "new", "-f", "list.txt"]
+        return run([shutil.which("micromamba"), *create], folder)
+
+    costs = compare(installing(line, "--cuda", "11.2", "--cudnn", "8.1"), micromamba)
+    show_ratio("cudatoolkit 11.2 and cudnn 8.1", costs, "micromamba", "≤ 0.6×")
+
+
+def capped_line():
+    rate = 25e6
+    (ours,) = compare(installing(Line(WHEELS, total=rate), "--cuda", "11.8", "--cudnn", "8.9"))
+    least = type(ours)(sum(wheel.stat().st_size for wheel in WHEELS) / rate, 0)
+    show_ratio("The wheels at 25 MB/s", (ours, least), "bytes ÷ rate", "≤ 1.05×")
+
+
+def capped_connections():
+    line = Line(WHEELS[:2], each=10e6)
+    ours, peer = compare(
+        installing(line, "--cuda", "11.8"),
+        lambda folder: run(["curl", "-fsS", "--remote-name-all", *line.addresses()], folder),
+    )
+    faster = f"{peer.seconds / ours.seconds:.1f}× as fast"
+    show("cudart and cuBLAS at 10 MB/s a connection", ours, peer, "curl", faster, "≥ 3.5×")
+
+
+def doctor():
+    environment = LAB / "tensorflow-2.10"
+    (packages,) = LAB.glob("peers/lib/python*/site-packages")
+    (inspected,) = environment.glob("lib/python*/site-packages")
+    # env-doctor looks at the Python that runs it, and tries to update itself from the internet.
+    offline, paths = ["unshare", "-rn"], f"{inspected}:{packages}"
+    start = "import sys; from env_doctor.cli import main; sys.exit(main())"
+
+    def telling(cost):
+        assert "tensorflow" in cost.output.lower() and "2.10.0" in cost.output, cost.output
+        return cost
+
+    ours = [*offline, PROGRAM, "doctor", "--python", environment]
+    peer = [*offline, environment / "bin/python", "-c", start, "check"]
+    costs = compare(
+        lambda folder: telling(run(ours, folder, (1,))),
+        lambda folder: telling(run(peer, folder, (0, 1, 2), PYTHONPATH=paths)),
+        runs=9,
+    )
+    show_ratio("`doctor` on TensorFlow 2.10", costs, "env-doctor", "≤ 0.05×")
+
+
+def crowd(tenths):
+    """A machine with so many tenths of 50 environments, 10 toolkits and 200 PATH entries."""
+    root = shared(f"crowd-{tenths}")
+    for number in range(5 * tenths):
+        subprocess.run(["cp", "-al", LAB / "tensorflow-2.10", root / f"env{number}"], check=True)
+    toolkits = [root / f"toolkits/{number}" for number in range(tenths)]
+    for toolkit in toolkits:
+        shutil.copytree(doubles(), toolkit / "lib64")
+    path = [root / f"programs/{number}" for number in range(20 * tenths)]
+    for folder in path:
+        folder.mkdir(parents=True)
+        for number in range(20):
+            (folder / f"tool{number}").touch()
+    settings = {
+        "WORKON_HOME": str(root),
+        "PATH": ":".join(map(str, path)),
+        "LD_LIBRARY_PATH": ":".join(str(toolkit / "lib64") for toolkit in toolkits),
+    }
+
+    def look(folder):
+        cost = run([PROGRAM, "doctor", "--json", *STAND_IN], folder, (0, 1), **settings)
+        assert len(json.loads(cost.output)["environments"]) == 5 * tenths
+        return cost
+
+    return look
+
+
+def crowded_doctor():
+    work = "`doctor` with 50 environments, 10 toolkits, 200 PATH entries"
+    show_ratio(work, compare(crowd(10), crowd(1), runs=9), "a tenth of each", "≤ 10×")
+
+
+def wiring():
+    root, line = shared("wiring"), Line(WHEELS)
+    for name in ("first", "second", "unwired"):
+        subprocess.run(["cp", "-al", LAB / "tensorflow-2.10", root / name], check=True)
+
+    def fix(name):
+        run([PROGRAM, "fix", "--yes", "--python", name, "--mirror", line.address, *STAND_IN], root)
+        stored = (path for path in root.glob("home/sets/**/*") if path.is_file())
+        return line.sent + sum(path.stat().st_size for path in stored)
+
+    first = fix("first")
+    more = fix("second") - first
+    print(f"| A second environment | {more} bytes | | {more} bytes | 0 bytes |")
+
+    def starting(name):
+        return lambda folder: run([root / name / "bin/python", "-c", "pass"], folder)
+
+    wired, bare = compare(starting("first"), starting("unwired"), runs=201)
+    longer = f"{(wired.seconds - bare.seconds) * 1e3:+.1f} ms"
+    show("`python -c pass`, wired", wired, bare, "unwired", longer, "≤ +2 ms")
+
+
+def long_log():
+    path, numbers = shared("log") / "training.log", random.Random(1)
+    with open(path, "w") as log:
+        for step in range(1_500_000):
+            log.write(f"{step}/1500000 [====>....] - loss: {numbers.random():.4f}")
+            log.write(f" - accuracy: {numbers.random():.4f}")
+            log.write(f" - gpu memory {step % 9000} MB\n" if step % 5 == 0 else "\n")
+            if step == 700_000:
+                log.write("Could not create cudnn handle: CUDNN_STATUS_ALLOC_FAILED\n")
+    costs = compare(
+        lambda folder: run([PROGRAM, "explain", path], folder, (1,)),
+        lambda folder: run(["grep", "-iE", "cud[an]|error|fail", path], folder),
+    )
+    show_ratio(f"`explain` on a {path.stat().st_size / 1e6:.0f} MB log", costs, "grep", "")
+
+
+ROWS = [wheels, conda, capped_line, capped_connections, doctor, crowded_doctor, wiring, long_log]
+
+if __name__ == "__main__":
+    named = {row.__name__: row for row in ROWS}
+    if unknown := set(sys.argv[1:]) - set(named):
+        sys.exit(f"No row is called {', '.join(unknown)}. There are: {', '.join(named)}")
+    print("| Work | cudafit | Peer | Result | Target |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or named:
+        named[name]()
