@@ -1,16 +1,54 @@
 """The five stories in the real window, by mouse and by keyboard, and how the exe starts."""
 
+import functools
 import shutil
 import subprocess
 
 import window
-from bench import PROGRAM, Case, Mirror, doubles, driver, mirror
+from bench import PROGRAM, Case, Mirror, doubles, driver, mirror, shared
 from broken import BrokenMachine, archives, built, put, stand_in
 from test_stories import LIST_GPUS
-from wine import link, real_files
+from wine import real_files
 
 SET_UP = ("Welcome", "Driver", "Framework", "Match")
 REPAIR_CARD = (540, 215)
+# Wine honours the manifest's loadFrom, but has no KnownDLLs: it takes these from beside the exe
+# before any code of ours runs. Windows never searches for them.
+KNOWN_DLLS = """advapi32 combase gdi32 imm32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32 rpcrt4
+    sechost setupapi shcore shell32 shlwapi ucrtbase user32 win32u ws2_32"""
+# Wine's own DLLs import these. Windows' DLLs import others, which Wine cannot show.
+WINES_IMPORTS = "oleacc version wined3d zlib1"
+MAPPED_BEFORE_MAIN = {*KNOWN_DLLS.split(), *WINES_IMPORTS.split()}
+TELLTALE = r"""#include <windows.h>
+__declspec(dllexport) void any(void) {}
+BOOL WINAPI DllMainCRTStartup(HINSTANCE self, DWORD reason, void *unused) {
+    char name[MAX_PATH + 1];
+    if (reason != DLL_PROCESS_ATTACH) return TRUE;
+    DWORD length = GetModuleFileNameA(self, name, MAX_PATH);
+    HANDLE file = CreateFileA("C:\\loaded.txt", FILE_APPEND_DATA, 7, NULL, OPEN_ALWAYS, 0, NULL);
+    name[length] = '\n';
+    WriteFile(file, name, length + 1, &length, NULL);
+    return CloseHandle(file);
+}"""
+
+
+@functools.cache
+def telltale():
+    """A DLL that notes its path in C:\\loaded.txt, whichever process loads it and however briefly."""
+    output = shared("telltale") / "telltale.dll"
+    command = [
+        "x86_64-w64-mingw32-gcc",
+        "-shared",
+        "-nostdlib",
+        "-o",
+        output,
+        "-x",
+        "c",
+        "-",
+        "-lkernel32",
+    ]
+    subprocess.run(command, input=TELLTALE, text=True, check=True)
+    return output
 
 
 class UnderWine(BrokenMachine):
@@ -69,18 +107,25 @@ class UnderWine(BrokenMachine):
         self.assertFalse(stray.exists())
 
     def test_eight_dlls_missing_and_no_stray_dll_beside_the_exe_is_loaded(self):
-        pinned = [path.name for path in self.system32.glob("*.dll")]
-        for name in [*pinned, "nvcuda.dll", "nvml.dll", "cudart64_110.dll", "dxcompiler.dll"]:
-            link(built("stray.dll", "1.0"), self.exe.parent / name)
+        names = {path.stem.lower() for path in self.system32.glob("*.dll")} - MAPPED_BEFORE_MAIN
+        self.assertLessEqual({"opengl32", "dxgi", "d3d12", "uxtheme"}, names)
+        for name in names | {"nvcuda", "nvml", "cudart64_110", "dxcompiler", "dxil"}:
+            put(telltale(), self.exe.parent / f"{name}.dll")
+        loaded = self.drive / "loaded.txt"
+        self.wine("rundll32", r"C:\Downloads\dxil.dll,any")
+        self.assertEqual(loaded.read_text(), "C:\\Downloads\\dxil.dll\n")
+        loaded.write_text("")
+
+        # Without a stand-in, it looks for the driver's DLLs.
+        self.assertEqual(self.cudafit("check")["stages"][1]["status"], "not-run")
+        self.assertEqual(loaded.read_text(), "")
         with self.opened() as wizard:
+            wizard.wait_for("Welcome", seconds=60)
             for step in SET_UP:
                 wizard.advance(step, "wine-5")
-            wizard.wait_for("Check")
+            wizard.wait_for("Check", seconds=60)
             wizard.picture("wine-5-end")
-            self.assertEqual(
-                [file for file in wizard.mapped_files() if "/Downloads/" in file], [str(self.exe)]
-            )
-        self.assertEqual(self.doctor()["findings"], [])
+        self.assertEqual((self.doctor()["findings"], loaded.read_text()), ([], ""))
 
     def test_a_renderer_that_crashed_stays_out_and_with_none_left_a_box_says_so(self):
         note = self.drive / "home/logs/renderer-attempt"

@@ -1,0 +1,59 @@
+"""A bundle made from a support log, with real pip, mends that machine without a network."""
+
+import os
+import subprocess
+
+from bench import driver, statuses
+from test_stories import LIST_GPUS
+from tiny import Tiny, write_archives
+
+NO_NETWORK = ["unshare", "--map-root-user", "--net"]
+PROTOBUF = "import google.protobuf as p; print(p.__version__)"
+
+
+def pip_settings():
+    """As variables, with which pip finds the same index as the lab's own."""
+    own = subprocess.check_output(["python3", "-m", "pip", "config", "list"], text=True)
+    settings = (line.partition("=") for line in own.splitlines())
+    return {
+        "PIP_" + key.split(".")[1].upper().replace("-", "_"): value.strip("'")
+        for key, _, value in settings
+    } | {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "CERT_FILE"))
+    }
+
+
+class Bundle(Tiny):
+    def test_from_a_support_log_to_a_mended_machine_and_back(self):
+        if subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode:
+            self.skipTest("this account may not make a network namespace")
+        self.offer(write_archives(self.scratch / "archives", "10.1.243"))
+        folder, log, usb = (
+            self.environment("tensorflow-2.2"),
+            self.scratch / "log.txt",
+            self.scratch / "usb",
+        )
+        pip = [folder / "bin/python", "-m", "pip", "install", "-q", "protobuf==4.24.4"]
+        subprocess.run(pip, check=True, capture_output=True)
+        self.cudafit("report", "--python", folder, "-o", log)
+
+        maker = {"CUDAFIT_HOME": str(self.scratch / "maker"), **pip_settings()}
+        made = self.cudafit("bundle", "--from", log, "-o", usb, "--yes", **maker)
+        self.assertEqual((made["status"], made.get("missing_packages")), (0, []), made)
+        self.assertEqual(
+            [name.split("-")[:2] for name in made["packages"]],
+            [["protobuf", "3.20.3"], ["protobuf", "4.24.4"]],
+        )
+
+        options = self.command()[1:]
+        self.command = lambda: [*NO_NETWORK, usb / made["program"], *options]
+        fixed = self.cudafit("fix", "--python", folder, "--yes")
+        self.assertEqual((fixed["status"], statuses(fixed)["load"]), (0, "passed"), fixed)
+        self.assertEqual((fixed["downloads"], fixed["failed_repairs"]), ([], []))
+        self.assertIn(
+            "physical_device:GPU:0", self.python(folder, LIST_GPUS, LD_LIBRARY_PATH=str(driver()))
+        )
+        self.assertEqual(self.cudafit("undo", "--yes")["status"], 0)
+        self.assertEqual(self.python(folder, PROTOBUF), "4.24.4\n")

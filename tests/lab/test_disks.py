@@ -1,0 +1,136 @@
+"""Drives that are really full or read-only: small ones, in a mount namespace of each test's own."""
+
+import contextlib
+import functools
+import http.server
+import random
+import subprocess
+import threading
+from pathlib import Path
+
+from bench import Mirror
+from tiny import Tiny, state, write_archives
+
+MB = 1 << 20
+
+
+class Disks(Tiny):
+    def setUp(self):
+        super().setUp()
+        self.folder, self.drive = self.venv(self.scratch / "env"), self.scratch / "drive"
+        self.drive.mkdir()
+        script = 'mount -t tmpfs -o size=8m small "$0" && echo mounted && exec cat'
+        holder = subprocess.Popen(
+            ["unshare", "--map-root-user", "--mount", "sh", "-c", script, self.drive],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.enterContext(holder)
+        if (said := holder.stdout.readline()) != "mounted\n":
+            self.skipTest(f"this account may not mount a tmpfs: {said}")
+        self.enter = [
+            "nsenter",
+            f"--target={holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]
+        self.root = Path(f"/proc/{holder.pid}/root")
+
+    def command(self):
+        return [*self.enter, *super().command()]
+
+    def seen(self, path):
+        """As cudafit sees it, with the namespace's mounts."""
+        return self.root / Path(path).relative_to("/")
+
+    def mount(self, *words):
+        subprocess.run([*self.enter, "mount", *words], check=True)
+
+    def fix(self, *words):
+        return self.cudafit("fix", "--python", self.folder, "--yes", *words)
+
+    def assert_refused(self, store, kind, message):
+        """Returns the path that the message names."""
+        places = self.seen(self.folder), self.seen(store)
+        before = state(*places)
+        result = self.fix("--store", store)
+        error = result.get("error", {})
+        self.assertEqual((result["status"], error.get("kind")), (1, kind), error)
+        self.assertIn(f"{message} {error['path']}", error["message"])
+        self.assertEqual(state(*places), before)
+        self.assertEqual(self.cudafit("history")["entries"], [])
+        return Path(error["path"])
+
+    def assert_full(self, store):
+        return self.assert_refused(store, "disk-full", "The disk became full while writing")
+
+    def assert_read_only(self, store):
+        return self.assert_refused(store, "read-only", "The drive is read-only at")
+
+    def fill_when_the_download_starts(self, spare):
+        """After the check for space, as another program would. Returns that program's file."""
+        filler, lock = self.seen(self.drive / "filler"), threading.Lock()
+
+        @functools.cache
+        def fill():
+            with open(filler, "wb", buffering=0) as file:
+                with contextlib.suppress(OSError):
+                    while file.write(bytes(MB)):
+                        pass
+                file.truncate(file.tell() - spare)
+
+        class Filling(Mirror):
+            def do_GET(self):
+                with lock:
+                    fill()
+                with contextlib.suppress(ConnectionError):
+                    super().do_GET()
+
+        self.offer(write_archives(self.scratch / "archives", header=random.Random(1).randbytes(MB)))
+        handler = functools.partial(Filling, directory=self.catalog.parent)
+        server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        self.variables["CUDAFIT_MIRROR"] = f"http://127.0.0.1:{server.server_port}"
+        self.variables["CUDAFIT_HOME"] = str(self.drive / "home")
+        return filler
+
+    def test_full_while_downloading(self):
+        filler, store = self.fill_when_the_download_starts(spare=MB // 2), self.scratch / "store"
+        self.assertEqual(self.assert_full(store).parent, self.drive / "home/cache")
+        filler.unlink()
+        self.assertEqual(self.fix("--store", store)["status"], 0)
+        self.assert_loads(self.folder, store)
+
+    def test_full_to_the_last_byte_with_the_journal_on_the_same_drive(self):
+        filler, store = self.fill_when_the_download_starts(spare=0), self.drive / "home/sets"
+        self.assertIn(self.drive, self.assert_full(store).parents)
+        filler.unlink()
+        self.assertEqual(self.fix()["status"], 0)
+
+    def test_full_while_unpacking(self):
+        # Zeros pack so well that the estimate of the unpacked size is far too low.
+        self.offer(write_archives(self.scratch / "archives", header=bytes(12 * MB)))
+        store = self.drive / "store"
+        self.assertIn(store, self.assert_full(store).parents)
+        self.mount("-o", "remount,size=16m", self.drive)
+        self.assertEqual(self.fix("--store", store, "--offline")["status"], 0)
+
+    def test_a_read_only_store(self):
+        self.seen(self.drive / "there").mkdir()
+        self.mount("-o", "remount,ro", self.drive)
+        for store in (self.drive / "new", self.drive / "there"):
+            with self.subTest(store.name):
+                self.assertTrue(self.assert_read_only(store).is_relative_to(store))
+
+    def test_a_read_only_environment(self):
+        self.mount("--bind", "-o", "ro", self.folder, self.folder)
+        self.assertIn(self.folder, self.assert_read_only(self.scratch / "store").parents)
+
+    def test_a_read_only_home(self):
+        self.mount("-o", "remount,ro", self.drive)
+        self.variables["CUDAFIT_HOME"] = str(self.drive / "home")
+        self.assertEqual(self.assert_read_only(self.scratch / "store"), self.drive / "home")
