@@ -26,8 +26,10 @@ REDIST_COMPONENTS = {
     "libnvjitlink": ["nvjitlink"],
     "cuda_nvrtc": ["nvrtc"],
     "cuda_cupti": ["cupti"],
-    "cuda_nvcc": ["ptxas", "libdevice"],
+    "cuda_nvcc": ["ptxas", "libdevice", "nvcc", "crt"],
     "libnvvm": ["libdevice"],
+    "cuda_crt": ["crt"],
+    "cuda_cccl": ["cccl"],
 }
 WHEEL_COMPONENTS = {
     "cuda_runtime": ["cudart"],
@@ -35,7 +37,12 @@ WHEEL_COMPONENTS = {
     "cuda_nvrtc": ["nvrtc"],
     "cuda_cupti": ["cupti"],
     "cuda_nvcc": ["ptxas", "libdevice"],
+    "nvvm": ["libdevice"],
+    "cuda_crt": ["crt"],
+    "cuda_cccl": ["cccl"],
 }
+# From CUDA 13 the compiler's other parts have archives of their own, and its wheel holds nvcc.
+NVCC_13 = ["ptxas", "nvcc"]
 FORMATS = {
     ".zip": "zip",
     ".whl": "zip",
@@ -98,7 +105,7 @@ def from_redist(path: Path) -> Iterator[Entry]:
                 continue
             libdevice_has_moved = name == "cuda_nvcc" and "libnvvm" in manifest
             yield {
-                "provides": ["ptxas"] if libdevice_has_moved else provides,
+                "provides": NVCC_13 if libdevice_has_moved else provides,
                 "version": manifest[name]["version"],
                 "cuda": label[1],
                 **redist_entry(manifest[name][platform], "nvidia-cuda", system, path.name),
@@ -172,14 +179,14 @@ def measured(path: Path) -> Entry:
 
 
 def from_wheel(path: Path, cuda: str) -> Entry:
-    match = re.fullmatch(r"nvidia_(\w+)_cu(\d+)-([\d.]+)-py3-none-(.+)\.whl", path.name)
+    match = re.fullmatch(r"nvidia_(\w+?)(?:_cu(\d+))?-([\d.]+)-py3-none-(.+)\.whl", path.name)
     if match is None or match[1] not in WHEEL_COMPONENTS:
         raise ValueError(f"{path.name} is not one of NVIDIA's library wheels")
     name, family, version, platform = match.groups()
     with zipfile.ZipFile(path) as wheel:
         unpacked = sum(member.file_size for member in wheel.infolist())
     return {
-        "provides": WHEEL_COMPONENTS[name],
+        "provides": NVCC_13 if name == "cuda_nvcc" and not family else WHEEL_COMPONENTS[name],
         "version": version,
         **(cudnn_cuda(version, family) if name == "cudnn" else {"cuda": cuda}),
         "os": "windows" if platform.startswith("win") else "linux",

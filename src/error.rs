@@ -52,6 +52,9 @@ pub enum Error {
         paths: Vec<String>,
     },
     NoEnvironment,
+    NotWired {
+        path: String,
+    },
     NotAFolder {
         path: String,
     },

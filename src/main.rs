@@ -10,6 +10,7 @@ mod diagnose;
 mod error;
 mod fetch;
 mod files;
+mod frameworks;
 mod gui;
 mod home;
 mod install;
@@ -22,6 +23,7 @@ mod progress;
 #[cfg(test)]
 mod properties;
 mod settings;
+mod shell;
 mod support;
 mod system;
 mod text;

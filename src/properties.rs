@@ -19,15 +19,13 @@ use crate::version::v;
 #[test]
 fn every_plan_satisfies_the_framework_the_driver_and_the_gpu() {
     let (catalog, mut random, mut plans) = (Catalog::built_in().unwrap(), Rng::with_seed(1), 0);
-    for _ in 0..250 {
+    for _ in 0..400 {
         let os = random.choice([Os::Windows, Os::Linux]).unwrap();
-        let release = random.choice(&catalog.tensorflow.releases).unwrap();
-        let Ok(need) =
-            Need::of_requirement(&catalog, os, &format!("tensorflow-gpu=={}", release.series))
-                .unwrap()
-        else {
+        let release = &random.choice(crate::plan::tests::requirements(&catalog, os)).unwrap();
+        let need = Need::of_requirement(&catalog, os, release).unwrap().unwrap();
+        if need.brings_own {
             continue;
-        };
+        }
         let (driver, gpu) = (
             v(&format!("{}.50", random.u32(380..600))),
             random.choice(["3.0", "3.5", "5.2", "6.1", "7.5", "8.6", "8.9", "12.0"]).unwrap(),
@@ -52,17 +50,18 @@ fn every_plan_satisfies_the_framework_the_driver_and_the_gpu() {
         let matching = Planner::new(&catalog, &need, &machine, &supply, [&group]).matching();
         assert_eq!(matching.combinations.is_empty(), !matching.obstacles.is_empty());
         for plan in &matching.combinations {
-            let (case, gpus) = (
-                (os, &release.series, &driver, gpu, &plan.cuda),
-                catalog.cuda.gpus(&plan.cuda).unwrap(),
-            );
+            let (case, gpus) =
+                ((os, &release, &driver, gpu, &plan.cuda), catalog.cuda.gpus(&plan.cuda).unwrap());
             assert!(driver >= *catalog.cuda.oldest_driver(os, &plan.cuda).unwrap(), "{case:?}");
             assert!(
                 v(gpu) >= gpus.lowest && gpus.fails_from.iter().all(|first| v(gpu) < *first),
                 "{case:?}"
             );
             assert!(need.lowest_gpu.iter().all(|lowest| v(gpu) >= *lowest), "{case:?}");
-            assert!(need.accepts_cudnn(plan.cudnn.as_ref().unwrap()), "{case:?}");
+            assert!(
+                plan.cudnn.as_ref().map_or(need.cudnn.is_none(), |found| need.accepts_cudnn(found)),
+                "{case:?}"
+            );
             for library in need.all_libraries(&catalog) {
                 let is_reused = plan
                     .reused
@@ -77,7 +76,7 @@ fn every_plan_satisfies_the_framework_the_driver_and_the_gpu() {
                         supply.offers(archive)
                             && match library.component {
                                 Component::Cudnn => plan.cuda.belongs_to(cuda),
-                                _ => catalog.cuda.libraries(os, &cuda.series()).contains(&library),
+                                _ => catalog.cuda.all_names(os, &cuda.series()).contains(&library),
                             }
                     });
                 assert!(is_reused != is_taken, "{case:?} {}", library.file);
@@ -168,8 +167,12 @@ fn no_bytes_make_the_reader_of_build_files_panic() {
         for file in [&header, &info, &root.path().join("pyvenv.cfg")] {
             fs::copy(path, file).unwrap();
         }
-        let framework = Environment::open(root.path()).unwrap().framework.unwrap();
-        Need::of_installed(&catalog, Os::Windows, &framework)
+        let (machine, environment) = (
+            crate::machine::Machine::elsewhere(Os::Windows, Default::default()),
+            Environment::open(root.path()).unwrap(),
+        );
+        Need::of_environment(&catalog, &machine, &environment)[0]
+            .as_ref()
             .is_ok_and(|need| !need.all_libraries(&catalog).is_empty())
     });
 }

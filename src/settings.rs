@@ -46,7 +46,7 @@ pub struct Unfinished {
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
     Environment(PathBuf),
-    /// A requirement, such as `tensorflow==2.10`.
+    /// A requirement, as pip takes it.
     Framework(String),
     Cuda(Version),
 }

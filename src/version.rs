@@ -22,6 +22,16 @@ impl Version {
         Self { parts: parts.into(), text: words.join(".").into() }
     }
 
+    /// For something that has no version, or whose version does not matter.
+    pub fn none() -> Self {
+        Self::new(&[0])
+    }
+
+    /// Whether it is one number, such as CUDA `12`.
+    pub fn is_family(&self) -> bool {
+        self.parts.len() == 1
+    }
+
     /// The numbers that a text starts with: `2.10.0rc1` gives `2.10.0`.
     pub fn leading(text: &str) -> Option<Self> {
         let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());

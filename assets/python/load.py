@@ -21,11 +21,17 @@ def reply(kind: str, name: str, **fields: "Any") -> None:
     print("\n@cudafit " + json.dumps(dict(fields, kind=kind, name=name)), flush=True)
 
 
-def load_on_windows(windows: "Any", name: str) -> "tuple[Any, str]":
-    """TensorFlow's own call: a bare name, so that PATH is searched."""
+def first_copy(name: str, search: "list[str]") -> "str | None":
+    copies = (os.path.join(folder, name) for folder in search)
+    return next((copy for copy in copies if os.path.exists(copy)), None)
+
+
+def load_on_windows(windows: "Any", name: str, search: "list[str]") -> "tuple[Any, str]":
+    """By a bare name, so that PATH is searched, unless the framework has a folder of its own."""
     kernel32 = windows.WinDLL("kernel32", use_last_error=True)
     kernel32.LoadLibraryExW.restype = ctypes.c_void_p
-    handle = kernel32.LoadLibraryExW(name, None, ALTERED_SEARCH_PATH)
+    own = None if kernel32.GetModuleHandleW(name) else first_copy(name, search)
+    handle = kernel32.LoadLibraryExW(own or name, None, ALTERED_SEARCH_PATH)
     if not handle:
         raise windows.WinError(windows.get_last_error())
     path = ctypes.create_unicode_buffer(32768)
@@ -49,8 +55,7 @@ def load_on_linux(name: str, search: "list[str]") -> "tuple[Any, str]":
         return library, file_of(library)
     except OSError:
         pass
-    copies = (os.path.join(folder, name) for folder in search)
-    found = next((copy for copy in copies if os.path.exists(copy)), None)
+    found = first_copy(name, search)
     library = ctypes.CDLL(found or name)
     path = file_of(library)
     pythons_own = os.path.join(sys.base_prefix, "lib")
@@ -88,7 +93,7 @@ def main() -> None:
         reply("touching", name)
         try:
             if sys.platform == "win32":
-                library, path = load_on_windows(ctypes, name)
+                library, path = load_on_windows(ctypes, name, request["search"])
             else:
                 library, path = load_on_linux(name, request["search"])
         except OSError as error:

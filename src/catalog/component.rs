@@ -19,6 +19,11 @@ pub enum Component {
     Cupti,
     Ptxas,
     Libdevice,
+    Nvcc,
+    /// The C++ headers that nvcc's own include.
+    Cccl,
+    /// The headers below `crt/`, which have an archive of their own from CUDA 13.
+    Crt,
 }
 
 /// A shared library by the name that a program asks for.
@@ -72,6 +77,9 @@ impl Component {
             Self::Cupti => "CUPTI",
             Self::Ptxas => "ptxas",
             Self::Libdevice => "libdevice",
+            Self::Nvcc => "nvcc",
+            Self::Cccl => "CCCL",
+            Self::Crt => "CRT",
         }
     }
 

@@ -16,6 +16,7 @@ pub struct CudaRules {
     family_drivers: Vec<DriverRow>,
     last_drivers: Vec<LastDriver>,
     names: Vec<Since<PerOs<BTreeMap<String, String>>>>,
+    nvrtc: Vec<Since<PerOs<String>>>,
     gpus: Vec<Since<GpuRange>>,
     cudnn: Vec<Since<CudnnRule>>,
     cudnn_parts: Vec<CudnnParts>,
@@ -96,6 +97,15 @@ impl CudaRules {
             .collect();
         libraries.sort_by_key(|library| (library.component, !library.file.contains("Lt")));
         libraries
+    }
+
+    /// The same, and the run-time compiler, which most frameworks do without.
+    pub fn all_names(&self, os: Os, release: &Version) -> Vec<Library> {
+        let nvrtc = in_force(&self.nvrtc, release).map(|tag| Library {
+            component: Component::Nvrtc,
+            file: os.library_file("nvrtc", tag.on(os)),
+        });
+        self.libraries(os, release).into_iter().chain(nvrtc).collect()
     }
 
     /// All files of a cuDNN in load order, the one that frameworks ask for first.

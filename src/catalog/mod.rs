@@ -3,7 +3,6 @@
 mod archive;
 mod component;
 mod cuda;
-mod tensorflow;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,10 +12,10 @@ use serde::Deserialize;
 pub use archive::{Archive, Format, Layout, Source, SourceKind, UNKNOWN_SIZE_CAP};
 pub use component::{Component, Library};
 pub use cuda::{CudaRules, Zlib};
-pub use tensorflow::{TensorFlowRelease, TensorFlowRules};
 
 use crate::error::{Error, Result, shown};
 use crate::files;
+use crate::frameworks::{self, Release, Rules};
 use crate::os::Os;
 use crate::version::Version;
 
@@ -28,12 +27,11 @@ pub struct Catalog {
     pub sources: Vec<Source>,
     pub links: BTreeMap<String, String>,
     pub cuda: CudaRules,
-    pub tensorflow: TensorFlowRules,
+    pub frameworks: Vec<Rules>,
 }
 
 /// The shape of `archives.json`, of `sources.json`, and of a person's own `--catalog` file.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Entries {
     #[serde(rename = "format")]
     _format: u32,
@@ -43,8 +41,9 @@ struct Entries {
     sources: Vec<Source>,
     #[serde(default)]
     links: BTreeMap<String, String>,
-    #[serde(default)]
-    tensorflow: Vec<TensorFlowRelease>,
+    /// More releases, by their framework's module.
+    #[serde(flatten)]
+    releases: BTreeMap<String, serde_json::Value>,
 }
 
 impl Catalog {
@@ -58,7 +57,7 @@ impl Catalog {
             sources: places.sources,
             links: places.links,
             cuda: parse(include_str!("../../manifests/cuda.json"))?,
-            tensorflow: parse(include_str!("../../manifests/tensorflow.json"))?,
+            frameworks: frameworks::all().to_vec(),
         })
     }
 
@@ -73,8 +72,24 @@ impl Catalog {
             }
         }
         self.archives.splice(0..0, added.archives);
-        self.tensorflow.releases.splice(0..0, added.tensorflow);
+        for (module, releases) in added.releases {
+            let faulty = |detail| Error::BadFile { path: shown(path), detail };
+            let rules = self.frameworks.iter_mut().find(|rules| rules.module == module);
+            let rules = rules.ok_or_else(|| faulty(format!("unknown field `{module}`")))?;
+            let releases: Vec<Release> =
+                serde_json::from_value(releases).map_err(|error| faulty(error.to_string()))?;
+            rules.releases.splice(0..0, releases);
+        }
         Ok(())
+    }
+
+    pub fn framework(&self, module: &str) -> Option<&Rules> {
+        self.frameworks.iter().find(|rules| rules.module == module)
+    }
+
+    /// The framework that cudafit can make an environment for, and how.
+    pub fn fallback(&self) -> Option<(&Rules, &frameworks::Fallback)> {
+        self.frameworks.iter().find_map(|rules| Some((rules, rules.fallback.as_ref()?)))
     }
 
     pub fn source(&self, archive: &Archive) -> Option<&Source> {

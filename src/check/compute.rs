@@ -8,10 +8,10 @@ use crate::catalog::Component;
 use crate::child::Finished;
 use crate::diagnose::diagnose;
 use crate::error::{Error, Result};
+use crate::machine::Environment;
 use crate::plan::{Need, Target};
 use crate::worker::{ComputeReply, Fault, Request, SIZE, Work};
 
-const SCRIPT: &str = include_str!("../../assets/python/tensorflow_check.py");
 /// A driver compiles a whole library for a GPU that is newer than the library.
 const COMPILING_SECONDS: u64 = 1800;
 
@@ -57,7 +57,16 @@ impl Check<'_> {
                 &[Component::Cudart, Component::Cublas, Component::Zlib, Component::Cudnn],
             ),
         };
+        let unused = uses.last().zip(need).filter(|(part, need)| {
+            need.framework.is_some() && !need.libraries.iter().any(|l| l.component == **part)
+        });
         let work = match work {
+            _ if unused.is_some_and(|(_, need)| need.brings_own) => {
+                return Ok(Stage::not_run(Reason::BringsOwn));
+            }
+            Err(Reason::Lacks { component }) if unused.is_some() => {
+                return Ok(Stage::not_run(Reason::NotNeeded { component }));
+            }
             Ok(work) => work,
             Err(reason) => return Ok(Stage::not_run(reason)),
         };
@@ -76,7 +85,11 @@ impl Check<'_> {
     }
 
     fn framework(&self, earlier: &[Stage], seconds: u64) -> Result<Stage> {
-        let Some(environment) = self.environment().filter(|found| found.framework.is_some()) else {
+        let with_rules =
+            |found: &'_ Environment| self.catalog.framework(&found.framework.as_ref()?.module);
+        let rules =
+            self.environment().and_then(with_rules).filter(|rules| !rules.kind.check.is_empty());
+        let Some((environment, rules)) = self.environment().zip(rules) else {
             return Ok(Stage::not_run(Reason::NoFramework));
         };
         if let Some(Stage { status: Status::Failed, reason: Some(reason), .. }) = earlier.first() {
@@ -90,13 +103,14 @@ impl Check<'_> {
         let has =
             |tool| table.iter().any(|row| row.component == Some(tool) && row.winner().is_some());
         let compile = has(Component::Ptxas) && has(Component::Libdevice);
-        let request = json!({"device": "/GPU:0", "size": SIZE, "compile": compile});
+        let request = json!({"gpu": true, "size": SIZE, "compile": compile});
         let mut stage =
-            match self.in_python(StageName::Framework, python, SCRIPT, &request, seconds) {
+            match self.in_python(StageName::Framework, python, rules.kind.check, &request, seconds)
+            {
                 Err(Error::CannotStart { .. }) => Stage::not_run(Reason::NoInterpreter),
-                child => judge(&child?, "TensorFlow"),
+                child => judge(&child?, &rules.title),
             };
-        if stage.status == Status::Passed && !compile {
+        if stage.status == Status::Passed && !compile && rules.libdevice_since.is_some() {
             stage.reason = Some(Reason::NothingCompiled);
         }
         Ok(stage)

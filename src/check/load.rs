@@ -103,7 +103,7 @@ impl Check<'_> {
         let folders = [&self.machine.search.library_path]
             .into_iter()
             .chain(environment.framework.iter().map(|f| &f.runpath));
-        let request = json!({"module": "tensorflow", "libraries": libraries, "search": folders.flatten().collect::<Vec<_>>()});
+        let request = json!({"module": environment.framework.as_ref().map(|found| &found.module), "libraries": libraries, "search": folders.flatten().collect::<Vec<_>>()});
         match self.in_python(StageName::Load, python, SCRIPT, &request, SECONDS) {
             Ok(child) => Ok((!child.replies::<LoadReply>().is_empty()).then_some(child)),
             Err(Error::CannotStart { .. }) => Ok(None),

@@ -22,6 +22,8 @@ use crate::plan::Need;
 use crate::progress::{Event, Progress};
 use crate::worker;
 
+const HARNESS: &str = include_str!("../../assets/python/checks/harness.py");
+
 /// Whose libraries are checked.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
@@ -59,29 +61,52 @@ pub struct Check<'a> {
 }
 
 impl Check<'_> {
+    /// Each stage runs for every framework of an environment.
     pub fn run(&self) -> Result<Report> {
-        let need = self.need();
         let mut findings: Vec<_> = judge_driver(self.machine).into_iter().collect();
         let no_gpu = match self.machine.driver.state {
             DriverState::StandIn => Some(Stage::not_run(Reason::OtherMachine)),
             DriverState::Broken { .. } => Some(Stage::failed(Reason::DriverBroken)),
             _ => findings.first().map(|_| Stage::not_run(Reason::NoGpu)),
         };
-        findings.extend(need.clone().err().flatten());
+        let views = self.environment().map(Environment::views).unwrap_or_default();
+        let subjects = views.iter().skip(1).map(|view| Subject::Environment(view));
+        let checks =
+            [self.subject].into_iter().chain(subjects).map(|subject| Check { subject, ..*self });
+        let mut runs: Vec<_> = checks.map(|check| (check.need(), check, Vec::new())).collect();
+        // A CPU build beside a framework that can use the GPU is no failure of that one.
+        if runs.iter().any(|(need, ..)| need.is_ok()) {
+            runs.retain(|(need, ..)| !matches!(need, Err(Some(finding)) if finding.cause() == "cpu-only-build"));
+        }
+        findings.extend(runs.iter().filter_map(|(need, ..)| need.clone().err().flatten()));
 
         let mut stages: Vec<Stage> = Vec::new();
         for name in StageName::ALL {
             self.progress.send(Event::StageStarted { name });
-            let stage = match (name, &need, &no_gpu) {
-                (StageName::Load, Ok(need), _) => self.load(need)?,
-                (StageName::Load, Err(Some(_)), _) => Stage::failed(Reason::UnusableBuild),
-                (StageName::Load, Err(None), _) => Stage::not_run(Reason::NothingToLoad),
-                (StageName::Driver, _, Some(stage)) => stage.clone(),
-                (_, _, Some(stage)) => Stage { status: Status::NotRun, ..stage.clone() },
-                (_, need, None) => self.compute(name, need.as_ref().ok(), &stages)?,
-            };
-            stages.push(Stage { name, ..stage });
-            self.progress.send(Event::StageFinished { stage: stages[stages.len() - 1].clone() });
+            let mut each: Vec<Stage> = Vec::new();
+            for (need, check, earlier) in &mut runs {
+                let stage = match (name, &*need, &no_gpu, each.first()) {
+                    (StageName::Load, Ok(need), ..) if need.brings_own => {
+                        Stage::not_run(Reason::BringsOwn)
+                    }
+                    (StageName::Load, Ok(need), ..) => check.load(need)?,
+                    (StageName::Load, Err(Some(_)), ..) => Stage::failed(Reason::UnusableBuild),
+                    (StageName::Load, Err(None), ..) => Stage::not_run(Reason::NothingToLoad),
+                    (StageName::Driver, _, Some(stage), _)
+                    | (StageName::Driver, _, _, Some(stage)) => stage.clone(),
+                    (_, _, Some(stage), _) => Stage { status: Status::NotRun, ..stage.clone() },
+                    (_, need, None, _) => check.compute(name, need.as_ref().ok(), earlier)?,
+                };
+                let framework = check
+                    .environment()
+                    .filter(|_| views.len() > 1 && name != StageName::Driver)
+                    .and_then(|found| Some(found.framework.as_ref()?.title()));
+                earlier.push(stage.clone());
+                each.push(Stage { name, framework, ..stage });
+            }
+            let stage = Stage::joined(&each);
+            self.progress.send(Event::StageFinished { stage: stage.clone() });
+            stages.push(stage);
         }
         Ok(Report { verdict: verdict(&stages), stages, findings })
     }
@@ -90,7 +115,7 @@ impl Check<'_> {
         match self.subject {
             Subject::Environment(environment) => {
                 let framework = environment.framework.as_ref().ok_or(None)?;
-                Need::of_installed(self.catalog, self.machine.os, framework).map_err(Some)
+                Need::of_installed(self.catalog, self.machine, environment, framework).map_err(Some)
             }
             Subject::Set(set) => {
                 Need::of_set(self.catalog, self.machine.os, &set.manifest).ok_or(None)
@@ -143,6 +168,7 @@ impl Check<'_> {
         let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
         let file = folder.path().join("cudafit_check.py");
         std::fs::write(&file, script).at(&file)?;
+        std::fs::write(folder.path().join("harness.py"), HARNESS).at(&file)?;
         let mut command = Command::new(python);
         command.arg("-B").arg(&file).current_dir(folder.path());
         if cfg!(windows) {

@@ -40,6 +40,9 @@ pub enum Status {
 pub struct Stage {
     pub name: StageName,
     pub status: Status,
+    /// Whose failure it is, where an environment has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub framework: Option<String>,
     /// Why it failed or did not run, or what limits a pass.
     pub reason: Option<Reason>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -70,6 +73,10 @@ pub enum Reason {
     DriverBroken,
     OtherMachine,
     NothingToLoad,
+    BringsOwn,
+    NotNeeded {
+        component: String,
+    },
     UnusableBuild,
     NoFramework,
     NoInterpreter,
@@ -119,6 +126,25 @@ impl Stage {
 
     pub(super) fn failed(reason: Reason) -> Self {
         Self { status: Status::Failed, ..Self::not_run(reason) }
+    }
+
+    /// One result for several frameworks: the first failure, or else the first pass.
+    pub(super) fn joined(each: &[Self]) -> Self {
+        let telling = [Status::Failed, Status::Passed, Status::NotRun]
+            .iter()
+            .find_map(|status| each.iter().find(|stage| stage.status == *status));
+        let mut joined = Self { libraries: Vec::new(), ..telling.cloned().unwrap_or_default() };
+        joined.framework = joined.framework.filter(|_| joined.status == Status::Failed);
+        for library in each.iter().flat_map(|stage| &stage.libraries) {
+            if !joined
+                .libraries
+                .iter()
+                .any(|known| (&known.name, &known.path) == (&library.name, &library.path))
+            {
+                joined.libraries.push(library.clone());
+            }
+        }
+        joined
     }
 
     pub(super) fn failed_in(child: &Finished, reason: Reason) -> Self {

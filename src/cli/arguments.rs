@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use super::shell::Shell;
 use crate::os::Os;
+use crate::shell::Shell;
 use crate::text::{Language, Text};
 
 #[derive(Parser)]
@@ -73,12 +73,14 @@ pub enum Command {
         cuda: String,
         #[arg(long, value_name = "VERSION")]
         cudnn: Option<String>,
+        #[arg(long)]
+        nvcc: bool,
         #[command(flatten)]
         options: SetOptions,
     },
     Plan {
         #[arg(long, value_name = "NAME==VERSION")]
-        framework: String,
+        framework: Option<String>,
         #[arg(long, ignore_case = true)]
         os: Option<Os>,
     },

@@ -92,10 +92,11 @@ impl Terminal {
                 let machine = self.look(options.python.as_deref())?;
                 let environment = chosen(&machine, options.python.as_deref())
                     .map_err(|_| Error::NothingToBundle)?;
-                let framework = environment.framework.as_ref().ok_or(Error::NothingToBundle)?;
+                let need =
+                    self.job.next_need(&machine, environment).ok_or(Error::NothingToBundle)?;
                 let python =
                     environment.python.as_ref().map(|version| (version.series(), version.series()));
-                Need::of_installed(catalog, os, framework).map(|need| Need { python, ..need })
+                need.map(|need| Need { python, ..need })
             }
         };
         Ok(need.map(|need| self.job.recipient_of_need(need)))

@@ -63,7 +63,7 @@ pub fn show_stage(console: &Console, stage: &Stage) {
     console.line(format!(
         "[{}] {}",
         text.of("status", &stage.status).text,
-        text.of("stage", &stage.name).text
+        text.stage_title(stage)
     ));
     for library in &stage.libraries {
         console.line(format!("    {:<28} {}", library.name, text.loaded(library)));

@@ -27,7 +27,7 @@ impl Terminal {
         for environment in machine.environments.iter().filter(|found| found.framework.is_some()) {
             self.console.tell(format!("\n== {}", text.environment(environment)));
             let (status, document) = self.console.keeping(|console| {
-                let one = Self { job: self.job.clone(), console, progress: self.progress.clone() };
+                let one = self.with(console);
                 match one.fix(Some(environment.location()), cuda, options.clone(), repairs) {
                     Err(error) if error.is_wrong_use() => Err(error),
                     Err(error) => {

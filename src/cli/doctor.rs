@@ -8,7 +8,7 @@ use serde_json::json;
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::diagnose::log::{self, HARMLESS};
-use crate::diagnose::{Diagnosis, Finding, diagnose_all};
+use crate::diagnose::{Diagnosis, Finding, add_new, diagnose_all};
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::support::SupportLog;
@@ -72,10 +72,13 @@ impl Terminal {
         if diagnosis.findings.is_empty() {
             self.console.line(say!(text, "doctor-healthy"));
         } else if !diagnosis.findings.contains(&Finding::NoCard)
-            && diagnosis
-                .findings
-                .iter()
-                .any(|f| f.is_mended_by_libraries() || matches!(f, Finding::PackageConflict { .. }))
+            && diagnosis.findings.iter().any(|f| {
+                f.is_mended_by_libraries()
+                    || matches!(
+                        f,
+                        Finding::PackageConflict { .. } | Finding::PackagesOverlap { .. }
+                    )
+            })
         {
             self.console.line(say!(text, "doctor-fix"));
         }
@@ -106,13 +109,5 @@ impl Terminal {
         self.console
             .document(merged(&explanation, json!({"recognised": !explanation.causes.is_empty()})));
         Ok(if explanation.causes == [HARMLESS] { ALL_WELL } else { PROBLEM })
-    }
-}
-
-fn add_new(known: &mut Vec<Finding>, more: Vec<Finding>) {
-    for finding in more {
-        if !known.contains(&finding) {
-            known.push(finding);
-        }
     }
 }

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::arguments::{RepairOptions, SetOptions};
 use super::check::nothing_ran;
-use super::console::merged;
+use super::console::{Console, merged};
 use super::{ALL_WELL, PROBLEM, Terminal, chosen};
+use crate::catalog::Component;
 use crate::check::Verdict;
-use crate::diagnose::judge_driver;
+use crate::diagnose::{Finding, judge_driver};
 use crate::error::{Error, Result, shown};
 use crate::files;
 use crate::install::store;
@@ -29,6 +30,8 @@ struct Request<'a> {
     repairs: &'a RepairOptions,
     /// The other steps, as far as they can be told beforehand.
     mends: Vec<Mend>,
+    /// What came of the environment's other sets. `None` for one of those, which is not checked.
+    earlier: Option<Vec<Value>>,
 }
 
 impl Terminal {
@@ -49,14 +52,22 @@ impl Terminal {
             let repairs = RepairOptions { replace_framework: false, ..*repairs };
             return self.fix(Some(environment.location()), cuda, options, &repairs);
         }
-        let framework = environment
-            .framework
-            .as_ref()
-            .ok_or(Error::NoFramework { path: shown(&environment.root) })?;
-        let need = match Need::of_installed(&self.job.catalog, machine.os, framework) {
-            Ok(need) => need,
-            Err(finding) => return Ok(self.impossible(None, &[finding], nothing_ran())),
+        let needs = Need::of_environment(&self.job.catalog, &machine, environment);
+        let mut workable: Vec<_> = needs.iter().flatten().filter(|need| !need.brings_own).collect();
+        let need = match (workable.is_empty(), needs.first()) {
+            (false, _) => workable.remove(0),
+            (true, Some(Ok(need))) => need,
+            (true, Some(Err(finding))) => {
+                return Ok(self.impossible(None, std::slice::from_ref(finding), nothing_ran()));
+            }
+            (true, None) => return Err(Error::NoFramework { path: shown(&environment.root) }),
         };
+        let clashes = repair
+            .diagnosis
+            .notes
+            .iter()
+            .filter(|note| matches!(note, Finding::CannotShare { .. }));
+        clashes.for_each(|note| self.console.tell(self.text().finding(note).text));
         for finding in repair
             .diagnosis
             .findings
@@ -66,25 +77,64 @@ impl Terminal {
             self.console.tell(self.text().finding(finding).text);
         }
         repair.mends.retain(|mend| repairs.wants(mend));
-        let order = self.order(need, Some(environment), &options);
-        self.carry_out(&Request {
+        let mut request = Request {
             machine: &machine,
-            order,
+            order: self.order(need.clone(), Some(environment), &options),
             release,
             options: &options,
             repairs,
             mends: repair.mends,
-        })
+            earlier: Some(Vec::new()),
+        };
+        let mut status = ALL_WELL;
+        // Those that need a set of their own come first, so that one check at the end sees them all.
+        let is_pending = |need: &&Need| {
+            need.members.iter().any(|member| repair.diagnosis.pending.contains(&member.module))
+        };
+        let others: Vec<_> = workable.into_iter().filter(is_pending).collect();
+        for other in &others {
+            let (machine, options) = (
+                &self.look(Some(environment.location()))?,
+                &SetOptions { to: None, ..options.clone() },
+            );
+            let order = self.order((*other).clone(), machine.environments.first(), options);
+            let own = Request {
+                machine,
+                order,
+                release: None,
+                options,
+                repairs,
+                mends: vec![],
+                earlier: None,
+            };
+            let (outcome, document) =
+                self.console.keeping(|console| self.with(console).carry_out(&own));
+            status = status.max(outcome?);
+            request.earlier.get_or_insert_default().push(document);
+        }
+        let fresh =
+            (!others.is_empty()).then(|| self.look(Some(environment.location()))).transpose()?;
+        Ok(status.max(
+            self.carry_out(&Request { machine: fresh.as_ref().unwrap_or(&machine), ..request })?,
+        ))
+    }
+
+    /// The same run, with its JSON going elsewhere.
+    pub(super) fn with(&self, console: Console) -> Self {
+        Self { job: self.job.clone(), console, progress: self.progress.clone() }
     }
 
     pub(super) fn install(
         &self,
         cuda: &str,
         cudnn: Option<&str>,
+        nvcc: bool,
         options: SetOptions,
     ) -> Result<u8> {
         let cudnn = cudnn.map(str::parse).transpose()?;
-        let need = Need::of_release(&self.job.catalog, Os::HOST, &cuda.parse()?, cudnn.as_ref())?;
+        let mut need =
+            Need::of_release(&self.job.catalog, Os::HOST, &cuda.parse()?, cudnn.as_ref())?;
+        need.extras.extend(nvcc.then_some(Component::Nvcc));
         let (machine, order) =
             (&self.job.look(Scope::NoPython, &self.progress)?, self.order(need, None, &options));
         self.carry_out(&Request {
@@ -94,6 +144,7 @@ impl Terminal {
             options: &options,
             repairs: &RepairOptions::default(),
             mends: vec![],
+            earlier: Some(vec![]),
         })
     }
 
@@ -167,9 +218,11 @@ impl Terminal {
         let (environment, mut failures) = (order.environment.as_ref(), Vec::new());
         let accepted = Accepted { machine: request.machine, order, stock, combination };
         let (plan, entry) = job.install(accepted, progress, |transaction| {
-            failures = environment.map_or(Ok(Vec::new()), |found| {
-                self.mend_the_rest(transaction, found, request.repairs)
-            })?;
+            failures = environment
+                .filter(|_| request.earlier.is_some())
+                .map_or(Ok(Vec::new()), |found| {
+                    self.mend_the_rest(transaction, found, request.repairs)
+                })?;
             Ok(())
         })?;
         let changes = entry
@@ -185,11 +238,18 @@ impl Terminal {
             ));
         }
 
+        if request.earlier.is_none() {
+            self.console.document(self.outcome_json(request, plan, entry.is_some()));
+            return Ok(ALL_WELL);
+        }
         let (machine, report) = job.check_afresh(environment, Some(plan), progress)?;
         self.show_verdict(&report);
         failures.iter().for_each(|failure| self.console.message("", &text.error(failure)));
         self.console.line(match report.verdict {
             Verdict::Fail => say!(text, "after-failure"),
+            _ if environment.is_some_and(|found| found.program.is_some()) => {
+                say!(text, "after-program")
+            }
             _ if environment.is_some() => say!(text, "after-fix"),
             _ => say!(text, "after-install"),
         });
@@ -240,7 +300,7 @@ impl Terminal {
     fn outcome_json(&self, request: &Request, plan: &Plan, changed: bool) -> Value {
         let repairs: Vec<_> = request.mends.iter().map(|mend| self.mend_json(mend)).collect();
         let more = json!({"set": plan.set.as_ref().or(plan.existing.as_ref()), "environment": plan.environment,
-            "repairs": repairs, "changed": changed});
+            "repairs": repairs, "changed": changed, "other_sets": request.earlier});
         merged(&self.plan_json(Some(&plan.need), Some(&plan.combination), &[]), more)
     }
 }

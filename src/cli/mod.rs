@@ -136,10 +136,11 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
             terminal.create(folder.as_deref(), jupyter, options)
         }
         Command::Clean { items, yes } => terminal.clean(&items, yes),
-        Command::Install { cuda, cudnn, options } => {
-            terminal.install(&cuda, cudnn.as_deref(), options)
+        Command::Install { cuda, cudnn, nvcc, options } => {
+            terminal.install(&cuda, cudnn.as_deref(), nvcc, options)
         }
-        Command::Plan { framework, os } => terminal.plan(&framework, os),
+        Command::Plan { framework: Some(framework), os } => terminal.plan(&framework, os),
+        Command::Plan { framework: None, os } => terminal.choices(os),
         Command::Check { python, set } => terminal.check(python.as_deref(), set.as_deref()),
         Command::Keep => terminal.keep(),
         Command::Uninstall { yes, force } => terminal.uninstall(yes, force),
@@ -188,10 +189,18 @@ fn chosen<'a>(machine: &'a Machine, python: Option<&Path>) -> Result<&'a Environ
     let is_active = |e: &&&Environment| {
         active.as_ref().is_some_and(|root| machine.os.same_path(&e.root, Path::new(root)))
     };
-    match (candidates.iter().find(is_active), candidates.as_slice()) {
-        (Some(environment), _) | (None, [environment]) => Ok(environment),
-        (None, []) => Err(Error::NoEnvironment),
-        (None, several) => Err(Error::SeveralEnvironments {
+    if let Some(environment) = candidates.iter().find(is_active) {
+        return Ok(environment);
+    }
+    // A script that names none must get the same one when cudafit learns of another framework.
+    let has_first = |e: &&Environment| {
+        e.frameworks().any(|found| found.module == crate::frameworks::first_module())
+    };
+    let first: Vec<_> = candidates.iter().copied().filter(has_first).collect();
+    match if first.is_empty() { &candidates[..] } else { &first[..] } {
+        [environment] => Ok(environment),
+        [] => Err(Error::NoEnvironment),
+        several => Err(Error::SeveralEnvironments {
             paths: several.iter().map(|e| shown(&e.root)).collect(),
         }),
     }

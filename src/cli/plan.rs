@@ -7,29 +7,33 @@ use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::catalog::Archive;
 use crate::diagnose::Finding;
 use crate::error::{Result, shown};
+use crate::machine::Scope;
 use crate::os::Os;
-use crate::plan::{Combination, Need, Planner, Supply};
+use crate::plan::{Combination, Need, Planner, Supply, choices};
 use crate::text::{Text, say};
 
 impl Terminal {
     pub(super) fn plan(&self, framework: &str, os: Option<Os>) -> Result<u8> {
         let (catalog, text) = (&*self.job.catalog, self.text());
-        let need = match Need::of_requirement(catalog, os.unwrap_or(Os::HOST), framework)? {
-            Ok(need) => need,
-            Err(finding) => return Ok(self.impossible(None, &[finding], json!({}))),
-        };
-        let matching =
-            Planner::new(catalog, &need, &self.job.stand_in.describe(), &Supply::default(), [])
-                .matching();
+        let driver = self.job.stand_in.describe();
+        let need =
+            match Need::of_requirement_on(catalog, os.unwrap_or(Os::HOST), &driver, framework)? {
+                Ok(need) => need,
+                Err(finding) => return Ok(self.impossible(None, &[finding], json!({}))),
+            };
+        let matching = Planner::new(catalog, &need, &driver, &Supply::default(), []).matching();
         let Some((best, others)) = matching.combinations.split_first() else {
             return Ok(self.impossible(Some(&need), &matching.obstacles, json!({})));
         };
         self.show_combination(&need, best, |line| self.console.line(line));
-        self.console.line(say!(
-            text,
-            "plan-libraries",
-            libraries = text.list(need.libraries.iter().map(|l| &l.file))
-        ));
+        self.console.line(match &need.command {
+            Some(command) => say!(text, "plan-command", command = command),
+            None => say!(
+                text,
+                "plan-libraries",
+                libraries = text.list(need.libraries.iter().map(|l| &l.file))
+            ),
+        });
         if let Some((oldest, newest)) = &need.python {
             self.console.line(say!(text, "plan-python", oldest = oldest, newest = newest));
         }
@@ -47,6 +51,36 @@ impl Terminal {
             json!({"alternatives": others}),
         ));
         Ok(ALL_WELL)
+    }
+
+    /// For this machine's driver and GPU, unless another system or another driver is named.
+    pub(super) fn choices(&self, os: Option<Os>) -> Result<u8> {
+        let (text, os) = (self.text(), os.unwrap_or(Os::HOST));
+        let driver = match os == Os::HOST {
+            true => self.job.look(Scope::NoPython, &self.progress)?.driver,
+            false => self.job.stand_in.describe(),
+        };
+        let known: Vec<_> =
+            driver.gpus.iter().map(|gpu| text.gpu(gpu)).chain(text.driver(&driver)).collect();
+        self.console.line(if known.is_empty() {
+            say!(text, "choices-unknown")
+        } else {
+            known.join("\n")
+        });
+        let spans = choices::spans(&self.job.catalog, os, &driver);
+        for of_one in spans.chunk_by(|one, two| one.framework == two.framework) {
+            self.console.line(format!("\n{}", of_one[0].framework));
+            for span in of_one {
+                self.console.line(format!(
+                    "  {:<28} CUDA {:<5} {}",
+                    span.title(),
+                    span.cuda,
+                    text.outlook(span)
+                ));
+            }
+        }
+        self.console.document(json!({"driver": driver, "frameworks": spans}));
+        Ok(if spans.iter().any(|span| span.possible) { ALL_WELL } else { PROBLEM })
     }
 
     pub(super) fn impossible(&self, need: Option<&Need>, obstacles: &[Finding], more: Value) -> u8 {
@@ -106,6 +140,7 @@ impl Terminal {
             combination.iter().flat_map(|found| &found.reused).flat_map(|reuse| &reuse.files);
         json!({
             "possible": combination.is_some(),
+            "command": need.and_then(|need| need.command.as_deref()).or(obstacles.iter().find_map(Finding::command)),
             "causes": causes(obstacles),
             "findings": self.console.findings_json(obstacles),
             "framework": need.map(|need| &need.framework),

@@ -21,7 +21,7 @@ impl RepairOptions {
             MendKind::Merge { .. } => self.merge,
             MendKind::Profiling => self.profiling,
             MendKind::AllPrograms | MendKind::AllProgramsOutranked { .. } => self.all_programs,
-            MendKind::Packages => !self.keep_packages,
+            MendKind::Packages | MendKind::PartRivals => !self.keep_packages,
             MendKind::MoveAside => !self.keep_files,
             _ => !mend.is_optional(),
         }

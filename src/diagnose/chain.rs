@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Diagnosis, Finding};
 use crate::catalog::Component;
+use crate::frameworks::Framework;
 use crate::machine::{DriverState, Environment, Machine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -58,7 +59,7 @@ pub fn chain(
     let answers = matches!(driver.state, DriverState::Ready | DriverState::StandIn);
     let cudnn = need.and_then(|need| Some(need.cudnn.as_ref()?.to_string()));
     let framework = environment.and_then(|found| found.framework.as_ref());
-    let framework = framework.map(|found| format!("{} {}", found.package, found.version));
+    let framework = framework.map(Framework::title);
     let cuda = need.map(|need| need.cuda.to_string());
     vec![
         link(Part::Gpu, gpu.is_some(), gpu.map(|name| name.replace("NVIDIA ", "")), None),
@@ -92,7 +93,9 @@ fn parts_at_fault(finding: &Finding) -> Vec<Part> {
             _,
         ) => vec![Part::Gpu],
         (Finding::NeighbourConflict { .. }, _) => vec![Part::Cudnn],
-        (Finding::LibdeviceMissing | Finding::WiringFilesGone, _) => vec![Part::Cuda],
+        (Finding::LibdeviceMissing | Finding::NoCudaPath | Finding::WiringFilesGone, _) => {
+            vec![Part::Cuda]
+        }
         _ if finding.cause().starts_with("driver-") || *finding == Finding::RemoteSession => {
             vec![Part::Driver]
         }

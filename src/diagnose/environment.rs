@@ -3,8 +3,10 @@
 use super::Finding;
 use crate::catalog::Catalog;
 use crate::error::shown;
-use crate::machine::{Environment, Framework, Machine};
+use crate::frameworks::{Framework, Rules};
+use crate::machine::{Environment, Machine};
 use crate::os::Os;
+use crate::plan::Need;
 use crate::version::Version;
 
 pub(super) fn findings(
@@ -22,45 +24,69 @@ pub(super) fn findings(
             Finding::FrameworkElsewhere { path, paths }
         }];
     };
-    let rules = &catalog.tensorflow;
-    let mut findings = conflicts(catalog, environment, framework);
-    findings
-        .extend((!machine.avx && framework.version >= rules.avx_since).then_some(Finding::NoAvx));
+    let Some(rules) = catalog.framework(&framework.module) else { return Vec::new() };
+    let has_reached =
+        |since: &Option<Version>| since.as_ref().is_some_and(|since| framework.version >= *since);
+    let mut findings = conflicts(rules, environment, framework);
+    findings.extend((!framework.rivals.is_empty()).then(|| Finding::PackagesOverlap {
+        package: framework.package.clone(),
+        rivals: framework.rivals.clone(),
+    }));
+    findings.extend((!machine.avx && has_reached(&rules.avx_since)).then_some(Finding::NoAvx));
+    let ignoring = environment.isolated_by.as_ref().filter(|_| environment.wiring.is_some());
+    findings.extend(ignoring.map(|file| Finding::WiringIgnored { path: shown(file) }));
     findings.extend(old_runtime(machine, environment, framework));
     findings.extend(stale_wiring(machine, environment, framework));
 
     let has_own_temp = environment.active_wiring().is_some_and(|wiring| wiring.temp.is_some());
     let compiles = machine.os == Os::Windows
-        && framework.version >= rules.ptxas_since
-        && framework.version.series() <= rules.last_on_windows;
+        && has_reached(&rules.ptxas_since)
+        && rules.runs_on(machine.os, &framework.version);
     let temp =
         machine.variables.get("TEMP").filter(|temp| !temp.is_ascii() && compiles && !has_own_temp);
     findings.extend(temp.map(|temp| Finding::NonAsciiTemp { path: temp.clone() }));
     findings
 }
 
-pub(super) fn notes(machine: &Machine, environment: &Environment) -> Vec<Finding> {
+pub(super) fn notes(
+    catalog: &Catalog,
+    machine: &Machine,
+    environment: &Environment,
+) -> Vec<Finding> {
     let path = shown(&environment.root);
-    let mut notes = Vec::new();
+    let mut notes = clashes(catalog, machine, environment);
     notes.extend(
         (machine.os == Os::Windows && !path.is_ascii())
             .then(|| Finding::NonAsciiFolder { path: path.clone() }),
     );
-    let others = machine
-        .environments
-        .iter()
-        .filter(|other| other.framework.is_some() && other.root != environment.root);
-    let paths: Vec<_> = others.map(|other| shown(&other.root)).collect();
-    notes.extend(
-        (!paths.is_empty() && environment.framework.is_some())
-            .then_some(Finding::OtherEnvironments { paths }),
+    let others = machine.environments.iter().filter(|other| other.root != environment.root).filter(
+        |other| {
+            other.frameworks().any(|theirs| {
+                environment.framework.as_ref().is_some_and(|own| own.module == theirs.module)
+            })
+        },
     );
+    let paths: Vec<_> = others.map(|other| shown(&other.root)).collect();
+    notes.extend((!paths.is_empty()).then_some(Finding::OtherEnvironments { paths }));
     notes
 }
 
-fn conflicts(catalog: &Catalog, environment: &Environment, framework: &Framework) -> Vec<Finding> {
-    let listed =
-        catalog.tensorflow.conflicts.iter().filter(|conflict| framework.version < conflict.before);
+fn clashes(catalog: &Catalog, machine: &Machine, environment: &Environment) -> Vec<Finding> {
+    let with_need =
+        |found| Some((found, Need::of_installed(catalog, machine, environment, found).ok()?));
+    let needs: Vec<(&Framework, _)> = environment.frameworks().filter_map(with_need).collect();
+    let mut clashes = Vec::new();
+    for (index, (first, need)) in needs.iter().enumerate() {
+        clashes.extend(needs[index + 1..].iter().filter_map(|(second, other)| {
+            let component = need.clash(other)?.title().to_owned();
+            Some(Finding::CannotShare { first: first.title(), second: second.title(), component })
+        }));
+    }
+    clashes
+}
+
+fn conflicts(rules: &Rules, environment: &Environment, framework: &Framework) -> Vec<Finding> {
+    let listed = rules.conflicts.iter().filter(|conflict| framework.version < conflict.before);
     let aliases = framework.uses_numpy_aliases.then(|| ("numpy", Version::new(&[1, 24])));
     let mut limits: Vec<_> =
         aliases.into_iter().chain(listed.map(|c| (c.package.as_str(), c.from.clone()))).collect();

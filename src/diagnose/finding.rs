@@ -51,7 +51,27 @@ pub enum Finding {
         version: Version,
         last: Version,
     },
+    LinuxOnly {
+        package: String,
+    },
+    /// `command` installs the build that suits the machine, here and in the next two.
+    CpuBuild {
+        package: String,
+        version: Version,
+        command: String,
+    },
+    NoCodeForGpu {
+        package: String,
+        capability: Version,
+        command: String,
+    },
+    BuildTooNewForDriver {
+        package: String,
+        cuda: Version,
+        command: String,
+    },
     UnknownBuild {
+        package: String,
         version: Version,
     },
     GpuTooOld {
@@ -98,6 +118,18 @@ pub enum Finding {
         package: String,
         version: String,
         requirement: String,
+    },
+    PackagesOverlap {
+        package: String,
+        rivals: Vec<String>,
+    },
+    CannotShare {
+        first: String,
+        second: String,
+        component: String,
+    },
+    WiringIgnored {
+        path: String,
     },
     NonAsciiTemp {
         path: String,
@@ -165,6 +197,14 @@ pub enum Finding {
         user: String,
     },
     LibdeviceMissing,
+    NoCudaPath,
+    NoPlainNames {
+        libraries: Vec<String>,
+    },
+    OwnCopiesHidden {
+        libraries: Vec<String>,
+        folder: String,
+    },
 
     /// A file is `movable` unless it belongs to some other program.
     Renamed {
@@ -255,17 +295,24 @@ impl Finding {
             Self::DriverMismatch => "driver-mismatch",
             Self::DriverBroken { .. } => "driver-broken",
             Self::GpuHidden { .. } => "gpu-hidden",
-            Self::DriverTooOld { .. } | Self::DriverRetired { .. } | Self::DriverBehind { .. } => {
-                "driver-too-old"
-            }
-            Self::CpuOnlyBuild { .. } | Self::NoGpuOnWindows { .. } => "cpu-only-build",
+            Self::BuildTooNewForDriver { .. }
+            | Self::DriverTooOld { .. }
+            | Self::DriverRetired { .. }
+            | Self::DriverBehind { .. } => "driver-too-old",
+            Self::CpuOnlyBuild { .. }
+            | Self::NoGpuOnWindows { .. }
+            | Self::LinuxOnly { .. }
+            | Self::CpuBuild { .. } => "cpu-only-build",
             Self::UnknownBuild { .. } => "unknown-build",
             Self::GpuTooOld { .. }
             | Self::GpuTooNew { .. }
+            | Self::NoCodeForGpu { .. }
             | Self::GpuNewerThanCuda { .. }
             | Self::GpuNewerThanCudnn { .. } => "gpu-unsupported",
             Self::OtherFileNames { .. }
             | Self::OlderThanBuild { .. }
+            | Self::OwnCopiesHidden { .. }
+            | Self::CannotShare { .. }
             | Self::NeighbourConflict { .. }
             | Self::Renamed { .. }
             | Self::WrongBitness { .. }
@@ -281,11 +328,14 @@ impl Finding {
             Self::RemoteSession => "remote-session",
             Self::NoAvx => "cpu-unsupported",
             Self::NoFramework { .. } | Self::FrameworkElsewhere { .. } => "no-framework",
-            Self::PackageConflict { .. } => "python-package-conflict",
-            Self::NonAsciiTemp { .. } => "non-ascii-path",
-            Self::WiringOutdated { .. } | Self::WiringFilesGone | Self::WiringCloned { .. } => {
-                "stale-wiring"
+            Self::PackageConflict { .. } | Self::PackagesOverlap { .. } => {
+                "python-package-conflict"
             }
+            Self::NonAsciiTemp { .. } => "non-ascii-path",
+            Self::WiringIgnored { .. }
+            | Self::WiringOutdated { .. }
+            | Self::WiringFilesGone
+            | Self::WiringCloned { .. } => "stale-wiring",
             Self::LibrariesMissing { .. }
             | Self::WrongRelease { .. }
             | Self::NotSearched { .. }
@@ -296,11 +346,12 @@ impl Finding {
             | Self::OnlyInThisTerminal { .. }
             | Self::StalePath { .. }
             | Self::CuptiNotSearched { .. }
-            | Self::CudnnIncomplete { .. } => "missing-library",
+            | Self::CudnnIncomplete { .. }
+            | Self::NoPlainNames { .. } => "missing-library",
             Self::ZlibMissing { .. } | Self::RuntimeMissing { .. } | Self::ImportMissing { .. } => {
                 "missing-dependency"
             }
-            Self::LibdeviceMissing => "missing-compiler-tools",
+            Self::LibdeviceMissing | Self::NoCudaPath => "missing-compiler-tools",
             Self::NoProfiler { .. }
             | Self::NoCompilerTool { .. }
             | Self::NonAsciiFolder { .. }
@@ -333,7 +384,9 @@ impl Finding {
     /// Whether the right libraries, and wiring to them, put an end to it.
     pub fn is_mended_by_libraries(&self) -> bool {
         match self {
-            Self::RuntimeMissing { .. } | Self::RuntimeOld { .. } => false,
+            Self::RuntimeMissing { .. } | Self::RuntimeOld { .. } | Self::WiringIgnored { .. } => {
+                false
+            }
             Self::ImportMissing { libraries, .. } => {
                 !libraries.iter().all(|name| LibraryFile::is_microsoft_runtime(name))
             }
@@ -355,6 +408,8 @@ impl Finding {
             | Self::StalePath { libraries, .. }
             | Self::CuptiNotSearched { libraries, .. }
             | Self::CudnnIncomplete { libraries, .. }
+            | Self::NoPlainNames { libraries }
+            | Self::OwnCopiesHidden { libraries, .. }
             | Self::ZlibMissing { libraries, .. }
             | Self::RuntimeMissing { libraries, .. }
             | Self::ImportMissing { libraries, .. }
@@ -369,6 +424,16 @@ impl Finding {
             | Self::SymbolMissing { libraries, .. }
             | Self::RuntimeOld { libraries, .. } => libraries,
             _ => &[],
+        }
+    }
+
+    /// What the person is to run.
+    pub fn command(&self) -> Option<&str> {
+        match self {
+            Self::CpuBuild { command, .. }
+            | Self::NoCodeForGpu { command, .. }
+            | Self::BuildTooNewForDriver { command, .. } => Some(command),
+            _ => None,
         }
     }
 

@@ -33,6 +33,12 @@ pub struct Diagnosis {
     pub notes: Vec<Finding>,
     pub need: Option<Need>,
     pub table: Vec<Row>,
+    /// No library can give the environment's first framework a GPU.
+    #[serde(skip)]
+    pub is_hopeless: bool,
+    /// The modules of the frameworks that libraries would mend.
+    #[serde(skip)]
+    pub pending: Vec<String>,
 }
 
 /// Without an environment, only the machine itself is judged.
@@ -44,7 +50,7 @@ pub fn diagnose(
     let mut diagnosis =
         Diagnosis { findings: judge_driver(machine).into_iter().collect(), ..Diagnosis::default() };
     if let Some(environment) = environment {
-        diagnosis.judge(catalog, machine, environment);
+        diagnosis.judge_all(catalog, machine, environment);
     }
     let length = machine.stored.path_length();
     diagnosis.notes.extend((length > DIALOG_LIMIT).then_some(Finding::PathTooLong { length }));
@@ -79,13 +85,36 @@ pub fn diagnose_all<'a>(
 }
 
 impl Diagnosis {
+    fn judge_all(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
+        self.notes.extend(environment::notes(catalog, machine, environment));
+        for (index, view) in environment.views().iter().enumerate() {
+            let mut own = Self::default();
+            own.judge(catalog, machine, view);
+            let has = |cause| own.findings.iter().any(|finding| finding.cause() == cause);
+            let is_hopeless = own.need.is_none() || has("gpu-unsupported");
+            if !is_hopeless && own.findings.iter().any(Finding::is_mended_by_libraries) {
+                self.pending.extend(view.framework.iter().map(|found| found.module.clone()));
+            }
+            // Many packages pull in a CPU build of some framework, and mean to.
+            let came_along = index > 0 && has("cpu-only-build");
+            add_new(if came_along { &mut self.notes } else { &mut self.findings }, own.findings);
+            add_new(&mut self.notes, own.notes);
+            own.table.retain(|row| {
+                !self.table.iter().any(|known| known.name == row.name && known.copies == row.copies)
+            });
+            self.table.extend(own.table);
+            if index == 0 {
+                (self.need, self.is_hopeless) = (own.need, is_hopeless);
+            }
+        }
+    }
+
     fn judge(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
         self.findings.extend(environment::findings(catalog, machine, environment));
-        self.notes.extend(environment::notes(machine, environment));
         let need = match environment
             .framework
             .as_ref()
-            .map(|found| Need::of_installed(catalog, machine.os, found))
+            .map(|found| Need::of_installed(catalog, machine, environment, found))
         {
             Some(Ok(need)) => need,
             Some(Err(finding)) => return self.findings.push(finding),
@@ -94,12 +123,24 @@ impl Diagnosis {
         let target = Target::new(catalog, &machine.driver, &need);
         self.findings.extend(target.build(&catalog.cuda, &need).err());
         self.findings.extend(target.driver(&catalog.cuda, &need.cuda.series()).err());
-        self.table = table::rows(catalog, machine, environment, &need);
+        self.table = if need.brings_own {
+            Vec::new()
+        } else {
+            table::rows(catalog, machine, environment, &need)
+        };
         let judge =
             libraries::Judge { catalog, machine, environment, need: &need, table: &self.table };
         let (findings, notes) = judge.all();
         self.findings.extend(findings);
         self.notes.extend(notes);
         self.need = Some(need);
+    }
+}
+
+pub fn add_new(known: &mut Vec<Finding>, more: Vec<Finding>) {
+    for finding in more {
+        if !known.contains(&finding) {
+            known.push(finding);
+        }
     }
 }

@@ -87,14 +87,17 @@ pub(super) fn rows(
         rows.push(searched("zlibwapi.dll", false));
     }
     let version = environment.framework.as_ref().map(|framework| &framework.version);
-    let runtime = catalog
-        .tensorflow
-        .microsoft_runtime
+    let rules = environment.framework.as_ref().and_then(|found| catalog.framework(&found.module));
+    let runtime = rules
         .iter()
+        .flat_map(|rules| &rules.microsoft_runtime)
         .filter(|(_, since)| machine.os == Os::Windows && version >= Some(since));
     rows.extend(runtime.map(|(name, _)| searched(name, false)));
     rows.extend(need.cupti.iter().map(|name| searched(name, true)));
 
+    let Some(libdevice_since) = rules.and_then(|rules| rules.libdevice_since.as_ref()) else {
+        return rows;
+    };
     let roots = xla_roots(machine, environment, need);
     let below_roots = |name: &str, folders: Vec<PathBuf>| {
         let all = machine.copies(here, name);
@@ -110,11 +113,7 @@ pub(super) fn rows(
         "libdevice.10.bc",
         roots.iter().map(|root| machine.os.join(root, "nvvm/libdevice")).collect(),
     );
-    rows.push(row(
-        "libdevice.10.bc",
-        version < Some(&catalog.tensorflow.libdevice_since),
-        libdevice,
-    ));
+    rows.push(row("libdevice.10.bc", version < Some(libdevice_since), libdevice));
     if need.extras.contains(&Component::Ptxas) {
         let name = if machine.os == Os::Windows { "ptxas.exe" } else { "ptxas" };
         let wired = environment.active_wiring().and_then(|wiring| wiring.tools.clone());
@@ -149,10 +148,10 @@ fn xla_roots(machine: &Machine, environment: &Environment, need: &Need) -> Vec<P
             format!(r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v{}", need.cuda).into(),
         ],
         Os::Linux => {
-            let from_pip = environment
-                .framework
-                .iter()
-                .map(|found| Os::Linux.join(&found.site_packages, "nvidia/cuda_nvcc"));
+            let from_pip = environment.framework.iter().flat_map(|found| {
+                ["cuda_nvcc".to_owned(), format!("cu{}", need.cuda.major())]
+                    .map(|name| Os::Linux.join(&found.site_packages, &format!("nvidia/{name}")))
+            });
             [format!("/usr/local/cuda-{}", need.cuda).into(), "/usr/local/cuda".into()]
                 .into_iter()
                 .chain(from_pip)

@@ -2,9 +2,8 @@
 //! Those made of files are built for real in `tests/lab/test_situations.py`.
 
 use super::*;
-use crate::machine::{
-    Adapter, Driver, DriverState, Framework, Gpu, LibraryGroup, Origin, SearchPaths,
-};
+use crate::frameworks::Framework;
+use crate::machine::{Adapter, Driver, DriverState, Gpu, LibraryGroup, Origin, SearchPaths};
 use crate::os::Os;
 use crate::plan::tests::{cudnn, file, toolkit};
 use crate::version::v;
@@ -18,17 +17,9 @@ pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
     let runtime =
         ["msvcp140.dll", "msvcp140_1.dll"].map(|name| file(SYSTEM32, name, "14.42")).into();
     let framework = Framework {
-        package: "tensorflow-gpu".into(),
-        version: v(tensorflow),
-        site_packages: "site".into(),
-        dist_info: String::new(),
         gpu_build: Some(true),
-        build: None,
-        runpath: vec![],
         requires: vec!["numpy (<2.0,>=1.16.0)".into(), "protobuf (>=3.8.0)".into()],
-        from_conda: false,
-        uses_numpy_aliases: false,
-        toolset: None,
+        ..Framework::new("tensorflow", "tensorflow-gpu", v(tensorflow), "site".as_ref())
     };
     let gpu = Gpu { name: "GeForce".into(), memory_bytes: None, capability: Some(v("7.5")) };
     Machine {
@@ -236,4 +227,38 @@ fn the_route_passes_the_empty_folders_and_stops_at_the_first_copy() {
         Stop::Unsearched(&files[1]),
     ];
     assert_eq!(route(&machine, environment, &table[0]), expected);
+}
+
+fn beside(machine: &mut Machine, module: &str, package: &str, version: &str) {
+    machine.environments[0]
+        .others
+        .push((Framework::new(module, package, v(version), "site".as_ref()), None));
+}
+
+#[test]
+fn a_cpu_build_that_came_along_is_only_a_note() {
+    assert_eq!(usual(|machine| beside(machine, "onnxruntime", "onnxruntime", "1.18.1")), []);
+}
+
+#[test]
+fn frameworks_share_one_plan_where_they_can_and_are_told_apart_where_not() {
+    let catalog = Catalog::built_in().unwrap();
+    for (module, package, version, plans, clashes) in [
+        ("onnxruntime", "onnxruntime-gpu", "1.18.1", 1, false),
+        ("onnxruntime", "onnxruntime-gpu", "1.20.2", 2, false),
+        ("ctranslate2", "ctranslate2", "4.4.0", 2, true),
+        ("cupy", "cupy-cuda12x", "13.6.0", 2, true),
+    ] {
+        let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+        beside(&mut machine, module, package, version);
+        let environment = &machine.environments[0];
+        let needs = Need::of_environment(&catalog, &machine, environment);
+        let notes = diagnose(&catalog, &machine, Some(environment)).notes;
+        assert_eq!(
+            (needs.len(), notes.iter().any(|note| matches!(note, Finding::CannotShare { .. }))),
+            (plans, clashes),
+            "{package} {version}"
+        );
+        assert_eq!(needs[0].as_ref().unwrap().members[0].apart_from == [module], clashes);
+    }
 }

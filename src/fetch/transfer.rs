@@ -48,6 +48,8 @@ pub struct Transfer<'a, 'b> {
     pace: &'a mut Pace,
     line: Line<'b>,
     pieces: VecDeque<Piece>,
+    /// Emptied buffers. A new one costs a page fault for every 4 KB.
+    spare: Vec<Vec<u8>>,
     total: Option<u64>,
     /// 0 until the server has shown that it sends parts.
     connections: usize,
@@ -87,6 +89,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             partial,
             pace,
             pieces: [first].into(),
+            spare: Vec::new(),
             total,
             connections: 0,
             piece_size: SMALLEST_PIECE,
@@ -138,7 +141,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 // Smaller towards the end, so that the connections finish together.
                 let size =
                     self.piece_size.min((total - start) / CONNECTIONS as u64).max(SMALLEST_PIECE);
-                self.pieces.push_back(Piece::new(start, Some(total.min(start + size))));
+                let waiting = self.spare.pop().unwrap_or_default();
+                self.pieces.push_back(Piece {
+                    waiting,
+                    ..Piece::new(start, Some(total.min(start + size)))
+                });
             }
             let Some(piece) = self.pieces.iter_mut().find(|piece| is_idle(piece)) else { break };
             let range = Some((piece.position, piece.end)).filter(|range| *range != (0, None));
@@ -274,9 +281,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
             .front()
             .is_some_and(|first| first.is_whole() && first.connection.is_none())
         {
-            self.pieces.pop_front();
+            self.spare.extend(self.pieces.pop_front().map(|done| done.waiting));
             if let Some(next) = self.pieces.front_mut() {
-                self.partial.append(&std::mem::take(&mut next.waiting))?;
+                self.partial.append(&next.waiting)?;
+                next.waiting.clear();
             }
         }
         Ok(())

@@ -32,7 +32,7 @@ pub enum Page {
 pub enum Choice {
     /// An index into the machine's environments.
     Environment(usize),
-    /// A requirement, such as `tensorflow==2.10`.
+    /// A requirement, as pip takes it.
     Framework(String),
     Cuda(Version),
 }

@@ -38,16 +38,21 @@ impl Wizard {
         match choice {
             Choice::Environment(index) => {
                 let machine = self.machine.as_ref()?;
-                let framework = machine.environments.get(*index)?.framework.as_ref()?;
-                Some(Need::of_installed(catalog, machine.os, framework))
+                self.job.next_need(machine, machine.environments.get(*index)?)
             }
-            Choice::Framework(requirement) => {
-                Need::of_requirement(catalog, Os::HOST, requirement).ok()
-            }
+            Choice::Framework(requirement) => Need::of_requirement_on(
+                catalog,
+                Os::HOST,
+                &self.machine.as_ref()?.driver,
+                requirement,
+            )
+            .ok(),
             Choice::Cuda(release) => {
                 let cudnn =
                     catalog.newest_cudnn(Os::HOST, release).map(|version| version.shortened(1));
-                Need::of_release(catalog, Os::HOST, release, cudnn.as_ref()).ok().map(Ok)
+                let mut need = Need::of_release(catalog, Os::HOST, release, cudnn.as_ref()).ok()?;
+                need.extras.push(Component::Nvcc);
+                Some(Ok(need))
             }
         }
     }
@@ -75,7 +80,7 @@ impl Wizard {
                 Some(_) => None,
                 None => job.shortage(machine, &order, &self.stock),
             };
-            let grid = Grid::new(&job.catalog, machine.os, &machine.driver);
+            let grid = Grid::new(&job.catalog, &machine.driver, &order.need);
             let is_short = problem.as_ref().is_some_and(Error::is_want_of_files);
             let wanted =
                 if is_short { job.wanted(machine, &order, &self.stock, None) } else { Vec::new() };
@@ -174,14 +179,25 @@ impl Wizard {
     /// A repair looks again for what is left. So does a set-up that has more than libraries to mend.
     pub(super) fn after_install(&mut self) {
         let subject = self.machine.as_ref().zip(self.environment());
-        let mends = subject
-            .map(|(machine, environment)| self.job.repair(machine, environment).mends)
+        let repair = subject
+            .map(|(machine, environment)| self.job.repair(machine, environment))
             .unwrap_or_default();
+        // The snapshot is from before the work, so it names the frameworks just served too.
+        let served = self.work.plan.iter().flat_map(|plan| &plan.need.members);
+        let others_wait = repair
+            .diagnosis
+            .pending
+            .iter()
+            .any(|module| served.clone().all(|member| member.module != *module));
         if self.repairing
-            || mends.iter().any(|mend| !mend.is_optional() && mend.kind != MendKind::Libraries)
+            || others_wait
+            || repair
+                .mends
+                .iter()
+                .any(|mend| !mend.is_optional() && mend.kind != MendKind::Libraries)
         {
             // Wiring a second time would change nothing.
-            self.repair.skipped.push(MendKind::Libraries);
+            self.repair.skipped.extend((!others_wait).then_some(MendKind::Libraries));
             (self.page, self.repairing) = (Page::Repair, true);
             self.change(self.environment().map(|found| found.location().to_owned()), |_, _| {
                 Ok(None)

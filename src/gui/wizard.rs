@@ -25,6 +25,7 @@ use crate::install::keep::Kept;
 use crate::job::{Job, Stock};
 use crate::machine::{Environment, Machine, Scope};
 use crate::os::Os;
+use crate::plan::choices::Span;
 use crate::progress::{Control, Progress};
 use crate::support::{Activity, SupportLog};
 use crate::text::{Language, Text};
@@ -77,6 +78,8 @@ pub struct Wizard {
     pub title: String,
     closing: bool,
     pub unticked: Vec<Component>,
+    /// Which releases this machine can run. Filled when they are first shown.
+    pub spans: Vec<Span>,
     pub context: Context,
 }
 
@@ -115,7 +118,8 @@ impl Wizard {
             tasks: Tasks::default(),
             title: String::new(),
             closing: false,
-            unticked: Vec::new(),
+            unticked: vec![Component::Nvcc],
+            spans: Vec::new(),
             context,
         };
         wizard.apply(Command::LookAgain);
@@ -304,6 +308,7 @@ impl Wizard {
                 .position(|e| e.framework.is_some())
                 .map(Choice::Environment);
             self.machine = Some(machine);
+            self.spans.clear();
             self.choose_from_log();
         }
         if let Some(environment) = task::poll(&mut self.tasks.open, drop).transpose()? {

@@ -111,8 +111,7 @@ fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
 /// The `site-packages` folders whose wiring points into a set.
 pub fn sites_using(entries: &[Entry], set: &Path) -> Vec<PathBuf> {
     let sites: BTreeSet<_> = wirings(entries).map(|(site, _)| site).collect();
-    let uses_it =
-        |site: &&PathBuf| Wiring::read(site).ok().flatten().is_some_and(|wiring| wiring.uses(set));
+    let uses_it = |site: &&PathBuf| Wiring::read_all(site).iter().any(|wiring| wiring.uses(set));
     sites.into_iter().filter(uses_it).cloned().collect()
 }
 
@@ -143,6 +142,7 @@ impl Journal {
     pub fn open(home: &Home, program: &Path, progress: &Progress) -> Result<Self> {
         let journal = Self { _lock: home.lock()?, home: home.clone(), program: program.to_owned() };
         for (_, path) in entry_files(home).iter().rev() {
+            let _ = fs::remove_file(files::scratch_twin(path));
             match files::read_versioned::<Entry>(path, FORMAT) {
                 Ok(entry) if entry.is_unfinished() && entry.needs_the_person() => {
                     journal.save(&Entry { state: State::Done, ..entry })?;
@@ -225,7 +225,7 @@ impl Journal {
             let request = Request { step: step.clone(), revert: true };
             match request.perform() {
                 // What we were denied and no administrator did, never happened.
-                Err(Error::Denied { .. })
+                Err(Error::Denied { .. } | Error::ReadOnly { .. })
                     if state == State::Open && !elevated && step.may_be_elevated() => {}
                 Err(Error::Denied { .. }) if step.may_be_elevated() => {
                     self.elevate(&request, progress)?

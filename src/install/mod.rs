@@ -34,14 +34,21 @@ pub fn wire(
     temp: Option<PathBuf>,
 ) -> Result<()> {
     temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
-    let wiring =
-        Wiring::for_plan(catalog, plan, environment).map(|wiring| Wiring { temp, ..wiring });
-    rewire(transaction, &environment.site_packages, wiring)
+    plan.need.members.iter().try_for_each(|member| {
+        let wiring = Wiring::for_plan(catalog, plan, environment, member)
+            .map(|wiring| Wiring { temp: temp.clone(), ..wiring });
+        rewire(transaction, &environment.site_packages, &member.module, wiring)
+    })
 }
 
-pub fn rewire(transaction: &mut Transaction, site: &Path, after: Option<Wiring>) -> Result<()> {
-    let before = Wiring::read_or_none(site)?;
-    if before == after && wiring::is_whole(site) == after.is_some() {
+fn rewire(
+    transaction: &mut Transaction,
+    site: &Path,
+    module: &str,
+    after: Option<Wiring>,
+) -> Result<()> {
+    let before = Wiring::read_or_none(site, module)?;
+    if before == after && after.as_ref().is_none_or(|wiring| wiring.is_whole(site)) {
         return Ok(());
     }
     let (before, after) = (before.map(Box::new), after.map(Box::new));
@@ -53,7 +60,12 @@ pub fn remove(journal: &Journal, set: &InstalledSet, progress: &Progress) -> Res
     store::ensure_unused(&set.path)?;
     let sites = journal.sites_using(&set.path);
     journal.transact(Action::Remove { set: set.name() }, progress, |transaction| {
-        sites.iter().try_for_each(|site| rewire(transaction, site, None))
+        let wirings = sites
+            .iter()
+            .flat_map(|site| Wiring::read_all(site).into_iter().map(move |wiring| (site, wiring)));
+        wirings
+            .filter(|(_, wiring)| wiring.uses(&set.path))
+            .try_for_each(|(site, wiring)| rewire(transaction, site, &wiring.module, None))
     })?;
     store::delete(&set.path)?;
     Ok(sites)

@@ -15,7 +15,7 @@ use crate::progress::Control;
 use crate::version::Version;
 use crate::{files, worker};
 
-/// TensorFlow is half a gigabyte, and lines are slow.
+/// A framework is half a gigabyte, and lines are slow.
 const TIME_LIMIT: Duration = Duration::from_secs(4 * 3600);
 
 const NO_INDEX: &str = "--no-index";

@@ -135,7 +135,9 @@ impl Step {
                 }
                 files::rename(staging, path)
             }
-            Self::Wiring { site, after, .. } => wiring::write(site, after.as_deref()),
+            Self::Wiring { site, before, after } => {
+                wiring::replace(site, before.as_deref(), after.as_deref())
+            }
             Self::MoveAside { path, aside } => aside::relocate(path, aside),
             Self::Copy { from, path, aside, .. } => {
                 aside
@@ -184,7 +186,9 @@ impl Step {
                 if *replaces_empty_folder { fs::create_dir_all(path).at(path) } else { Ok(()) }
             }
             Self::Wiring { site, .. } if !site.is_dir() => Ok(()),
-            Self::Wiring { site, before, .. } => wiring::write(site, before.as_deref()),
+            Self::Wiring { site, before, after } => {
+                wiring::replace(site, after.as_deref(), before.as_deref())
+            }
             Self::MoveAside { path, aside } | Self::Copy { path, aside: Some(aside), .. } => {
                 aside::bring_back(aside, path)
             }
@@ -251,7 +255,10 @@ impl Step {
         match self {
             Self::Folder { .. } | Self::Staging { .. } | Self::Uninstall { .. } => Standing::Gone,
             Self::Set { path, .. } => judge(store::open(path).is_none(), true),
-            Self::Wiring { site, after, .. } => match Wiring::read(site) {
+            Self::Wiring { site, before, after } => match Wiring::read(
+                site,
+                after.iter().chain(before).next().map_or("", |wiring| &wiring.module),
+            ) {
                 Ok(now) if site.is_dir() && now.as_ref() == after.as_deref() => Standing::InEffect,
                 now => judge(now == Ok(None), false),
             },
@@ -295,8 +302,16 @@ impl Step {
         let same_name =
             |path: &Path, other: &Path| other.is_absolute() && file_name(path) == file_name(other);
         match self {
-            Self::Wiring { site, .. } => {
-                site.is_absolute() && matches!(file_name(site), "site-packages" | "dist-packages")
+            Self::Wiring { site, before, after } => {
+                let is_known = |wiring: &Wiring| {
+                    !wiring.by_launcher
+                        && crate::frameworks::all()
+                            .iter()
+                            .any(|rules| rules.module == wiring.module)
+                };
+                before.iter().chain(after).all(|wiring| is_known(wiring))
+                    && site.is_absolute()
+                    && matches!(file_name(site), "site-packages" | "dist-packages")
             }
             Self::MoveAside { path, aside } if release_of_folder(path).is_some() => {
                 path.is_absolute()

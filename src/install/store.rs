@@ -60,6 +60,7 @@ impl InstalledSet {
                 .required()
                 .iter()
                 .all(|c| components.contains(c) || combination.lacks.contains(c))
+            && (components.contains(&Component::Nvcc) || !need.extras.contains(&Component::Nvcc))
             && files.keys().all(on_disk)
     }
 
@@ -101,7 +102,7 @@ pub fn borrowed(
     own: &[InstalledSet],
 ) -> Vec<InstalledSet> {
     let wired =
-        environments.iter().flat_map(|found| &found.wiring).flat_map(|wiring| &wiring.folders);
+        environments.iter().flat_map(Environment::wirings).flat_map(|wiring| &wiring.folders);
     let wired = wired.filter_map(|folder| Some(folder.parent()?.to_owned()));
     let paths: BTreeSet<_> =
         home.shared_store().iter().flat_map(|store| children(store)).chain(wired).collect();
@@ -185,6 +186,10 @@ pub fn create(
         files.insert(LIBDEVICE.to_owned(), fs::copy(&loose.path, &copy).at(&loose.path)?);
     }
     ensure_complete(catalog, plan, &staging)?;
+    #[cfg(unix)]
+    if plan.need.framework.is_none() {
+        files.extend(link_for_builds(&staging, combination.take_of(Component::Nvcc).is_some())?);
+    }
 
     let manifest = files::to_json(&describe(combination, files))?;
     files::write_atomically(&staging.join(MANIFEST), manifest.as_bytes())?;
@@ -226,6 +231,29 @@ fn unpack_arrivals(
     } else {
         Ok(unpacked.into_iter().flatten().collect())
     }
+}
+
+/// A linker asks for `libcublas.so`, which wheels leave out, and nvcc looks into `lib64`.
+#[cfg(unix)]
+fn link_for_builds(staging: &Path, has_nvcc: bool) -> Result<Vec<(String, u64)>> {
+    let plain = |path: &PathBuf| {
+        Some((
+            format!("lib/{}.so", file_name(path).split_once(".so.")?.0),
+            file_name(path).to_owned(),
+        ))
+    };
+    let libraries = children(&staging.join("lib"));
+    let mut made = Vec::new();
+    for (name, target) in
+        libraries.iter().filter_map(plain).chain(has_nvcc.then(|| ("lib64".into(), "lib".into())))
+    {
+        let link = staging.join(&name);
+        if link.symlink_metadata().is_err() {
+            std::os::unix::fs::symlink(target, &link).at(&link)?;
+            made.push((name, 0));
+        }
+    }
+    Ok(made)
 }
 
 fn ensure_complete(catalog: &Catalog, plan: &Plan, staging: &Path) -> Result<()> {
@@ -275,13 +303,16 @@ pub(super) fn ensure_unused(set: &Path) -> Result<()> {
 
 /// Deletes what cudafit put there. Whatever the person has added stays, with its folders.
 pub(super) fn delete(path: &Path) -> Result<()> {
-    let Some(set) = open(path) else { return Ok(()) };
-    for name in set.manifest.files.keys().filter(|name| unpack::plain_parts(name).is_some()) {
-        files::remove_file(&Os::HOST.join(path, name))?;
+    if let Some(set) = open(path) {
+        for name in set.manifest.files.keys().filter(|name| unpack::plain_parts(name).is_some()) {
+            files::remove_file(&Os::HOST.join(path, name))?;
+        }
+        for entry in walkdir::WalkDir::new(path).contents_first(true).into_iter().flatten() {
+            let _ = fs::remove_dir(entry.path());
+        }
+        // Last, so that a run that is cut short knows what is left to do.
+        files::remove_file(&path.join(MANIFEST))?;
     }
-    files::remove_file(&path.join(MANIFEST))?;
-    for entry in walkdir::WalkDir::new(path).contents_first(true).into_iter().flatten() {
-        let _ = fs::remove_dir(entry.path());
-    }
+    let _ = fs::remove_dir(path);
     Ok(())
 }

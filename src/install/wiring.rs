@@ -11,21 +11,24 @@ use crate::error::{At, Error, Result};
 use crate::files::{self, file_name};
 use crate::machine::{Environment, LibraryGroup, Origin};
 use crate::os::Os;
-use crate::plan::Plan;
+use crate::plan::{Member, Plan};
+use crate::shell;
 
 const FORMAT: u32 = 1;
 const PACKAGE: &str = "_cudafit";
 const STARTER: (&str, &str) = ("cudafit.pth", include_str!("../../assets/python/cudafit.pth"));
-const MODULES: [(&str, &str); 2] = [
+const MODULES: [(&str, &str); 3] = [
+    ("alias.py", include_str!("../../assets/python/_cudafit/alias.py")),
     ("wire.py", include_str!("../../assets/python/_cudafit/wire.py")),
     ("__init__.py", include_str!("../../assets/python/_cudafit/__init__.py")),
 ];
-/// The data file is named for the module whose import sets it off.
-const DATA: &str = "tensorflow.json";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Wiring {
     pub format: u32,
+    /// The module whose import sets it off. The data file is named for it.
+    #[serde(default = "crate::frameworks::first_module")]
+    pub module: String,
     /// The `site-packages` that it was written for. A clone of the environment has another.
     pub site: PathBuf,
     /// The framework's metadata folder. Once that is gone, the wiring stands down.
@@ -41,6 +44,17 @@ pub struct Wiring {
     /// For TEMP and TMP, where the person's own folder has a name that ptxas cannot open.
     #[serde(default)]
     pub temp: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cuda_path: Option<PathBuf>,
+    /// Whether each library must answer to its name without a number too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub plain_names: bool,
+    /// It stands down in a process that has imported one of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub apart_from: Vec<String>,
+    /// For a program, which `dist_info` then names: a script starts it, and there is no `.pth` file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_launcher: bool,
     /// Found when it is read, and kept only in snapshots.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub files_are_gone: bool,
@@ -53,12 +67,16 @@ impl PartialEq for Wiring {
 }
 
 impl Wiring {
-    /// The plan's set must exist by now. `None` for an environment without a framework.
+    /// The plan's set must exist by now. `None` where there is nothing to point at.
     pub(super) fn for_plan(
         catalog: &Catalog,
         plan: &Plan,
         environment: &Environment,
+        member: &Member,
     ) -> Option<Self> {
+        let framework = environment
+            .frameworks()
+            .find(|found| found.module == member.module && !plan.need.brings_own)?;
         let (combination, os) = (&plan.combination, Os::HOST);
         let in_set = |relative: &str| {
             plan.set.as_ref().map(|set| os.join(set, relative)).filter(|p| p.exists())
@@ -79,11 +97,16 @@ impl Wiring {
 
         let reusing = combination.reused.iter().map(|reuse| reuse.component);
         let mut components: Vec<_> = combination.taken().into_iter().chain(reusing).collect();
+        components.retain(|component| member.components.contains(component));
         components.sort();
         let mut wiring = Self {
             format: FORMAT,
             site: environment.site_packages.clone(),
-            dist_info: environment.framework.as_ref()?.dist_info.clone(),
+            module: member.module.clone(),
+            dist_info: framework.dist_info.clone(),
+            plain_names: member.plain_names,
+            apart_from: member.apart_from.clone(),
+            by_launcher: environment.program.is_some(),
             folders: in_set(os.library_folder()).into_iter().collect(),
             ..Self::default()
         };
@@ -99,9 +122,31 @@ impl Wiring {
                     plan.need.cupti.as_ref().is_some_and(|name| os.same_name(name, file_name(file)))
                 });
             }
+            if component == Component::Nvrtc {
+                // It loads these by name when it first compiles.
+                let beside = files
+                    .first()
+                    .and_then(|file| file.parent())
+                    .map(files::children)
+                    .unwrap_or_default();
+                let is_builtins = |file: &PathBuf| {
+                    file_name(file).contains("nvrtc-builtins") && !files.contains(file)
+                };
+                let builtins: Vec<_> = beside.into_iter().filter(is_builtins).collect();
+                files.extend(builtins);
+                files.retain(|file| !file_name(file).contains(".alt"));
+            }
             wiring.libraries.extend((!files.is_empty()).then_some(files));
         }
         let first_reused = |component| reused(component).and_then(|reuse| reuse.files.first());
+        let own_headers = in_set("include/cuda_runtime.h").and(plan.set.clone());
+        wiring.cuda_path = first_reused(Component::Cudart)
+            .and_then(|file| file.cuda_root.clone())
+            .or(own_headers)
+            .filter(|_| member.headers);
+        if !member.components.iter().any(|component| component.is_compiler_tool()) {
+            return Some(wiring);
+        }
         let own_tools =
             || in_set("bin").filter(|_| combination.take_of(Component::Ptxas).is_some());
         wiring.tools =
@@ -111,19 +156,48 @@ impl Wiring {
         Some(wiring)
     }
 
-    pub fn read(site: &Path) -> Result<Option<Self>> {
-        let data = site.join(PACKAGE).join(DATA);
-        if !data.exists() || !site.join(STARTER.0).exists() {
+    pub fn read(site: &Path, module: &str) -> Result<Option<Self>> {
+        let data = data_file(site, module);
+        if !data.exists() {
             return Ok(None);
         }
         let wiring: Self = files::read_versioned(&data, FORMAT)?;
-        let files_are_gone = !wiring.files().all(Path::exists);
-        Ok(Some(Self { files_are_gone, ..wiring }))
+        let (files_are_gone, starts) =
+            (!wiring.files().all(Path::exists), wiring.starter(site).0.exists());
+        Ok(starts.then_some(Self { files_are_gone, ..wiring }))
+    }
+
+    pub fn read_all(site: &Path) -> Vec<Self> {
+        modules_in(site).iter().filter_map(|module| Self::read(site, module).ok()?).collect()
+    }
+
+    /// The file that sets it off, and that file's text.
+    pub fn starter(&self, site: &Path) -> (PathBuf, String) {
+        if !self.by_launcher {
+            return (site.join(STARTER.0), STARTER.1.to_owned());
+        }
+        let (name, text) = shell::launcher(file_name(self.dist_info.as_ref()), &self.folders);
+        (site.join(name), text)
+    }
+
+    fn code(&self, site: &Path) -> Vec<(PathBuf, String)> {
+        let modules = MODULES.iter().filter(|_| !self.by_launcher);
+        modules
+            .map(|(name, text)| (site.join(PACKAGE).join(name), (*text).to_owned()))
+            .chain([self.starter(site)])
+            .collect()
+    }
+
+    /// Whether its code is there, and is this version's.
+    pub(super) fn is_whole(&self, site: &Path) -> bool {
+        self.code(site)
+            .iter()
+            .all(|(path, text)| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
     }
 
     /// Damaged wiring is ours to replace; that of a later cudafit is not.
-    pub(super) fn read_or_none(site: &Path) -> Result<Option<Self>> {
-        match Self::read(site) {
+    pub(super) fn read_or_none(site: &Path, module: &str) -> Result<Option<Self>> {
+        match Self::read(site, module) {
             Err(Error::BadFile { .. }) => Ok(None),
             read => read,
         }
@@ -138,6 +212,7 @@ impl Wiring {
             .iter()
             .chain(&self.tools)
             .chain(&self.xla_root)
+            .chain(&self.cuda_path)
             .any(|folder| folder.starts_with(set))
     }
 
@@ -152,28 +227,44 @@ impl Wiring {
     }
 }
 
-/// Whether the code is there, and is this version's.
-pub(super) fn is_whole(site: &Path) -> bool {
-    let holds = |folder: &Path, (name, text): (&str, &str)| {
-        fs::read(folder.join(name)).is_ok_and(|b| b == text.as_bytes())
-    };
-    holds(site, STARTER) && MODULES.into_iter().all(|module| holds(&site.join(PACKAGE), module))
+fn data_file(site: &Path, module: &str) -> PathBuf {
+    site.join(PACKAGE).join(format!("{module}.json"))
 }
 
-/// The `.pth` file comes last and goes first, so Python starts whenever this is cut short.
-pub(super) fn write(site: &Path, wiring: Option<&Wiring>) -> Result<()> {
-    let (package, starter) = (site.join(PACKAGE), site.join(STARTER.0));
-    let Some(wiring) = wiring else {
-        files::remove_file(&starter)?;
-        files::remove_file(&files::scratch_twin(&starter))?;
-        return files::remove_tree(&package);
-    };
-    fs::create_dir_all(&package).at(&package)?;
-    files::write_atomically(&package.join(DATA), wiring.stored()?.as_bytes())?;
-    for (name, text) in MODULES {
-        files::write_atomically(&package.join(name), text.as_bytes())?;
+fn modules_in(site: &Path) -> Vec<String> {
+    let module = |path: &PathBuf| Some(file_name(path).strip_suffix(".json")?.to_owned());
+    files::children(&site.join(PACKAGE)).iter().filter_map(module).collect()
+}
+
+/// Puts one wiring in the place of another. The `.pth` file comes last and goes first, so Python
+/// starts whenever this is cut short.
+pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -> Result<()> {
+    let package = site.join(PACKAGE);
+    if let Some(old) =
+        old.filter(|old| new.is_none_or(|new| new.starter(site).0 != old.starter(site).0))
+    {
+        let (starter, data) = (old.starter(site).0, data_file(site, &old.module));
+        let is_last = modules_in(site).iter().all(|module| *module == old.module);
+        let file = if is_last { starter } else { data };
+        files::remove_file(&file)?;
+        files::remove_file(&files::scratch_twin(&file))?;
+        if is_last {
+            files::remove_tree(&package)?;
+        }
     }
-    files::write_atomically(&starter, STARTER.1.as_bytes())
+    let Some(new) = new else { return Ok(()) };
+    fs::create_dir_all(&package).at(&package)?;
+    files::write_atomically(&data_file(site, &new.module), new.stored()?.as_bytes())?;
+    new.code(site)
+        .iter()
+        .try_for_each(|(path, text)| files::write_atomically(path, text.as_bytes()))?;
+    #[cfg(unix)]
+    if new.by_launcher {
+        let launcher = new.starter(site).0;
+        fs::set_permissions(&launcher, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .at(&launcher)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -185,20 +276,25 @@ mod tests {
         let site = tempfile::tempdir().unwrap();
         let wiring = Wiring {
             format: FORMAT,
+            module: "one".into(),
             folders: vec![r"D:\深度 学习\𠮷\bin".into()],
             ..Wiring::default()
         };
-        write(site.path(), Some(&wiring)).unwrap();
+        replace(site.path(), None, Some(&wiring)).unwrap();
         let written: Vec<_> = walkdir::WalkDir::new(site.path())
             .into_iter()
             .flatten()
             .flat_map(|e| fs::read(e.path()))
             .collect();
-        assert_eq!(written.len(), 4);
+        assert_eq!(written.len(), 5);
         assert!(written.iter().all(|bytes| bytes.is_ascii()));
-        assert_eq!(Wiring::read(site.path()).unwrap().unwrap().folders, wiring.folders);
+        assert_eq!(Wiring::read(site.path(), "one").unwrap().unwrap().folders, wiring.folders);
 
-        write(site.path(), None).unwrap();
+        let second = Wiring { module: "two".into(), ..wiring.clone() };
+        replace(site.path(), None, Some(&second)).unwrap();
+        replace(site.path(), Some(&wiring), None).unwrap();
+        assert!(second.is_whole(site.path()) && Wiring::read_all(site.path()) == [second.clone()]);
+        replace(site.path(), Some(&second), None).unwrap();
         assert_eq!(files::children(site.path()), [] as [PathBuf; 0]);
     }
 }

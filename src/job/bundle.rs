@@ -57,7 +57,7 @@ impl Job {
         let (environment, diagnosis) =
             diagnose_all(&self.catalog, machine, log.chosen).swap_remove(0);
         let environment = environment.ok_or(Error::NothingToBundle)?;
-        let framework = environment.framework.as_ref().ok_or(Error::NothingToBundle)?;
+        let need = self.next_need(machine, environment).ok_or(Error::NothingToBundle)?;
         let mut packages = Vec::new();
         for finding in diagnosis.findings {
             if let Finding::PackageConflict { package, version, requirement } = finding {
@@ -65,7 +65,7 @@ impl Job {
                 packages.extend([requirement, format!("{package}=={version}")]);
             }
         }
-        Ok(Need::of_installed(&self.catalog, machine.os, framework).map(|need| Recipient {
+        Ok(need.map(|need| Recipient {
             machine: machine.clone(),
             need,
             environment: Some(environment.clone()),

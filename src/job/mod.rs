@@ -81,7 +81,8 @@ impl Order {
             Destination::Store(store) => store.clone(),
             Destination::Exactly(_) | Destination::Bundle(_) => home.default_store(),
         };
-        let own = crate::machine::variable("TEMP").filter(|_| cfg!(windows))?;
+        let own =
+            crate::machine::variable("TEMP").filter(|_| cfg!(windows) && !self.need.brings_own)?;
         Some(wired.unwrap_or_else(|| store.join("temp")))
             .filter(|folder| is_plain(folder) && !own.is_ascii())
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Job;
 use crate::catalog::Component;
-use crate::diagnose::{Diagnosis, diagnose};
+use crate::diagnose::{Diagnosis, Finding, diagnose};
 use crate::error::{Error, Result, shown};
 use crate::fetch::Cache;
 use crate::files::{self, file_name};
@@ -13,7 +13,7 @@ use crate::install::{Step, store};
 use crate::machine::clutter::Clutter;
 use crate::machine::{Environment, Machine, Origin, Scope};
 use crate::os::Os;
-use crate::plan::{Cleaning, Mend, MendKind, Mender, new_environment};
+use crate::plan::{Cleaning, Mend, MendKind, Mender, Need, new_environment};
 use crate::progress::{Event, Progress};
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Repair {
     pub mends: Vec<Mend>,
     /// False until every bad file has a genuine one in its place.
     may_move_aside: bool,
-    /// No library can help, and a later TensorFlow could.
+    /// No library can help, and another release of the framework could.
     pub wants_another_framework: bool,
 }
 
@@ -55,6 +55,27 @@ impl Job {
         Repair { diagnosis, mends, may_move_aside, wants_another_framework }
     }
 
+    /// What to plan for next: frameworks that lack libraries, or else the first.
+    pub fn next_need(
+        &self,
+        machine: &Machine,
+        environment: &Environment,
+    ) -> Option<Result<Need, Finding>> {
+        let mut needs = Need::of_environment(&self.catalog, machine, environment);
+        let pending = if needs.len() > 1 {
+            diagnose(&self.catalog, machine, Some(environment)).pending
+        } else {
+            Vec::new()
+        };
+        let is_pending = |need: &Result<Need, Finding>| {
+            need.iter()
+                .flat_map(|need| &need.members)
+                .any(|member| pending.contains(&member.module))
+        };
+        let next = needs.iter().position(is_pending).unwrap_or(0);
+        (next < needs.len()).then(|| needs.swap_remove(next))
+    }
+
     /// `folder` defaults to a new one beside the sets.
     pub fn new_environment(
         &self,
@@ -62,12 +83,14 @@ impl Job {
         folder: Option<&Path>,
         jupyter: bool,
     ) -> Result<Mend> {
+        let (_, fallback) =
+            self.catalog.fallback().ok_or_else(|| Error::internal("no fallback"))?;
         let beside_sets = || {
             let numbered = (1..).map(|n| {
                 self.home.default_store().join(if n == 1 {
-                    "tf-gpu".into()
+                    fallback.folder.clone()
                 } else {
-                    format!("tf-gpu-{n}")
+                    format!("{}-{n}", fallback.folder)
                 })
             });
             numbered.into_iter().find(|path| !path.exists()).unwrap_or_default()
@@ -77,7 +100,7 @@ impl Job {
             .map(PathBuf::from)
             .or_else(|| Some(dirs::data_dir()?.join("jupyter")));
         let kernels = data.filter(|_| jupyter).map(|data| data.join("kernels"));
-        let python = self.catalog.tensorflow.fallback.python.to_string();
+        let python = fallback.python.to_string();
         new_environment(&self.catalog, machine, &path, kernels.as_deref())
             .ok_or(Error::NoTool { python })
     }

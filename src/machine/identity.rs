@@ -55,6 +55,15 @@ impl Identity {
         Some(identity)
     }
 
+    /// The family of the cuBLAS that a binary loads by name.
+    pub fn cublas_named_in(path: &Path) -> Option<Version> {
+        let cache = ReadCache::new(File::open(path).ok()?);
+        let file = object::File::parse(&cache).ok()?;
+        let strings = section_range(&file, ".rdata").or_else(|| section_range(&file, ".rodata"))?;
+        drop(file);
+        scan_for_cublas(cache.into_inner(), strings)
+    }
+
     /// The name that it was built under, if that is another release's or another library's.
     pub fn renamed_from(&self, name: &str) -> Option<&str> {
         // Some genuine files, such as nvrtc-builtins, leave the release out of their own name.

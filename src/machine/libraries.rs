@@ -42,8 +42,9 @@ pub struct LibraryGroup {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
-    /// PyTorch's own copies, which share a process with whatever else is imported.
-    Torch,
+    /// A framework's own copies, which share a process with whatever else is imported.
+    #[serde(rename = "torch")]
+    Bundled,
     Set,
     Conda,
     Pip,
@@ -65,6 +66,12 @@ pub struct LibraryFile {
     pub identity: Option<Identity>,
     /// For libdevice: the folder to give XLA, if the file lies where XLA looks.
     pub xla_root: Option<PathBuf>,
+    /// For the runtime: the folder to give as `CUDA_PATH`, if that has its headers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cuda_root: Option<PathBuf>,
+    /// Whether it is there under its name without a number too, as a linker wants it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_plain_name: bool,
 }
 
 impl LibraryFile {
@@ -109,7 +116,14 @@ impl LibraryFile {
         }
         let xla_root = folder.ancestors().nth(2).filter(|_| folder.ends_with("nvvm/libdevice"));
         let xla_root = xla_root.map(Path::to_owned);
+        let has_headers = |root: &&Path| {
+            component == Some(Component::Cudart) && root.join("include/cuda_runtime.h").is_file()
+        };
         Some(Self {
+            cuda_root: folder.ancestors().skip(1).take(2).find(has_headers).map(Path::to_owned),
+            has_plain_name: name
+                .split_once(".so.")
+                .is_some_and(|(stem, _)| folder.join(format!("{stem}.so")).exists()),
             bytes: path.metadata().ok()?.len(),
             name,
             path,
@@ -153,7 +167,10 @@ impl LibraryGroup {
     }
 
     pub fn read_toolkit(origin: Origin, root: &Path) -> Option<Self> {
-        Self::read(origin, root, &TOOLKIT_FOLDERS.map(|folder| Os::HOST.join(root, folder)))
+        let mut folders = TOOLKIT_FOLDERS.map(|folder| Os::HOST.join(root, folder)).to_vec();
+        // In a set with nvcc, lib64 is another name for lib.
+        folders.retain(|folder| origin != Origin::Set || !folder.is_symlink());
+        Self::read(origin, root, &folders)
     }
 
     fn read_set(set: &InstalledSet) -> Option<Self> {

@@ -22,7 +22,7 @@ pub use driver::{Driver, DriverState, Gpu, StandIn};
 pub use hardware::Adapter;
 pub use identity::Identity;
 pub use libraries::{ASIDE_SUFFIX, LibraryFile, LibraryGroup, Origin, toolkit_roots};
-pub use python::{Environment, EnvironmentKind, Framework};
+pub use python::{Environment, EnvironmentKind};
 pub use search::{SearchPaths, variable};
 pub use symbols::MissingSymbol;
 use variables::StoredVariables;

@@ -38,9 +38,14 @@ impl SearchPaths {
     /// Windows also searches the current folder, before PATH. That one cannot be known here.
     pub fn order(&self, os: Os, environment: Option<&Environment>) -> Vec<PathBuf> {
         let mut order = Vec::new();
+        let own = environment
+            .iter()
+            .flat_map(|found| &found.framework)
+            .flat_map(|found| found.runpath.clone());
         match os {
             Os::Windows => {
                 order.extend(environment.and_then(|found| found.program_folder.clone()));
+                order.extend(own.clone());
                 let packaged = environment.is_some_and(|found| found.packaged);
                 order.extend(self.system.iter().take(if packaged { 1 } else { 3 }).cloned());
                 if !packaged {
@@ -51,8 +56,7 @@ impl SearchPaths {
             }
             Os::Linux => {
                 order.extend(self.library_path.clone());
-                let framework = environment.and_then(|found| found.framework.as_ref());
-                order.extend(framework.iter().flat_map(|framework| framework.runpath.clone()));
+                order.extend(own);
                 order.extend(self.system.clone());
             }
         }

@@ -31,7 +31,12 @@ pub(super) fn record_missing(machine: &mut Machine) {
                 .clone()?;
             Some(MissingSymbol { user: pair.0, provider: pair.1, symbol })
         };
-        links(machine, environment).into_iter().filter_map(missing).collect()
+        environment
+            .views()
+            .iter()
+            .flat_map(|view| links(machine, view))
+            .filter_map(missing)
+            .collect()
     };
     let found: Vec<_> = machine.environments.iter().map(&mut missing_in).collect();
     for (environment, missing) in machine.environments.iter_mut().zip(found) {

@@ -3,16 +3,20 @@
 use std::cmp::Reverse;
 
 use super::{Planner, Take};
-use crate::catalog::{Archive, Component, SourceKind, Zlib};
+use crate::catalog::{Archive, Component, Layout, SourceKind, Zlib};
 use crate::diagnose::Finding;
+use crate::os::Os;
 use crate::version::Version;
 
 impl Planner<'_> {
     fn offered(&self, component: Component) -> impl Iterator<Item = &Archive> {
+        // Windows links against import libraries, which wheels leave out.
+        let links = self.need.os == Os::Windows && self.need.extras.contains(&Component::Nvcc);
         self.catalog.archives.iter().filter(move |archive| {
             archive.os == self.need.os
                 && archive.provides.contains(&component)
                 && self.supply.offers(archive)
+                && !(links && archive.layout == Layout::Wheel)
         })
     }
 
@@ -35,6 +39,7 @@ impl Planner<'_> {
                 archive: archive.clone(),
                 components: vec![component],
                 at_hand: self.supply.has_at_hand(archive),
+                is_lean: self.need.framework.is_some(),
             }),
         }
     }

@@ -111,16 +111,15 @@ impl Target {
     }
 }
 
-/// A driver that is too old for a framework on this machine or, where there is none, for the
-/// CUDA that the last TensorFlow for Windows was built with.
+/// A driver that is too old for a framework on this machine or, where there is none, for the one
+/// that cudafit would install.
 pub fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
-    let frameworks =
-        machine.environments.iter().filter_map(|environment| environment.framework.as_ref());
-    let mut needs: Vec<_> =
-        frameworks.flat_map(|found| Need::of_installed(catalog, machine.os, found)).collect();
+    let of_each =
+        machine.environments.iter().flat_map(|found| Need::of_environment(catalog, machine, found));
+    let mut needs: Vec<_> = of_each.flatten().collect();
     if needs.is_empty() {
-        let usual = format!("tensorflow=={}", catalog.tensorflow.last_on_windows);
-        needs.extend(Need::of_requirement(catalog, machine.os, &usual).into_iter().flatten());
+        let usual = catalog.fallback()?.1.requirements.first()?;
+        needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
     }
     needs.iter().find_map(|need| {
         Target::new(catalog, &machine.driver, need).driver(&catalog.cuda, &need.cuda).err()

@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 
-use super::{Need, Target};
+use super::{Need, Target, choices};
 use crate::catalog::Catalog;
 use crate::machine::Driver;
-use crate::os::Os;
 use crate::version::Version;
 
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
+    pub framework: String,
+    /// The version that it is shown for.
+    pub own: Option<Version>,
     pub columns: Vec<Version>,
     pub rows: Vec<GridRow>,
 }
@@ -34,10 +36,27 @@ pub enum Cell {
 }
 
 impl Grid {
-    pub fn new(catalog: &Catalog, os: Os, driver: &Driver) -> Self {
-        let mut grid = Self { columns: catalog.cuda_releases(os), rows: Vec::new() };
-        for series in catalog.tensorflow.releases.iter().map(|release| &release.series) {
-            let requirement = format!("tensorflow-gpu=={series}");
+    /// For the first framework of a need. It has no rows where the version decides nothing.
+    pub fn new(catalog: &Catalog, driver: &Driver, of: &Need) -> Self {
+        let (os, member) = (of.os, of.members.first().filter(|_| !of.brings_own));
+        let Some(rules) = member
+            .and_then(|member| catalog.framework(&member.module))
+            .filter(|rules| !rules.brings_own)
+        else {
+            return Self::default();
+        };
+        let own = member.map(|member| member.version.clone());
+        let mut grid = Self {
+            framework: rules.title.clone(),
+            own,
+            columns: catalog.cuda_releases(os),
+            rows: Vec::new(),
+        };
+        for listed in choices::releases(rules, os) {
+            let Some((first, last)) = listed.series.clone().zip(listed.last().cloned()) else {
+                continue;
+            };
+            let requirement = choices::requirement(rules, listed);
             let Ok(Ok(need)) = Need::of_requirement(catalog, os, &requirement) else { continue };
             let target = Target::new(catalog, driver, &need);
             let runs = |release: &Version| {
@@ -47,13 +66,13 @@ impl Grid {
             let cell = |release: &Version| match need.accepts_cuda(catalog, release) {
                 Err(_) => Cell::Apart,
                 Ok(()) if !runs(release) => Cell::Blocked,
-                Ok(()) if *release == need.cuda => Cell::Built,
+                Ok(()) if *release == need.cuda && !need.cuda.is_family() => Cell::Built,
                 Ok(()) => Cell::Works,
             };
             let cells: Vec<_> = grid.columns.iter().map(cell).collect();
             match grid.rows.last_mut() {
-                Some(row) if row.cells == cells => row.last = series.clone(),
-                _ => grid.rows.push(GridRow { first: series.clone(), last: series.clone(), cells }),
+                Some(row) if row.cells == cells => row.last = last,
+                _ => grid.rows.push(GridRow { first, last, cells }),
             }
         }
         // A family that no row uses would only take up room.
@@ -62,22 +81,20 @@ impl Grid {
             cells.any(|(cell, release)| *cell != Cell::Apart && release.major() == family)
         };
         let width = grid.columns.iter().rposition(|release| is_used(release.major()));
-        let width = width.map_or(0, |last| last + 1);
-        grid.columns.truncate(width);
-        grid.rows.iter_mut().for_each(|row| row.cells.truncate(width));
+        let used = grid.columns.iter().position(|release| is_used(release.major())).unwrap_or(0)
+            ..width.map_or(0, |last| last + 1);
+        grid.columns = grid.columns[used.clone()].to_vec();
+        grid.rows.iter_mut().for_each(|row| row.cells = row.cells[used.clone()].to_vec());
         grid
     }
 }
 
 impl GridRow {
     pub fn covers(&self, version: &Version) -> bool {
-        (&self.first..=&self.last).contains(&&version.series())
+        self.first <= *version && (*version <= self.last || version.belongs_to(&self.last))
     }
 
     pub fn title(&self) -> String {
-        match self.first == self.last {
-            true => self.first.to_string(),
-            false => format!("{}–{}", self.first, self.last),
-        }
+        choices::versions(Some(&self.first), Some(&self.last))
     }
 }

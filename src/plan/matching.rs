@@ -63,6 +63,19 @@ impl<'a> Planner<'a> {
 
     pub fn matching(&self) -> Matching {
         let mut matching = Matching::default();
+        if self.need.brings_own {
+            let cautions = self
+                .target
+                .driver(&self.catalog.cuda, &self.need.cuda)
+                .into_iter()
+                .flatten()
+                .collect();
+            matching.combinations.push(Combination {
+                cudnn: self.need.cudnn.clone(),
+                ..Combination::of(self.need.cuda.clone(), cautions)
+            });
+            return matching;
+        }
         if let Err(obstacle) = self.target.build(&self.catalog.cuda, self.need) {
             matching.obstacles.push(obstacle);
             matching
@@ -104,20 +117,28 @@ impl<'a> Planner<'a> {
             (combination.lacks.iter().filter(needed).count(), combination.cautions.len()),
             (Reverse(reused + at_hand), Reverse(reused)),
             (
-                !combination.reused.iter().any(|reuse| self.is_torch(reuse)),
+                !combination.reused.iter().any(|reuse| self.is_bundled(reuse)),
                 combination.makes_a_set(),
             ),
             (combination.lacks.iter().filter(|c| c.is_compiler_tool()).count(), unknown_size),
             (
                 !self.catalog.cuda.is_preferred(&combination.cuda),
+                // Where any release of a family will do, the newest knows the most GPUs.
+                Reverse(
+                    self.need
+                        .cuda
+                        .is_family()
+                        .then(|| combination.cuda.clone())
+                        .filter(|_| self.need.framework.is_some()),
+                ),
                 combination.cuda != self.need.cuda,
             ),
             combination.download_bytes(),
         )
     }
 
-    fn is_torch(&self, reuse: &Reuse) -> bool {
-        self.groups.iter().any(|group| group.origin == Origin::Torch && group.root == reuse.root)
+    fn is_bundled(&self, reuse: &Reuse) -> bool {
+        self.groups.iter().any(|group| group.origin == Origin::Bundled && group.root == reuse.root)
     }
 
     /// The error is `None` for a release that was simply not asked for.
@@ -140,17 +161,25 @@ impl<'a> Planner<'a> {
         if !lacks.is_empty() && self.need.framework.is_some() {
             return Err(self.no_source(release, &lacks));
         }
-        let mut combination = Combination {
-            cuda: release.clone(),
-            cudnn: None,
-            cautions,
-            reused: vec![],
-            takes,
-            lacks,
-        };
+        let mut combination =
+            Combination { takes, lacks, ..Combination::of(release.clone(), cautions) };
         for &extra in &self.need.extras {
             if !self.add_extra(&mut combination.takes, release, extra) {
                 combination.lacks.push(extra);
+            }
+        }
+        if self.need.extras.contains(&Component::Nvcc) {
+            // It is never asked for in passing, and compiles nothing without these.
+            let parts = [Component::Nvcc, Component::Libdevice, Component::Crt, Component::Cccl];
+            let absent: Vec<_> = parts
+                .into_iter()
+                .filter(|part| {
+                    combination.take_of(*part).is_none()
+                        && !self.add_extra(&mut combination.takes, release, *part)
+                })
+                .collect();
+            if !absent.is_empty() {
+                return Err(self.no_source(release, &absent));
             }
         }
         self.add_cudnn(&mut combination, None)?;
@@ -165,12 +194,11 @@ impl<'a> Planner<'a> {
         let release = self.as_base(base)?;
         let required = self.need.required();
         let mut combination = Combination {
-            cautions: self.target.cautions(&self.catalog.cuda, &release).ok()?,
-            cuda: release.clone(),
-            cudnn: None,
             reused: required.iter().filter_map(|component| self.reuse(base, *component)).collect(),
-            takes: vec![],
-            lacks: vec![],
+            ..Combination::of(
+                release.clone(),
+                self.target.cautions(&self.catalog.cuda, &release).ok()?,
+            )
         };
         let missing: Vec<_> =
             required.into_iter().filter(|c| self.reuse(base, *c).is_none()).collect();
@@ -246,8 +274,8 @@ impl<'a> Planner<'a> {
     ) -> Result<(), Finding> {
         let Some(wanted) = &self.need.cudnn else { return Ok(()) };
         let release = combination.cuda.clone();
-        let torch = self.trusted().filter(|group| group.origin == Origin::Torch);
-        let mut places = torch.chain(base).chain(self.trusted());
+        let bundled = self.trusted().filter(|group| group.origin == Origin::Bundled);
+        let mut places = bundled.chain(base).chain(self.trusted());
         if let Some(reuse) = places.find_map(|group| self.reuse_cudnn(group, &release)) {
             let version = reuse.files.first().and_then(|file| file.version());
             combination.cudnn = Some(version.unwrap_or(&wanted.shortened(1)).clone());
@@ -271,8 +299,8 @@ impl<'a> Planner<'a> {
     /// Two cuDNNs of the same file names cannot share a process.
     fn neighbour_conflict(&self, combination: &Combination) -> Option<Finding> {
         let name = &self.need.libraries.iter().find(|l| l.component == Component::Cudnn)?.file;
-        let mut torch = self.trusted().filter(|group| group.origin == Origin::Torch);
-        let theirs = torch.find_map(|group| group.genuine(self.need.os, name))?;
+        let mut bundled = self.trusted().filter(|group| group.origin == Origin::Bundled);
+        let theirs = bundled.find_map(|group| group.genuine(self.need.os, name))?;
         let shared = combination.reused.iter().any(|reuse| reuse.files.contains(theirs));
         (!shared).then(|| Finding::NeighbourConflict { path: shown(&theirs.path) })
     }

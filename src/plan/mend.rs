@@ -8,6 +8,7 @@ use super::variables;
 use crate::catalog::{Catalog, Component};
 use crate::diagnose::{Diagnosis, Finding};
 use crate::error::shown;
+use crate::frameworks::Framework;
 use crate::install::Step;
 use crate::install::packages::{Installer, Invocation, is_uv};
 use crate::machine::{Environment, EnvironmentKind, Machine};
@@ -30,6 +31,7 @@ pub struct Mend {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum MendKind {
     Packages,
+    PartRivals,
     ReplaceFramework,
     NewEnvironment {
         path: String,
@@ -77,7 +79,11 @@ impl Mend {
     pub fn is_optional(&self) -> bool {
         !matches!(
             self.kind,
-            MendKind::Packages | MendKind::Libraries | MendKind::MoveAside | MendKind::ShowGpu
+            MendKind::Packages
+                | MendKind::PartRivals
+                | MendKind::Libraries
+                | MendKind::MoveAside
+                | MendKind::ShowGpu
         )
     }
 }
@@ -96,11 +102,12 @@ pub struct Mender<'a> {
 impl Mender<'_> {
     /// In the order in which they are done.
     pub fn mends(&self) -> Vec<Mend> {
-        let (findings, can_work) = (&self.diagnosis.findings, !self.is_hopeless());
+        let (findings, can_work) = (&self.diagnosis.findings, self.can_work());
         let libraries = findings
             .iter()
             .any(|finding| finding.is_mended_by_libraries() && !self.is_only_in_the_way(finding));
         let mends = [
+            self.part_rivals(),
             self.packages(),
             variables::show_gpu(self.machine)
                 .filter(|_| findings.iter().any(|f| matches!(f, Finding::GpuHidden { .. }))),
@@ -113,10 +120,9 @@ impl Mender<'_> {
         mends.into_iter().flatten().collect()
     }
 
-    /// No library can give this build a GPU.
-    pub fn is_hopeless(&self) -> bool {
-        self.diagnosis.need.is_none()
-            || self.diagnosis.findings.iter().any(|finding| finding.cause() == "gpu-unsupported")
+    /// Whether libraries can give any of its frameworks a GPU.
+    fn can_work(&self) -> bool {
+        !self.diagnosis.is_hopeless || !self.diagnosis.pending.is_empty()
     }
 
     /// A bad file that the wiring already gets past.
@@ -176,26 +182,18 @@ impl Mender<'_> {
             _ => None,
         };
         let requirements: Vec<_> = self.diagnosis.findings.iter().filter_map(requirement).collect();
-        self.with_pip(MendKind::Packages, &requirements).filter(|_| !self.is_hopeless())
+        self.with_pip(MendKind::Packages, &requirements).filter(|_| self.can_work())
     }
 
-    /// Packages that share TensorFlow's folder go first, or the last to leave would take the files.
-    fn replace_framework(&self) -> Option<Mend> {
-        let mut mend = self
-            .with_pip(MendKind::ReplaceFramework, &self.catalog.tensorflow.fallback.requirements)?;
-        let rules = &self.catalog.tensorflow;
-        let present: Vec<_> = rules
-            .packages
-            .iter()
-            .map(|p| p.name.clone())
-            .filter(|name| self.environment.packages.contains_key(name))
-            .collect();
+    /// Packages that share one folder all go first, or the last to leave would take the files.
+    fn replace(&self, kind: MendKind, present: &[String], wanted: &[String]) -> Option<Mend> {
+        let mut mend = self.with_pip(kind, wanted)?;
         let installer = Installer::of(self.machine, self.environment)?;
         // The old one goes only when the new one has arrived. uv has no way to download alone.
-        let (folder, wanted) = (shown(self.aside) + "-wheels", &rules.fallback.requirements);
+        let folder = shown(self.aside) + "-wheels";
         let from_folder =
-            [&["--no-index".into(), "--find-links".into(), folder.clone()], &wanted[..]].concat();
-        let uninstall = (!present.is_empty()).then(|| installer.uninstall(&present));
+            [&["--no-index".into(), "--find-links".into(), folder.clone()], wanted].concat();
+        let uninstall = (!present.is_empty()).then(|| installer.uninstall(present));
         match installer.download(&folder, wanted) {
             Some(download) => {
                 mend.commands = [download]
@@ -207,24 +205,55 @@ impl Mender<'_> {
             }
             None => _ = mend.commands.splice(0..0, uninstall),
         }
-        // pip could not put a conda package back.
-        let is_condas =
-            self.environment.framework.as_ref().is_some_and(|framework| framework.from_conda);
-        (self.wants_another_framework()
+        Some(mend)
+    }
+
+    /// pip could not put a conda package back, here or below.
+    fn part_rivals(&self) -> Option<Mend> {
+        let spoilt: Vec<_> = self
+            .environment
+            .frameworks()
+            .filter(|found| !found.rivals.is_empty() && !found.from_conda)
+            .collect();
+        let present: Vec<_> = spoilt
+            .iter()
+            .flat_map(|found| found.rivals.iter().chain([&found.package]))
+            .cloned()
+            .collect();
+        let exact = |found: &&Framework| {
+            Some(format!("{}=={}", found.package, self.environment.packages.get(&found.package)?))
+        };
+        let wanted: Vec<_> =
+            ["--no-deps".to_owned()].into_iter().chain(spoilt.iter().filter_map(exact)).collect();
+        self.replace(MendKind::PartRivals, &present, &wanted).filter(|_| !spoilt.is_empty())
+    }
+
+    fn replace_framework(&self) -> Option<Mend> {
+        let (rules, fallback) = self.catalog.fallback()?;
+        let names = rules.packages.iter().map(|listed| listed.name.clone());
+        let present: Vec<_> =
+            names.filter(|name| self.environment.packages.contains_key(name)).collect();
+        let is_condas = self.environment.framework.as_ref().is_some_and(|found| found.from_conda);
+        let is_wanted = self.wants_another_framework()
             && !is_condas
-            && suits_fallback(self.catalog, self.environment))
-        .then_some(mend)
+            && suits_fallback(self.catalog, self.environment);
+        self.replace(MendKind::ReplaceFramework, &present, &fallback.requirements)
+            .filter(|_| is_wanted)
     }
 
     /// A card that is too old for this build is too old for a later one as well.
     pub fn wants_another_framework(&self) -> bool {
-        self.is_hopeless()
+        let has_fallback = |found: &Framework| {
+            self.catalog.fallback().is_some_and(|(rules, _)| rules.module == found.module)
+        };
+        self.diagnosis.is_hopeless
+            && self.environment.framework.as_ref().is_none_or(has_fallback)
             && !self.diagnosis.findings.iter().any(|finding| {
                 matches!(finding, Finding::GpuTooOld { .. } | Finding::UnknownBuild { .. })
             })
     }
 
-    /// The one alias: this release's own CUPTI, under the name that TensorFlow asks for.
+    /// The one alias: this release's own CUPTI, under the name that the profiler asks for.
     fn profiling(&self) -> Option<Mend> {
         let need = self
             .diagnosis
@@ -255,9 +284,8 @@ impl Mender<'_> {
 
 fn suits_fallback(catalog: &Catalog, environment: &Environment) -> bool {
     let range = catalog
-        .tensorflow
-        .release(&catalog.tensorflow.last_on_windows)
-        .map(|release| &release.python);
+        .fallback()
+        .and_then(|(rules, _)| rules.before(rules.last_on_windows.as_ref()?)?.python.as_ref());
     environment
         .python
         .as_ref()
@@ -272,7 +300,7 @@ pub fn new_environment(
     path: &Path,
     kernels: Option<&Path>,
 ) -> Option<Mend> {
-    let (fallback, os, target) = (&catalog.tensorflow.fallback, machine.os, shown(path));
+    let ((rules, fallback), os, target) = (catalog.fallback()?, machine.os, shown(path));
     let conda = machine.tools.iter().find(|tool| !is_uv(tool)).map(|conda| {
         Invocation::new(
             conda,
@@ -317,7 +345,7 @@ pub fn new_environment(
     steps.extend(kernels.map(|kernels| {
         let name = crate::files::file_name(path);
         let argv = [&shown(&python), "-m", "ipykernel_launcher", "-f", "{connection_file}"];
-        let text = serde_json::json!({"argv": argv, "display_name": format!("TensorFlow GPU ({name})"), "language": "python"});
+        let text = serde_json::json!({"argv": argv, "display_name": format!("{} GPU ({name})", rules.title), "language": "python"});
         let folder: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
         Step::NewFile { path: os.join(kernels, &format!("cudafit-{folder}/kernel.json")), text: text.to_string() }
     }));

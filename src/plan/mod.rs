@@ -1,16 +1,20 @@
 //! From what is needed and what is there, to what to do. Pure functions of their arguments.
 
+pub mod choices;
 mod clean;
 mod cover;
 mod fit;
 mod grid;
+mod installed;
 mod matching;
 mod mend;
 mod need;
+mod requirement;
 mod reuse;
 #[cfg(test)]
 pub mod tests;
 mod variables;
+mod variant;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -22,7 +26,7 @@ pub use fit::{Target, outdated_driver};
 pub use grid::{Cell, Grid};
 pub use matching::{Matching, Planner};
 pub use mend::{Mend, MendKind, Mender, new_environment};
-pub use need::Need;
+pub use need::{Member, Need};
 
 use crate::catalog::{Archive, Component};
 use crate::diagnose::Finding;
@@ -80,9 +84,16 @@ pub struct Take {
     pub archive: Archive,
     pub components: Vec<Component>,
     pub at_hand: bool,
+    /// For a framework, which does without the libraries that only a linker could ask for.
+    #[serde(skip)]
+    pub is_lean: bool,
 }
 
 impl Combination {
+    fn of(cuda: Version, cautions: Vec<Finding>) -> Self {
+        Self { cuda, cudnn: None, cautions, reused: vec![], takes: vec![], lacks: vec![] }
+    }
+
     pub fn downloads(&self) -> impl Iterator<Item = &Archive> {
         self.takes.iter().filter(|take| !take.at_hand).map(|take| &take.archive)
     }

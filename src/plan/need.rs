@@ -3,19 +3,17 @@
 use serde::Serialize;
 
 use super::Combination;
-use crate::catalog::{Catalog, Component, Library, TensorFlowRelease};
+use crate::catalog::{Catalog, Component, Library};
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
 use crate::install::store::Manifest;
-use crate::machine::Framework;
-use crate::machine::python::Build;
 use crate::os::Os;
 use crate::version::Version;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Need {
     pub os: Os,
-    /// Such as `tensorflow 2.10.0`. `None` when a CUDA release was asked for by itself.
+    /// Package and version, for each of its frameworks. `None` when a CUDA release was asked for by itself.
     pub framework: Option<String>,
     /// The release that the framework was built with, or the one that was asked for.
     pub cuda: Version,
@@ -30,62 +28,48 @@ pub struct Need {
     pub lowest_gpu: Option<Version>,
     /// The oldest and the newest Python that the framework was published for.
     pub python: Option<(Version, Version)>,
+    /// Whether the framework comes with its libraries, so that there is nothing to supply.
+    pub brings_own: bool,
+    /// For such a framework, what installs this build of it.
+    pub command: Option<String>,
+    /// The frameworks that it is for, each with its share of it.
+    #[serde(skip)]
+    pub members: Vec<Member>,
     /// Requirements that keep out the packages which are known to break it.
     #[serde(skip)]
     pub safe_packages: Vec<String>,
 }
 
-impl Need {
-    /// From the installed package first, and from the catalogue second.
-    pub fn of_installed(catalog: &Catalog, os: Os, found: &Framework) -> Result<Self, Finding> {
-        let rules = &catalog.tensorflow;
-        let has_gpu_code = found.gpu_build.or(found.build.as_ref().map(|_| true));
-        if !has_gpu_code.unwrap_or_else(|| can_use_gpu(catalog, os, &found.package, &found.version))
-        {
-            return Err(cpu_only(catalog, os, &found.package, &found.version));
-        }
-        let release = match found.build {
-            Some(_) => rules.nearest(&found.version),
-            None => rules.release(&found.version),
-        };
-        let name = (found.package.as_str(), &found.version);
-        Self::of_tensorflow(catalog, os, name, release, found.build.as_ref())
-            .ok_or_else(|| Finding::UnknownBuild { version: found.version.clone() })
-    }
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub module: String,
+    pub version: Version,
+    pub components: Vec<Component>,
+    /// Whether it compiles with the headers below `CUDA_PATH`.
+    pub headers: bool,
+    /// Whether it asks for `libcublas.so`, without a number.
+    pub plain_names: bool,
+    /// The modules in its environment that it cannot share a process with.
+    pub apart_from: Vec<String>,
+}
 
-    /// From a requirement such as `tensorflow==2.10.0`. Without a version, the newest that can
-    /// use a GPU on that system.
-    pub fn of_requirement(catalog: &Catalog, os: Os, text: &str) -> Result<Result<Self, Finding>> {
-        let rules = &catalog.tensorflow;
-        let (name, version) = text.split_once(['=', '@']).unwrap_or((text, ""));
-        let name = name.trim().trim_end_matches("[and-cuda]").to_lowercase().replace('_', "-");
-        let shown = || text.chars().take(60).collect();
-        if !rules.packages.iter().any(|package| package.name == name) {
-            return Err(Error::UnknownFramework { text: shown() });
+impl Need {
+    pub(super) fn bare(os: Os, cuda: Version) -> Self {
+        Self {
+            os,
+            framework: None,
+            cuda,
+            cudnn: None,
+            libraries: Vec::new(),
+            extras: Vec::new(),
+            cupti: None,
+            lowest_gpu: None,
+            python: None,
+            brings_own: false,
+            command: None,
+            safe_packages: Vec::new(),
+            members: Vec::new(),
         }
-        let series = || rules.releases.iter().map(|release| &release.series);
-        let version = match version.trim_start_matches('=').trim() {
-            "" if os == Os::Windows => Some(rules.last_on_windows.clone()),
-            "" => series().max().cloned(),
-            given => Version::leading(given),
-        };
-        let version = version.ok_or_else(|| Error::BadVersion { text: shown() })?;
-        let too_new_for_windows = os == Os::Windows && version.series() > rules.last_on_windows;
-        let unknown = || Error::UnknownRelease {
-            text: shown(),
-            oldest: series().min().map(Version::to_string).unwrap_or_default(),
-            newest: series().max().map(Version::to_string).unwrap_or_default(),
-        };
-        let release = rules.release(&version);
-        if release.is_none() && !too_new_for_windows {
-            return Err(unknown());
-        }
-        if !can_use_gpu(catalog, os, &name, &version) {
-            return Ok(Err(cpu_only(catalog, os, &name, &version)));
-        }
-        Self::of_tensorflow(catalog, os, (&name, &version), release, None)
-            .map(Ok)
-            .ok_or_else(unknown)
     }
 
     /// `cuda` may be a family such as `11`. It gets whatever the sources have of it.
@@ -115,23 +99,9 @@ impl Need {
         libraries.extend(
             cudnn.and_then(|v| catalog.cuda.cudnn_libraries(os, v.major()).into_iter().next()),
         );
-        Ok(Self {
-            os,
-            framework: None,
-            cuda,
-            cudnn: cudnn.cloned(),
-            libraries,
-            extras: vec![
-                Component::Nvrtc,
-                Component::Cupti,
-                Component::Ptxas,
-                Component::Libdevice,
-            ],
-            cupti: None,
-            lowest_gpu: None,
-            python: None,
-            safe_packages: Vec::new(),
-        })
+        let extras =
+            vec![Component::Nvrtc, Component::Cupti, Component::Ptxas, Component::Libdevice];
+        Ok(Self { cudnn: cudnn.cloned(), libraries, extras, ..Self::bare(os, cuda) })
     }
 
     /// The libraries that a set holds.
@@ -142,76 +112,12 @@ impl Need {
         (!need.libraries.is_empty()).then_some(need)
     }
 
-    fn of_tensorflow(
-        catalog: &Catalog,
-        os: Os,
-        (package, version): (&str, &Version),
-        release: Option<&TensorFlowRelease>,
-        build: Option<&Build>,
-    ) -> Option<Self> {
-        let rules = &catalog.tensorflow;
-        let cuda = build.map(|build| &build.cuda).or(release.map(|release| &release.cuda))?.clone();
-        let tag = |stem: &str| build?.tags.get(stem);
-        let built_cudnn = tag("cudnn").and_then(|tag| tag.parse::<Version>().ok());
-        let listed_cudnn = release.map(|release| release.cudnn.clone());
-        let agrees =
-            |listed: &Version| built_cudnn.as_ref().is_none_or(|b| b.major() == listed.major());
-        let cudnn = listed_cudnn.filter(agrees).or(built_cudnn)?;
-
-        let known = catalog.cuda.libraries(os, &cuda);
-        let mut libraries = Vec::new();
-        for stem in ["cudart", "cublasLt", "cublas", "cufft", "curand", "cusparse", "cusolver"] {
-            if rules.opens_since.get(stem).is_some_and(|since| version < since) {
-                continue;
-            }
-            let shared = if stem == "cudart" { None } else { tag("lib") };
-            let built = tag(stem.trim_end_matches("Lt")).or(shared).or(tag("cuda"));
-            let start = os.library_file(stem, "").replace(".dll", "");
-            let listed =
-                || known.iter().find(|l| l.file.starts_with(&start)).map(|l| l.file.clone());
-            let file = built.map(|tag| os.library_file(stem, tag)).or_else(listed)?;
-            libraries.push(Library { component: Component::of_file(stem)?, file });
-        }
-        libraries.extend(catalog.cuda.cudnn_libraries(os, cudnn.major()).into_iter().next());
-
-        let mut extras = vec![Component::Cupti, Component::Libdevice];
-        extras.extend((*version >= rules.ptxas_since).then_some(Component::Ptxas));
-        // cuDNN 9 compiles some of its kernels at run time.
-        extras.extend((cudnn.major() >= 9).then_some(Component::Nvrtc));
-        let listed_tag =
-            if os == Os::Windows { cuda.to_string().replace('.', "") } else { cuda.to_string() };
-        let listed_gpu = release
-            .filter(|r| r.series == version.series())
-            .and_then(|r| r.lowest_gpu.on(os).clone());
-        Some(Self {
-            os,
-            framework: Some(format!("{package} {version}")),
-            cupti: Some(os.library_file("cupti", tag("cupti").unwrap_or(&listed_tag))),
-            lowest_gpu: build.and_then(|build| build.lowest_gpu.clone()).or(listed_gpu),
-            python: release.map(|release| release.python.clone()),
-            safe_packages: rules
-                .conflicts
-                .iter()
-                .filter(|conflict| *version < conflict.before)
-                .map(|conflict| {
-                    format!(
-                        "{}<{}",
-                        conflict.package,
-                        conflict.safe_below.as_ref().unwrap_or(&conflict.from)
-                    )
-                })
-                .collect(),
-            cuda,
-            cudnn: Some(cudnn),
-            libraries,
-            extras,
-        })
-    }
-
     /// With a family such as `11` narrowed to the release that was picked.
     pub fn of_combination(&self, catalog: &Catalog, combination: &Combination) -> Self {
-        let narrowed =
-            || Self::of_release(catalog, self.os, &combination.cuda, self.cudnn.as_ref()).ok();
+        let narrowed = || {
+            let need = Self::of_release(catalog, self.os, &combination.cuda, self.cudnn.as_ref());
+            Some(Self { extras: self.extras.clone(), ..need.ok()? })
+        };
         self.framework.is_none().then(narrowed).flatten().unwrap_or_else(|| self.clone())
     }
 
@@ -243,9 +149,13 @@ impl Need {
         release: &Version,
         components: &[Component],
     ) -> Option<String> {
-        let theirs = catalog.cuda.libraries(self.os, release);
+        let theirs = catalog.cuda.all_names(self.os, release);
         let mut needed = self.libraries.iter().filter(|l| components.contains(&l.component));
         needed.find(|library| !theirs.contains(library)).map(|library| library.file.clone())
+    }
+
+    pub fn wants_headers(&self) -> bool {
+        self.members.iter().any(|member| member.headers)
     }
 
     pub fn accepts_cudnn(&self, version: &Version) -> bool {
@@ -264,8 +174,11 @@ impl Need {
             required.contains(&l.component) && (!opens(l.component) || l.file.contains("Lt"))
         };
         let mut all: Vec<_> = known.into_iter().filter(companion).collect();
-        let cudnn =
-            self.cudnn.iter().flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major()));
+        let cudnn = self
+            .cudnn
+            .iter()
+            .filter(|_| !self.brings_own)
+            .flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major()));
         for library in self.libraries.iter().cloned().chain(cudnn) {
             if !all.contains(&library) {
                 all.push(library);
@@ -273,22 +186,5 @@ impl Need {
         }
         all.sort_by_key(|library| library.component);
         all
-    }
-}
-
-fn can_use_gpu(catalog: &Catalog, os: Os, package: &str, version: &Version) -> bool {
-    let rules = &catalog.tensorflow;
-    let since =
-        rules.packages.iter().find(|p| p.name == package).and_then(|p| p.gpu_since.as_ref());
-    since.is_some_and(|since| version >= since)
-        && (os == Os::Linux || version.series() <= rules.last_on_windows)
-}
-
-fn cpu_only(catalog: &Catalog, os: Os, package: &str, version: &Version) -> Finding {
-    let last = catalog.tensorflow.last_on_windows.clone();
-    if os == Os::Windows && version.series() > last {
-        Finding::NoGpuOnWindows { version: version.clone(), last }
-    } else {
-        Finding::CpuOnlyBuild { package: package.to_owned(), version: version.clone() }
     }
 }

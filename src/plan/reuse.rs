@@ -13,6 +13,9 @@ impl<'a> Planner<'a> {
 
     pub(super) fn reuse(&self, group: &LibraryGroup, component: Component) -> Option<Reuse> {
         let files = group.whole(self.need.os, component, &self.libraries)?;
+        if component == Component::Cudart && self.need.wants_headers() {
+            files.iter().find_map(|file| file.cuda_root.as_ref())?;
+        }
         Some(Reuse {
             component,
             root: group.root.clone(),
@@ -24,14 +27,21 @@ impl<'a> Planner<'a> {
         self.groups.iter().find_map(|group| self.reuse(group, Component::Zlib))
     }
 
-    /// The release of a group that is worth building on: it has the needed runtime, which fixes
-    /// the release where other names repeat, and at least half of the rest.
+    /// The release of a group that is worth building on: it has the runtime or else cuBLAS, whose
+    /// names fix the release where others repeat, and at least half of the rest.
     pub(super) fn as_base(&self, group: &LibraryGroup) -> Option<Version> {
-        let runtime = self.reuse(group, Component::Cudart)?;
         let required = self.need.required();
+        let telling =
+            [Component::Cudart, Component::Cublas].into_iter().find(|c| required.contains(c))?;
+        let files = group.whole(self.need.os, telling, &self.libraries)?;
         let present = required.iter().filter(|c| self.reuse(group, **c).is_some()).count();
-        let own = runtime.files.first().and_then(|file| Some(file.version()?.series()));
-        let release = own.or(group.cuda.clone()).unwrap_or_else(|| self.need.cuda.clone());
+        // From CUDA 12 on, cuBLAS bears the release's number too.
+        let own = files
+            .first()
+            .and_then(|file| Some(file.version()?.series()))
+            .filter(|own| telling == Component::Cudart || own.major() >= 12);
+        let beside = group.cuda.clone().filter(|cuda| cuda.major() == self.need.cuda.major());
+        let release = own.or(beside).unwrap_or_else(|| self.need.cuda.series());
         (present * 2 >= required.len()).then_some(release)
     }
 

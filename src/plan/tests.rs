@@ -24,6 +24,8 @@ pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
         component: Component::of_file(name),
         identity: Some(identity),
         xla_root: None,
+        cuda_root: None,
+        has_plain_name: false,
     }
 }
 
@@ -41,6 +43,16 @@ pub fn toolkit(catalog: &Catalog, release: &str) -> LibraryGroup {
 pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile> {
     let libraries = catalog.cuda.cudnn_libraries(Os::Windows, v(version).major());
     libraries.iter().map(|library| file(folder, &library.file, version)).collect()
+}
+
+/// Every listed release of every framework.
+pub fn requirements(catalog: &Catalog, os: Os) -> Vec<String> {
+    let of_one = |rules| {
+        choices::releases(rules, os)
+            .into_iter()
+            .map(move |release| choices::requirement(rules, release))
+    };
+    catalog.frameworks.iter().flat_map(of_one).collect()
 }
 
 fn matching(tensorflow: &str, driver: &str, gpu: &str, groups: &[LibraryGroup]) -> Matching {
@@ -63,25 +75,20 @@ fn every_listed_release_gets_every_library_from_some_source() {
         ..Supply::default()
     };
     for os in [Os::Windows, Os::Linux] {
-        for release in &catalog.tensorflow.releases {
-            let Ok(need) =
-                Need::of_requirement(&catalog, os, &format!("tensorflow-gpu=={}", release.series))
-                    .unwrap()
-            else {
-                assert!(os == Os::Windows && release.series > v("2.10"));
-                continue;
-            };
+        for release in requirements(&catalog, os) {
+            let need = Need::of_requirement(&catalog, os, &release).unwrap().unwrap();
             let matching =
                 Planner::new(&catalog, &need, &StandIn::default().describe(), &supply, [])
                     .matching();
-            // Nobody publishes CUDA 9.0 for Linux as an archive with a recorded hash.
-            if os == Os::Linux && need.cuda == v("9.0") {
+            // Nobody publishes CUDA 9.0 or 11.1 for Linux as an archive with a recorded hash.
+            if os == Os::Linux && [v("9.0"), v("11.1")].contains(&need.cuda) {
                 assert_eq!(matching.obstacles[0].cause(), "no-source");
                 continue;
             }
-            assert!(!matching.combinations.is_empty(), "{os:?} {}", release.series);
+            assert!(!matching.combinations.is_empty(), "{os:?} {release}");
+            assert_eq!(need.libraries.is_empty(), need.brings_own, "{release}");
             for combination in &matching.combinations {
-                let names = catalog.cuda.libraries(os, &combination.cuda);
+                let names = catalog.cuda.all_names(os, &combination.cuda);
                 for library in need.all_libraries(&catalog) {
                     let take = combination.take_of(library.component).unwrap();
                     assert!(
@@ -164,7 +171,7 @@ fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
     let catalog = Catalog::built_in().unwrap();
     let best = |version| {
         let torch = LibraryGroup {
-            origin: Origin::Torch,
+            origin: Origin::Bundled,
             root: "torch".into(),
             cuda: None,
             files: cudnn(&catalog, "torch", version),
@@ -178,7 +185,12 @@ fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
 #[test]
 fn the_grid_blocks_cuda_10_on_an_rtx_30() {
     let driver = StandIn::parse(Some("536.23"), Some("8.6")).unwrap().describe();
-    let grid = Grid::new(&Catalog::built_in().unwrap(), Os::Windows, &driver);
+    let catalog = Catalog::built_in().unwrap();
+    let grid = Grid::new(
+        &catalog,
+        &driver,
+        &Need::of_requirement(&catalog, Os::Windows, "tensorflow").unwrap().unwrap(),
+    );
     let cell = |tensorflow, cuda| {
         let row = grid.rows.iter().find(|row| row.covers(&v(tensorflow))).unwrap();
         row.cells[grid.columns.iter().position(|column| *column == v(cuda)).unwrap()]
@@ -188,4 +200,114 @@ fn the_grid_blocks_cuda_10_on_an_rtx_30() {
         [Cell::Built, Cell::Works, Cell::Apart, Cell::Blocked]
     );
     assert_eq!((grid.rows.len(), grid.columns.last()), (5, Some(&v("11.8"))));
+}
+
+#[test]
+fn each_framework_gets_its_own_files_and_no_others() {
+    let catalog = Catalog::built_in().unwrap();
+    for (requirement, expected) in [
+        ("onnxruntime-gpu==1.18.1", "cudart64_110 cublasLt64_11 cublas64_11 cufft64_10 cudnn64_8"),
+        (
+            "onnxruntime_gpu[cuda]==1.20.2",
+            "cudart64_12 cublasLt64_12 cublas64_12 cufft64_11 cudnn64_9",
+        ),
+        (
+            "ctranslate2==3.24.0",
+            "cublasLt64_11 cublas64_11 cudnn64_8 cudnn_ops_infer64_8 cudnn_cnn_infer64_8",
+        ),
+        (
+            "ctranslate2==4.6.2",
+            "cublasLt64_12 cublas64_12 cudnn64_9 cudnn_graph64_9 cudnn_ops64_9 cudnn_cnn64_9",
+        ),
+        ("ctranslate2==4.6.3", "cublasLt64_12 cublas64_12"),
+        (
+            "cupy-cuda11x",
+            "cudart64_110 nvrtc64_112_0 cublas64_11 cufft64_10 curand64_10 cusparse64_11 cusolver64_11",
+        ),
+        (
+            "paddlepaddle-gpu==2.6.2",
+            "cublasLt64_11 cublas64_11 cufft64_10 cusparse64_11 cusolver64_11 cudnn64_8",
+        ),
+        (
+            "paddlepaddle-gpu==2.5.2.post120",
+            "cublasLt64_12 cublas64_12 cufft64_11 cusparse64_12 cusolver64_11 cudnn64_8",
+        ),
+        ("torch==2.6.0", ""),
+        ("torch==2.6.0+cpu", "cpu-only-build"),
+        ("onnxruntime==1.18.1", "cpu-only-build"),
+        ("jax", "cpu-only-build"),
+    ] {
+        let names = |need: Need| {
+            need.libraries.iter().map(|l| l.file.replace(".dll", "")).collect::<Vec<_>>().join(" ")
+        };
+        let need = Need::of_requirement(&catalog, Os::Windows, requirement).unwrap();
+        assert_eq!(
+            need.map_or_else(|finding| finding.cause().into(), names),
+            expected,
+            "{requirement}"
+        );
+    }
+}
+
+#[test]
+fn pytorch_gets_the_build_that_the_card_and_the_driver_run() {
+    let catalog = Catalog::built_in().unwrap();
+    for (requirement, driver, gpu, cause, ending) in [
+        ("torch==2.6.0", "581.15", "8.9", None, "cu126 --reinstall-package torch \"torch==2.6.0\""),
+        ("torch==2.6.0", "512.15", "8.6", None, "cu118 --reinstall-package torch \"torch==2.6.0\""),
+        (
+            "torch==2.6.0+cu124",
+            "581.15",
+            "12.0",
+            Some("gpu-unsupported"),
+            "cu128 --reinstall-package torch \"torch==2.7.*\"",
+        ),
+        (
+            "torch==2.7.1+cu128",
+            "581.15",
+            "6.1",
+            Some("gpu-unsupported"),
+            "cu126 --reinstall-package torch \"torch==2.7.1\"",
+        ),
+        (
+            "torch==2.8.0",
+            "472.12",
+            "7.5",
+            Some("driver-too-old"),
+            "cu118 --reinstall-package torch \"torch==2.7.*\"",
+        ),
+        ("torch", "581.15", "12.0", None, "cu130 --reinstall-package torch \"torch==2.14.*\""),
+    ] {
+        let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
+        let need = Need::of_requirement_on(&catalog, Os::Windows, &driver, requirement).unwrap();
+        let command = need.as_ref().map_or_else(Finding::command, |need| need.command.as_deref());
+        assert!(
+            command.is_some_and(|command| command.ends_with(ending)),
+            "{requirement} {command:?}"
+        );
+        assert_eq!(need.err().map(|finding| finding.cause()), cause, "{requirement}");
+    }
+}
+
+#[test]
+fn the_table_of_choices_follows_the_card_and_the_driver() {
+    let (catalog, driver) = (
+        Catalog::built_in().unwrap(),
+        StandIn::parse(Some("522.06"), Some("8.6")).unwrap().describe(),
+    );
+    let spans = choices::spans(&catalog, Os::Windows, &driver);
+    let possible =
+        |title| spans.iter().find(|span| span.title() == title).map(|span| span.possible);
+    let titles = [
+        "tensorflow 2.5–2.10",
+        "tensorflow-gpu 1.13–2.0",
+        "cupy-cuda11x",
+        "cupy-cuda12x",
+        "torch 2.0–2.7",
+        "jax",
+    ];
+    assert_eq!(
+        titles.map(possible),
+        [Some(true), Some(false), Some(true), Some(false), Some(true), None]
+    );
 }

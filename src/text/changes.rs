@@ -56,6 +56,12 @@ impl Text {
                 return steps.iter().flat_map(|step| self.change(step)).collect();
             }
             Step::Set { .. } => say!(self, "changed-set", path = path),
+            Step::Wiring { site, after: Some(wiring), .. } if wiring.by_launcher => {
+                say!(self, "changed-launcher", path = shown(&wiring.starter(site).0))
+            }
+            Step::Wiring { site, before: Some(wiring), after: None } if wiring.by_launcher => {
+                say!(self, "changed-no-launcher", path = shown(&wiring.starter(site).0))
+            }
             Step::Wiring { after: Some(_), .. } => say!(self, "changed-wiring", path = path),
             Step::Wiring { after: None, .. } => say!(self, "changed-unwiring", path = path),
             Step::MoveAside { aside, .. } => {

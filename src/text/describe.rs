@@ -7,8 +7,10 @@ use crate::diagnose::log::Explanation;
 use crate::diagnose::{Finding, Row};
 use crate::error::{Error, shown};
 use crate::fetch::Wanted;
+use crate::frameworks::Framework;
 use crate::job::Bundled;
 use crate::machine::{Driver, Environment, Gpu, LibraryFile};
+use crate::plan::choices::Span;
 use crate::plan::{Combination, Need, Take};
 
 impl Text {
@@ -43,8 +45,28 @@ impl Text {
     }
 
     pub fn need(&self, need: &Need) -> String {
-        let cudnn = need.cudnn.as_ref().map(ToString::to_string).unwrap_or_default();
-        say!(self, "need", cuda = need.cuda, cudnn = cudnn)
+        match &need.cudnn {
+            _ if need.brings_own => say!(self, "need-nothing", cuda = need.cuda),
+            Some(cudnn) => say!(self, "need", cuda = need.cuda, cudnn = cudnn),
+            None => say!(self, "need-cuda", cuda = need.cuda),
+        }
+    }
+
+    /// Whether some releases run here, in a few words.
+    pub fn outlook(&self, span: &Span) -> String {
+        match (span.possible, span.reason.as_ref().map(Finding::cause)) {
+            (true, None) => say!(self, "outlook-runs"),
+            (true, Some("driver-too-old")) => say!(self, "outlook-driver-behind"),
+            (true, Some(_)) => say!(self, "outlook-slow-start"),
+            (false, Some("driver-too-old")) => say!(self, "outlook-driver"),
+            (false, Some("gpu-unsupported")) => say!(self, "outlook-gpu"),
+            (false, _) => say!(self, "outlook-no-source"),
+        }
+    }
+
+    pub fn stage_title(&self, stage: &Stage) -> String {
+        let whose = stage.framework.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        self.of("stage", &stage.name).text + &whose
     }
 
     /// The reason for a combination, in one sentence.
@@ -52,11 +74,21 @@ impl Text {
         let (cuda, built) = (&combination.cuda, &need.cuda);
         match &need.framework {
             None => say!(self, "why-asked"),
+            Some(framework) if need.brings_own => say!(self, "why-own", framework = framework),
             Some(framework) if combination.takes.is_empty() => {
                 say!(self, "why-here", framework = framework)
             }
-            Some(framework) if combination.take_of(Component::Cudart).is_none() => {
+            Some(framework)
+                if combination
+                    .reused
+                    .iter()
+                    .any(|reuse| reuse.component <= Component::Cusolver)
+                    && combination.take_of(Component::Cudart).is_none() =>
+            {
                 say!(self, "why-partly-here", framework = framework, cuda = cuda)
+            }
+            Some(framework) if built.is_family() => {
+                say!(self, "why-family", framework = framework, cuda = cuda, built = built)
             }
             Some(framework) if cuda == built => {
                 say!(self, "why-as-built", framework = framework, cuda = cuda)
@@ -148,12 +180,9 @@ impl Text {
     }
 
     pub fn environment(&self, environment: &Environment) -> String {
-        let framework = environment
-            .framework
-            .as_ref()
-            .map(|found| format!("{} {}", found.package, found.version));
+        let frameworks = environment.frameworks().map(Framework::title);
         let python = environment.python.as_ref().map(|version| format!("Python {version}"));
-        self.list(framework.into_iter().chain(python).chain([shown(&environment.root)]))
+        self.list(frameworks.chain(python).chain([shown(&environment.root)]))
     }
 
     /// Lines about one file of the table: the winner, what it hides, and copies elsewhere.

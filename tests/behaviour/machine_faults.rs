@@ -1,4 +1,4 @@
-//! Trouble on the machine itself. Full and read-only disks, and kills, are in `tests/lab/test_faults.py`.
+//! Trouble on the machine itself. Full and read-only disks, and kills, are in `tests/lab`.
 
 use std::fs;
 

@@ -128,6 +128,14 @@ def mirror(folder=LAB / "mirror"):
     return f"http://127.0.0.1:{server.server_port}"
 
 
+@functools.cache
+def wide_mirror():
+    """With the wheels of CUDA 12 and 13 too."""
+    for wheel in [*LAB.glob("mirror/*.whl"), *LAB.glob("newer/*.whl")]:
+        (shared("wide") / wheel.name).symlink_to(wheel)
+    return mirror(shared("wide"))
+
+
 def fingerprint(folder):
     def content(path):
         if path.is_symlink():
@@ -138,6 +146,20 @@ def fingerprint(folder):
             return hashlib.file_digest(file, "sha1").hexdigest()
 
     return {path.relative_to(folder): content(path) for path in folder.rglob("*")}
+
+
+def pip_settings():
+    """As variables, with which pip finds the same index as the lab's own."""
+    own = subprocess.check_output(["python3", "-m", "pip", "config", "list"], text=True)
+    settings = (line.partition("=") for line in own.splitlines())
+    return {
+        "PIP_" + key.split(".")[1].upper().replace("-", "_"): value.strip("'")
+        for key, _, value in settings
+    } | {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "CERT_FILE"))
+    }
 
 
 def statuses(result):

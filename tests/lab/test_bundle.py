@@ -1,28 +1,13 @@
 """A bundle made from a support log, with real pip, mends that machine without a network."""
 
-import os
 import subprocess
 
-from bench import driver, statuses
+from bench import driver, pip_settings, statuses
 from test_stories import LIST_GPUS
 from tiny import Tiny, write_archives
 
 NO_NETWORK = ["unshare", "--map-root-user", "--net"]
 PROTOBUF = "import google.protobuf as p; print(p.__version__)"
-
-
-def pip_settings():
-    """As variables, with which pip finds the same index as the lab's own."""
-    own = subprocess.check_output(["python3", "-m", "pip", "config", "list"], text=True)
-    settings = (line.partition("=") for line in own.splitlines())
-    return {
-        "PIP_" + key.split(".")[1].upper().replace("-", "_"): value.strip("'")
-        for key, _, value in settings
-    } | {
-        name: value
-        for name, value in os.environ.items()
-        if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "CERT_FILE"))
-    }
 
 
 class Bundle(Tiny):

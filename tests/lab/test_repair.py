@@ -1,10 +1,9 @@
 """The stories of a repair: real DLLs and a real registry under Wine, real pip on Linux."""
 
 import json
-import os
 import subprocess
 
-from bench import LAB, Case, Mirror, fingerprint, statuses
+from bench import LAB, Case, Mirror, fingerprint, pip_settings, statuses
 from broken import TOOLKITS, BrokenMachine, put, stand_in
 from test_stories import LIST_GPUS
 from wine import SYSTEM_VARIABLES, USER_VARIABLES, link, real_files
@@ -179,20 +178,7 @@ class UnderWine(BrokenMachine):
 class OnLinux(Case):
     def setUp(self):
         super().setUp()
-        # pip must find the same index as the lab's own.
-        own = subprocess.run(
-            ["python3", "-m", "pip", "config", "list"], capture_output=True, text=True
-        ).stdout
-        settings = (line.partition("=") for line in own.splitlines())
-        self.variables |= {
-            "PIP_" + key.split(".")[1].upper().replace("-", "_"): value.strip("'")
-            for key, _, value in settings
-        }
-        self.variables |= {
-            name: value
-            for name, value in os.environ.items()
-            if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "CERT_FILE"))
-        }
+        self.variables |= pip_settings()
 
     def test_tensorflow_2_2_as_pip_installs_it(self):
         folder = self.environment("tensorflow-2.2")

@@ -1,11 +1,9 @@
 """Real TensorFlow is the judge, beside a stand-in driver that computes nothing for it."""
 
-import json
 import re
-import subprocess
 
 import window
-from bench import LAB, PROGRAM, REPO, Case, Mirror, fingerprint, mirror, statuses
+from bench import PROGRAM, Case, Mirror, fingerprint, mirror, statuses
 
 LIST_GPUS = "import tensorflow as tf; print(tf.config.experimental.list_physical_devices('GPU'))"
 EIGHT = {
@@ -71,19 +69,3 @@ class Stories(Case):
         self.assertEqual([self.judge(old), self.judge(new)], [(set(), True)] * 2)
         names = [found["name"] for found in self.cudafit("list")["sets"]]
         self.assertEqual(names, ["cuda-10.1-cudnn-7.6", "cuda-10.0-cudnn-7.6"])
-
-
-class FrameworkStage(Case):
-    def reply(self, name, device):
-        request = json.dumps({"device": device, "size": 512, "compile": name == "tensorflow-2.10"})
-        command = [LAB / name / "bin/python", "-B", REPO / "assets/python/tensorflow_check.py"]
-        done = subprocess.run(
-            command, input=request, env={"HOME": str(self.scratch)}, capture_output=True, text=True
-        )
-        return json.loads(done.stdout.partition("@cudafit ")[2])
-
-    def test_its_script_is_right_on_each_tensorflows_cpu_and_never_falls_back_to_it(self):
-        for name in ("tensorflow-1.15", "tensorflow-2.2", "tensorflow-2.10"):
-            with self.subTest(name):
-                self.assertLess(self.reply(name, "/CPU:0")["Ok"]["error"], 1e-4)
-                self.assertEqual(self.reply(name, "/GPU:0"), {"Err": {"no-gpu": {}}})

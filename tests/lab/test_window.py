@@ -17,7 +17,7 @@ REPAIR_CARD = (540, 215)
 KNOWN_DLLS = """advapi32 combase gdi32 imm32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32 rpcrt4
     sechost setupapi shcore shell32 shlwapi ucrtbase user32 win32u ws2_32"""
 # Wine's own DLLs import these. Windows' DLLs import others, which Wine cannot show.
-WINES_IMPORTS = "oleacc version wined3d zlib1"
+WINES_IMPORTS = "wined3d zlib1"
 MAPPED_BEFORE_MAIN = {*KNOWN_DLLS.split(), *WINES_IMPORTS.split()}
 TELLTALE = r"""#include <windows.h>
 __declspec(dllexport) void any(void) {}

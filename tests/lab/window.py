@@ -38,10 +38,6 @@ class Window:
             time.sleep(0.1)
         raise AssertionError("it never came to pass")
 
-    def mapped_files(self):
-        lines = Path(f"/proc/{self.program.pid}/maps").read_text().splitlines()
-        return {line.split(None, 5)[5] for line in lines if "/" in line}
-
     def press(self, *keys):
         self.run("xdotool", "windowfocus", "--sync", self.id)
         self.run("xdotool", "key", *keys)

@@ -12,7 +12,17 @@ from timing import PROGRAM, STAND_IN, compare, run
 
 WHEELS = [
     material(f"nvidia_{name}_cu11*linux*")
-    for name in "cuda_runtime cublas cufft curand cusolver cusparse cuda_cupti cuda_nvcc cudnn".split()
+    for name in [
+        "cuda_runtime",
+        "cublas",
+        "cufft",
+        "curand",
+        "cusolver",
+        "cusparse",
+        "cuda_cupti",
+        "cuda_nvcc",
+        "cudnn",
+    ]
 ]
 
 
@@ -30,9 +40,7 @@ def show_ratio(work, costs, name, target):
 
 def installing(line, *words):
     def install(folder):
-        cost = run(
-            [PROGRAM, "install", "--yes", "--mirror", line.address, *STAND_IN, *words], folder
-        )
+        cost = run([PROGRAM, *words, "--yes", "--mirror", line.address, *STAND_IN], folder)
         (manifest,) = folder.glob("home/sets/*/cudafit-set.json")
         assert set(json.loads(manifest.read_text())["archives"]) == set(line.files), cost.output
         return cost
@@ -40,11 +48,21 @@ def installing(line, *words):
     return install
 
 
+def fixing(line):
+    """The whole job for TensorFlow 2.10, which takes exactly the nine wheels."""
+
+    def fix(folder):
+        subprocess.run(["cp", "-al", LAB / "tensorflow-2.10", folder / "env"], check=True)
+        return installing(line, "fix", "--python", "env")(folder)
+
+    return fix
+
+
 def wheels():
     line, python = Line(WHEELS), LAB / "python3.10/bin/python"
     uv = [LAB / "peers/bin/uv", "pip", "install", "--no-index", "--no-deps", "--python", python]
     costs = compare(
-        installing(line, "--cuda", "11.8", "--cudnn", "8.9"),
+        fixing(line),
         lambda folder: run([*uv, "--target", "site", *line.addresses()], folder),
         runs=5,
     )
@@ -59,13 +77,13 @@ def conda():
         create = ["create", "--no-rc", "-y", "-r", folder, "-n", "new", "-f", "list.txt"]
         return run([shutil.which("micromamba"), *create], folder)
 
-    costs = compare(installing(line, "--cuda", "11.2", "--cudnn", "8.1"), micromamba)
+    costs = compare(installing(line, "install", "--cuda", "11.2", "--cudnn", "8.1"), micromamba)
     show_ratio("cudatoolkit 11.2 and cudnn 8.1", costs, "micromamba", "≤ 0.6×")
 
 
 def capped_line():
     rate = 25e6
-    (ours,) = compare(installing(Line(WHEELS, total=rate), "--cuda", "11.8", "--cudnn", "8.9"))
+    (ours,) = compare(fixing(Line(WHEELS, total=rate)))
     least = type(ours)(sum(wheel.stat().st_size for wheel in WHEELS) / rate, 0)
     show_ratio("The wheels at 25 MB/s", (ours, least), "bytes ÷ rate", "≤ 1.05×")
 
@@ -73,7 +91,7 @@ def capped_line():
 def capped_connections():
     line = Line(WHEELS[:2], each=10e6)
     ours, peer = compare(
-        installing(line, "--cuda", "11.8"),
+        installing(line, "install", "--cuda", "11.8"),
         lambda folder: run(["curl", "-fsS", "--remote-name-all", *line.addresses()], folder),
     )
     faster = f"{peer.seconds / ours.seconds:.1f}× as fast"

@@ -13,16 +13,16 @@ error-bad-capability = "{ $text }" is not a compute capability.
 error-bad-mirror = "{ $text }" is not a web address.
     .next = A mirror starts with http:// or https://. For a folder, use --from.
 error-unknown-framework = cudafit does not know the framework "{ $text }".
-    .next = Name it as pip does, such as tensorflow==2.10.0 or tensorflow-gpu==1.15.5.
+    .next = Name it as pip does, such as tensorflow==2.10.0, torch, onnxruntime-gpu or cupy-cuda12x. "cudafit plan" lists them all.
 error-unknown-release = The catalogue has no { $text }.
     .next = It has releases from { $oldest } to { $newest }. Check the number, or add an entry with --catalog.
 error-not-python = There is no Python environment at { $path }
     .next = Pick the interpreter or its environment's folder. In Python, print(sys.executable) shows where that is.
-error-no-framework = No TensorFlow is installed in { $path }
+error-no-framework = No framework that cudafit knows is installed in { $path }
     .next = Install it there first, or pick the environment that your program uses.
 error-several-environments = Several environments have a framework: { $paths }
     .next = Name one with --python.
-error-no-environment = No Python environment with TensorFlow was found.
+error-no-environment = No Python environment with a framework was found.
     .next = Name yours with --python, or use "cudafit install" for CUDA alone.
 error-not-a-folder = This is not a folder: { $path }
     .next = Check the spelling, and that the drive is connected.
@@ -136,3 +136,5 @@ error-nothing-to-bundle = It is not clear which framework the bundle is for.
     .next = Name one, such as --framework tensorflow==2.10.1, or give a support log that has one.
 error-read-only = The drive is read-only at { $path }
     .next = Pick a folder on another drive, or take the write protection off.
+error-not-wired = cudafit has not set up any libraries for { $path }
+    .next = Run "cudafit fix --python" with that path first.

@@ -19,7 +19,7 @@ undo-will = This will be taken back:
 undo-done = Undone.
 remove-in-use = This environment uses the set, and will be left without it: { $path }
 remove-done = Removed { $path } ({ $size }).
-help-cudafit = Finds, fetches and proves the CUDA and cuDNN that your TensorFlow needs. With no command, the window opens.
+help-cudafit = Finds, fetches and proves the CUDA and cuDNN that your framework needs. With no command, the window opens.
     .examples =
         Examples:
           cudafit fix --python .venv
@@ -35,7 +35,7 @@ help-install = Install a set of libraries without a framework
     .examples =
         Example:
           cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
-help-plan = Say what a framework needs, from the catalogue alone
+help-plan = Say what a framework needs or, without one, which versions this computer can run
     .examples =
         Example:
           cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
@@ -82,7 +82,7 @@ help-option-catalog = Add this file's entries to the catalogue
 help-option-mirror = Download everything from this server (also CUDAFIT_MIRROR)
 help-option-offline = Do not use the network (also CUDAFIT_OFFLINE)
 help-option-time-limit = How long each stage of the check may take
-help-option-python = An interpreter, or an environment's folder
+help-option-python = An interpreter, an environment's folder, or a program or its folder
 help-option-yes = Accept the plan and the licences without a question
 help-option-dry-run = Show the plan and change nothing
 help-option-from = A folder of archives that you already have
@@ -167,3 +167,5 @@ help-settings = Show or set the store, the proxy, and a mirror for each source
           cudafit settings proxy 127.0.0.1:7890
 help-settings-name = A name from the list
 help-settings-value = Its new value; an empty one restores the default
+help-option-nvcc = Add the compiler, for building programs
+help-run-set = A set, or a program that "fix" has mended

@@ -13,16 +13,16 @@ error-bad-capability = “{ $text }”不是有效的计算能力。
 error-bad-mirror = “{ $text }”不是有效的网址。
     .next = 镜像地址应以 http:// 或 https:// 开头。如果是文件夹，请改用 --from。
 error-unknown-framework = cudafit 不认识“{ $text }”这个框架。
-    .next = 请按 pip 的写法填写，例如 tensorflow==2.10.0 或 tensorflow-gpu==1.15.5。
+    .next = 请使用 pip 中的名称，例如 tensorflow==2.10.0、torch、onnxruntime-gpu 或 cupy-cuda12x。“cudafit plan”会列出全部。
 error-unknown-release = 版本目录中没有 { $text }。
     .next = 目录收录了 { $oldest } 到 { $newest }。请核对版本号，或用 --catalog 添加条目。
 error-not-python = 这里没有 Python 环境：{ $path }
     .next = 请选择解释器或其所在环境的文件夹。在 Python 中运行 print(sys.executable) 可查看位置。
-error-no-framework = 此环境中没有安装 TensorFlow：{ $path }
+error-no-framework = 此环境中没有安装 cudafit 支持的框架：{ $path }
     .next = 请先在其中安装，或改选你的程序实际使用的环境。
 error-several-environments = 有多个环境装有框架：{ $paths }
     .next = 请用 --python 指定其中一个。
-error-no-environment = 没有找到装有 TensorFlow 的 Python 环境。
+error-no-environment = 没有找到装有深度学习框架的 Python 环境。
     .next = 请用 --python 指定环境；如果只需要 CUDA，请用“cudafit install”。
 error-not-a-folder = 这不是文件夹：{ $path }
     .next = 请检查拼写，并确认磁盘已连接。
@@ -136,3 +136,5 @@ error-nothing-to-bundle = 无法确定离线包是给哪个框架用的。
     .next = 请指定框架，例如 --framework tensorflow==2.10.1，或提供一份含有框架的支持日志。
 error-read-only = { $path } 所在的磁盘是只读的
     .next = 请选择其他磁盘上的文件夹，或解除写保护。
+error-not-wired = cudafit 还没有为它配置任何库：{ $path }
+    .next = 请先对该路径运行“cudafit fix --python”。

@@ -19,7 +19,7 @@ undo-will = 将撤销以下更改：
 undo-done = 已撤销。
 remove-in-use = 此环境正在使用该库组，删除后将无法再使用：{ $path }
 remove-done = 已删除 { $path }（{ $size }）。
-help-cudafit = 为你的 TensorFlow 查找、下载并验证所需的 CUDA 和 cuDNN。不带命令运行则打开窗口。
+help-cudafit = 为你的框架查找、下载并验证所需的 CUDA 和 cuDNN。不带命令运行则打开窗口。
     .examples =
         示例：
           cudafit fix --python .venv
@@ -35,7 +35,7 @@ help-install = 不针对框架，直接安装一组库
     .examples =
         示例：
           cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
-help-plan = 仅根据版本目录说明框架需要什么
+help-plan = 说明某个框架需要什么；不指定框架时，列出这台电脑能运行的版本
     .examples =
         示例：
           cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
@@ -82,7 +82,7 @@ help-option-catalog = 把此文件中的条目加入版本目录
 help-option-mirror = 全部从此服务器下载（也可用 CUDAFIT_MIRROR）
 help-option-offline = 不使用网络（也可用 CUDAFIT_OFFLINE）
 help-option-time-limit = 每项检查最多可用的时间
-help-option-python = 解释器，或环境所在的文件夹
+help-option-python = 解释器、环境所在的文件夹，或某个程序及其文件夹
 help-option-yes = 不再询问，直接接受方案和许可协议
 help-option-dry-run = 只显示方案，不做任何更改
 help-option-from = 存放已有压缩包的文件夹
@@ -167,3 +167,5 @@ help-settings = 查看或设置存放位置、代理以及各下载源的镜像
           cudafit settings proxy 127.0.0.1:7890
 help-settings-name = 列表中的名称
 help-settings-value = 新的值；留空则恢复默认
+help-option-nvcc = 同时安装编译器，用于构建程序
+help-run-set = 一套库，或已用“fix”修复的程序

@@ -13,16 +13,16 @@ error-bad-capability = 「{ $text }」不是有效的運算能力。
 error-bad-mirror = 「{ $text }」不是有效的網址。
     .next = 鏡像站網址應以 http:// 或 https:// 開頭。若是資料夾，請改用 --from。
 error-unknown-framework = cudafit 不認得「{ $text }」這個框架。
-    .next = 請依 pip 的寫法填寫，例如 tensorflow==2.10.0 或 tensorflow-gpu==1.15.5。
+    .next = 請使用 pip 中的名稱，例如 tensorflow==2.10.0、torch、onnxruntime-gpu 或 cupy-cuda12x。「cudafit plan」會列出全部。
 error-unknown-release = 版本目錄中沒有 { $text }。
     .next = 目錄收錄 { $oldest } 到 { $newest }。請核對版本號碼，或用 --catalog 新增項目。
 error-not-python = 這裡沒有 Python 環境：{ $path }
     .next = 請選擇直譯器或其環境的資料夾。在 Python 中執行 print(sys.executable) 可查看位置。
-error-no-framework = 這個環境沒有安裝 TensorFlow：{ $path }
+error-no-framework = 這個環境沒有安裝 cudafit 支援的框架：{ $path }
     .next = 請先在其中安裝，或改選你的程式實際使用的環境。
 error-several-environments = 有多個環境裝有框架：{ $paths }
     .next = 請用 --python 指定其中一個。
-error-no-environment = 找不到裝有 TensorFlow 的 Python 環境。
+error-no-environment = 找不到裝有深度學習框架的 Python 環境。
     .next = 請用 --python 指定環境；若只需要 CUDA，請用「cudafit install」。
 error-not-a-folder = 這不是資料夾：{ $path }
     .next = 請檢查拼字，並確認磁碟已連接。
@@ -136,3 +136,5 @@ error-nothing-to-bundle = 無法確定離線套件包是給哪個框架使用的
     .next = 請指定框架，例如 --framework tensorflow==2.10.1，或提供一份含有框架的支援記錄。
 error-read-only = { $path } 所在的磁碟是唯讀的
     .next = 請選擇其他磁碟上的資料夾，或解除防寫保護。
+error-not-wired = cudafit 還沒有為它設定任何程式庫：{ $path }
+    .next = 請先對該路徑執行「cudafit fix --python」。

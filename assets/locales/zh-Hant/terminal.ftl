@@ -19,7 +19,7 @@ undo-will = 將復原下列變更：
 undo-done = 已復原。
 remove-in-use = 這個環境正在使用該程式庫組，移除後將無法再使用：{ $path }
 remove-done = 已移除 { $path }（{ $size }）。
-help-cudafit = 為你的 TensorFlow 尋找、下載並驗證所需的 CUDA 與 cuDNN。不加命令執行則開啟視窗。
+help-cudafit = 為你的框架尋找、下載並驗證所需的 CUDA 與 cuDNN。不加命令執行則開啟視窗。
     .examples =
         範例：
           cudafit fix --python .venv
@@ -35,7 +35,7 @@ help-install = 不針對框架，直接安裝一組程式庫
     .examples =
         範例：
           cudafit install --cuda 11.8 --cudnn 8 --to cuda-11.8
-help-plan = 僅依版本目錄說明框架需要什麼
+help-plan = 說明某個框架需要什麼；不指定框架時，列出這台電腦能執行的版本
     .examples =
         範例：
           cudafit plan --framework tensorflow==2.10.0 --os windows --driver 536.23 --gpu 8.6
@@ -82,7 +82,7 @@ help-option-catalog = 將這個檔案中的項目加入版本目錄
 help-option-mirror = 全部從這部伺服器下載（也可用 CUDAFIT_MIRROR）
 help-option-offline = 不使用網路（也可用 CUDAFIT_OFFLINE）
 help-option-time-limit = 每項檢查最多可用的時間
-help-option-python = 直譯器，或環境所在的資料夾
+help-option-python = 直譯器、環境所在的資料夾，或某個程式及其資料夾
 help-option-yes = 不再詢問，直接接受方案與授權條款
 help-option-dry-run = 只顯示方案，不做任何變更
 help-option-from = 存放現有壓縮檔的資料夾
@@ -167,3 +167,5 @@ help-settings = 檢視或設定存放位置、Proxy 以及各下載來源的鏡�
           cudafit settings proxy 127.0.0.1:7890
 help-settings-name = 清單中的名稱
 help-settings-value = 新的值；留空則還原為預設值
+help-option-nvcc = 同時安裝編譯器，用於建置程式
+help-run-set = 一組程式庫，或已用「fix」修復的程式

@@ -101,6 +101,15 @@ def point_xla_at(root: str) -> None:
         os.environ["XLA_FLAGS"] = '{} --xla_gpu_cuda_data_dir="{}"'.format(flags, quoted).strip()
 
 
+def add_plain_names(system: "Linux | Windows", paths: "list[str]") -> None:
+    from . import alias
+
+    for real in map(os.path.basename, paths):
+        name = real.partition(".so.")[0] + ".so"
+        if system.is_loaded(real):
+            alias.add(name, real)
+
+
 def carry_out(data_file: str, origin: str) -> None:
     with open(data_file, encoding="utf-8") as file:
         wiring = json.load(file)
@@ -111,6 +120,9 @@ def carry_out(data_file: str, origin: str) -> None:
         raise ValueError("its version has changed")
     if not all(os.path.exists(path) for files in wiring["libraries"] for path in files):
         raise ValueError("the libraries are gone")
+    for module in wiring.get("apart_from", []):
+        if module in sys.modules:
+            raise ValueError("it cannot share a process with " + module)
 
     # A driver that has to compile for a new GPU then does so once, not at every start.
     os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))
@@ -118,6 +130,8 @@ def carry_out(data_file: str, origin: str) -> None:
         point_xla_at(wiring["xla_root"])
     if wiring.get("temp") and os.path.isdir(wiring["temp"]):
         os.environ["TEMP"] = os.environ["TMP"] = wiring["temp"]
+    if wiring.get("cuda_path"):
+        os.environ["CUDA_PATH"] = wiring["cuda_path"]
     if wiring["tools"]:
         prepend_to_path([wiring["tools"]])
     system = this_system()
@@ -132,3 +146,5 @@ def carry_out(data_file: str, origin: str) -> None:
             except OSError:
                 # The framework asks for it by name next, and then gives the real error.
                 continue
+    if wiring.get("plain_names"):
+        add_plain_names(system, [path for files in wiring["libraries"] for path in files])

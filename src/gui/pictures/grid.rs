@@ -13,13 +13,7 @@ use crate::version::Version;
 const ROW: f32 = 19.0;
 const NAMES: f32 = 96.0;
 
-/// `framework` is the name above the rows, and the person's own version of it.
-pub fn grid(
-    ui: &mut Ui,
-    grid: &Grid,
-    framework: (&str, Option<&Version>),
-    chosen: Option<&Version>,
-) {
+pub fn grid(ui: &mut Ui, grid: &Grid, chosen: Option<&Version>) {
     let (text, colours) = (ui.text(), palette(ui));
     let size = vec2(ui.available_width(), ROW * (grid.rows.len() + 2) as f32);
     let (area, _) = ui.allocate_exact_size(size, Sense::hover());
@@ -34,7 +28,7 @@ pub fn grid(
         ui.painter().text(at, anchor, words, font, ink);
     };
 
-    write(pos2(area.left() + 6.0, y(1)), Align2::LEFT_CENTER, framework.0.to_owned(), false);
+    write(pos2(area.left() + 6.0, y(1)), Align2::LEFT_CENTER, grid.framework.clone(), false);
     for (column, release) in grid.columns.iter().enumerate() {
         let edge = x(column) - step / 2.0;
         if column == 0 || grid.columns[column - 1].major() != release.major() {
@@ -55,12 +49,12 @@ pub fn grid(
     for (index, row) in grid.rows.iter().enumerate() {
         let band =
             Rect::from_center_size(pos2(area.center().x, y(index + 2)), vec2(area.width(), ROW));
-        let is_own = framework.1.is_some_and(|version| row.covers(version));
+        let is_own = grid.own.as_ref().is_some_and(|version| row.covers(version));
         if is_own {
             ui.painter().rect_filled(band, 4, colours.accent.gamma_multiply(0.12));
         }
         write(band.left_center() + vec2(6.0, 0.0), Align2::LEFT_CENTER, row.title(), is_own);
-        let mut words = vec![format!("{} {}", framework.0, row.title())];
+        let mut words = vec![format!("{} {}", grid.framework, row.title())];
         for (column, (cell, release)) in row.cells.iter().zip(&grid.columns).enumerate() {
             let centre = pos2(x(column), band.center().y);
             paint(ui, centre, *cell);

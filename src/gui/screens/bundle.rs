@@ -57,7 +57,11 @@ fn form(ui: &mut Ui, form: &mut Form, commands: &mut Vec<Command>) {
     if form.from_log {
         commands.extend(ui.path_field(&say!(text, "bundle-log"), &mut form.log, Dialog::BundleLog));
     } else {
-        ui.field(&say!(text, "part-framework"), "tensorflow==2.10.1", &mut form.requirement);
+        ui.field(
+            &say!(text, "part-framework"),
+            &say!(text, "bundle-framework-hint"),
+            &mut form.requirement,
+        );
         ui.field(&say!(text, "part-driver"), &say!(text, "bundle-driver"), &mut form.driver);
         ui.field(&say!(text, "part-gpu"), &say!(text, "bundle-gpu"), &mut form.gpu);
         ui.horizontal(|ui| {

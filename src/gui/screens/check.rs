@@ -106,7 +106,7 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage) {
         Status::NotRun => Mark::Skipped,
     };
     ui.marked(mark, |ui| {
-        ui.row(&text.of("stage", &stage.name).text, text.of("status", &stage.status).text);
+        ui.row(&text.stage_title(stage), text.of("status", &stage.status).text);
         stage.measure.iter().for_each(|measure| pictures::times(ui, measure));
         if let Some(detail) = stage.reason.as_ref().map(|reason| text.of("reason", reason)) {
             ui.detail(detail.text);

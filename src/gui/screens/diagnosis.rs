@@ -20,7 +20,7 @@ pub fn show(
         ui.notice(Mark::Good, &Message { text: say!(text, "doctor-healthy"), next: None });
     }
     for (index, finding) in diagnosis.findings.iter().enumerate() {
-        ui.notice(if index == 0 { Mark::Bad } else { Mark::Warning }, &text.finding(finding));
+        ui.finding(if index == 0 { Mark::Bad } else { Mark::Warning }, finding);
     }
     if let Some(environment) = environment.filter(|_| !diagnosis.table.is_empty()) {
         let is_about_files =
@@ -31,7 +31,7 @@ pub fn show(
     }
     if !diagnosis.notes.is_empty() {
         ui.fold(say!(text, "repair-notes", count = diagnosis.notes.len()), "notes", |ui| {
-            diagnosis.notes.iter().for_each(|note| ui.notice(Mark::Info, &text.finding(note)));
+            diagnosis.notes.iter().for_each(|note| ui.finding(Mark::Info, note));
         });
     }
 }

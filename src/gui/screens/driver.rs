@@ -6,10 +6,44 @@ use crate::gui::command::{Command, Page};
 use crate::gui::pictures;
 use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
+use crate::plan::choices::{self, Span};
 use crate::plan::outdated_driver;
 use crate::text::say;
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
+    findings(ui, wizard);
+    let Wizard { text, machine: Some(machine), job, spans, .. } = wizard else { return };
+    if machine.driver.gpus.is_empty() {
+        return;
+    }
+    ui.fold(say!(text, "choices-title"), "choices", |ui| {
+        if spans.is_empty() {
+            *spans = choices::spans(&job.catalog, machine.os, &machine.driver);
+        }
+        spans
+            .chunk_by(|one, two| one.framework == two.framework)
+            .for_each(|of_one| table(ui, of_one));
+    });
+}
+
+fn table(ui: &mut Ui, spans: &[Span]) {
+    let text = ui.text();
+    ui.card(|ui| {
+        ui.bold(&spans[0].framework);
+        for span in spans {
+            let mark = match (span.possible, &span.reason) {
+                (true, None) => Mark::Good,
+                (true, Some(_)) => Mark::Warning,
+                (false, _) => Mark::Bad,
+            };
+            ui.marked(mark, |ui| {
+                ui.row(&span.title(), format!("CUDA {} · {}", span.cuda, text.outlook(span)))
+            });
+        }
+    });
+}
+
+fn findings(ui: &mut Ui, wizard: &Wizard) {
     let text = &wizard.text;
     let Some(machine) = &wizard.machine else {
         return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));

@@ -8,8 +8,8 @@ use crate::gui::widgets::{Mark, Widgets};
 use crate::gui::wizard::Wizard;
 use crate::machine::Environment;
 use crate::os::Os;
+use crate::plan::{Need, choices};
 use crate::text::{Message, say};
-use crate::version::Version;
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let (text, environments) =
@@ -55,71 +55,70 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     }
     ui.section(say!(text, "framework-no-python"));
     ui.horizontal(|ui| {
-        let (catalog, rules) = (&wizard.job.catalog, &wizard.job.catalog.tensorflow);
-        let series = rules.releases.iter().map(|release| release.series.clone());
-        let series = series
-            .filter(|series| Os::HOST == Os::Linux || *series <= rules.last_on_windows)
-            .collect();
-        let (tensorflow, cuda) =
-            (say!(text, "framework-pick-tensorflow"), say!(text, "framework-pick-cuda"));
-        commands.extend(versions(ui, wizard, ("TensorFlow", &tensorflow), series, |series| {
-            Choice::Framework(format!("tensorflow-gpu=={series}"))
-        }));
-        commands.extend(versions(
-            ui,
-            wizard,
-            ("CUDA", &cuda),
-            catalog.cuda_releases(Os::HOST),
-            Choice::Cuda,
-        ));
+        let (catalog, mut frameworks) = (&wizard.job.catalog, Vec::new());
+        for rules in &catalog.frameworks {
+            frameworks.extend(choices::releases(rules, Os::HOST).into_iter().rev().map(
+                |release| {
+                    let versions = choices::versions(release.series.as_ref(), release.last());
+                    (
+                        format!(
+                            "{} {}",
+                            rules.title,
+                            release.package.as_ref().unwrap_or(&versions)
+                        ),
+                        Choice::Framework(choices::requirement(rules, release)),
+                    )
+                },
+            ));
+        }
+        let releases = catalog.cuda_releases(Os::HOST).into_iter().rev();
+        let releases: Vec<_> =
+            releases.map(|release| (format!("CUDA {release}"), Choice::Cuda(release))).collect();
+        commands.extend(list(ui, wizard, &say!(text, "framework-pick"), &frameworks));
+        commands.extend(list(ui, wizard, &say!(text, "framework-pick-cuda"), &releases));
     });
 }
 
 fn card(ui: &mut Ui, wizard: &Wizard, choice: &Choice, environment: &Environment) -> bool {
     let text = &wizard.text;
-    let python = environment
-        .python
-        .as_ref()
-        .map(|version| format!(" {}", version.series()))
-        .unwrap_or_default();
-    let title = format!(
-        "{} · {} · Python{python}",
-        environment.name(),
-        text.of("kind", &environment.kind).text
-    );
-    ui.option(wizard.choice.as_ref() == Some(choice), &title, |ui| {
-        match environment.framework.as_ref().zip(wizard.need_of(choice)) {
-            Some((found, Ok(need))) => {
-                ui.label(format!("{} {} · {}", found.package, found.version, text.need(&need)))
-            }
-            Some((_, Err(finding))) => {
-                ui.colored_label(palette(ui).warning, text.finding(&finding).text)
-            }
-            None => ui.weak(say!(text, "framework-absent")),
-        };
+    let python = environment.python.as_ref().map(|version| format!("Python {}", version.series()));
+    let title: Vec<_> = [environment.name(), text.of("kind", &environment.kind).text]
+        .into_iter()
+        .chain(python)
+        .collect();
+    ui.option(wizard.choice.as_ref() == Some(choice), &title.join(" · "), |ui| {
+        let of_each = wizard.machine.iter().flat_map(|machine| {
+            environment.frameworks().map(|found| {
+                (
+                    found.title(),
+                    Need::of_installed(&wizard.job.catalog, machine, environment, found),
+                )
+            })
+        });
+        for (index, (title, need)) in of_each.enumerate() {
+            match need {
+                Ok(need) => ui.label(format!("{title} · {}", text.need(&need))),
+                Err(finding) if index > 0 && finding.cause() == "cpu-only-build" => continue,
+                Err(finding) => ui.colored_label(palette(ui).warning, text.finding(&finding).text),
+            };
+        }
+        if environment.framework.is_none() {
+            ui.weak(say!(text, "framework-absent"));
+        }
         ui.add(Label::new(RichText::new(shown(&environment.root)).small().weak()).truncate());
     })
 }
 
-fn versions(
-    ui: &mut Ui,
-    wizard: &Wizard,
-    (name, prompt): (&str, &str),
-    all: Vec<Version>,
-    choice: fn(Version) -> Choice,
-) -> Option<Command> {
-    let is_chosen = |version: &Version| wizard.choice == Some(choice(version.clone()));
-    let current = all
-        .iter()
-        .find(|version| is_chosen(version))
-        .map_or(prompt.to_owned(), |version| format!("{name} {version}"));
-    let list = ComboBox::from_id_salt(name).selected_text(current).width(220.0).show_ui(ui, |ui| {
-        let clicked = all
-            .iter()
-            .rev()
-            .filter(|v| ui.selectable_label(is_chosen(v), format!("{name} {v}")).clicked());
-        clicked.fold(None, |_, version| Some(Command::Choose(choice(version.clone()))))
-    });
+fn list(ui: &mut Ui, wizard: &Wizard, prompt: &str, all: &[(String, Choice)]) -> Option<Command> {
+    let is_chosen = |choice: &Choice| wizard.choice.as_ref() == Some(choice);
+    let current = all.iter().find(|(_, choice)| is_chosen(choice)).map_or(prompt, |(name, _)| name);
+    let list =
+        ComboBox::from_id_salt(prompt).selected_text(current).width(240.0).show_ui(ui, |ui| {
+            let clicked = all
+                .iter()
+                .filter(|(name, choice)| ui.selectable_label(is_chosen(choice), name).clicked());
+            clicked.fold(None, |_, (_, choice)| Some(Command::Choose(choice.clone())))
+        });
     list.response.widget_info(|| {
         eframe::egui::WidgetInfo::labeled(eframe::egui::accesskit::Role::ComboBox, true, prompt)
     });

@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let text = wizard.text.clone();
     let proposal = match &wizard.proposal {
         Some(Ok(proposal)) => proposal,
-        Some(Err(finding)) => return ui.notice(Mark::Bad, &text.finding(finding)),
+        Some(Err(finding)) => return ui.finding(Mark::Bad, finding),
         None => return,
     };
     match &proposal.problem {
@@ -54,19 +54,16 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     }
     let Some(proposal) = wizard.proposed() else { return };
     super::download::wanted(ui, &proposal.wanted);
-    let need = &proposal.order.need;
-    if let Some(own) =
-        need.framework.as_ref().and_then(|name| Version::leading(name.rsplit(' ').next()?))
-    {
+    if !proposal.grid.rows.is_empty() {
         let chosen = proposal.plan.as_ref().map(|(plan, _)| &plan.combination.cuda);
-        ui.card(|ui| pictures::grid(ui, &proposal.grid, ("TensorFlow", Some(&own)), chosen));
+        ui.card(|ui| pictures::grid(ui, &proposal.grid, chosen));
     }
     if !proposal.matching.rejected.is_empty() {
         ui.fold(say!(text, "match-rejected"), "rejected", |ui| {
             rejected(ui, &text, &proposal.matching.rejected)
         });
     }
-    if let Some((plan, _)) = &proposal.plan {
+    if let Some((plan, _)) = proposal.plan.as_ref().filter(|(plan, _)| !plan.need.brings_own) {
         ui.fold(say!(text, "match-components"), "components", |ui| {
             components(ui, &text, proposal, plan, commands)
         });
@@ -120,6 +117,7 @@ pub fn about(ui: &mut Ui, need: &Need, combination: &Combination) {
         );
     }
     ui.weak(text.download_size(combination));
+    need.command.iter().for_each(|command| ui.copyable(command));
 }
 
 /// Neighbouring releases that lack the same file share a line.
@@ -179,6 +177,7 @@ pub fn footer(wizard: &Wizard) -> Footer {
     let (text, proposal) = (&wizard.text, wizard.proposed());
     let plan = proposal.and_then(|proposal| Some(&proposal.plan.as_ref()?.0));
     let label = match plan {
+        Some(plan) if plan.need.brings_own => say!(text, "match-check"),
         Some(plan) if plan.combination.takes.is_empty() => say!(text, "match-connect"),
         Some(plan) if plan.combination.downloads().next().is_none() => say!(text, "match-install"),
         _ => say!(text, "match-download"),

@@ -56,7 +56,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                         next: Some(say!(text, "repair-wsl-how")),
                     });
                     ui.copyable("wsl --install");
-                    ui.copyable(r#"pip install "tensorflow[and-cuda]""#);
+                    wizard.job.catalog.fallback().iter().for_each(|(_, fallback)| {
+                        ui.copyable(format!("pip install \"{}\"", fallback.in_wsl))
+                    });
                 });
             });
         }

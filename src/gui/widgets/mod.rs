@@ -14,6 +14,7 @@ pub use mark::Mark;
 
 use super::command::{Command, Dialog};
 use super::theme::{RADIUS, bold, palette};
+use crate::diagnose::Finding;
 use crate::text::{Language, Message, Text, say};
 
 pub trait Widgets {
@@ -159,6 +160,20 @@ pub trait Widgets {
 
     fn notice(&mut self, mark: Mark, message: &Message) {
         self.card(|ui| ui.marked(mark, |ui| ui.message(message)));
+    }
+
+    /// With its command, if it has one, ready to be copied.
+    fn finding(&mut self, mark: Mark, finding: &Finding) {
+        let mut message = self.text().finding(finding);
+        let command = finding.command().unwrap_or_default();
+        message.next =
+            message.next.map(|next| next.trim_end_matches(command).trim_end().to_owned());
+        self.card(|ui| {
+            ui.marked(mark, |ui| {
+                ui.message(&message);
+                command.lines().for_each(|line| ui.copyable(line));
+            })
+        });
     }
 
     /// A card that works as a radio button. True when it is clicked.

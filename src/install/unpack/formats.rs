@@ -128,10 +128,7 @@ fn read_entry(
         )
     };
     if raw.compression() == CompressionMethod::Deflated && raw.is_file() && !raw.encrypted() {
-        // The crate's own small buffer makes inflate copy its window far more often.
-        return checked(&mut flate2::bufread::DeflateDecoder::new(BufReader::with_capacity(
-            BUFFER, raw,
-        )));
+        return checked(&mut super::inflate::Inflate::new(BufReader::with_capacity(BUFFER, raw)));
     }
     drop(raw);
     let mut entry = archive.by_index(index)?;

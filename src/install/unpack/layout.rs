@@ -68,8 +68,33 @@ pub fn place(take: &Take, parts: &[&str]) -> Option<String> {
     };
     let owner = Component::of_file(name);
     let (owner, place) = match inner {
+        ["include", "crt", ..] if take.components.contains(&Component::Crt) => {
+            (Component::Crt, inner.join("/"))
+        }
+        ["include", _, ..] if folders_own == Component::Cccl => (folders_own, inner.join("/")),
         ["include", ..] if lower.ends_with(".py") || lower.starts_with("npp") => return None,
         ["include", _, ..] => (owner.unwrap_or(folders_own), inner.join("/")),
+        ["bin", _, ..]
+            if archive.provides.contains(&Component::Nvcc)
+                && take.components.contains(&Component::Nvcc) =>
+        {
+            (Component::Nvcc, inner.join("/"))
+        }
+        // nvcc links these into every program.
+        ["lib" | "lib64", .., _]
+            if ["cudart_static.", "cudadevrt.", "culibos."]
+                .iter()
+                .any(|word| lower.contains(word))
+                && !inner.contains(&"Win32") =>
+        {
+            (
+                Component::Cudart,
+                format!("{}/{name}", if lower.ends_with(".lib") { "lib/x64" } else { "lib" }),
+            )
+        }
+        _ if take.is_lean && (lower.contains("cusolvermg") || lower.contains(".alt.")) => {
+            return None;
+        }
         _ if inner.iter().any(unwanted) || lower.ends_with(".py") => return None,
         ["nvvm", _, ..] => (Component::Libdevice, inner.join("/")),
         ["bin" | "lib" | "lib64" | "libx64", _, ..] => (owner?, by_kind(name, &lower)?),
@@ -115,6 +140,8 @@ mod tests {
             (Conda, "Library/bin/libdevice.10.bc", Some(LIBDEVICE)),
             (Conda, "lib/libcudart.so.10.1.243", Some("lib/libcudart.so.10.1.243")),
             (Conda, "lib/libcublas.so.10", None),
+            (Layout::Component, "top/lib/x64/cudart_static.lib", Some("lib/x64/cudart_static.lib")),
+            (Layout::Component, "top/lib/Win32/cudart_static.lib", None),
             (Conda, "DLLs/nvvm64_33_0.dll", None),
             (Installer, "cupti/extras/CUPTI/libx64/cupti64_100.dll", Some("bin/cupti64_100.dll")),
             (Installer, "nvcc/nvvm/libdevice/libdevice.10.bc", Some(LIBDEVICE)),
@@ -127,8 +154,12 @@ mod tests {
             (NestedInstaller, "nsight/x/bin/cudart64_110.dll", None),
         ] {
             archive.layout = layout;
-            let take =
-                Take { archive: archive.clone(), components: components.clone(), at_hand: true };
+            let take = Take {
+                archive: archive.clone(),
+                components: components.clone(),
+                at_hand: true,
+                is_lean: true,
+            };
             assert_eq!(place(&take, &plain_parts(entry).unwrap()).as_deref(), expected, "{entry}");
         }
     }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod formats;
+mod inflate;
 mod installer;
 mod layout;
 

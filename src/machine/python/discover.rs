@@ -66,7 +66,8 @@ fn open_all(roots: &[PathBuf]) -> Vec<Environment> {
     let mut seen = BTreeSet::new();
     let roots: Vec<_> =
         roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
-    let opened = parallel::map(&roots, parallel::cores(), |root| Environment::open(root).ok());
+    let opened =
+        parallel::map(&roots, parallel::cores(), |root| Environment::open_python(root).ok());
     let mut seen = BTreeSet::new();
     let real = |found: &Environment| dunce::canonicalize(&found.root).unwrap_or(found.root.clone());
     let mut found: Vec<_> = opened.into_iter().flatten().filter(|e| seen.insert(real(e))).collect();

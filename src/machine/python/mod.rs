@@ -2,26 +2,31 @@
 
 pub mod condarc;
 mod discover;
+mod layout;
 mod packages;
-mod tensorflow;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 pub use discover::{discover, tools};
-pub use packages::is_of_interest;
-pub use tensorflow::{Build, Framework};
+use layout::{find_interpreter, python_version, site_folders, user_site, venv_settings};
+pub use packages::{Package, is_of_interest};
 
 use super::{LibraryGroup, MissingSymbol, Origin};
 use crate::error::{Error, Result, shown};
 use crate::files::{self, children, file_name};
+use crate::frameworks::{self, Framework, program};
 use crate::install::wiring::Wiring;
 use crate::os::Os;
 use crate::version::Version;
 
 const STORE_MARK: &str = "PythonSoftwareFoundation.Python.";
+/// Where a program's folder keeps a Python of its own. The first is ComfyUI's spelling.
+const INNER_PYTHONS: [&str; 7] =
+    ["python_embeded", "python_embedded", "python", "runtime", ".venv", "venv", "env"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Environment {
@@ -40,6 +45,15 @@ pub struct Environment {
     pub packages: BTreeMap<String, String>,
     pub framework: Option<Framework>,
     pub wiring: Option<Wiring>,
+    /// Its further frameworks, each with its wiring.
+    #[serde(default)]
+    pub others: Vec<(Framework, Option<Wiring>)>,
+    /// The file that makes this Python ignore the wiring.
+    #[serde(default)]
+    pub isolated_by: Option<PathBuf>,
+    /// The exe, where this is a program and no Python.
+    #[serde(default)]
+    pub program: Option<PathBuf>,
     pub groups: Vec<LibraryGroup>,
     pub missing_symbols: Vec<MissingSymbol>,
 }
@@ -50,13 +64,44 @@ pub enum EnvironmentKind {
     Conda,
     Venv,
     Store,
+    Program,
     #[default]
     Plain,
 }
 
 impl Environment {
-    /// Takes an interpreter, its `bin` or `Scripts` folder, or the environment's folder.
+    /// Takes a Python as [`Self::open_python`] does, a folder with one inside, or a program.
     pub fn open(given: &Path) -> Result<Self> {
+        Self::open_python(given).or_else(|error| {
+            let path = files::typed(given);
+            let inner =
+                INNER_PYTHONS.iter().find_map(|name| Self::open_python(&path.join(name)).ok());
+            inner
+                .or_else(|| Self::of_program(&program::locate(&path)?))
+                .filter(|_| path.to_str().is_some())
+                .ok_or(error)
+        })
+    }
+
+    fn of_program(exe: &Path) -> Option<Self> {
+        let (framework, root) = (program::read(exe)?, exe.parent()?);
+        Some(Self {
+            root: root.to_owned(),
+            kind: EnvironmentKind::Program,
+            program: Some(exe.to_owned()),
+            program_folder: Some(root.to_owned()),
+            site_packages: root.to_owned(),
+            wiring: Wiring::read(root, &framework.module).ok().flatten(),
+            groups: LibraryGroup::read(Origin::Bundled, root, &framework.runpath)
+                .into_iter()
+                .collect(),
+            framework: Some(framework),
+            ..Self::default()
+        })
+    }
+
+    /// Takes an interpreter, its `bin` or `Scripts` folder, or the environment's folder.
+    fn open_python(given: &Path) -> Result<Self> {
         let path = files::typed(given);
         let not_python = || Error::NotPython { path: shown(&path) };
         let is_program =
@@ -70,7 +115,7 @@ impl Environment {
         let behind_link = || {
             let real =
                 dunce::canonicalize(&path).ok().filter(|real| is_program && *real != path)?;
-            Self::open(&real).ok()
+            Self::open_python(&real).ok()
         };
         match found {
             Some(found) if found.kind != EnvironmentKind::Plain => Ok(found),
@@ -109,26 +154,56 @@ impl Environment {
             return None;
         }
         let installed: Vec<_> = sites.iter().flat_map(|site| packages::list(site)).collect();
-        let framework = Framework::find(&installed);
-        let site_packages = match &framework {
+        let frameworks = Framework::find_all(&installed);
+        let site_packages = match frameworks.first() {
             Some(framework) if kind != EnvironmentKind::Venv => framework.site_packages.clone(),
             _ => own_sites.first().or(sites.first())?.clone(),
         };
         let program_folder = base.or_else(|| Some(root.to_owned()));
+        let groups = library_groups(root, program_folder.as_deref(), &sites, &frameworks);
+        let wiring_of = |module: &str| Wiring::read(&site_packages, module).ok().flatten();
+        let mut wired = frameworks.into_iter().map(|found| {
+            let wiring = wiring_of(&found.module);
+            (found, wiring)
+        });
+        let (framework, wiring) = wired.next().unzip();
         Some(Self {
             root: root.to_owned(),
             kind,
             interpreter,
-            groups: library_groups(root, program_folder.as_deref(), &sites),
+            groups,
+            others: wired.collect(),
+            isolated_by: layout::isolating_file(root),
+            program: None,
             program_folder,
             packaged,
             python,
-            wiring: Wiring::read(&site_packages).ok().flatten(),
+            wiring: wiring.flatten(),
             site_packages,
             packages: packages::versions(&installed),
             missing_symbols: Vec::new(),
             framework,
         })
+    }
+
+    /// The environment as each of its frameworks sees it, with that one alone.
+    pub fn views(&self) -> Vec<Cow<'_, Self>> {
+        let of_other = |(framework, wiring): &(Framework, Option<Wiring>)| {
+            Cow::Owned(Self {
+                framework: Some(framework.clone()),
+                wiring: wiring.clone(),
+                ..self.clone()
+            })
+        };
+        [Cow::Borrowed(self)].into_iter().chain(self.others.iter().map(of_other)).collect()
+    }
+
+    pub fn frameworks(&self) -> impl Iterator<Item = &Framework> {
+        self.framework.iter().chain(self.others.iter().map(|(framework, _)| framework))
+    }
+
+    pub fn wirings(&self) -> impl Iterator<Item = &Wiring> {
+        self.wiring.iter().chain(self.others.iter().filter_map(|(_, wiring)| wiring.as_ref()))
     }
 
     /// The wiring, unless it would stand down: it is for another build, or its files are gone.
@@ -139,14 +214,18 @@ impl Environment {
 
     /// What opens this environment again.
     pub fn location(&self) -> &Path {
-        self.interpreter.as_ref().filter(|program| program.is_file()).unwrap_or(&self.root)
+        self.interpreter
+            .iter()
+            .chain(&self.program)
+            .find(|program| program.is_file())
+            .unwrap_or(&self.root)
     }
 
     pub fn name(&self) -> String {
         let root = self.root.to_string_lossy();
         let mut parts = root.rsplit(['/', '\\']).filter(|part| !part.is_empty());
         match (parts.next(), parts.next()) {
-            (Some(name @ (".venv" | "venv" | "env")), Some(project)) => {
+            (Some(name), Some(project)) if INNER_PYTHONS.contains(&name) => {
                 format!("{project} ({name})")
             }
             (name, _) => name.unwrap_or(&root).to_owned(),
@@ -154,83 +233,11 @@ impl Environment {
     }
 }
 
-fn venv_settings(root: &Path) -> BTreeMap<String, String> {
-    let text = files::read_text(&root.join("pyvenv.cfg")).unwrap_or_default();
-    let pairs = text.lines().filter_map(|line| line.split_once('='));
-    pairs.map(|(key, value)| (key.trim().to_lowercase(), value.trim().to_owned())).collect()
-}
-
-fn find_interpreter(root: &Path) -> Option<PathBuf> {
-    let places = ["python.exe", "Scripts/python.exe", "bin/python", "bin/python3"];
-    // The Store's interpreter is an alias that cannot be followed, only started.
-    places.iter().map(|place| Os::HOST.join(root, place)).find(|p| p.symlink_metadata().is_ok())
-}
-
-fn python_version(
-    root: &Path,
-    interpreter: Option<&Path>,
-    venv: &BTreeMap<String, String>,
-) -> Option<Version> {
-    let after = |path: &Path, prefix: &str| {
-        let version = Version::leading(file_name(path).strip_prefix(prefix)?)?;
-        version.to_string().contains('.').then_some(version)
-    };
-    let from_dll = |path: &PathBuf| {
-        let minor = file_name(path).strip_prefix("python3")?.strip_suffix(".dll")?;
-        Some(Version::new(&[3, minor.parse().ok()?]))
-    };
-    let stated =
-        ["version", "version_info"].iter().find_map(|key| Version::leading(venv.get(*key)?));
-    stated
-        .or_else(|| {
-            children(&root.join("conda-meta")).iter().find_map(|path| after(path, "python-"))
-        })
-        .or_else(|| after(root, STORE_MARK))
-        .or_else(|| after(&interpreter?.canonicalize().ok()?, "python"))
-        .or_else(|| children(root).iter().find_map(from_dll))
-        .or_else(|| {
-            children(&root.join("lib")).iter().filter_map(|path| after(path, "python")).max()
-        })
-}
-
-fn site_folders(root: &Path, python: Option<&Version>) -> Vec<PathBuf> {
-    let mut places = vec!["Lib/site-packages".to_owned()];
-    if let Some(series) = python.map(Version::series) {
-        places.extend([
-            format!("lib/python{series}/site-packages"),
-            format!("local/lib/python{series}/dist-packages"),
-            format!("local/lib/python{series}/site-packages"),
-            format!("lib64/python{series}/site-packages"),
-            "lib/python3/dist-packages".to_owned(),
-        ]);
-    }
-    places.iter().map(|place| Os::HOST.join(root, place)).filter(|path| path.is_dir()).collect()
-}
-
-/// Where `pip install --user` puts packages, as pip does by itself for a protected Python.
-fn user_site(root: &Path, kind: EnvironmentKind, python: Option<&Version>) -> Option<PathBuf> {
-    let series = python?.series().to_string();
-    let windows_site = format!("Python{}/site-packages", series.replace('.', ""));
-    let site = match (kind, Os::HOST) {
-        (EnvironmentKind::Store, _) => {
-            // The alias folder is named for the family; the real one has more between the two.
-            let parts: Vec<_> = file_name(root).split('_').collect();
-            let family = format!("{}_{}", parts.first()?, parts.last()?);
-            let below = format!("Packages/{family}/LocalCache/local-packages/{windows_site}");
-            return Some(Os::HOST.join(&dirs::data_local_dir()?, &below));
-        }
-        (_, Os::Windows) => Os::HOST.join(&dirs::data_dir()?, &format!("Python/{windows_site}")),
-        (_, Os::Linux) => {
-            dirs::home_dir()?.join(format!(".local/lib/python{series}/site-packages"))
-        }
-    };
-    site.is_dir().then_some(site)
-}
-
 fn library_groups(
     root: &Path,
     program_folder: Option<&Path>,
     sites: &[PathBuf],
+    found: &[Framework],
 ) -> Vec<LibraryGroup> {
     let below = |base: &Path, places: &[&str]| -> Vec<_> {
         places.iter().map(|place| Os::HOST.join(base, place)).collect()
@@ -240,13 +247,26 @@ fn library_groups(
         let places = ["Library/bin", "Library/nvvm/libdevice", "lib", "bin", "nvvm/libdevice"];
         groups.extend(LibraryGroup::read(Origin::Conda, root, &below(root, &places)));
     }
+    let brings_own = |found: &&Framework| {
+        frameworks::all().iter().any(|rules| {
+            rules.module == found.module && rules.brings_own && found.has_gpu_code(rules)
+        })
+    };
     for site in sites {
-        let (pip, torch) = (site.join("nvidia"), site.join("torch"));
+        let (pip, mut origin) = (site.join("nvidia"), Origin::Pip);
+        for own in found.iter().filter(brings_own).filter(|own| own.site_packages == *site) {
+            let folder = site.join(&own.module);
+            // Where its own folder has none, NVIDIA's packages beside it are its own.
+            match LibraryGroup::read(Origin::Bundled, &folder, &below(&folder, &["lib"])) {
+                Some(group) => groups.push(group),
+                None => origin = Origin::Bundled,
+            }
+        }
         let packages = children(&pip).into_iter();
-        let folders: Vec<_> =
-            packages.flat_map(|p| below(&p, &["bin", "lib", "nvvm/libdevice"])).collect();
-        groups.extend(LibraryGroup::read(Origin::Pip, &pip, &folders));
-        groups.extend(LibraryGroup::read(Origin::Torch, &torch, &below(&torch, &["lib"])));
+        let folders: Vec<_> = packages
+            .flat_map(|p| below(&p, &["bin", "bin/x86_64", "lib", "nvvm/libdevice"]))
+            .collect();
+        groups.extend(LibraryGroup::read(origin, &pip, &folders));
         let qt = below(site, &["PyQt5/Qt5/bin", "PyQt5/Qt/bin", "PySide2"]);
         groups.extend(LibraryGroup::read(Origin::Folder, site, &qt));
     }

@@ -5,22 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{children, file_name};
 
-const OF_INTEREST: [&str; 14] = [
-    "pip",
-    "tensorflow",
-    "tf-nightly",
-    "keras",
-    "numpy",
-    "protobuf",
-    "h5py",
-    "torch",
-    "onnxruntime",
-    "cupy",
-    "ctranslate2",
-    "paddlepaddle",
-    "jax",
-    "nvidia-",
-];
+const OF_INTEREST: [&str; 7] =
+    ["pip", "keras", "numpy", "protobuf", "h5py", "faster-whisper", "nvidia-"];
 
 pub struct Package {
     /// In lower case, with hyphens.
@@ -55,5 +41,8 @@ pub fn of_interest<S: serde::Serializer>(
 
 /// Whether a package bears on a GPU set-up.
 pub fn is_of_interest(name: &str) -> bool {
-    OF_INTEREST.iter().any(|start| name.starts_with(start))
+    let frameworks = crate::frameworks::all()
+        .iter()
+        .flat_map(|rules| rules.packages.iter().map(|listed| &listed.name).chain(&rules.nightly));
+    frameworks.map(String::as_str).chain(OF_INTEREST).any(|start| name.starts_with(start))
 }

@@ -11,6 +11,8 @@ use crate::os::Os;
 use crate::plan::Need;
 use crate::version::Version;
 
+mod habits;
+
 pub(super) struct Judge<'a> {
     pub catalog: &'a Catalog,
     pub machine: &'a Machine,
@@ -27,6 +29,7 @@ impl Judge<'_> {
         findings.extend(self.cudnn());
         findings.extend(self.broken_links());
         findings.extend(self.stale_path());
+        findings.extend(self.habits());
         let (mut notes, tools) =
             (Vec::new(), self.table.iter().filter(|row| row.winner().is_none()));
         for row in tools.filter(|row| row.component.is_some_and(|c| c >= Component::Cupti)) {
@@ -113,7 +116,7 @@ impl Judge<'_> {
                 .find(|group| group.files.contains(file));
             let names = group
                 .and_then(|group| group.cuda.as_ref())
-                .map(|cuda| self.catalog.cuda.libraries(self.need.os, cuda));
+                .map(|cuda| self.catalog.cuda.all_names(self.need.os, cuda));
             // Only one of cuDNN's parts says which CUDA they are for.
             let mut parts = group
                 .iter()
@@ -128,11 +131,11 @@ impl Judge<'_> {
 
     /// pip gives each library a folder of its own, so those count as one place.
     fn place(&self, file: &LibraryFile) -> PathBuf {
-        let pip = self
-            .environment
-            .groups
-            .iter()
-            .find(|group| group.origin == Origin::Pip && group.files.contains(file));
+        let pip = self.environment.groups.iter().find(|group| {
+            matches!(group.origin, Origin::Pip | Origin::Bundled)
+                && group.root.ends_with("nvidia")
+                && group.files.contains(file)
+        });
         pip.map_or(&file.folder, |group| &group.root).clone()
     }
 
@@ -145,7 +148,7 @@ impl Judge<'_> {
         installed.sort();
         installed.dedup();
         let lacks_one = |release: &Version| {
-            let theirs = self.catalog.cuda.libraries(self.need.os, release);
+            let theirs = self.catalog.cuda.all_names(self.need.os, release);
             self.need.libraries.iter().any(|l| {
                 l.component.is_in_toolkit() && libraries.contains(&l.file) && !theirs.contains(l)
             })
@@ -169,7 +172,7 @@ impl Judge<'_> {
                 Finding::StorePython { libraries, folder }
             }
             Some(Origin::Conda) => Finding::CondaNotActivated { libraries, folder },
-            Some(Origin::Pip | Origin::Torch) => Finding::InsideEnvironment { libraries, folder },
+            Some(Origin::Pip | Origin::Bundled) => Finding::InsideEnvironment { libraries, folder },
             _ if is_in(&search.inherited_path) => Finding::OnlyInThisTerminal { libraries, folder },
             Some(Origin::Toolkit) if self.machine.stored.path_length() > DIALOG_LIMIT => {
                 Finding::PathWasFull { libraries, folder }
@@ -203,7 +206,7 @@ impl Judge<'_> {
                 Some(identity) if !identity.x64 => {
                     Some(Finding::WrongBitness { libraries, path, movable })
                 }
-                // TensorFlow asks for CUDA 11's CUPTI under a name that only a copy can have.
+                // A profiler may ask for CUDA 11's CUPTI under a name that only a copy can have.
                 Some(_)
                     if row
                         .component
@@ -268,12 +271,12 @@ impl Judge<'_> {
         if !odd.is_empty() {
             return Some(Finding::CudnnMixed { libraries: odd, found: found.clone() });
         }
-        let torchs = first
+        let neighbours = first
             .unsearched
             .iter()
-            .filter(|file| self.origin(file) == Some(Origin::Torch))
+            .filter(|file| self.origin(file) == Some(Origin::Bundled))
             .find(differs)?;
-        Some(Finding::NeighbourConflict { path: shown(&torchs.path) })
+        Some(Finding::NeighbourConflict { path: shown(&neighbours.path) })
     }
 
     fn broken_links(&self) -> Vec<Finding> {

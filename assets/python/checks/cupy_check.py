@@ -1,0 +1,24 @@
+"""CuPy has no CPU to fall back to."""
+
+from harness import Check, NoDevice, answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class CuPy(Check):
+    def start(self) -> None:
+        self.cupy = self.load("cupy")
+        self.step = "cupy.cuda.runtime.getDeviceCount"
+        if not self.cupy.cuda.runtime.getDeviceCount():
+            raise NoDevice
+
+    def product(self, left: "Any", right: "Any") -> "Any":
+        """The way through float16 is compiled by NVRTC, with CUDA's headers."""
+        left = self.cupy.asarray(left).astype("float16").astype("float32")
+        return left.dot(self.cupy.asarray(right)).get()
+
+
+if __name__ == "__main__":
+    answer(CuPy)

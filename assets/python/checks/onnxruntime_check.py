@@ -1,0 +1,54 @@
+"""It lists the CUDA provider even where that cannot load, so only a real model proves anything."""
+
+from harness import Check, NoDevice, answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def field(number: int, content: bytes) -> bytes:
+    """One length-delimited protobuf field. All of ours are shorter than 128 bytes."""
+    return bytes([number << 3 | 2, len(content)]) + content
+
+
+def model(operator: str) -> bytes:
+    """`y = operator(a, b)` on float tensors of any shape, by the field numbers of onnx.proto."""
+    of_floats = field(2, field(1, b"\x08\x01"))
+    node = field(1, b"a") + field(1, b"b") + field(2, b"y") + field(4, operator.encode())
+    graph = field(1, node) + field(2, b"check")
+    for number, name in ((11, b"a"), (11, b"b"), (12, b"y")):
+        graph += field(number, field(1, name) + of_floats)
+    ir_version_6, opset_11 = b"\x08\x06", field(8, b"\x10\x0b")
+    return ir_version_6 + field(7, graph) + opset_11
+
+
+class OnnxRuntime(Check):
+    def start(self) -> None:
+        self.ort = self.load("onnxruntime")
+        self.provider = "CUDAExecutionProvider" if self.on_gpu else "CPUExecutionProvider"
+        if self.provider not in self.ort.get_available_providers():
+            raise NoDevice
+        self.sessions = {}  # type: dict[str, Any]
+
+    def run(self, operator: str, a: "Any", b: "Any") -> "Any":
+        if operator not in self.sessions:
+            options = self.ort.SessionOptions()
+            if self.on_gpu:
+                options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+            session = self.ort.InferenceSession(model(operator), options, providers=[self.provider])
+            session.disable_fallback()
+            if session.get_providers()[0] != self.provider:
+                raise NoDevice
+            self.sessions[operator] = session
+        return self.sessions[operator].run(None, {"a": a, "b": b})[0]
+
+    def product(self, left: "Any", right: "Any") -> "Any":
+        return self.run("MatMul", left, right)
+
+    def convolution(self, image: "Any", kernel: "Any") -> "Any":
+        return self.run("Conv", image, kernel)
+
+
+if __name__ == "__main__":
+    answer(OnnxRuntime)

@@ -1,0 +1,26 @@
+"""Picking a GPU where there is none ends the process, so they are counted first."""
+
+from harness import Check, NoDevice, answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Paddle(Check):
+    def start(self) -> None:
+        self.paddle = self.load("paddle")
+        if self.on_gpu and not self.paddle.device.cuda.device_count():
+            raise NoDevice
+        self.paddle.set_device("gpu" if self.on_gpu else "cpu")
+
+    def product(self, left: "Any", right: "Any") -> "Any":
+        return self.paddle.matmul(*map(self.paddle.to_tensor, (left, right))).numpy()
+
+    def convolution(self, image: "Any", kernel: "Any") -> "Any":
+        tensors = map(self.paddle.to_tensor, (image, kernel))
+        return self.paddle.nn.functional.conv2d(*tensors).numpy()
+
+
+if __name__ == "__main__":
+    answer(Paddle)

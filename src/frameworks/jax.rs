@@ -1,0 +1,33 @@
+//! JAX: its CUDA code is a plugin, whose requirements name the oldest cuDNN that it takes.
+
+use super::installed::requirements;
+use super::{Build, Framework, Kind};
+use crate::files::{children, file_name};
+use crate::version::Version;
+
+pub(super) const KIND: Kind = Kind {
+    data: include_str!("../../manifests/frameworks/jax.json"),
+    check: include_str!("../../assets/python/checks/jax_check.py"),
+    inspect,
+    ..Kind::BARE
+};
+
+const OPENS: [&str; 7] = ["cudart", "cublasLt", "cublas", "cufft", "cusparse", "cusolver", "cudnn"];
+
+fn inspect(found: &mut Framework) {
+    let plugin = children(&found.site_packages).into_iter().find_map(|path| {
+        let (family, rest) = file_name(&path).strip_prefix("jax_cuda")?.split_once("_plugin-")?;
+        Some((
+            family.parse::<Version>().ok().filter(|_| rest.ends_with(".dist-info"))?,
+            requirements(&path),
+        ))
+    });
+    // Before the plugin, jaxlib itself had a CUDA build, which says no more of itself.
+    found.gpu_build = Some(plugin.is_some() || found.site_packages.join("jaxlib/cuda").is_dir());
+    let Some((cuda, requires)) = plugin else { return };
+    let line = requires.iter().find(|line| line.starts_with("nvidia-cudnn"));
+    let cudnn = line.and_then(|line| Version::leading(line.split_once(">=")?.1));
+    let tags = cudnn.map(|version| ("cudnn".to_owned(), version.to_string())).into_iter().collect();
+    found.build = Some(Build { tags, opens: OPENS.map(String::from).into(), ..Build::of(cuda) });
+    found.search_nvidias_packages();
+}

@@ -1,0 +1,47 @@
+"""Stage 5's scripts, in the real frameworks. There is no GPU, so they compute on the CPU."""
+
+import json
+import subprocess
+
+from bench import LAB, REPO, Case
+
+WITH_A_CPU = [
+    "tensorflow-1.15",
+    "tensorflow-2.2",
+    "tensorflow-2.10",
+    "onnxruntime-11",
+    "onnxruntime-12",
+    "ctranslate2",
+    "paddle",
+    "jax",
+]
+
+
+class FrameworkStage(Case):
+    def reply(self, name, gpu):
+        request = json.dumps({"gpu": gpu, "size": 512, "compile": name == "tensorflow-2.10"})
+        script = REPO / f"assets/python/checks/{name.partition('-')[0]}_check.py"
+        done = subprocess.run(
+            [LAB / name / "bin/python", "-B", script],
+            input=request,
+            env={"HOME": str(self.scratch)},
+            capture_output=True,
+            text=True,
+        )
+        self.assertIn("@cudafit ", done.stdout, done.stderr)
+        return json.loads(done.stdout.partition("@cudafit ")[2])
+
+    def test_each_is_right_on_the_cpu(self):
+        for name in WITH_A_CPU:
+            with self.subTest(name):
+                reply = self.reply(name, False)
+                self.assertLess(reply.get("Ok", {}).get("error", 1), 1e-4, reply)
+
+    def test_none_falls_back_to_it(self):
+        for name in [*WITH_A_CPU, "cupy"]:
+            with self.subTest(name):
+                fault = self.reply(name, True)["Err"]
+                # Where it is an exception, it comes from asking for the GPU.
+                self.assertRegex(
+                    str(fault), "no-gpu|fallback to CPU EP|cudaErrorInsufficientDriver"
+                )

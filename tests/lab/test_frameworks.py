@@ -1,0 +1,215 @@
+"""Real frameworks on Linux: their own error before `fix`, and their libraries loaded after it."""
+
+import shutil
+import subprocess
+
+from bench import (
+    LAB,
+    Case,
+    Mirror,
+    compile_library,
+    fingerprint,
+    material,
+    statuses,
+    unzip,
+    wide_mirror,
+)
+
+MAPS = "; print(open('/proc/self/maps').read())"
+SESSION = """import onnxruntime as ort
+from onnxruntime.datasets import get_example
+try: ort.InferenceSession(get_example('sigmoid.onnx'), providers=['CUDAExecutionProvider'])
+except Exception as error: print(error)
+print(open('/proc/self/maps').read())"""
+# Without a GPU nothing in it reaches cuDNN, so its own copy of cuDNN's first file is called.
+CUDNN_OF_CTRANSLATE2 = """import ctypes, glob, ctranslate2
+(own,) = glob.glob(ctranslate2.__path__[0] + '.libs/libcudnn*')
+print('status', ctypes.CDLL(own).cudnnCreateTensorDescriptor(ctypes.byref(ctypes.c_void_p())))"""
+COMPILE = """import cupy, cupy.cuda.cublas, cupy.cuda.cufft, cupy.cuda.curand, cupy.cuda.cusolver
+from cupy.cuda import compiler, get_cuda_path
+source = '#include <vector_types.h>\\nextern "C" __global__ void k(float4 *x) { x->y = 1; }'
+code = compiler._NVRTCProgram(source).compile(['-I' + get_cuda_path() + '/include'])[0]
+print('compiled', b'.entry k' in code)"""
+# No public call loads a library without a device, so Paddle's own loaders are called.
+PADDLES_LOADER = """import ctypes, paddle
+phi = ctypes.CDLL('libphi.so')
+get = phi['_ZN3phi7dynload17GetCUDNNDsoHandleEv']
+get.restype = ctypes.c_void_p
+handle = get()
+print('cudnn', handle and ctypes.CDLL('', handle=handle).cudnnGetVersion())"""
+
+
+def kinds(result, key="findings"):
+    return [finding["kind"] for finding in result[key]]
+
+
+def site(environment):
+    return environment / "lib/python3.10/site-packages"
+
+
+class Frameworks(Case):
+    def setUp(self):
+        super().setUp()
+        self.variables["CUDAFIT_MIRROR"] = wide_mirror()
+
+    def doctor(self, environment, *words, **variables):
+        return self.cudafit("doctor", "--python", environment, *words, **variables)
+
+    def mend(self, environment, *words):
+        result = self.cudafit("fix", "--python", environment, "--yes", *words)
+        self.assertEqual(statuses(result)["load"], "passed", result)
+        self.assertEqual(self.doctor(environment)["findings"], [])
+        return result
+
+    def joined(self, *names):
+        environment = self.environment(names[0])
+        for name in names[1:]:
+            for package in site(LAB / name).iterdir():
+                if not (site(environment) / package.name).exists():
+                    subprocess.run(["cp", "-al", package, site(environment)], check=True)
+        return environment
+
+    def assert_provider_loads(self, environment, cublas):
+        output = self.python(environment, SESSION)
+        self.assertNotIn("Failed to load library", output)
+        self.assertIn("libonnxruntime_providers_cuda.so\n", output)
+        self.assertRegex(output, f"home/sets/[^/]+/lib/{cublas}")
+
+    def test_onnxruntime_for_cuda_11_under_its_cpu_package(self):
+        environment = self.environment("onnxruntime-11")
+        self.assertRegex(
+            self.python(environment, SESSION), "Failed to load library.*libcublasLt.so.11"
+        )
+        pip = [environment / "bin/python", "-m", "pip", "install", "-q", "--no-deps"]
+        subprocess.run([*pip, material("onnxruntime-1.18.1-*")], check=True)
+        self.assertIn(
+            "'CUDAExecutionProvider' is not in available", self.python(environment, SESSION)
+        )
+        self.assertEqual(kinds(self.doctor(environment)), ["packages-overlap", "libraries-missing"])
+
+        self.variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(LAB / "downloads")}
+        result = self.mend(environment)
+        self.assertEqual(
+            (result["cuda"], result["cudnn"], result["failed_repairs"]), ("11.8", "8.9", [])
+        )
+        self.assert_provider_loads(environment, "libcublas.so.11")
+        self.assertEqual(self.cudafit("undo", "--yes")["status"], 0)
+        self.assertEqual(kinds(self.doctor(environment)), ["packages-overlap", "libraries-missing"])
+
+    def test_onnxruntime_for_cuda_12_and_ctranslate2_share_one_plan(self):
+        environment = self.joined("onnxruntime-12", "ctranslate2")
+        before = fingerprint(environment)
+        self.assertRegex(
+            self.python(environment, SESSION), "Failed to load library.*libcublasLt.so.12"
+        )
+        self.assertIn(
+            "Unable to load any of {libcudnn_", self.python(environment, CUDNN_OF_CTRANSLATE2)
+        )
+
+        result = self.mend(environment)
+        self.assertEqual(
+            (result["cuda"], result["cudnn"], result["other_sets"]), ("12.9", "9.10", [])
+        )
+        self.assert_provider_loads(environment, "libcublas.so.12")
+        self.assertIn("status 0", self.python(environment, CUDNN_OF_CTRANSLATE2))
+        loaded = self.python(environment, "import ctranslate2" + MAPS)
+        self.assertTrue("libcublas.so.12" in loaded and "libcufft" not in loaded)
+        self.cudafit("undo", "--yes")
+        self.assertEqual(fingerprint(environment), before)
+
+    def test_cupy_for_cuda_11_and_ctranslate2_for_12_get_a_set_each(self):
+        environment = self.joined("cupy", "ctranslate2")
+        self.assertIn(
+            "libcublas.so.11: cannot open shared object", self.python(environment, COMPILE)
+        )
+        result = self.mend(environment)
+        self.assertEqual([result["cuda"], result["other_sets"][0]["cuda"]], ["12.9", "11.8"])
+        both = self.python(environment, f"{COMPILE}\n{CUDNN_OF_CTRANSLATE2}")
+        self.assertIn("compiled True\nstatus 0", both)
+        self.assertEqual(
+            self.python(environment, "import os; print(os.getenv('CUDA_PATH'))"), "None\n"
+        )
+
+    def test_paddle_asks_for_names_without_a_number(self):
+        environment = self.environment("paddle")
+        self.assertIn("cudnn None", self.python(environment, PADDLES_LOADER))
+        libraries = self.mend(environment)["set"] + "/lib"
+        self.assertIn("cudnn 8906", self.python(environment, PADDLES_LOADER))
+        (site(environment) / "cudafit.pth").unlink()
+        self.assertIn("no-plain-names", kinds(self.doctor(environment, LD_LIBRARY_PATH=libraries)))
+
+    def test_ctranslate2_takes_the_copies_that_pytorch_brought(self):
+        environment = self.environment("ctranslate2")
+        shutil.copytree(LAB / "torch-cuda", site(environment), dirs_exist_ok=True)
+        for wheel in [
+            *LAB.glob("newer/nvidia_cublas_cu12*linux*"),
+            *LAB.glob("newer/nvidia_cudnn_cu12*linux*"),
+        ]:
+            unzip(wheel, site(environment), lambda name: name)
+        self.assertEqual(kinds(self.doctor(environment)), ["inside-environment"])
+        self.assertEqual((self.mend(environment)["set"], Mirror.fetched), (None, []))
+        self.assertIn(
+            "site-packages/nvidia/cublas/lib/libcublas.so.12",
+            self.python(environment, "import ctranslate2" + MAPS),
+        )
+
+    def test_pytorchs_builds_are_told_apart(self):
+        for build, driver, gpu, expected, tag in (
+            ("torch-cuda", "550.54", "8.9", [], None),
+            ("torch-cpu", "560.35", "8.9", ["cpu-build"], "cu126"),
+            ("torch-cuda", "580.65", "12.0", ["no-code-for-gpu"], "cu128"),
+            ("torch-cuda", "470.82", "7.5", ["build-too-new-for-driver"], "cu118"),
+            ("torch-cuda", "470.82", "3.0", ["gpu-too-old"], None),
+        ):
+            with self.subTest(build=build, driver=driver, gpu=gpu):
+                folder, machine = (
+                    self.scratch / f"{driver}-{gpu}",
+                    ["--driver", driver, "--gpu", gpu],
+                )
+                shutil.copytree(LAB / build, folder / "Lib/site-packages")
+                before, found = fingerprint(folder), self.doctor(folder, *machine)
+                self.assertEqual(kinds(found), expected)
+                if tag:
+                    self.assertIn(f"--torch-backend {tag} ", found["findings"][0]["remedy"])
+                fixed = self.cudafit("fix", "--python", folder, "--yes", *machine)
+                self.assertEqual(
+                    (fixed["status"], Mirror.fetched, fingerprint(folder)),
+                    (len(expected), [], before),
+                )
+
+    def test_jax_under_another_cuda(self):
+        environment, other = self.environment("jax"), self.scratch / "other"
+        names = {
+            "cuda_runtime": ["cudart.so.12"],
+            "cublas": ["cublas.so.12", "cublasLt.so.12"],
+            "cufft": ["cufft.so.11"],
+            "cusparse": ["cusparse.so.12"],
+            "cusolver": ["cusolver.so.11"],
+            "nvjitlink": ["nvJitLink.so.12"],
+        }
+        parts = [
+            "",
+            "_graph",
+            "_ops",
+            "_cnn",
+            "_adv",
+            "_heuristic",
+            "_engines_precompiled",
+            "_engines_runtime_compiled",
+        ]
+        for package, files in {**names, "cudnn": [f"cudnn{part}.so.9" for part in parts]}.items():
+            for name in files:
+                compile_library(site(environment) / f"nvidia/{package}/lib/lib{name}")
+        unzip(material("nvidia_cuda_nvcc_cu12*"), site(environment), lambda name: name)
+        self.assertEqual(self.doctor(environment)["findings"], [])
+
+        compile_library(other / "libcudnn.so.9", "cudnn")
+        for variables in (self.bare, self.variables):
+            variables["LD_LIBRARY_PATH"] += f":{other}"
+        load = "import jax, ctypes; ctypes.CDLL('libcudnn.so.9')" + MAPS
+        self.assertIn(str(other), self.python(environment, load))
+        self.assertEqual(kinds(self.doctor(environment)), ["own-copies-hidden"])
+        self.mend(environment)
+        self.assertEqual(
+            (str(other) in self.python(environment, load), Mirror.fetched), (False, [])
+        )
