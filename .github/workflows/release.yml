@@ -16,8 +16,6 @@ jobs:
   windows:
     runs-on: windows-latest
     steps:
-      # The embedded Python files and the tests' fixtures are compared byte for byte.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update
       - run: cargo test --locked --target x86_64-pc-windows-msvc
@@ -41,9 +39,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update
       - run: cargo test --locked
-      - run: cargo build --release --locked
-      - run: mkdir dist && cp target/release/cudafit dist && cd dist && sha256sum cudafit >SHA256SUMS
+      - run: .ci/release linux
       - uses: actions/upload-artifact@v4
         with:
           name: cudafit-linux
-          path: dist
+          path: target/dist

@@ -14,7 +14,7 @@ pub use stage::{Loaded, Reason, Stage, StageName, Status};
 
 use crate::catalog::Catalog;
 use crate::child::{self, Finished};
-use crate::diagnose::{Finding, judge_driver};
+use crate::diagnose::{Finding, add_new, judge_driver};
 use crate::error::{At, Result};
 use crate::install::store::InstalledSet;
 use crate::machine::{DriverState, Environment, Machine};
@@ -74,11 +74,15 @@ impl Check<'_> {
         let checks =
             [self.subject].into_iter().chain(subjects).map(|subject| Check { subject, ..*self });
         let mut runs: Vec<_> = checks.map(|check| (check.need(), check, Vec::new())).collect();
+        findings.extend(runs.first().and_then(|(need, ..)| need.clone().err().flatten()));
         // A CPU build beside a framework that can use the GPU is no failure of that one.
         if runs.iter().any(|(need, ..)| need.is_ok()) {
             runs.retain(|(need, ..)| !matches!(need, Err(Some(finding)) if finding.cause() == "cpu-only-build"));
         }
-        findings.extend(runs.iter().filter_map(|(need, ..)| need.clone().err().flatten()));
+        add_new(
+            &mut findings,
+            runs.iter().filter_map(|(need, ..)| need.clone().err().flatten()).collect(),
+        );
 
         let mut stages: Vec<Stage> = Vec::new();
         for name in StageName::ALL {

@@ -49,6 +49,7 @@ impl Terminal {
                 .map_or_else(impossible, Err);
         };
         self.show_combination(&order.need, combination, |line| self.console.tell(line));
+        text.further(&recipient).into_iter().for_each(|line| self.console.tell(line));
         if !recipient.packages.is_empty() {
             self.console.tell(say!(
                 text,
@@ -80,6 +81,7 @@ impl Terminal {
         log: Option<&SupportLog>,
     ) -> Result<Result<Recipient, Finding>> {
         let (catalog, os) = (&*self.job.catalog, options.os.unwrap_or(Os::HOST));
+        let mut further = Vec::new();
         let need = match (&options.framework, &options.cuda, log) {
             (Some(requirement), ..) => Need::of_requirement(catalog, os, requirement)?,
             (_, Some(cuda), _) => {
@@ -92,13 +94,20 @@ impl Terminal {
                 let machine = self.look(options.python.as_deref())?;
                 let environment = chosen(&machine, options.python.as_deref())
                     .map_err(|_| Error::NothingToBundle)?;
-                let need =
-                    self.job.next_need(&machine, environment).ok_or(Error::NothingToBundle)?;
+                let mut needs = Need::of_environment(catalog, &machine, environment);
+                needs.sort_by_key(Result::is_err);
+                let mut needs = needs.into_iter();
+                let need = needs.next().ok_or(Error::NothingToBundle)?;
+                further.extend(needs.flatten().filter(|need| !need.brings_own));
                 let python =
                     environment.python.as_ref().map(|version| (version.series(), version.series()));
                 need.map(|need| Need { python, ..need })
             }
         };
-        Ok(need.map(|need| self.job.recipient_of_need(need)))
+        Ok(need.map(|need| {
+            let mut recipient = self.job.recipient_of_need(need);
+            recipient.further = further;
+            recipient
+        }))
     }
 }

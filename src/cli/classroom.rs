@@ -24,10 +24,10 @@ impl Terminal {
         repairs: &RepairOptions,
     ) -> Result<u8> {
         let (text, machine, mut results) = (self.text(), self.look(None)?, Vec::new());
-        for environment in machine.environments.iter().filter(|found| found.framework.is_some()) {
+        for environment in machine.subjects() {
             self.console.tell(format!("\n== {}", text.environment(environment)));
             let (status, document) = self.console.keeping(|console| {
-                let one = self.with(console);
+                let one = Self { job: self.job.clone(), console, progress: self.progress.clone() };
                 match one.fix(Some(environment.location()), cuda, options.clone(), repairs) {
                     Err(error) if error.is_wrong_use() => Err(error),
                     Err(error) => {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{RepairOptions, SetOptions};
 use super::check::nothing_ran;
-use super::console::{Console, merged};
+use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal, chosen};
 use crate::catalog::Component;
 use crate::check::Verdict;
@@ -17,7 +17,7 @@ use crate::install::store;
 use crate::job::{Accepted, Destination, Job, Order, Stock};
 use crate::machine::{DriverState, Environment, Machine, Scope};
 use crate::os::Os;
-use crate::plan::{Combination, Mend, Need, Plan};
+use crate::plan::{Combination, Matching, Mend, Need, Plan};
 use crate::text::{say, size};
 use crate::version::Version;
 
@@ -30,9 +30,12 @@ struct Request<'a> {
     repairs: &'a RepairOptions,
     /// The other steps, as far as they can be told beforehand.
     mends: Vec<Mend>,
-    /// What came of the environment's other sets. `None` for one of those, which is not checked.
-    earlier: Option<Vec<Value>>,
+    /// For frameworks of the same environment that need a set of their own.
+    further: Vec<Order>,
 }
+
+/// One of the further orders, what was accepted for it, and its plan.
+type Further<'a> = (&'a Order, Combination, Plan);
 
 impl Terminal {
     pub(super) fn fix(
@@ -52,22 +55,24 @@ impl Terminal {
             let repairs = RepairOptions { replace_framework: false, ..*repairs };
             return self.fix(Some(environment.location()), cuda, options, &repairs);
         }
-        let needs = Need::of_environment(&self.job.catalog, &machine, environment);
-        let mut workable: Vec<_> = needs.iter().flatten().filter(|need| !need.brings_own).collect();
-        let need = match (workable.is_empty(), needs.first()) {
-            (false, _) => workable.remove(0),
-            (true, Some(Ok(need))) => need,
-            (true, Some(Err(finding))) => {
-                return Ok(self.impossible(None, std::slice::from_ref(finding), nothing_ran()));
+        let mut needs = self.job.needs(&machine, environment).into_iter();
+        let need = match needs.next() {
+            Some((Ok(need), _)) => need,
+            Some((Err(finding), _)) => {
+                self.unwire(environment, &repair, &options)?;
+                return Ok(self.impossible(None, &[finding], nothing_ran()));
             }
-            (true, None) => return Err(Error::NoFramework { path: shown(&environment.root) }),
+            None => return Err(Error::NoFramework { path: shown(&environment.root) }),
         };
         let clashes = repair
             .diagnosis
             .notes
             .iter()
             .filter(|note| matches!(note, Finding::CannotShare { .. }));
-        clashes.for_each(|note| self.console.tell(self.text().finding(note).text));
+        let commands = repair.diagnosis.findings.iter().filter(|found| found.command().is_some());
+        clashes
+            .chain(commands)
+            .for_each(|finding| self.console.message("", &self.text().finding(finding)));
         for finding in repair
             .diagnosis
             .findings
@@ -77,51 +82,17 @@ impl Terminal {
             self.console.tell(self.text().finding(finding).text);
         }
         repair.mends.retain(|mend| repairs.wants(mend));
-        let mut request = Request {
+        let in_store = SetOptions { to: None, ..options.clone() };
+        let further = needs.filter(|(_, lacks)| *lacks).flat_map(|(need, _)| need);
+        self.carry_out(&Request {
             machine: &machine,
-            order: self.order(need.clone(), Some(environment), &options),
+            order: self.order(need, Some(environment), &options),
             release,
             options: &options,
             repairs,
             mends: repair.mends,
-            earlier: Some(Vec::new()),
-        };
-        let mut status = ALL_WELL;
-        // Those that need a set of their own come first, so that one check at the end sees them all.
-        let is_pending = |need: &&Need| {
-            need.members.iter().any(|member| repair.diagnosis.pending.contains(&member.module))
-        };
-        let others: Vec<_> = workable.into_iter().filter(is_pending).collect();
-        for other in &others {
-            let (machine, options) = (
-                &self.look(Some(environment.location()))?,
-                &SetOptions { to: None, ..options.clone() },
-            );
-            let order = self.order((*other).clone(), machine.environments.first(), options);
-            let own = Request {
-                machine,
-                order,
-                release: None,
-                options,
-                repairs,
-                mends: vec![],
-                earlier: None,
-            };
-            let (outcome, document) =
-                self.console.keeping(|console| self.with(console).carry_out(&own));
-            status = status.max(outcome?);
-            request.earlier.get_or_insert_default().push(document);
-        }
-        let fresh =
-            (!others.is_empty()).then(|| self.look(Some(environment.location()))).transpose()?;
-        Ok(status.max(
-            self.carry_out(&Request { machine: fresh.as_ref().unwrap_or(&machine), ..request })?,
-        ))
-    }
-
-    /// The same run, with its JSON going elsewhere.
-    pub(super) fn with(&self, console: Console) -> Self {
-        Self { job: self.job.clone(), console, progress: self.progress.clone() }
+            further: further.map(|need| self.order(need, Some(environment), &in_store)).collect(),
+        })
     }
 
     pub(super) fn install(
@@ -144,7 +115,7 @@ impl Terminal {
             options: &options,
             repairs: &RepairOptions::default(),
             mends: vec![],
-            earlier: Some(vec![]),
+            further: vec![],
         })
     }
 
@@ -182,16 +153,35 @@ impl Terminal {
             return job.shortage(machine, order, stock).map_or_else(impossible, Err);
         };
         let plan = job.plan(order, combination);
-        self.show_plan(request, &plan)?;
+        self.show_plan(machine, order, &plan)?;
+        let mut further = Vec::new();
+        for order in &request.further {
+            let Matching { combinations, obstacles, .. } =
+                job.matching(machine, order, &stock.supply);
+            let Some(combination) = combinations.into_iter().next() else {
+                job.shortage(machine, order, stock).map_or(Ok(()), Err)?;
+                self.show_findings(&obstacles);
+                continue;
+            };
+            let plan = job.plan(order, &combination);
+            self.show_plan(machine, order, &plan)?;
+            further.push((order, combination, plan));
+        }
         request.mends.iter().for_each(|mend| self.show_mend(mend, |line| self.console.tell(line)));
         if options.dry_run {
-            self.console.document(merged(&self.outcome_json(request, &plan, false), nothing_ran()));
+            self.console.document(merged(
+                &self.outcome_json(request, &plan, &further, false),
+                nothing_ran(),
+            ));
             return Ok(ALL_WELL);
         }
-        let question =
-            if plan.set.is_some() { say!(text, "ask-licences") } else { say!(text, "ask-go-on") };
+        let question = if plan.set.is_some() || !further.is_empty() {
+            say!(text, "ask-licences")
+        } else {
+            say!(text, "ask-go-on")
+        };
         self.console.confirm(&question, options.yes)?;
-        self.change_and_check(job, request, stock, combination)
+        self.change_and_check(job, request, stock, combination, further)
     }
 
     fn with_own_files(&self, options: &SetOptions) -> Result<(Job, Stock)> {
@@ -213,16 +203,22 @@ impl Terminal {
         request: &Request,
         stock: &Stock,
         combination: &Combination,
+        mut further: Vec<Further>,
     ) -> Result<u8> {
         let (text, progress, order) = (self.text(), &self.progress, &request.order);
         let (environment, mut failures) = (order.environment.as_ref(), Vec::new());
         let accepted = Accepted { machine: request.machine, order, stock, combination };
         let (plan, entry) = job.install(accepted, progress, |transaction| {
-            failures = environment
-                .filter(|_| request.earlier.is_some())
-                .map_or(Ok(Vec::new()), |found| {
-                    self.mend_the_rest(transaction, found, request.repairs)
-                })?;
+            for (order, combination, plan) in &mut further {
+                *plan = job.install_within(
+                    transaction,
+                    Accepted { order, combination, ..accepted },
+                    progress,
+                )?;
+            }
+            failures = environment.map_or(Ok(Vec::new()), |found| {
+                self.mend_the_rest(transaction, found, request.repairs)
+            })?;
             Ok(())
         })?;
         let changes = entry
@@ -238,10 +234,6 @@ impl Terminal {
             ));
         }
 
-        if request.earlier.is_none() {
-            self.console.document(self.outcome_json(request, plan, entry.is_some()));
-            return Ok(ALL_WELL);
-        }
         let (machine, report) = job.check_afresh(environment, Some(plan), progress)?;
         self.show_verdict(&report);
         failures.iter().for_each(|failure| self.console.message("", &text.error(failure)));
@@ -254,7 +246,7 @@ impl Terminal {
             _ => say!(text, "after-install"),
         });
         let outcome = merged(
-            &self.outcome_json(request, plan, entry.is_some()),
+            &self.outcome_json(request, plan, &further, entry.is_some()),
             json!({"failed_repairs": failures}),
         );
         self.console.document(merged(&outcome, self.report_json(&report)));
@@ -265,7 +257,7 @@ impl Terminal {
         Ok(if is_well && failures.is_empty() { ALL_WELL } else { PROBLEM })
     }
 
-    fn show_plan(&self, Request { machine, order, .. }: &Request, plan: &Plan) -> Result<()> {
+    fn show_plan(&self, machine: &Machine, order: &Order, plan: &Plan) -> Result<()> {
         let (text, tell) = (self.text(), |line: String| self.console.tell(line));
         if let Some(finding) = judge_driver(machine) {
             tell(say!(text, "plan-caution", caution = text.finding(&finding).text));
@@ -297,10 +289,22 @@ impl Terminal {
         }
     }
 
-    fn outcome_json(&self, request: &Request, plan: &Plan, changed: bool) -> Value {
+    fn outcome_json(
+        &self,
+        request: &Request,
+        plan: &Plan,
+        further: &[Further],
+        changed: bool,
+    ) -> Value {
+        let of_one = |(.., plan): &Further| {
+            merged(
+                &self.plan_json(Some(&plan.need), Some(&plan.combination), &[]),
+                json!({"set": plan.set}),
+            )
+        };
         let repairs: Vec<_> = request.mends.iter().map(|mend| self.mend_json(mend)).collect();
         let more = json!({"set": plan.set.as_ref().or(plan.existing.as_ref()), "environment": plan.environment,
-            "repairs": repairs, "changed": changed, "other_sets": request.earlier});
+            "repairs": repairs, "changed": changed, "other_sets": further.iter().map(of_one).collect::<Vec<_>>()});
         merged(&self.plan_json(Some(&plan.need), Some(&plan.combination), &[]), more)
     }
 }

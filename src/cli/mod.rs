@@ -183,8 +183,7 @@ fn chosen<'a>(machine: &'a Machine, python: Option<&Path>) -> Result<&'a Environ
     if python.is_some() {
         return machine.environments.first().ok_or(Error::NoEnvironment);
     }
-    let candidates: Vec<_> =
-        machine.environments.iter().filter(|e| e.framework.is_some()).collect();
+    let candidates = machine.subjects();
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().find_map(std::env::var_os);
     let is_active = |e: &&&Environment| {
         active.as_ref().is_some_and(|root| machine.os.same_path(&e.root, Path::new(root)))

@@ -99,7 +99,11 @@ impl Terminal {
         show: impl Fn(String),
     ) {
         let text = self.text();
-        show(Text::pair(combination));
+        show(if need.brings_own {
+            format!("{} · {}", need.framework.as_deref().unwrap_or_default(), text.need(need))
+        } else {
+            Text::pair(combination)
+        });
         show(text.why(need, combination));
         for caution in &combination.cautions {
             show(say!(text, "plan-caution", caution = text.finding(caution).text));

@@ -97,6 +97,28 @@ impl Terminal {
             .map(|_| true)
     }
 
+    /// The one thing left to do for an environment that no library can help.
+    pub(super) fn unwire(
+        &self,
+        environment: &Environment,
+        repair: &Repair,
+        options: &SetOptions,
+    ) -> Result<()> {
+        for mend in repair.mends.iter().filter(|mend| mend.kind == MendKind::Unwire) {
+            self.show_mend(mend, |line| self.console.note(line));
+            if !options.dry_run {
+                self.console.confirm(&say!(self.text(), "ask-go-on"), options.yes)?;
+                self.job.mend(
+                    &self.job.journal(&self.progress)?,
+                    &environment.root,
+                    mend,
+                    &self.progress,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn create(
         &self,
         folder: Option<&Path>,

@@ -78,7 +78,7 @@ fn clashes(catalog: &Catalog, machine: &Machine, environment: &Environment) -> V
     let mut clashes = Vec::new();
     for (index, (first, need)) in needs.iter().enumerate() {
         clashes.extend(needs[index + 1..].iter().filter_map(|(second, other)| {
-            let component = need.clash(other)?.title().to_owned();
+            let component = need.clash(catalog, other)?.title().to_owned();
             Some(Finding::CannotShare { first: first.title(), second: second.title(), component })
         }));
     }

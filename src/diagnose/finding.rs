@@ -104,6 +104,8 @@ pub enum Finding {
     },
     NeighbourConflict {
         path: String,
+        /// Whether that copy would do for this framework too.
+        shareable: bool,
     },
     RemoteSession,
     NoAvx,
@@ -387,6 +389,7 @@ impl Finding {
             Self::RuntimeMissing { .. } | Self::RuntimeOld { .. } | Self::WiringIgnored { .. } => {
                 false
             }
+            Self::NeighbourConflict { shareable, .. } => *shareable,
             Self::ImportMissing { libraries, .. } => {
                 !libraries.iter().all(|name| LibraryFile::is_microsoft_runtime(name))
             }

@@ -67,16 +67,9 @@ pub fn diagnose_all<'a>(
     machine: &'a Machine,
     chosen: Option<usize>,
 ) -> Vec<(Option<&'a Environment>, Diagnosis)> {
-    let wanted = |(index, found): &(usize, &Environment)| {
-        chosen.map_or(found.framework.is_some(), |chosen| chosen == *index)
-    };
-    let mut subjects: Vec<_> = machine
-        .environments
-        .iter()
-        .enumerate()
-        .filter(wanted)
-        .map(|(_, found)| Some(found))
-        .collect();
+    let named = chosen.map(|index| machine.environments.get(index).into_iter().collect());
+    let mut subjects: Vec<_> =
+        named.unwrap_or_else(|| machine.subjects()).into_iter().map(Some).collect();
     subjects.extend(subjects.is_empty().then_some(None));
     subjects
         .into_iter()

@@ -262,3 +262,15 @@ fn frameworks_share_one_plan_where_they_can_and_are_told_apart_where_not() {
         assert_eq!(needs[0].as_ref().unwrap().members[0].apart_from == [module], clashes);
     }
 }
+
+#[test]
+fn pytorchs_own_cusolver_clashes_with_cuda_11s() {
+    let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+    beside(&mut machine, "torch", "torch", "2.6.0");
+    machine.environments[0].others[0].0.build = Some(crate::frameworks::Build::of(v("12.1")));
+    let notes =
+        diagnose(&Catalog::built_in().unwrap(), &machine, machine.environments.first()).notes;
+    assert!(notes.iter().any(
+        |note| matches!(note, Finding::CannotShare { component, .. } if component == "cuSOLVER")
+    ));
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Build, Rules};
 use crate::files::{self, children, file_name};
+use crate::machine::Identity;
 use crate::machine::python::Package;
 use crate::os::Os;
 use crate::version::Version;
@@ -56,12 +57,22 @@ impl Framework {
         }
     }
 
-    /// A CPU build that came along with another package is not what an environment is for.
+    /// A CPU build that came along with another package is not what an environment is for. One with
+    /// its companions is.
     pub fn find_all(installed: &[Package]) -> Vec<Self> {
         let found =
             super::all().iter().filter_map(|rules| Some((rules, Self::find(rules, installed)?)));
         let mut found: Vec<_> = found.collect();
-        found.sort_by_key(|(rules, found)| rules.fallback.is_none() && !found.has_gpu_code(rules));
+        found.sort_by_key(|(rules, found)| {
+            let is_in_use =
+                installed.iter().any(|package| rules.companions.contains(&package.name));
+            match found.has_gpu_code(rules) {
+                _ if rules.module == super::first_module() => 0,
+                false if is_in_use => 1,
+                true => 2,
+                false => 3 + u8::from(!rules.brings_own),
+            }
+        });
         found.into_iter().map(|(_, found)| found).collect()
     }
 
@@ -85,7 +96,14 @@ impl Framework {
         let twins = here.iter().filter(|p| p.version == last.version && !rules.exclusive);
         let package = twins.max_by_key(|p| rank(p)).unwrap_or(last);
 
-        let others = here.iter().filter(|other| is_spoilt(package) && other.name != package.name);
+        let foreign = installed.iter().filter(|p| {
+            rules.for_other_gpus.contains(&p.name) && p.metadata.parent() == Some(site)
+        });
+        let others = here
+            .iter()
+            .copied()
+            .chain(foreign)
+            .filter(|other| is_spoilt(package) && other.name != package.name);
         let rivals: Vec<_> = others.map(|other| other.name.clone()).collect();
         let mut found = Self {
             dist_info: file_name(&package.metadata).to_owned(),
@@ -97,6 +115,11 @@ impl Framework {
             ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
         };
         (rules.kind.inspect)(&mut found);
+        // conda makes every binary that it builds look into the environment's own lib.
+        let lib = site.ancestors().nth(2).filter(|lib| {
+            cfg!(unix) && found.from_conda && !found.runpath.iter().any(|known| known == lib)
+        });
+        found.runpath.extend(lib.map(Path::to_owned));
         Some(found)
     }
 
@@ -116,6 +139,36 @@ impl Framework {
     pub fn has_gpu_code(&self, rules: &Rules) -> bool {
         let stated = self.gpu_build.or(self.build.as_ref().map(|_| true));
         stated.unwrap_or_else(|| rules.has_gpu_code(&self.package, &self.version))
+    }
+
+    /// Whether anyone would expect it to use a GPU without having named it.
+    pub fn is_meant_for_gpu(&self) -> bool {
+        self.module == super::first_module()
+            || super::all()
+                .iter()
+                .any(|rules| rules.module == self.module && self.has_gpu_code(rules))
+    }
+
+    /// What its wiring's data file is called. One folder may hold several programs.
+    pub fn wiring_name(&self) -> &str {
+        if self.module == super::program::MODULE { &self.dist_info } else { &self.module }
+    }
+
+    /// Adds the folders that one of its binaries names for its own search.
+    pub(super) fn search_as(&mut self, binary: &Path) {
+        let (entries, origin) = (
+            Identity::read(binary).and_then(|found| found.runpath),
+            binary.parent().unwrap_or(binary),
+        );
+        for entry in
+            entries.iter().flat_map(|entries| entries.split(':')).filter(|entry| !entry.is_empty())
+        {
+            let folder =
+                files::absolute(Path::new(&entry.replace("$ORIGIN", &origin.to_string_lossy())));
+            if folder.is_dir() && !self.runpath.contains(&folder) {
+                self.runpath.push(folder);
+            }
+        }
     }
 
     pub(super) fn path(&self, relative: &str) -> PathBuf {

@@ -34,4 +34,5 @@ fn inspect(found: &mut Framework) {
     }
     found.toolset = Identity::read(&provider).and_then(|identity| identity.toolset);
     found.build = Some(build);
+    found.search_as(&provider);
 }

@@ -9,7 +9,7 @@ use crate::catalog::Component;
 use crate::files::{children, file_name};
 use crate::version::Version;
 
-const MODULE: &str = "program";
+pub(super) const MODULE: &str = "program";
 /// Where packers put what they bundle. The exe may lie in Downloads, so no other folder counts.
 const INNER_FOLDERS: [&str; 4] = ["_internal", "runtimes", "lib", "bin"];
 const FILE_LIMIT: usize = 50_000;

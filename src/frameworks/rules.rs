@@ -21,6 +21,8 @@ pub struct Rules {
     pub nightly: Vec<String>,
     /// Whether two of its packages spoil each other.
     pub exclusive: bool,
+    /// Packages that share its folder, and use a GPU without CUDA.
+    pub for_other_gpus: Vec<String>,
     pub linux_only: bool,
     pub last_on_windows: Option<Version>,
     /// Whether its GPU builds come with their libraries.

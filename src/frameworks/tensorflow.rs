@@ -1,7 +1,5 @@
 //! TensorFlow: the truth is in `cuda_config.h`. `build_info.py` names files that don't exist.
 
-use std::path::{Path, PathBuf};
-
 use super::build::{Tags, capability, release_in_tag};
 use super::{Build, Framework, Kind};
 use crate::files::{self, children, file_name};
@@ -22,7 +20,11 @@ fn inspect(found: &mut Framework) {
     let read = |file: &str| folders.iter().find_map(|f| files::read_text(&f.join(file)).ok());
     found.gpu_build = read("python/platform/build_info.py").and_then(|text| is_cuda_build(&text));
     found.build = read(CONFIG).and_then(|text| parse_config(&text));
-    found.runpath = folders.iter().flat_map(|folder| runpath(folder)).collect();
+    let mut files = folders.iter().flat_map(|folder| children(folder));
+    if let Some(core) = files.find(|file| file_name(file).starts_with("libtensorflow_framework.so"))
+    {
+        found.search_as(&core);
+    }
     found.uses_numpy_aliases = read("python/framework/dtypes.py")
         .is_some_and(|text| text.contains("np.object:") || text.contains("np.object,"));
     found.toolset = folders.iter().find_map(|folder| {
@@ -56,20 +58,6 @@ fn parse_config(header: &str) -> Option<Build> {
     }
     let cuda = release_in_tag(tags.get("cuda")?)?.series();
     Some(Build { tags, lowest_gpu, ..Build::of(cuda) })
-}
-
-fn runpath(package: &Path) -> Vec<PathBuf> {
-    let core = children(package)
-        .into_iter()
-        .find(|p| file_name(p).starts_with("libtensorflow_framework.so"));
-    let entries = core.and_then(|path| Identity::read(&path)?.runpath).unwrap_or_default();
-    let resolve = |entry: &str| {
-        files::absolute(Path::new(&entry.replace("$ORIGIN", &package.to_string_lossy())))
-    };
-    let mut folders: Vec<_> =
-        entries.split(':').filter(|e| !e.is_empty()).map(resolve).filter(|f| f.is_dir()).collect();
-    folders.dedup();
-    folders
 }
 
 #[cfg(test)]

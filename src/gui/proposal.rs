@@ -38,7 +38,15 @@ impl Wizard {
         match choice {
             Choice::Environment(index) => {
                 let machine = self.machine.as_ref()?;
-                self.job.next_need(machine, machine.environments.get(*index)?)
+                let mut needs = self.job.needs(machine, machine.environments.get(*index)?);
+                needs.sort_by_key(|(need, lacks)| {
+                    !lacks
+                        || need
+                            .iter()
+                            .flat_map(|need| &need.members)
+                            .any(|member| self.served.contains(&member.module))
+                });
+                needs.into_iter().next().map(|(need, _)| need)
             }
             Choice::Framework(requirement) => Need::of_requirement_on(
                 catalog,
@@ -182,13 +190,10 @@ impl Wizard {
         let repair = subject
             .map(|(machine, environment)| self.job.repair(machine, environment))
             .unwrap_or_default();
-        // The snapshot is from before the work, so it names the frameworks just served too.
-        let served = self.work.plan.iter().flat_map(|plan| &plan.need.members);
-        let others_wait = repair
-            .diagnosis
-            .pending
-            .iter()
-            .any(|module| served.clone().all(|member| member.module != *module));
+        let members = self.work.plan.iter().flat_map(|plan| &plan.need.members);
+        self.served.extend(members.map(|member| member.module.clone()));
+        let others_wait =
+            repair.diagnosis.pending.iter().any(|module| !self.served.contains(module));
         if self.repairing
             || others_wait
             || repair

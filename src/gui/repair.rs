@@ -118,7 +118,7 @@ impl Wizard {
                 self.change(None, move |job, progress| {
                     job.journal(progress)?.undo(&entry, force, progress).map(|()| None)
                 });
-                (self.overlay, self.repair.undoing) = (None, Some(id));
+                (self.overlay, self.repair.undoing, self.served) = (None, Some(id), Vec::new());
             }
         }
     }

@@ -80,6 +80,8 @@ pub struct Wizard {
     pub unticked: Vec<Component>,
     /// Which releases this machine can run. Filled when they are first shown.
     pub spans: Vec<Span>,
+    /// The frameworks of the chosen environment that have had their turn.
+    pub served: Vec<String>,
     pub context: Context,
 }
 
@@ -120,6 +122,7 @@ impl Wizard {
             closing: false,
             unticked: vec![Component::Nvcc],
             spans: Vec::new(),
+            served: Vec::new(),
             context,
         };
         wizard.apply(Command::LookAgain);
@@ -204,7 +207,7 @@ impl Wizard {
                 (self.machine, self.choice, self.proposal) = (None, None, None);
                 self.tasks.look = self.start(|job, progress| job.look(Scope::All, progress));
             }
-            Command::Choose(choice) => self.choice = Some(choice),
+            Command::Choose(choice) => (self.choice, self.served) = (Some(choice), Vec::new()),
             Command::Browse(dialog) => {
                 let log = PathBuf::from(&self.fields.log);
                 self.tasks.dialog = self

@@ -35,9 +35,13 @@ pub fn wire(
 ) -> Result<()> {
     temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
     plan.need.members.iter().try_for_each(|member| {
-        let wiring = Wiring::for_plan(catalog, plan, environment, member)
+        let Some(framework) = environment.frameworks().find(|found| found.module == member.module)
+        else {
+            return Ok(());
+        };
+        let wiring = Wiring::for_plan(catalog, plan, environment, (member, framework))
             .map(|wiring| Wiring { temp: temp.clone(), ..wiring });
-        rewire(transaction, &environment.site_packages, &member.module, wiring)
+        rewire(transaction, &environment.site_packages, framework.wiring_name(), wiring)
     })
 }
 

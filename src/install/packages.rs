@@ -38,7 +38,7 @@ impl Invocation {
     }
 
     pub fn needs_network(&self) -> bool {
-        !self.arguments.iter().any(|word| word == NO_INDEX)
+        !self.arguments.iter().any(|word| word == NO_INDEX || word == "uninstall")
     }
 
     /// As one would type it: for sh on Linux, for cmd on Windows.

@@ -9,6 +9,7 @@ use super::store::LIBDEVICE;
 use crate::catalog::{Catalog, Component};
 use crate::error::{At, Error, Result};
 use crate::files::{self, file_name};
+use crate::frameworks::Framework;
 use crate::machine::{Environment, LibraryGroup, Origin};
 use crate::os::Os;
 use crate::plan::{Member, Plan};
@@ -26,7 +27,7 @@ const MODULES: [(&str, &str); 3] = [
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Wiring {
     pub format: u32,
-    /// The module whose import sets it off. The data file is named for it.
+    /// The module whose import sets it off, or the program. The data file is named for it.
     #[serde(default = "crate::frameworks::first_module")]
     pub module: String,
     /// The `site-packages` that it was written for. A clone of the environment has another.
@@ -72,11 +73,11 @@ impl Wiring {
         catalog: &Catalog,
         plan: &Plan,
         environment: &Environment,
-        member: &Member,
+        (member, framework): (&Member, &Framework),
     ) -> Option<Self> {
-        let framework = environment
-            .frameworks()
-            .find(|found| found.module == member.module && !plan.need.brings_own)?;
+        if plan.need.brings_own {
+            return None;
+        }
         let (combination, os) = (&plan.combination, Os::HOST);
         let in_set = |relative: &str| {
             plan.set.as_ref().map(|set| os.join(set, relative)).filter(|p| p.exists())
@@ -102,7 +103,7 @@ impl Wiring {
         let mut wiring = Self {
             format: FORMAT,
             site: environment.site_packages.clone(),
-            module: member.module.clone(),
+            module: framework.wiring_name().to_owned(),
             dist_info: framework.dist_info.clone(),
             plain_names: member.plain_names,
             apart_from: member.apart_from.clone(),
@@ -245,9 +246,11 @@ pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -
     {
         let (starter, data) = (old.starter(site).0, data_file(site, &old.module));
         let is_last = modules_in(site).iter().all(|module| *module == old.module);
-        let file = if is_last { starter } else { data };
-        files::remove_file(&file)?;
-        files::remove_file(&files::scratch_twin(&file))?;
+        let starter = (is_last || old.by_launcher).then_some(starter);
+        for file in starter.into_iter().chain([data]) {
+            files::remove_file(&file)?;
+            files::remove_file(&files::scratch_twin(&file))?;
+        }
         if is_last {
             files::remove_tree(&package)?;
         }

@@ -30,6 +30,8 @@ pub(super) const PACKAGES: &str = "packages";
 pub struct Recipient {
     pub machine: Machine,
     pub need: Need,
+    /// Of frameworks in the same environment that need a set of their own.
+    pub further: Vec<Need>,
     environment: Option<Environment>,
     /// Requirements, each to be fetched for every one of `pythons`.
     pub packages: Vec<String>,
@@ -57,7 +59,8 @@ impl Job {
         let (environment, diagnosis) =
             diagnose_all(&self.catalog, machine, log.chosen).swap_remove(0);
         let environment = environment.ok_or(Error::NothingToBundle)?;
-        let need = self.next_need(machine, environment).ok_or(Error::NothingToBundle)?;
+        let mut needs = self.needs(machine, environment).into_iter();
+        let (need, _) = needs.next().ok_or(Error::NothingToBundle)?;
         let mut packages = Vec::new();
         for finding in diagnosis.findings {
             if let Finding::PackageConflict { package, version, requirement } = finding {
@@ -65,7 +68,13 @@ impl Job {
                 packages.extend([requirement, format!("{package}=={version}")]);
             }
         }
+        for found in environment.frameworks().filter(|found| !found.rivals.is_empty()) {
+            let exact =
+                |name: &String| Some(format!("{name}=={}", environment.packages.get(name)?));
+            packages.extend(found.rivals.iter().chain([&found.package]).filter_map(exact));
+        }
         Ok(need.map(|need| Recipient {
+            further: needs.filter(|(_, lacks)| *lacks).flat_map(|(need, _)| need).collect(),
             machine: machine.clone(),
             need,
             environment: Some(environment.clone()),
@@ -80,6 +89,7 @@ impl Job {
         Recipient {
             machine: Machine::elsewhere(need.os, self.stand_in.describe()),
             environment: None,
+            further: Vec::new(),
             packages: need.safe_packages.clone(),
             pythons: range.map(|minor| Version::new(&[3, minor])).collect(),
             need,
@@ -130,12 +140,28 @@ impl Job {
         let python =
             with_pip.max_by_key(|found| &found.python).and_then(|found| found.interpreter.clone());
         let accepted = Accepted { machine: &recipient.machine, order, stock, combination };
-        let (plan, _) = self.gather(accepted, python.clone(), progress, |_, arrivals| {
-            arrived.extend(arrivals);
-            Ok(())
-        })?;
+        let mut gather = |accepted: Accepted| {
+            let gathered = self.gather(accepted, python.clone(), progress, |_, arrivals| {
+                arrived.extend(arrivals);
+                Ok(())
+            });
+            gathered.map(|(plan, _)| plan)
+        };
+        let plan = gather(accepted)?;
+        let mut takes = plan.combination.takes.clone();
+        for need in &recipient.further {
+            let order = &Order { need: need.clone(), ..order.clone() };
+            let matching = self.matching(&recipient.machine, order, &stock.supply);
+            let Some(combination) = matching.combinations.first() else {
+                self.shortage(&recipient.machine, order, stock).map_or(Ok(()), Err)?;
+                continue;
+            };
+            takes.extend(gather(Accepted { order, combination, ..accepted })?.combination.takes);
+        }
+        takes.sort_by(|one, two| one.archive.sha256.cmp(&two.archive.sha256));
+        takes.dedup_by(|one, two| one.archive.sha256 == two.archive.sha256);
         fs::create_dir_all(&archives).at(&archives)?;
-        for archive in plan.combination.takes.iter().map(|take| &take.archive) {
+        for archive in takes.iter().map(|take| &take.archive) {
             progress.control.checkpoint()?;
             let from =
                 arrived.get(&archive.sha256).ok_or_else(|| Error::internal(&archive.path))?;

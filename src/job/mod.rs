@@ -218,40 +218,13 @@ impl Job {
         progress: &Progress,
         more: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<(Plan, Option<Entry>)> {
-        let (Accepted { machine, order, combination, .. }, mut spill) = (accepted, None);
-        let (journal, mut plan) = (self.journal(progress)?, self.plan(order, combination));
-        let action = |plan: &Plan| match (&plan.environment, &plan.set) {
-            (Some(root), _) => Action::Fix { environment: shown(root) },
-            (None, set) => Action::Install { set: set.as_deref().map(shown).unwrap_or_default() },
-        };
-        let python = order
-            .environment
-            .iter()
-            .chain(&machine.environments)
-            .find_map(|e| e.interpreter.clone());
+        let (order, journal) = (accepted.order, self.journal(progress)?);
+        let mut plan = self.plan(order, accepted.combination);
         let entry = journal.transact(action(&plan), progress, |transaction| {
-            (plan, spill) = self.gather(accepted, python, progress, |plan, arrivals| {
-                transaction.rename(action(plan));
-                let Some(set) = &plan.set else { return Ok(()) };
-                transaction.attempt(|attempt| {
-                    store::create(attempt, &self.catalog, plan, set, arrivals, progress)
-                })
-            })?;
-            progress.control.checkpoint()?;
-            if let Some(environment) = &order.environment {
-                progress.send(Event::Wiring { path: shown(&environment.root) });
-                install::wire(
-                    transaction,
-                    &self.catalog,
-                    &plan,
-                    environment,
-                    order.plain_temp(&self.home),
-                )?;
-            }
+            plan = self.install_within(transaction, accepted, progress)?;
             more(transaction)
         })?;
-        // The work is done by now, and neither of these is worth failing it for.
-        let _ = spill.map(|folder| Cache { folder }.empty());
+        // The work is done by now, and this is not worth failing it for.
         if let Destination::Store(store) = &order.destination
             && store.is_dir()
             && *store != self.home.usual_store()
@@ -260,6 +233,41 @@ impl Job {
         }
         progress.send(Event::Applied);
         Ok((plan, entry))
+    }
+
+    /// Fetches, unpacks and wires one set, as part of a larger entry.
+    pub fn install_within(
+        &self,
+        transaction: &mut Transaction,
+        accepted: Accepted,
+        progress: &Progress,
+    ) -> Result<Plan> {
+        let Accepted { machine, order, .. } = accepted;
+        let python = order
+            .environment
+            .iter()
+            .chain(&machine.environments)
+            .find_map(|e| e.interpreter.clone());
+        let (plan, spill) = self.gather(accepted, python, progress, |plan, arrivals| {
+            transaction.rename(action(plan));
+            let Some(set) = &plan.set else { return Ok(()) };
+            transaction.attempt(|attempt| {
+                store::create(attempt, &self.catalog, plan, set, arrivals, progress)
+            })
+        })?;
+        progress.control.checkpoint()?;
+        if let Some(environment) = &order.environment {
+            progress.send(Event::Wiring { path: shown(&environment.root) });
+            install::wire(
+                transaction,
+                &self.catalog,
+                &plan,
+                environment,
+                order.plain_temp(&self.home),
+            )?;
+        }
+        let _ = spill.map(|folder| Cache { folder }.empty());
+        Ok(plan)
     }
 
     /// Checks an environment, or else a plan's set, on a new snapshot.
@@ -293,6 +301,13 @@ impl Job {
     ) -> Result<Report> {
         let (catalog, program) = (&*self.catalog, self.program.as_path());
         Check { catalog, machine, subject, program, time_limit: self.time_limit, progress }.run()
+    }
+}
+
+fn action(plan: &Plan) -> Action {
+    match (&plan.environment, &plan.set) {
+        (Some(root), _) => Action::Fix { environment: shown(root) },
+        (None, set) => Action::Install { set: set.as_deref().map(shown).unwrap_or_default() },
     }
 }
 

@@ -55,25 +55,32 @@ impl Job {
         Repair { diagnosis, mends, may_move_aside, wants_another_framework }
     }
 
-    /// What to plan for next: frameworks that lack libraries, or else the first.
-    pub fn next_need(
+    /// An environment's needs in the order to serve them: those that lack libraries first, and
+    /// each with whether it does.
+    pub fn needs(
         &self,
         machine: &Machine,
         environment: &Environment,
-    ) -> Option<Result<Need, Finding>> {
-        let mut needs = Need::of_environment(&self.catalog, machine, environment);
+    ) -> Vec<(Result<Need, Finding>, bool)> {
+        let needs = Need::of_environment(&self.catalog, machine, environment);
         let pending = if needs.len() > 1 {
             diagnose(&self.catalog, machine, Some(environment)).pending
         } else {
             Vec::new()
         };
-        let is_pending = |need: &Result<Need, Finding>| {
-            need.iter()
-                .flat_map(|need| &need.members)
-                .any(|member| pending.contains(&member.module))
-        };
-        let next = needs.iter().position(is_pending).unwrap_or(0);
-        (next < needs.len()).then(|| needs.swap_remove(next))
+        let is_pending =
+            |need: &Need| need.members.iter().any(|member| pending.contains(&member.module));
+        let mut needs: Vec<_> = needs
+            .into_iter()
+            .map(|need| {
+                let lacks = need.as_ref().is_ok_and(is_pending);
+                (need, lacks)
+            })
+            .collect();
+        needs.sort_by_key(|(need, lacks)| {
+            (!lacks, need.as_ref().map(|need| need.brings_own).map_err(drop))
+        });
+        needs
     }
 
     /// `folder` defaults to a new one beside the sets.

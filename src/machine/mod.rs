@@ -28,6 +28,7 @@ pub use symbols::MissingSymbol;
 use variables::StoredVariables;
 
 use crate::error::Result;
+use crate::frameworks::Framework;
 use crate::home::Home;
 use crate::install::{journal, store};
 use crate::os::Os;
@@ -125,6 +126,17 @@ impl Machine {
             orphaned_sets: Vec::new(),
             store_free_bytes: None,
         }
+    }
+
+    /// The environments to look after when none is named. Those with CPU builds alone count only
+    /// where there are no others.
+    pub fn subjects(&self) -> Vec<&Environment> {
+        let all = self.environments.iter().filter(|found| found.framework.is_some());
+        let meant: Vec<_> = all
+            .clone()
+            .filter(|found| found.frameworks().any(Framework::is_meant_for_gpu))
+            .collect();
+        if meant.is_empty() { all.collect() } else { meant }
     }
 
     /// The libraries that an environment could use: its own, then the machine's.

@@ -53,7 +53,8 @@ impl Need {
         let mut joint: Vec<Result<Self, Finding>> = Vec::new();
         for mut need in each.clone() {
             if let Ok(need) = &mut need {
-                let clashing = each.iter().flatten().filter(|other| need.clash(other).is_some());
+                let clashing =
+                    each.iter().flatten().filter(|other| need.clash(catalog, other).is_some());
                 let modules: Vec<_> = clashing
                     .flat_map(|other| &other.members)
                     .map(|member| member.module.clone())
@@ -116,14 +117,20 @@ impl Need {
 
     /// The component that both want under one file name, each for another CUDA. A process holds
     /// one file of a name. cuRAND's repeats too, but that one needs nothing of its release.
-    pub fn clash(&self, other: &Self) -> Option<Component> {
+    pub fn clash(&self, catalog: &Catalog, other: &Self) -> Option<Component> {
         let apart = self.cuda.major() != other.cuda.major()
             || self.cuda.major() < 11 && self.cuda != other.cuda;
         let same_cudnn =
             self.cudnn.iter().zip(&other.cudnn).any(|(one, two)| one.major() == two.major());
-        let same_cusolver = self.libraries.iter().any(|library| {
-            library.component == Component::Cusolver && other.libraries.contains(library)
-        });
+        let cusolver = |need: &Self| {
+            let opened = if need.brings_own {
+                catalog.cuda.libraries(need.os, &need.cuda)
+            } else {
+                need.libraries.clone()
+            };
+            opened.into_iter().find(|library| library.component == Component::Cusolver)
+        };
+        let same_cusolver = cusolver(self).is_some_and(|own| Some(own) == cusolver(other));
         [(same_cudnn, Component::Cudnn), (same_cusolver, Component::Cusolver)]
             .into_iter()
             .find_map(|(same, component)| (apart && same).then_some(component))

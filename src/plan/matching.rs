@@ -302,7 +302,8 @@ impl<'a> Planner<'a> {
         let mut bundled = self.trusted().filter(|group| group.origin == Origin::Bundled);
         let theirs = bundled.find_map(|group| group.genuine(self.need.os, name))?;
         let shared = combination.reused.iter().any(|reuse| reuse.files.contains(theirs));
-        (!shared).then(|| Finding::NeighbourConflict { path: shown(&theirs.path) })
+        (!shared)
+            .then(|| Finding::NeighbourConflict { path: shown(&theirs.path), shareable: false })
     }
 
     fn add_zlib(&self, combination: &mut Combination) -> Result<(), Finding> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::variables;
+use super::{Need, variables};
 use crate::catalog::{Catalog, Component};
 use crate::diagnose::{Diagnosis, Finding};
 use crate::error::shown;
@@ -32,6 +32,7 @@ pub struct Mend {
 pub enum MendKind {
     Packages,
     PartRivals,
+    Unwire,
     ReplaceFramework,
     NewEnvironment {
         path: String,
@@ -80,6 +81,7 @@ impl Mend {
         !matches!(
             self.kind,
             MendKind::Packages
+                | MendKind::Unwire
                 | MendKind::PartRivals
                 | MendKind::Libraries
                 | MendKind::MoveAside
@@ -107,6 +109,7 @@ impl Mender<'_> {
             .iter()
             .any(|finding| finding.is_mended_by_libraries() && !self.is_only_in_the_way(finding));
         let mends = [
+            self.unwire(),
             self.part_rivals(),
             self.packages(),
             variables::show_gpu(self.machine)
@@ -144,6 +147,23 @@ impl Mender<'_> {
             .findings
             .iter()
             .all(|finding| finding.bad_file().is_none() || self.is_only_in_the_way(finding))
+    }
+
+    /// Wiring for a build that has made way for one without GPU code would complain at every import.
+    fn unwire(&self) -> Option<Mend> {
+        let step = |view: &Environment| {
+            Need::of_installed(self.catalog, self.machine, view, view.framework.as_ref()?).err()?;
+            let before = view.wiring.clone().filter(|_| view.active_wiring().is_none())?;
+            Some(Step::Wiring {
+                site: view.site_packages.clone(),
+                before: Some(Box::new(before)),
+                after: None,
+            })
+        };
+        Mend::of(
+            MendKind::Unwire,
+            self.environment.views().iter().filter_map(|view| step(view)).collect(),
+        )
     }
 
     fn move_aside(&self) -> Option<Mend> {
@@ -194,7 +214,8 @@ impl Mender<'_> {
         let from_folder =
             [&["--no-index".into(), "--find-links".into(), folder.clone()], wanted].concat();
         let uninstall = (!present.is_empty()).then(|| installer.uninstall(present));
-        match installer.download(&folder, wanted) {
+        let is_bundled = mend.commands.iter().all(|command| !command.needs_network());
+        match installer.download(&folder, wanted).filter(|_| !is_bundled) {
             Some(download) => {
                 mend.commands = [download]
                     .into_iter()

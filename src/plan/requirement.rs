@@ -61,6 +61,11 @@ impl Need {
             .next()
             .filter(|word| ["cu", "post", "cpu"].iter().any(|start| word.starts_with(start)));
         let builds = rules.builds(&package, &version);
+        let extra = name
+            .split(['[', ']'])
+            .nth(1)
+            .filter(|extra| builds.iter().any(|release| release.tag.as_deref() == Some(extra)));
+        let tag = tag.or(extra);
         let release = builds.iter().find(|release| release.tag.as_deref() == tag).copied();
         let mut variant = Variant {
             catalog,

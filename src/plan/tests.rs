@@ -290,6 +290,14 @@ fn pytorch_gets_the_build_that_the_card_and_the_driver_run() {
 }
 
 #[test]
+fn an_extra_names_a_build_of_jax() {
+    let need = Need::of_requirement(&Catalog::built_in().unwrap(), Os::Linux, "jax[cuda12]==0.7.0")
+        .unwrap()
+        .unwrap();
+    assert_eq!(need.command.unwrap(), "python -m pip install 'jax[cuda12]==0.7.0'");
+}
+
+#[test]
 fn the_table_of_choices_follows_the_card_and_the_driver() {
     let (catalog, driver) = (
         Catalog::built_in().unwrap(),

@@ -8,7 +8,7 @@ use crate::diagnose::{Finding, Row};
 use crate::error::{Error, shown};
 use crate::fetch::Wanted;
 use crate::frameworks::Framework;
-use crate::job::Bundled;
+use crate::job::{Bundled, Recipient};
 use crate::machine::{Driver, Environment, Gpu, LibraryFile};
 use crate::plan::choices::Span;
 use crate::plan::{Combination, Need, Take};
@@ -26,7 +26,11 @@ impl Text {
         let capability =
             gpu.capability.as_ref().map(|c| say!(self, "gpu-capability", capability = c));
         self.list(
-            [gpu.name.clone()].into_iter().chain(gpu.memory_bytes.map(size)).chain(capability),
+            Some(gpu.name.clone())
+                .filter(|name| !name.starts_with("--"))
+                .into_iter()
+                .chain(gpu.memory_bytes.map(size))
+                .chain(capability),
         )
     }
 
@@ -127,6 +131,18 @@ impl Text {
             format!("{}{size}\n  {}\n  SHA-256 {}", file.name, file.way(), file.sha256)
         });
         lines.collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn further(&self, recipient: &Recipient) -> Vec<String> {
+        let line = |need: &Need| {
+            Some(say!(
+                self,
+                "bundle-further",
+                framework = need.framework.as_ref()?,
+                cuda = need.cuda
+            ))
+        };
+        recipient.further.iter().filter_map(line).collect()
     }
 
     pub fn bundled(&self, bundled: &Bundled, folder: &std::path::Path) -> Message {

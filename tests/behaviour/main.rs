@@ -6,6 +6,7 @@ mod doctor;
 mod downloads;
 #[cfg(windows)]
 mod exe;
+mod frameworks;
 mod journal;
 mod kit;
 mod leaving;

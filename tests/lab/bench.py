@@ -131,7 +131,7 @@ def mirror(folder=LAB / "mirror"):
 @functools.cache
 def wide_mirror():
     """With the wheels of CUDA 12 and 13 too."""
-    for wheel in [*LAB.glob("mirror/*.whl"), *LAB.glob("newer/*.whl")]:
+    for wheel in [*LAB.glob("mirror/*.whl"), LAB / "mirror/win-64", *LAB.glob("newer/*.whl")]:
         (shared("wide") / wheel.name).symlink_to(wheel)
     return mirror(shared("wide"))
 

@@ -19,17 +19,19 @@ MAPS = "; print(open('/proc/self/maps').read())"
 SESSION = """import onnxruntime as ort
 from onnxruntime.datasets import get_example
 try: ort.InferenceSession(get_example('sigmoid.onnx'), providers=['CUDAExecutionProvider'])
-except Exception as error: print(error)
-print(open('/proc/self/maps').read())"""
+except Exception as error: print(error)"""
 # Without a GPU nothing in it reaches cuDNN, so its own copy of cuDNN's first file is called.
 CUDNN_OF_CTRANSLATE2 = """import ctypes, glob, ctranslate2
 (own,) = glob.glob(ctranslate2.__path__[0] + '.libs/libcudnn*')
 print('status', ctypes.CDLL(own).cudnnCreateTensorDescriptor(ctypes.byref(ctypes.c_void_p())))"""
-COMPILE = """import cupy, cupy.cuda.cublas, cupy.cuda.cufft, cupy.cuda.curand, cupy.cuda.cusolver
-from cupy.cuda import compiler, get_cuda_path
-source = '#include <vector_types.h>\\nextern "C" __global__ void k(float4 *x) { x->y = 1; }'
-code = compiler._NVRTCProgram(source).compile(['-I' + get_cuda_path() + '/include'])[0]
-print('compiled', b'.entry k' in code)"""
+# CuPy asks a real driver before it opens NVRTC, so that is opened here by the same name.
+COMPILE = """from cupy.cuda import cublas, cufft, curand, cusolver, get_cuda_path
+from ctypes import CDLL, byref, c_char_p, c_void_p
+nvrtc, program = CDLL('libnvrtc.so.11.2'), c_void_p()
+source = b'#include <cuda_fp16.h>\\n__global__ void twice(__half *x) { *x = __float2half(2); }'
+nvrtc.nvrtcCreateProgram(byref(program), source, None, 0, None, None)
+option = c_char_p(('-I' + get_cuda_path() + '/include').encode())
+print('compiled', nvrtc.nvrtcCompileProgram(program, 1, byref(option)) == 0)"""
 # No public call loads a library without a device, so Paddle's own loaders are called.
 PADDLES_LOADER = """import ctypes, paddle
 phi = ctypes.CDLL('libphi.so')
@@ -70,10 +72,14 @@ class Frameworks(Case):
         return environment
 
     def assert_provider_loads(self, environment, cublas):
-        output = self.python(environment, SESSION)
+        """With its libraries and no real GPU, the provider crashes as it starts (its issue 24652).
+
+        So the loader is asked how far it got.
+        """
+        output = self.python(environment, SESSION, LD_DEBUG="files")
         self.assertNotIn("Failed to load library", output)
-        self.assertIn("libonnxruntime_providers_cuda.so\n", output)
-        self.assertRegex(output, f"home/sets/[^/]+/lib/{cublas}")
+        self.assertRegex(output, f"calling init: .*home/sets/[^/]+/lib/{cublas}")
+        self.assertRegex(output, "calling init: .*libonnxruntime_providers_cuda.so")
 
     def test_onnxruntime_for_cuda_11_under_its_cpu_package(self):
         environment = self.environment("onnxruntime-11")
@@ -129,6 +135,19 @@ class Frameworks(Case):
         self.assertEqual(
             self.python(environment, "import os; print(os.getenv('CUDA_PATH'))"), "None\n"
         )
+
+    def test_a_wiring_stands_down_beside_a_framework_whose_cudnn_has_the_same_name(self):
+        environment = self.environment("onnxruntime-11")
+        shutil.copytree(LAB / "torch-cuda", site(environment), dirs_exist_ok=True)
+        (site(environment) / "torch/__init__.py").touch()
+        (metadata,) = site(environment).glob("torch-*")
+        # That release has cuDNN 8 for CUDA 12, and this ONNX Runtime wants it for CUDA 11.
+        metadata.rename(metadata.with_name("torch-2.2.0.dist-info"))
+        self.assertIn("cannot-share", kinds(self.doctor(environment), "notes"))
+        self.cudafit("fix", "--python", environment, "--yes")
+        self.assertIn("libcudnn.so.8", self.python(environment, "import onnxruntime" + MAPS))
+        beside = self.python(environment, "import torch, onnxruntime" + MAPS)
+        self.assertTrue("cannot share a process with torch" in beside and "libcudnn" not in beside)
 
     def test_paddle_asks_for_names_without_a_number(self):
         environment = self.environment("paddle")

@@ -41,7 +41,7 @@ class WindowsWheels(WineCase):
                 self.assertEqual(
                     (
                         found["environments"][0]["need"]["cuda"],
-                        set(found["findings"][0]["libraries"]),
+                        {name for finding in found["findings"] for name in finding["libraries"]},
                     ),
                     (cuda, files),
                 )

@@ -60,6 +60,11 @@ class Programs(Case):
         )
         for start in ("*app/app-gpu.sh", "cudafit run *app -- *app/app"):
             self.assertEqual(self.shell(start), "cuBLAS 11, cuDNN 8906\n")
-        self.assertEqual(self.cudafit("doctor", "--python", folder)["findings"], [])
-        self.cudafit("undo", "--yes")
+        shutil.copy(folder / "app", folder / "second")
+        self.cudafit("fix", "--python", folder / "second", "--yes")
+        for name in ("app", "second"):
+            self.assertEqual(self.cudafit("doctor", "--python", folder / name)["findings"], [])
+        (folder / "second").unlink()
+        for _ in range(2):
+            self.cudafit("undo", "--yes")
         self.assertEqual(fingerprint(folder), before)

@@ -55,3 +55,4 @@ cause-out-of-memory = The GPU's or the computer's memory ran out. The set-up its
 cause-not-a-setup-problem = The GPU messages in this log are harmless notices.
     .next = Nothing in it needs a repair of CUDA.
 mend-kind-part-rivals = Remove the packages that overwrite each other, and install the GPU one again
+mend-kind-unwire = Take out the connection that was made for an earlier build

@@ -208,3 +208,4 @@ framework-pick = Pick a framework and its version
 kind-program = program
 match-check = Check the GPU
 bundle-framework-hint = Such as tensorflow==2.10.1
+check-after-program = Start the program by the new script beside it. History can take everything back.

@@ -129,3 +129,4 @@ outlook-slow-start = runs; the first start is slow
 outlook-driver = the driver is too old
 outlook-gpu = not on this GPU
 outlook-no-source = no source has its libraries
+bundle-further = It will hold a second set too: CUDA { $cuda } for { $framework }.

@@ -115,7 +115,7 @@ error-no-support-log = 这不是包含系统快照的支持日志：{ $path }
     .next = 支持日志由“cudafit report”生成。如果是报错日志，请用“cudafit explain”。
 error-crashed = cudafit 自身出了故障，并留下了一份日志：{ $path }
     .next = 请重新启动 cudafit，未完成的更改会被撤销。也请带上这个文件反馈问题。
-error-no-renderer = 窗口无法打开：每一种绘制方式都崩溃了。
+error-no-renderer = 窗口无法打开：所有渲染方式均告失败。
     .next = 所有功能也可以在终端里使用，请先运行“cudafit --help”。
 error-too-slow = { $server } 比另一个下载源慢得多。
     .next = cudafit 会自动切换。
@@ -133,7 +133,7 @@ error-needs-administrator = 只有管理员才能在 { $path } 中为所有账�
 error-not-shareable = 这个文件夹属于其他账户，或其他账户可以写入，不适合所有人共用：{ $path }
     .next = 请给它改名，或用 CUDAFIT_HOME 指定一个新文件夹。
 error-nothing-to-bundle = 无法确定离线包是给哪个框架用的。
-    .next = 请指定框架，例如 --framework tensorflow==2.10.1，或提供一份含有框架的支持日志。
+    .next = 请指定框架，例如 --framework tensorflow==2.10.1，或提供一份记录了框架信息的支持日志。
 error-read-only = { $path } 所在的磁盘是只读的
     .next = 请选择其他磁盘上的文件夹，或解除写保护。
 error-not-wired = cudafit 还没有为它配置任何库：{ $path }

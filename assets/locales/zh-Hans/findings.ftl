@@ -39,7 +39,7 @@ finding-gpu-newer-than-cudnn = 此 GPU（计算能力 { $capability }）比 cuDN
 finding-other-file-names = CUDA { $cuda } 中没有 { $library }。
 finding-older-than-build = CUDA { $cuda } 比框架构建时使用的 { $built } 更旧。
 finding-no-source = 没有来源能提供 CUDA { $cuda } 所需的 { $components }。
-    .next = 请改用其他版本的框架，或用 --catalog 添加压缩包。
+    .next = 请改用其他版本的 CUDA 或框架，或用 --catalog 添加压缩包。
 finding-neighbour-conflict = 另一个框架自带了同名的另一版 cuDNN，两者不能在同一个进程中使用：{ $path }
     .next = 单独使用任何一个都没问题。如果两个都要用，请分别放在不同的环境中。
 finding-remote-session = 这个旧版驱动程序无法在远程桌面下启动 CUDA。
@@ -126,17 +126,17 @@ finding-cpu-build = { $package } { $version } 是仅支持 CPU 的版本，安�
         { $command }
 finding-no-code-for-gpu = 这个 { $package } 不含适用于此 GPU（计算能力 { $capability }）的代码。
     .next =
-        请改装支持此 GPU 的版本：
+        请改为安装支持此 GPU 的版本：
         { $command }
 finding-build-too-new-for-driver = 这个 { $package } 自带 CUDA { $cuda }，而驱动程序太旧，无法运行它。
     .next =
-        请更新驱动程序，或改装当前驱动程序能运行的版本：
+        请更新驱动程序，或改为安装当前驱动程序能运行的版本：
         { $command }
 finding-packages-overlap = { $package } 与 { $rivals } 共用一个文件夹，文件会互相覆盖。
     .next = 请把它们全部卸载，再只安装 { $package }。cudafit 可以代劳，也可以撤销。
 finding-cannot-share = { $first } 和 { $second } 不能在同一个进程中使用：它们需要不同的 { $component }，文件名却相同。
-    .next = 两者单独使用都没有问题。如需在同一个程序中导入，请选用基于同一代 CUDA 的版本。
-finding-wiring-ignored = 此 Python 会忽略 cudafit 的设置，原因在于 { $path }
+    .next = 两者单独使用都没有问题；在同一个程序中，后导入的那个可能出错。如需同时使用，请选用基于同一代 CUDA 的版本。
+finding-wiring-ignored = 此 Python 会忽略 cudafit 的设置，是这个文件造成的：{ $path }
     .next = 请用记事本打开该文件，添加一行：import site
 finding-no-cuda-path = 框架需要在运行时编译，但 CUDA_PATH 没有指向 CUDA 的头文件。
     .next = cudafit 可以只为此环境设置它。

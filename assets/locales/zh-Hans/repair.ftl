@@ -55,3 +55,4 @@ cause-out-of-memory = 显存或内存不足。配置本身可能没有问题。
 cause-not-a-setup-problem = 日志中与 GPU 有关的信息都只是无害的提示。
     .next = 其中没有需要修复 CUDA 的问题。
 mend-kind-part-rivals = 卸载互相覆盖的软件包，再重新安装 GPU 版本
+mend-kind-unwire = 移除为先前版本所做的接入设置

@@ -115,7 +115,7 @@ error-no-support-log = 這不是含有系統快照的支援記錄：{ $path }
     .next = 支援記錄由「cudafit report」產生。若是錯誤記錄，請用「cudafit explain」。
 error-crashed = cudafit 本身發生錯誤，並留下了一份記錄：{ $path }
     .next = 請重新啟動 cudafit，未完成的變更會被復原。也請附上這個檔案回報問題。
-error-no-renderer = 無法開啟視窗：每一種繪製方式都當機了。
+error-no-renderer = 無法開啟視窗：所有轉譯方式都失敗了。
     .next = 所有功能也可以在終端機使用，請先執行「cudafit --help」。
 error-too-slow = { $server } 比另一個下載來源慢得多。
     .next = cudafit 會自動切換。
@@ -132,8 +132,8 @@ error-needs-administrator = 只有系統管理員才能在 { $path } 中為所�
     .next = 請「以系統管理員身分執行」終端機（Linux 上使用 sudo），然後重試。
 error-not-shareable = 這個資料夾屬於其他帳戶，或其他帳戶可以寫入，不適合所有人共用：{ $path }
     .next = 請將它改名，或用 CUDAFIT_HOME 指定一個新資料夾。
-error-nothing-to-bundle = 無法確定離線套件包是給哪個框架使用的。
-    .next = 請指定框架，例如 --framework tensorflow==2.10.1，或提供一份含有框架的支援記錄。
+error-nothing-to-bundle = 無法確定離線安裝包是給哪個框架使用的。
+    .next = 請指定框架，例如 --framework tensorflow==2.10.1，或提供一份載有框架資訊的支援記錄。
 error-read-only = { $path } 所在的磁碟是唯讀的
     .next = 請選擇其他磁碟上的資料夾，或解除防寫保護。
 error-not-wired = cudafit 還沒有為它設定任何程式庫：{ $path }

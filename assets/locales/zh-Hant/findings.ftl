@@ -22,7 +22,7 @@ finding-driver-too-old = 驅動程式（{ $driver }）太舊，CUDA { $cuda } �
     .next = 請從 nvidia.com/drivers 安裝最新的驅動程式。新的驅動程式也能執行所有舊版 CUDA。
 finding-driver-retired = 這張顯示卡最高只能使用 { $branch } 系列驅動程式，無法執行 CUDA { $cuda }。
     .next = 請改用較舊版本的框架。
-finding-driver-behind = CUDA { $cuda } 可在這個驅動程式上執行，但執行期編譯的程式碼可能需要 { $needed } 版驅動程式。
+finding-driver-behind = CUDA { $cuda } 可在這個驅動程式上執行，但執行階段編譯的程式碼可能需要 { $needed } 版驅動程式。
     .next = 建議方便時更新驅動程式。
 finding-cpu-only-build = { $package } { $version } 是僅支援 CPU 的版本，安裝 CUDA 也沒有用。
     .next = 請先解除安裝，再用 pip 安裝 tensorflow-gpu（2.0 以前）或 tensorflow（2.1 以後）。
@@ -39,7 +39,7 @@ finding-gpu-newer-than-cudnn = 這個 GPU（運算能力 { $capability }）比 c
 finding-other-file-names = CUDA { $cuda } 中沒有 { $library }。
 finding-older-than-build = CUDA { $cuda } 比框架建置時使用的 { $built } 更舊。
 finding-no-source = 沒有來源能提供 CUDA { $cuda } 所需的 { $components }。
-    .next = 請改用其他版本的框架，或用 --catalog 新增壓縮檔。
+    .next = 請改用其他版本的 CUDA 或框架，或用 --catalog 新增壓縮檔。
 finding-neighbour-conflict = 另一個框架內建了同名的另一版 cuDNN，兩者不能在同一個處理程序中使用：{ $path }
     .next = 單獨使用任一個都沒問題。若兩個都要用，請分別放在不同的環境。
 finding-remote-session = 這個舊版驅動程式無法在遠端桌面下啟動 CUDA。
@@ -111,7 +111,7 @@ finding-symbol-missing = { $user } 需要 { $symbol }，但 { $path } 中沒有�
 finding-runtime-old = { $path } 是 { $found } 版的 Microsoft 執行階段程式庫，對這個框架來說太舊，可能導致當掉。
     .next = 請安裝最新的 x64 版「Visual C++ Redistributable」，並在 PyQt5 等套件之前匯入框架。
 finding-no-profiler = 找不到 { $library }。只有 TensorBoard 的效能分析需要它，相關警告可以忽略。
-finding-no-compiler-tool = 找不到 { $tool }。只有執行期編譯的程式碼（例如 jit_compile=True）需要它。
+finding-no-compiler-tool = 找不到 { $tool }。只有執行階段編譯的程式碼（例如 jit_compile=True）需要它。
 finding-non-ascii-folder = 這個環境的路徑含有非英文字元，通常沒有影響；若明明存在的檔案卻顯示找不到，請改用純英文路徑：{ $path }
 finding-other-environments = 其他 Python 中也有這個框架。若你的程式仍然出錯，它可能是在其中之一執行：{ $paths }
 finding-path-too-long = PATH 長達 { $length } 個字元，有些安裝程式已無法再加入。cudafit 不依賴它。
@@ -126,19 +126,19 @@ finding-cpu-build = { $package } { $version } 是僅支援 CPU 的版本，安�
         { $command }
 finding-no-code-for-gpu = 這個 { $package } 不含適用於這張 GPU（運算能力 { $capability }）的程式碼。
     .next =
-        請改裝支援這張 GPU 的版本：
+        請改為安裝支援這張 GPU 的版本：
         { $command }
 finding-build-too-new-for-driver = 這個 { $package } 內建 CUDA { $cuda }，但驅動程式太舊，無法執行它。
     .next =
-        請更新驅動程式，或改裝目前的驅動程式能執行的版本：
+        請更新驅動程式，或改為安裝目前的驅動程式能執行的版本：
         { $command }
 finding-packages-overlap = { $package } 與 { $rivals } 共用一個資料夾，檔案會互相覆蓋。
     .next = 請將它們全部解除安裝，再只安裝 { $package }。cudafit 可以代勞，也可以復原。
 finding-cannot-share = { $first } 與 { $second } 不能在同一個處理程序中使用：它們需要不同的 { $component }，檔名卻相同。
-    .next = 兩者單獨使用都沒有問題。若要在同一個程式中匯入，請選用以同一代 CUDA 建置的版本。
-finding-wiring-ignored = 這個 Python 會忽略 cudafit 的設定，原因在於 { $path }
+    .next = 兩者單獨使用都沒有問題；在同一個程式中，後匯入的那個可能出錯。若要同時使用，請選用以同一代 CUDA 建置的版本。
+finding-wiring-ignored = 這個 Python 會忽略 cudafit 的設定，是這個檔案造成的：{ $path }
     .next = 請用記事本開啟該檔案，加入一行：import site
-finding-no-cuda-path = 框架需要在執行期編譯，但 CUDA_PATH 沒有指向 CUDA 的標頭檔。
+finding-no-cuda-path = 框架需要在執行階段編譯，但 CUDA_PATH 沒有指向 CUDA 的標頭檔。
     .next = cudafit 可以只為這個環境設定它。
 finding-no-plain-names = 框架依下列檔名尋找，但現有的程式庫檔名都帶有版本號：{ $libraries }
     .next = cudafit 可以讓這個環境用兩種名稱都找得到它們。

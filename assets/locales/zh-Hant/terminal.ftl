@@ -75,14 +75,14 @@ help-report = 儲存支援記錄
         範例：
           cudafit report -o support.txt
 help-option-json = 在標準輸出印出一份 JSON 文件
-help-option-lang = 介面語言，預設跟隨系統
+help-option-lang = 介面語言，預設使用系統設定
 help-option-driver = 假設使用這個驅動程式版本，用來為另一台電腦做準備
 help-option-gpu = 假設 GPU 具有這個運算能力，例如 8.6
 help-option-catalog = 將這個檔案中的項目加入版本目錄
 help-option-mirror = 全部從這部伺服器下載（也可用 CUDAFIT_MIRROR）
 help-option-offline = 不使用網路（也可用 CUDAFIT_OFFLINE）
 help-option-time-limit = 每項檢查最多可用的時間
-help-option-python = 直譯器、環境所在的資料夾，或某個程式及其資料夾
+help-option-python = 直譯器、環境所在的資料夾，或某個程式或其所在資料夾
 help-option-yes = 不再詢問，直接接受方案與授權條款
 help-option-dry-run = 只顯示方案，不做任何變更
 help-option-from = 存放現有壓縮檔的資料夾
@@ -140,7 +140,7 @@ help-keep = 在程式庫的存放位置旁保留一份 cudafit，並加入「開
     .examples =
         範例：
           cudafit keep
-help-uninstall = 復原 cudafit 做過的一切，並刪除它自己的檔案
+help-uninstall = 復原 cudafit 所做的所有變更，並刪除它自己的檔案
     .examples =
         範例：
           cudafit uninstall
@@ -149,7 +149,7 @@ help-uninstall-yes = 不再詢問
 wanted-terminal = 你可以用瀏覽器或下載工具取得這些檔案，放進同一個資料夾，再加上 --from 資料夾 重新執行。
 all-summary = { $count } 個環境中有 { $well } 個正常。
 all-result = 這台電腦的結果：{ $path }
-help-fix-all = 依序處理每個裝有框架的環境
+help-fix-all = 依序處理目前帳戶找得到的每個裝有框架的環境
 help-fix-result = 與 --all 一起使用：結果檔案的儲存位置
 help-option-proxy = 透過這個 Proxy 下載；none 表示不使用 Proxy
 help-option-all-users = 以系統管理員身分使用所有帳戶都能讀取的存放位置

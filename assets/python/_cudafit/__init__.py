@@ -26,7 +26,7 @@ def prepare(name: str, origin: str) -> None:
         wire.carry_out(os.path.join(FOLDER, name + ".json"), origin)
     except Exception as error:
         if sys.stderr is not None:
-            notice = "cudafit: CUDA is not set up for {} ({}). Run cudafit again.\n"
+            notice = "cudafit: CUDA is not set up for {} ({}). Run cudafit for help.\n"
             sys.stderr.write(notice.format(name, ascii(str(error)).strip("'\"")))
 
 

@@ -44,6 +44,11 @@ impl Judge<'_> {
                 _ => findings.push(Finding::LibdeviceMissing),
             }
         }
+        // Windows mixes the two and ends in error 127. Linux keeps to the one that came first.
+        let is_harmless = |finding: &mut Finding| {
+            self.machine.os == Os::Linux && matches!(finding, Finding::NeighbourConflict { .. })
+        };
+        notes.extend(findings.extract_if(.., is_harmless));
         (findings, notes)
     }
 
@@ -276,7 +281,9 @@ impl Judge<'_> {
             .iter()
             .filter(|file| self.origin(file) == Some(Origin::Bundled))
             .find(differs)?;
-        Some(Finding::NeighbourConflict { path: shown(&neighbours.path) })
+        let shareable = neighbours.version().is_some_and(|theirs| self.need.accepts_cudnn(theirs))
+            && self.usable_elsewhere(first) == Some(neighbours);
+        Some(Finding::NeighbourConflict { path: shown(&neighbours.path), shareable })
     }
 
     fn broken_links(&self) -> Vec<Finding> {

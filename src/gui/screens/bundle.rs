@@ -29,6 +29,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             for take in &offer.combination.takes {
                 ui.row(take.archive.file_name(), text.take_size(take));
             }
+            text.further(&offer.recipient).into_iter().for_each(|line| _ = ui.label(line));
             if !offer.recipient.packages.is_empty() {
                 ui.label(say!(
                     text,

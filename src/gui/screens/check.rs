@@ -72,8 +72,11 @@ fn blames(stage: &Stage, part: Part) -> bool {
 
 fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
     let text = &wizard.text;
-    let wired = wizard.environment().is_some();
-    let next = if wired { say!(text, "check-after-fix") } else { say!(text, "after-install") };
+    let next = match wizard.environment() {
+        Some(found) if found.program.is_some() => say!(text, "check-after-program"),
+        Some(_) => say!(text, "check-after-fix"),
+        None => say!(text, "after-install"),
+    };
     let (mark, next) = match report.verdict {
         Verdict::Pass => (Mark::Good, next),
         Verdict::NotRun => (Mark::Warning, next),

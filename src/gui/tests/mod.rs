@@ -248,3 +248,18 @@ fn the_embedded_fonts_have_every_character_of_every_translation() {
         assert_eq!(missing, "", "run assets/fonts/subset.py");
     }
 }
+
+#[test]
+fn frameworks_that_need_a_set_each_get_their_turns() {
+    let world = World::with_two_cudas();
+    let mut person = Person::opens(&world, Language::English);
+    person.reaches_match(&world);
+    person.clicks("match-download");
+    person.waits(|wizard| wizard.page == Page::Repair && wizard.repair.changing.is_none());
+    person.clicks_label("See the plan");
+    person.waits(|wizard| wizard.page == Page::Match && wizard.tasks.stock.is_none());
+    person.sees("ctranslate2 4.6.3 takes any CUDA 12");
+    person.clicks("match-download");
+    person.waits(|wizard| wizard.page == Page::Repair && wizard.repair.changing.is_none());
+    assert_eq!(person.harness.state().repair.current.as_ref().unwrap().diagnosis.findings, []);
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::check::{Reason, Report, Stage, StageName, Status, Verdict};
 use crate::diagnose::tests::healthy;
 use crate::error::Error;
+use crate::frameworks::{Build, Framework};
 use crate::gui::command::{Choice, Command, Page};
 use crate::gui::overlay::Overlay;
 use crate::gui::repair::Brought;
@@ -36,6 +37,27 @@ pub const SCENES: &[Scene] = &[
         open(wizard, Page::Driver, |machine| machine.driver = Driver::default())
     }),
     ("framework", None, |wizard| open(wizard, Page::Framework, |_| {})),
+    ("driver-choices", Some("choices-title"), |wizard| open(wizard, Page::Driver, |_| {})),
+    ("framework-several", None, |wizard| {
+        open(wizard, Page::Framework, |machine| {
+            machine.environments[0].others =
+                vec![(other("ctranslate2", "4.4.0"), None), (other("torch", "2.6.0"), None)];
+        })
+    }),
+    ("match-other", None, |wizard| {
+        open(wizard, Page::Match, |machine| {
+            machine.environments[0].framework = Some(other("ctranslate2", "4.4.0"))
+        })
+    }),
+    ("match-nothing", None, |wizard| {
+        open(wizard, Page::Match, |machine| {
+            machine.environments[0].framework = Some(other("torch", "2.6.0"))
+        })
+    }),
+    ("repair-command", None, |wizard| {
+        let cpu = Framework { gpu_build: Some(false), ..other("torch", "2.6.0") };
+        open(wizard, Page::Repair, |machine| machine.environments[0].framework = Some(cpu))
+    }),
     ("framework-none", None, |wizard| {
         open(wizard, Page::Framework, |machine| machine.environments.clear())
     }),
@@ -148,6 +170,13 @@ fn open(wizard: &mut Wizard, page: Page, change: impl FnOnce(&mut Machine)) {
     wizard.machine = Some(machine);
     wizard.apply(Command::Go(page));
     wizard.tasks.stock = None;
+}
+
+fn other(name: &str, version: &str) -> Framework {
+    Framework {
+        build: Some(Build::of(v("12"))),
+        ..Framework::new(name, name, v(version), ROOT.as_ref())
+    }
 }
 
 fn without_cuda(machine: &mut Machine) {

@@ -91,7 +91,7 @@ impl Environment {
             program: Some(exe.to_owned()),
             program_folder: Some(root.to_owned()),
             site_packages: root.to_owned(),
-            wiring: Wiring::read(root, &framework.module).ok().flatten(),
+            wiring: Wiring::read(root, framework.wiring_name()).ok().flatten(),
             groups: LibraryGroup::read(Origin::Bundled, root, &framework.runpath)
                 .into_iter()
                 .collect(),

@@ -20,6 +20,7 @@ use server::Server;
 
 pub const TOOLKIT: &str = "toolkit.zip";
 pub const CUDNN: &str = "cudnn.zip";
+pub const CUBLAS_12: &str = "cublas-12.zip";
 pub const SET: &str = "cuda-11.8-cudnn-8.2";
 
 /// A library that loads and does nothing, and has no name of its own.
@@ -167,13 +168,29 @@ impl World {
     /// A venv without an interpreter, so our own child stands in for it.
     pub fn environment(&self, name: &str, tensorflow: &str) -> PathBuf {
         write(&self.path(&format!("{name}/pyvenv.cfg")), "version = 3.10.5\n");
-        for file in [
-            "tensorflow/__init__.py".to_owned(),
-            format!("tensorflow-{tensorflow}.dist-info/METADATA"),
-        ] {
-            write(&self.path(&format!("{name}/Lib/site-packages/{file}")), "");
-        }
+        self.package(name, "tensorflow", &format!("tensorflow-{tensorflow}"));
         self.path(name)
+    }
+
+    /// An empty package, which only the catalogue can judge. Returns its metadata folder.
+    pub fn package(&self, environment: &str, module: &str, metadata: &str) -> PathBuf {
+        let site = self.path(&format!("{environment}/Lib/site-packages"));
+        write(&site.join(module).join("__init__.py"), "");
+        write(&site.join(format!("{metadata}.dist-info")).join("METADATA"), "");
+        site.join(format!("{metadata}.dist-info"))
+    }
+
+    /// CTranslate2 for CUDA 12 beside the TensorFlow for CUDA 11, and its cuBLAS on the mirror.
+    pub fn with_two_cudas() -> Self {
+        let mut world = Self::new();
+        world.package("env", "ctranslate2", "ctranslate2-4.6.3");
+        let files = ["cublas", "cublasLt"].map(|stem| library_path(stem, "12"));
+        world.offer(
+            CUBLAS_12,
+            zip_of(&files),
+            json!({"provides": ["cublas"], "version": "12.4.5", "cuda": "12.4.1"}),
+        );
+        world
     }
 
     pub fn offer_toolkit(&mut self, bytes: Vec<u8>) {

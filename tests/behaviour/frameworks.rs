@@ -1,0 +1,122 @@
+//! Environments with other frameworks, and with several. The real ones are the lab's business.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::kit::{CUBLAS_12, CUDNN, TOOLKIT, World, outcome, tree, write};
+
+fn cpu_torch(world: &World, environment: &str) {
+    world.package(environment, "torch", "torch-2.6.0");
+    write(&world.path(environment).join("Lib/site-packages/torch/version.py"), "cuda = None");
+}
+
+#[test]
+fn two_sets_are_one_fix_and_one_undo() {
+    let world = World::with_two_cudas();
+    let (before, fixed) = (tree(&world.path("env")), world.fix(&[]));
+    assert_eq!(
+        (fixed.status, &fixed.json["cuda"], &fixed.json["other_sets"][0]["cuda"]),
+        (0, &json!("11.8"), &json!("12.4")),
+        "{fixed:?}"
+    );
+    assert_eq!(world.run(&["doctor", "--python", "env"]).json["findings"], json!([]));
+    assert_eq!(world.fix(&[]).json["changed"], false);
+    world.run(&["undo", "--yes"]);
+    assert_eq!((tree(&world.path("env")), world.path("home/sets").exists()), (before, false));
+}
+
+#[test]
+fn a_bundle_holds_both_sets() {
+    let world = World::with_two_cudas();
+    world.run(&["report", "--python", "env", "-o", "log.txt"]);
+    let made = world.run(&["bundle", "-o", "usb", "--from", "log.txt", "--yes"]);
+    assert_eq!(
+        made.json["archives"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        [CUBLAS_12, CUDNN, TOOLKIT]
+    );
+    assert_eq!(world.fix(&["--offline", "--from", "usb"]).status, 0);
+}
+
+#[test]
+fn a_cpu_build_elsewhere_troubles_nobody_who_did_not_name_it() {
+    let world = World::new();
+    world.fix(&[]);
+    write(&world.path("venv/pyvenv.cfg"), "version = 3.10.5");
+    cpu_torch(&world, "venv");
+    let mut unnamed = world.command(&["doctor", "--json"]);
+    assert_eq!(
+        outcome(unnamed.env_remove("PYENV_ROOT").env("PATH", "")).json["findings"],
+        json!([])
+    );
+    assert_eq!(
+        world.run(&["doctor", "--python", "venv"]).json["causes"],
+        json!(["cpu-only-build"])
+    );
+}
+
+#[test]
+fn a_cpu_pytorch_counts_where_its_companions_show_that_it_is_in_use() {
+    let world = World::new();
+    world.package("comfy", "onnxruntime", "onnxruntime_gpu-1.7.0");
+    cpu_torch(&world, "comfy");
+    let causes = || world.run(&["doctor", "--python", "comfy"]).json["causes"].take();
+    assert_eq!(causes(), json!(["missing-library"]));
+    world.package("comfy", "torchvision", "torchvision-0.21.0");
+    assert_eq!(causes(), json!(["cpu-only-build", "missing-library"]));
+    let fixed = world.run(&["fix", "--python", "comfy", "--yes"]);
+    assert!(
+        fixed.json["findings"][0]["remedy"]
+            .as_str()
+            .unwrap()
+            .ends_with("--reinstall-package torchvision torchvision")
+    );
+    assert_eq!(causes(), json!(["cpu-only-build"]));
+}
+
+#[test]
+fn wiring_goes_when_a_cpu_build_has_taken_the_frameworks_place() {
+    let world = World::new();
+    let metadata = world.package("ocr", "onnxruntime", "onnxruntime_gpu-1.7.0");
+    let fix = || world.run(&["fix", "--python", "ocr", "--yes"]).status;
+    assert_eq!(fix(), 0);
+    fs::rename(&metadata, metadata.with_file_name("onnxruntime-1.7.0.dist-info")).unwrap();
+    assert_eq!((fix(), metadata.with_file_name("cudafit.pth").exists()), (1, false));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_conda_package_finds_its_environments_libraries_by_itself() {
+    use crate::kit::{cudnn_files, toolkit_files, write_libraries};
+    let world = World::new();
+    for file in
+        ["conda-meta/python-3.10.5-0.json", "lib/python3.10/site-packages/onnxruntime/__init__.py"]
+    {
+        write(&world.path("conda").join(file), "");
+    }
+    write_libraries(&world.path("conda"), &[toolkit_files(), cudnn_files()].concat());
+    for (installer, status) in [("pip", 1), ("conda", 0)] {
+        write(
+            &world.path(
+                "conda/lib/python3.10/site-packages/onnxruntime_gpu-1.7.0.dist-info/INSTALLER",
+            ),
+            installer,
+        );
+        assert_eq!(world.run(&["doctor", "--python", "conda"]).status, status);
+    }
+}
+
+#[test]
+fn plan_without_a_framework_lists_what_runs() {
+    let listed = World::new().run(&["plan"]);
+    let possible = |package: &str| {
+        listed.json["frameworks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|span| span["package"] == package)
+            .unwrap()["possible"]
+            .clone()
+    };
+    assert_eq!([possible("cupy-cuda12x"), possible("cupy-cuda13x")], [true, false]);
+}
