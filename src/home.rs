@@ -124,6 +124,12 @@ impl Home {
         files::read_versioned(&self.settings_file(), SETTINGS_FORMAT).unwrap_or_default()
     }
 
+    /// Why the settings count as none, if there is a file of them.
+    pub fn settings_fault(&self) -> Option<Error> {
+        let path = Some(self.settings_file()).filter(|path| path.exists())?;
+        files::read_versioned::<Settings>(&path, SETTINGS_FORMAT).err()
+    }
+
     pub fn update_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
         let path = self.settings_file();
         let mut settings: Settings = match files::read_versioned(&path, SETTINGS_FORMAT) {

@@ -116,6 +116,13 @@ fn execute(job: Job, console: Console, command: Command) -> Result<u8> {
     let control = Control::default();
     console.cancel_on_interrupt(&control);
     let is_recorded = command.is_recorded();
+    if let Some(fault) = job
+        .home
+        .settings_fault()
+        .filter(|_| is_recorded || matches!(command, Command::Settings { .. }))
+    {
+        console.note(console.text.error(&fault).text);
+    }
     let (activity, bars) = (Activity::new(&job.home), bars::Bars::new(console.clone()));
     let sink = move |event| bars.show(&event);
     let progress =

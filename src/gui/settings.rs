@@ -31,6 +31,7 @@ pub struct SettingsState {
     /// Each name, with what is typed for it.
     pub fields: Vec<(String, String)>,
     pub cache_bytes: u64,
+    pub fault: Option<Error>,
     pub kept: Option<Kept>,
     pub keeping: Option<Task<Kept>>,
     pub uninstalling: Option<Task<Vec<PathBuf>>>,
@@ -46,6 +47,7 @@ impl Wizard {
     pub(super) fn read_settings(&mut self) {
         self.settings.saved.store = Some(self.job.home.default_store());
         self.settings.fields = self.settings.saved.typed(&self.job.catalog);
+        self.settings.fault = self.job.home.settings_fault();
         self.settings.cache_bytes = Cache { folder: self.job.home.cache() }.bytes();
     }
 

@@ -37,7 +37,8 @@ fn a_damaged_journal_is_named_and_blocks_nothing() {
 fn damaged_settings_count_as_none_and_are_kept() {
     let world = World::new();
     write(&world.path("home/settings.json"), "{\"store\": ");
-    assert_eq!(world.fix(&["--store", "drive"]).status, 0);
+    let fixed = world.fix(&["--store", "drive"]);
+    assert!(fixed.status == 0 && fixed.stderr.contains("settings.json"), "{fixed:?}");
     assert_eq!(fs::read(world.path("home/settings.damaged")).unwrap(), b"{\"store\": ");
     assert_eq!(world.run(&["settings"]).json["settings"]["store"], json!(world.path("drive")));
     for (words, kind) in [

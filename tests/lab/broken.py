@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 from bench import PARTS, REPO, shared
-from wine import SYSTEM_VARIABLES, WineCase
+from wine import SYSTEM_VARIABLES, WineCase, real_files
 
 TOOLKITS = "Program Files/NVIDIA GPU Computing Toolkit/CUDA"
 SHARED = ["cufft64_10", "curand64_10"]
@@ -150,6 +150,15 @@ class BrokenMachine(WineCase):
         if cudnn_version:
             cudnn(root / "bin", cudnn_version)
         return cuda(root / "bin", release)
+
+    def years_of_leftovers(self):
+        """Story 4, without its toolkits. Returns the stray DLL."""
+        self.tensorflow("1.15.5", "tensorflow_gpu")
+        (self.site / "protobuf-4.24.4.dist-info").mkdir()
+        put(stand_in(), self.folder / "python.exe")
+        return put(
+            real_files() / "bin/cudart32_110.dll", self.drive / "windows/system/cudart64_100.dll"
+        )
 
     def set_path(self, *entries):
         """The system's PATH, for programs started from now on and for cudafit too."""

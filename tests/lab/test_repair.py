@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from bench import LAB, Case, Mirror, fingerprint, pip_settings, statuses
-from broken import TOOLKITS, BrokenMachine, put, stand_in
+from broken import TOOLKITS, BrokenMachine, put
 from test_stories import LIST_GPUS
 from wine import SYSTEM_VARIABLES, USER_VARIABLES, link, real_files
 
@@ -84,12 +84,7 @@ class UnderWine(BrokenMachine):
         ]
 
     def test_years_of_leftovers(self):
-        self.tensorflow("1.15.5", "tensorflow_gpu")
-        (self.site / "protobuf-4.24.4.dist-info").mkdir()
-        put(stand_in(), self.folder / "python.exe")
-        stray = put(
-            real_files() / "bin/cudart32_110.dll", self.drive / "windows/system/cudart64_100.dll"
-        )
+        stray = self.years_of_leftovers()
         old, newer = self.toolkit("10.1"), self.toolkit("10.2")
         self.set_value(SYSTEM_VARIABLES, "CUDA_PATH_V10_1", self.windows(old.parent))
         self.register("CUDADevelopment_10.1", r"C:\gone.exe")

@@ -6,9 +6,8 @@ import subprocess
 
 import window
 from bench import PROGRAM, Case, Mirror, doubles, driver, mirror, shared
-from broken import BrokenMachine, archives, built, put, stand_in
+from broken import BrokenMachine, archives, built, put
 from test_stories import LIST_GPUS
-from wine import real_files
 
 SET_UP = ("Welcome", "Driver", "Framework", "Match")
 REPAIR_CARD = (540, 215)
@@ -93,12 +92,7 @@ class UnderWine(BrokenMachine):
         self.assertEqual(Mirror.fetched, [])
 
     def test_years_of_leftovers(self):
-        self.tensorflow("1.15.5", "tensorflow_gpu")
-        (self.site / "protobuf-4.24.4.dist-info").mkdir()
-        put(stand_in(), self.folder / "python.exe")
-        stray = put(
-            real_files() / "bin/cudart32_110.dll", self.drive / "windows/system/cudart64_100.dll"
-        )
+        stray = self.years_of_leftovers()
         self.set_path(self.toolkit("10.2"))
         self.go_through(
             "wine-4",

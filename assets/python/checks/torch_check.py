@@ -14,10 +14,9 @@ class Torch(Check):
             raise NoDevice
 
     def run(self, function: "Any", *arrays: "Any") -> "Any":
-        """By way of lists, since it may have been built for another NumPy."""
         device = "cuda" if self.on_gpu else "cpu"
-        tensors = (self.torch.tensor(array.tolist(), device=device) for array in arrays)
-        return self.np.array(function(*tensors).tolist())
+        tensors = (self.torch.from_numpy(array).to(device) for array in arrays)
+        return function(*tensors).cpu().numpy()
 
     def product(self, left: "Any", right: "Any") -> "Any":
         return self.run(self.torch.matmul, left, right)

@@ -15,6 +15,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         return;
     }
     let text = wizard.text.clone();
+    wizard.settings.fault.iter().for_each(|fault| ui.notice(Mark::Warning, &text.error(fault)));
     languages(ui, wizard, commands);
     ui.section(say!(text, "settings-appearance"));
     ui.horizontal(|ui| {
