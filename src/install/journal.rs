@@ -141,8 +141,15 @@ impl Journal {
     /// Takes the lock, and takes back whatever a crash left half done.
     pub fn open(home: &Home, program: &Path, progress: &Progress) -> Result<Self> {
         let journal = Self { _lock: home.lock()?, home: home.clone(), program: program.to_owned() };
-        for (_, path) in entry_files(home).iter().rev() {
-            let _ = fs::remove_file(files::scratch_twin(path));
+        let entries = entry_files(home);
+        for scratch in entries
+            .iter()
+            .map(|(_, path)| files::scratch_twin(path))
+            .filter(|scratch| scratch.exists())
+        {
+            let _ = fs::remove_file(scratch);
+        }
+        for (_, path) in entries.iter().rev() {
             match files::read_versioned::<Entry>(path, FORMAT) {
                 Ok(entry) if entry.is_unfinished() && entry.needs_the_person() => {
                     journal.save(&Entry { state: State::Done, ..entry })?;

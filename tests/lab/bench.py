@@ -1,6 +1,7 @@
 """What the lab's tests share: materials, doubles, a mirror, and a scratch folder for each test."""
 
 import atexit
+import contextlib
 import functools
 import hashlib
 import http.server
@@ -113,7 +114,8 @@ class Mirror(http.server.SimpleHTTPRequestHandler):
 
     def do_GET(self):
         self.fetched.append(self.path.rpartition("/")[2])
-        super().do_GET()
+        with contextlib.suppress(ConnectionError):
+            super().do_GET()
 
     def log_message(self, *_):
         pass

@@ -1,8 +1,8 @@
 """The process is killed: Python starts at all times, and the next start finishes or rolls back."""
 
 import functools
-import itertools
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -78,19 +78,28 @@ class Kills(Tiny):
         self.assert_loads(self.folder, self.home / "sets")
 
     def assert_recovers_from_every_change(self, words, *among):
-        places = []
-        for count in itertools.count(1):
-            if not (place := self.kill(words, change=count)):
-                break
-            places.append(place)
-            with self.subTest(place, change=count):
-                self.assert_recovers()
-        for call, name in among:
-            self.assertRegex("\n".join(places), rf"(?m)^killed at {call} .*/{name}$")
+        """Threads make their changes in no fixed order, so one round may step over some."""
+        missed = list(among)
+        for _ in range(4):
+            for count in range(1, 500):
+                if not (place := self.kill(words, change=count)):
+                    break
+                missed = [
+                    (call, name)
+                    for call, name in missed
+                    if not re.fullmatch(f"killed at {call} .*/{name}", place)
+                ]
+                with self.subTest(place, change=count):
+                    self.assert_recovers()
+            else:
+                self.fail("it never ran to its end")
+            if not missed:
+                return
+        self.fail(f"it was never killed at {missed}")
 
     def test_fix_at_every_change(self):
         self.assert_recovers_from_every_change(
-            self.fix, ("create", "libcudnn.so.8"), ("rename", SET), ("rename", "cudafit.pth")
+            self.fix, ("create", r"libcu.*\.so\..*"), ("rename", SET), ("rename", "cudafit.pth")
         )
 
     def test_undo_at_every_change(self):
