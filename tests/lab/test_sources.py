@@ -45,8 +45,10 @@ class Sources(Case):
         )
         self.assertEqual(
             sorted(path.name for path in (self.scratch / "set/lib").iterdir()),
-            ["libcurand.so.10", real.name],
+            ["libcurand.so", "libcurand.so.10", real.name],
         )
+        # The linker's name leads to the library, and not to the archive's stub.
+        self.assertEqual((self.scratch / "set/lib/libcurand.so").resolve().name, real.name)
         self.assertTrue((self.scratch / "set/include/curand.h").is_file())
 
     def test_each_pip_tells_its_configured_index(self):

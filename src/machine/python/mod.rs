@@ -247,19 +247,19 @@ fn library_groups(
         let places = ["Library/bin", "Library/nvvm/libdevice", "lib", "bin", "nvvm/libdevice"];
         groups.extend(LibraryGroup::read(Origin::Conda, root, &below(root, &places)));
     }
-    let brings_own = |found: &&Framework| {
-        frameworks::all().iter().any(|rules| {
-            rules.module == found.module && rules.brings_own && found.has_gpu_code(rules)
-        })
-    };
     for site in sites {
         let (pip, mut origin) = (site.join("nvidia"), Origin::Pip);
-        for own in found.iter().filter(brings_own).filter(|own| own.site_packages == *site) {
-            let folder = site.join(&own.module);
-            // Where its own folder has none, NVIDIA's packages beside it are its own.
+        for rules in frameworks::all().iter().filter(|rules| rules.brings_own) {
+            // A folder that was copied here has no metadata, and Python imports it all the same.
+            let folder = site.join(&rules.module);
+            let is_gpu_build = |own: &Framework| {
+                own.module == rules.module && own.site_packages == *site && own.has_gpu_code(rules)
+            };
             match LibraryGroup::read(Origin::Bundled, &folder, &below(&folder, &["lib"])) {
                 Some(group) => groups.push(group),
-                None => origin = Origin::Bundled,
+                // Where its own folder has none, NVIDIA's packages beside it are its own.
+                None if found.iter().any(is_gpu_build) => origin = Origin::Bundled,
+                None => {}
             }
         }
         let packages = children(&pip).into_iter();
