@@ -37,6 +37,14 @@ pub enum Error {
     UnknownFramework {
         text: String,
     },
+    /// A name that people know a framework by, and that tells no build of it.
+    NamesNoBuild {
+        text: String,
+        packages: Vec<String>,
+    },
+    VersionRange {
+        text: String,
+    },
     UnknownRelease {
         text: String,
         oldest: String,
@@ -277,7 +285,7 @@ impl Error {
                 | Self::UnknownSetting { .. }
                 | Self::NothingToBundle
                 | Self::UnknownFramework { .. }
-                | Self::UnknownRelease { .. }
+                | Self::NamesNoBuild { .. } | Self::VersionRange { .. } | Self::UnknownRelease { .. }
                 | Self::NotPython { .. }
                 | Self::SeveralEnvironments { .. }
                 | Self::NotAFolder { .. }

@@ -17,6 +17,8 @@ pub struct Rules {
     pub evidence: String,
     /// They share one folder. Of two with the same version, the later one here brought the files.
     pub packages: Vec<Package>,
+    /// Other names that people know it by, besides its module's.
+    pub known_as: Vec<String>,
     /// Packages that are recognised, but that the releases below don't describe.
     pub nightly: Vec<String>,
     /// Whether two of its packages spoil each other.
@@ -148,6 +150,13 @@ impl Rules {
             |package: &&Package| package.gpu_since.is_some() && package.gpu_since <= release.series;
         let usual = || self.packages.iter().find(has_it).map(|package| &package.name);
         release.package.as_ref().or_else(usual).unwrap_or(&self.module)
+    }
+
+    /// The packages that the releases describe.
+    pub fn gpu_packages(&self) -> Vec<String> {
+        let names = self.packages.iter().map(|listed| &listed.name);
+        let is_used = |name: &&String| self.releases.iter().any(|r| self.package_of(r) == *name);
+        names.filter(is_used).cloned().collect()
     }
 
     pub fn has_gpu_code(&self, package: &str, version: &Version) -> bool {

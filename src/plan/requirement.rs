@@ -5,7 +5,7 @@ use super::variant::Variant;
 use crate::catalog::Catalog;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::frameworks::Release;
+use crate::frameworks::{Release, Rules};
 use crate::machine::Driver;
 use crate::os::Os;
 use crate::version::Version;
@@ -29,11 +29,18 @@ impl Need {
             name.split('[').next().unwrap_or_default().trim().to_lowercase().replace('_', "-");
         let (given, shown) =
             (given.trim_start_matches('=').trim(), || text.chars().take(60).collect());
-        let rules = catalog
-            .frameworks
-            .iter()
-            .find(|rules| rules.packages.iter().any(|listed| listed.name == package));
-        let rules = rules.ok_or_else(|| Error::UnknownFramework { text: shown() })?;
+        if text.contains(['<', '>', '~', '!']) {
+            return Err(Error::VersionRange { text: shown() });
+        }
+        let names_no_build =
+            |rules: &Rules| Error::NamesNoBuild { text: shown(), packages: rules.gpu_packages() };
+        let mut all = catalog.frameworks.iter().filter(|rules| !rules.releases.is_empty());
+        let rules =
+            all.clone().find(|rules| rules.packages.iter().any(|listed| listed.name == package));
+        let rules = rules.ok_or_else(|| {
+            all.find(|rules| rules.module == package || rules.known_as.contains(&package))
+                .map_or_else(|| Error::UnknownFramework { text: shown() }, names_no_build)
+        })?;
         let newest = rules.releases.iter().filter_map(Release::last).max();
         let version = match given {
             "" => rules
@@ -53,7 +60,7 @@ impl Need {
                     oldest: oldest.to_string(),
                     newest: newest.to_string(),
                 },
-                None => Error::UnknownFramework { text: shown() },
+                None => names_no_build(rules),
             }
         };
         let tag = given

@@ -138,3 +138,7 @@ error-read-only = The drive is read-only at { $path }
     .next = Pick a folder on another drive, or take the write protection off.
 error-not-wired = cudafit has not set up any libraries for { $path }
     .next = Run "cudafit fix --python" with that path first.
+error-names-no-build = "{ $text }" does not say which build is meant.
+    .next = Give the package that holds the GPU code, as "pip list" shows it: { $packages }.
+error-version-range = "{ $text }" is a range of versions, and each may need another CUDA.
+    .next = Name one version, as in tensorflow==2.10.0, or leave it out for the newest.

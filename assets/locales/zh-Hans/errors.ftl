@@ -138,3 +138,7 @@ error-read-only = { $path } 所在的磁盘是只读的
     .next = 请选择其他磁盘上的文件夹，或解除写保护。
 error-not-wired = cudafit 还没有为它配置任何库：{ $path }
     .next = 请先对该路径运行“cudafit fix --python”。
+error-names-no-build = 仅凭“{ $text }”无法确定是哪个构建版本。
+    .next = 请按“pip list”中显示的名称，给出含有 GPU 代码的软件包：{ $packages }。
+error-version-range = “{ $text }”是一个版本范围，而不同版本需要的 CUDA 可能不同。
+    .next = 请指定一个版本，例如 tensorflow==2.10.0；不写版本则取最新版。

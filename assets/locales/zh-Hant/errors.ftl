@@ -138,3 +138,7 @@ error-read-only = { $path } 所在的磁碟是唯讀的
     .next = 請選擇其他磁碟上的資料夾，或解除防寫保護。
 error-not-wired = cudafit 還沒有為它設定任何程式庫：{ $path }
     .next = 請先對該路徑執行「cudafit fix --python」。
+error-names-no-build = 光憑「{ $text }」無法確定是哪個組建版本。
+    .next = 請依「pip list」顯示的名稱，指定含有 GPU 程式碼的套件：{ $packages }。
+error-version-range = 「{ $text }」是一個版本範圍，而不同版本需要的 CUDA 可能不同。
+    .next = 請指定一個版本，例如 tensorflow==2.10.0；不寫版本則採用最新版。
