@@ -285,7 +285,9 @@ impl Error {
                 | Self::UnknownSetting { .. }
                 | Self::NothingToBundle
                 | Self::UnknownFramework { .. }
-                | Self::NamesNoBuild { .. } | Self::VersionRange { .. } | Self::UnknownRelease { .. }
+                | Self::NamesNoBuild { .. }
+                | Self::VersionRange { .. }
+                | Self::UnknownRelease { .. }
                 | Self::NotPython { .. }
                 | Self::SeveralEnvironments { .. }
                 | Self::NotAFolder { .. }

@@ -263,7 +263,7 @@ impl Terminal {
             tell(say!(text, "plan-caution", caution = text.finding(&finding).text));
         }
         self.show_combination(&plan.need, &plan.combination, tell);
-        if let Some(root) = &plan.environment {
+        if let Some(root) = plan.environment.as_ref().filter(|_| !plan.need.brings_own) {
             tell(say!(text, "plan-environment", path = shown(root)));
         }
         if let Some(set) = &plan.set {

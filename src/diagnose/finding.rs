@@ -70,6 +70,11 @@ pub enum Finding {
         cuda: Version,
         command: String,
     },
+    OwnPackagesMissing {
+        package: String,
+        missing: Vec<String>,
+        command: String,
+    },
     UnknownBuild {
         package: String,
         version: Version,
@@ -349,6 +354,7 @@ impl Finding {
             | Self::StalePath { .. }
             | Self::CuptiNotSearched { .. }
             | Self::CudnnIncomplete { .. }
+            | Self::OwnPackagesMissing { .. }
             | Self::NoPlainNames { .. } => "missing-library",
             Self::ZlibMissing { .. } | Self::RuntimeMissing { .. } | Self::ImportMissing { .. } => {
                 "missing-dependency"
@@ -367,7 +373,11 @@ impl Finding {
     pub(super) fn rank(&self) -> u8 {
         match (self, self.cause()) {
             (
-                Self::NoCard | Self::NoAvx | Self::RuntimeMissing { .. } | Self::RuntimeOld { .. },
+                Self::NoCard
+                | Self::NoAvx
+                | Self::OwnPackagesMissing { .. }
+                | Self::RuntimeMissing { .. }
+                | Self::RuntimeOld { .. },
                 _,
             ) => 0,
             (_, "no-framework" | "python-package-conflict" | "cpu-only-build") => 1,
@@ -435,6 +445,7 @@ impl Finding {
         match self {
             Self::CpuBuild { command, .. }
             | Self::NoCodeForGpu { command, .. }
+            | Self::OwnPackagesMissing { command, .. }
             | Self::BuildTooNewForDriver { command, .. } => Some(command),
             _ => None,
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Rules};
+use super::{Build, Rules, requirements};
 use crate::files::{self, children, file_name};
 use crate::machine::Identity;
 use crate::machine::python::Package;
@@ -36,6 +36,9 @@ pub struct Framework {
     /// Packages that share its folder, and must not.
     #[serde(default)]
     pub rivals: Vec<String>,
+    /// The packages of NVIDIA's that it should have brought, as requirements for pip.
+    #[serde(default)]
+    pub lacks: Vec<String>,
 }
 
 impl Framework {
@@ -54,6 +57,7 @@ impl Framework {
             uses_numpy_aliases: false,
             toolset: None,
             rivals: Vec::new(),
+            lacks: Vec::new(),
         }
     }
 
@@ -107,14 +111,16 @@ impl Framework {
         let rivals: Vec<_> = others.map(|other| other.name.clone()).collect();
         let mut found = Self {
             dist_info: file_name(&package.metadata).to_owned(),
-            requires: requirements(&package.metadata),
+            requires: requirements::read(&package.metadata),
             from_conda: files::read_text(&package.metadata.join("INSTALLER"))
                 .is_ok_and(|name| name.trim() == "conda"),
-
             rivals,
             ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
         };
         (rules.kind.inspect)(&mut found);
+        if cfg!(unix) && rules.brings_own {
+            found.lacks = requirements::unmet_nvidia_pins(&found.requires, installed);
+        }
         // conda makes every binary that it builds look into the environment's own lib.
         let lib = site.ancestors().nth(2).filter(|lib| {
             cfg!(unix) && found.from_conda && !found.runpath.iter().any(|known| known == lib)
@@ -194,11 +200,4 @@ impl Framework {
         self.runpath
             .extend(root.map(|root| Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
     }
-}
-
-pub(super) fn requirements(metadata: &Path) -> Vec<String> {
-    let text = files::read_text(&metadata.join("METADATA")).unwrap_or_default();
-    text.lines()
-        .filter_map(|line| Some(line.strip_prefix("Requires-Dist:")?.trim().to_owned()))
-        .collect()
 }

@@ -1,7 +1,6 @@
 //! JAX: its CUDA code is a plugin, whose requirements name the oldest cuDNN that it takes.
 
-use super::installed::requirements;
-use super::{Build, Framework, Kind};
+use super::{Build, Framework, Kind, requirements};
 use crate::files::{children, file_name};
 use crate::version::Version;
 
@@ -19,7 +18,7 @@ fn inspect(found: &mut Framework) {
         let (family, rest) = file_name(&path).strip_prefix("jax_cuda")?.split_once("_plugin-")?;
         Some((
             family.parse::<Version>().ok().filter(|_| rest.ends_with(".dist-info"))?,
-            requirements(&path),
+            requirements::read(&path),
         ))
     });
     // Before the plugin, jaxlib itself had a CUDA build, which says no more of itself.

@@ -9,6 +9,7 @@ mod jax;
 mod onnxruntime;
 mod paddle;
 pub mod program;
+mod requirements;
 mod rules;
 mod tensorflow;
 mod torch;

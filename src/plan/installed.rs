@@ -1,10 +1,13 @@
 //! What the frameworks of an environment need: each alone, and together where they can.
 
+use std::path::Path;
+
 use super::Need;
 use super::variant::Variant;
 use crate::catalog::{Catalog, Component};
 use crate::diagnose::Finding;
 use crate::frameworks::Framework;
+use crate::install::packages::Invocation;
 use crate::machine::{Environment, Machine};
 
 impl Need {
@@ -37,7 +40,38 @@ impl Need {
             return Err(variant.without_gpu(&machine.driver, Some(environment)));
         }
         let need = variant.need().ok_or_else(unknown)?;
-        variant.refusal(&need, &machine.driver, Some(environment)).map_or(Ok(need), Err)
+        let refusal = variant.refusal(&need, &machine.driver, Some(environment));
+        refusal
+            .or_else(|| need.own_packages_missing(catalog, machine, environment, found))
+            .map_or(Ok(need), Err)
+    }
+
+    /// Whoever has its cuDNN on the search path may have left the packages out on purpose.
+    fn own_packages_missing(
+        &self,
+        catalog: &Catalog,
+        machine: &Machine,
+        environment: &Environment,
+        found: &Framework,
+    ) -> Option<Finding> {
+        if found.lacks.is_empty() {
+            return None;
+        }
+        let parts = self
+            .cudnn
+            .iter()
+            .flat_map(|cudnn| catalog.cuda.cudnn_libraries(self.os, cudnn.major()));
+        if parts.take(1).any(|first| !machine.reachable(None, &first.file).is_empty()) {
+            return None;
+        }
+        let pip = ["-m", "pip", "install", "--force-reinstall", "--no-deps"].into_iter();
+        let python = environment.interpreter.as_deref().unwrap_or(Path::new("python"));
+        let command = Invocation::new(python, pip.chain(found.lacks.iter().map(String::as_str)));
+        Some(Finding::OwnPackagesMissing {
+            package: found.title(),
+            missing: found.lacks.clone(),
+            command: command.line(self.os),
+        })
     }
 
     /// One need for all the frameworks that one set can serve, in the order of their first.

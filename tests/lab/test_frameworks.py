@@ -1,5 +1,6 @@
 """Real frameworks on Linux: their own error before `fix`, and their libraries loaded after it."""
 
+import re
 import shutil
 import subprocess
 
@@ -47,6 +48,14 @@ def kinds(result, key="findings"):
 
 def site(environment):
     return environment / "lib/python3.10/site-packages"
+
+
+def add_torch(build, folder):
+    """The real wheel's version files, with empty metadata for NVIDIA's packages that it pins."""
+    shutil.copytree(LAB / build, folder, dirs_exist_ok=True)
+    (metadata,) = folder.glob("torch-*/METADATA")
+    for name, version in re.findall(r"Dist: (nvidia[\w-]+)\W+([\d.]+)", metadata.read_text()):
+        (folder / f"{name.replace('-', '_')}-{version}.dist-info").mkdir()
 
 
 class Frameworks(Case):
@@ -138,7 +147,7 @@ class Frameworks(Case):
 
     def test_a_wiring_stands_down_beside_a_framework_whose_cudnn_has_the_same_name(self):
         environment = self.environment("onnxruntime-11")
-        shutil.copytree(LAB / "torch-cuda", site(environment), dirs_exist_ok=True)
+        add_torch("torch-cuda", site(environment))
         (site(environment) / "torch/__init__.py").touch()
         (metadata,) = site(environment).glob("torch-*")
         # That release has cuDNN 8 for CUDA 12, and this ONNX Runtime wants it for CUDA 11.
@@ -159,7 +168,7 @@ class Frameworks(Case):
 
     def test_ctranslate2_takes_the_copies_that_pytorch_brought(self):
         environment = self.environment("ctranslate2")
-        shutil.copytree(LAB / "torch-cuda", site(environment), dirs_exist_ok=True)
+        add_torch("torch-cuda", site(environment))
         for wheel in [
             *LAB.glob("newer/nvidia_cublas_cu12*linux*"),
             *LAB.glob("newer/nvidia_cudnn_cu12*linux*"),
@@ -185,7 +194,7 @@ class Frameworks(Case):
                     self.scratch / f"{driver}-{gpu}",
                     ["--driver", driver, "--gpu", gpu],
                 )
-                shutil.copytree(LAB / build, folder / "Lib/site-packages")
+                add_torch(build, folder / "Lib/site-packages")
                 before, found = fingerprint(folder), self.doctor(folder, *machine)
                 self.assertEqual(kinds(found), expected)
                 if tag:
@@ -195,6 +204,26 @@ class Frameworks(Case):
                     (fixed["status"], Mirror.fetched, fingerprint(folder)),
                     (len(expected), [], before),
                 )
+
+    def test_pytorch_without_the_packages_that_it_brought(self):
+        folder, machine = self.scratch / "env", ["--driver", "550.54", "--gpu", "8.9"]
+        packages = folder / "Lib/site-packages"
+        add_torch("torch-cuda", packages)
+        (packages / "nvidia_cudnn_cu12-9.1.0.70.dist-info").rmdir()
+        record = packages / "nvidia_nccl_cu12-2.21.5.dist-info/RECORD"
+        record.write_text("nvidia/nccl/lib/libnccl.so.2,,\n")
+        (finding,) = self.doctor(folder, *machine)["findings"]
+        pins = ["nvidia-cudnn-cu12==9.1.0.70", "nvidia-nccl-cu12==2.21.5"]
+        self.assertEqual((finding["kind"], finding["missing"]), ("own-packages-missing", pins))
+        self.assertIn("--force-reinstall --no-deps '{}' '{}'".format(*pins), finding["remedy"])
+        fixed = self.cudafit("fix", "--python", folder, "--yes", *machine)
+        self.assertEqual((fixed["status"], Mirror.fetched), (1, []))
+
+        compile_library(packages / "nvidia/nccl/lib/libnccl.so.2")
+        self.assertEqual(self.doctor(folder, *machine)["findings"][0]["missing"], pins[:1])
+        compile_library(self.scratch / "system/libcudnn.so.9", "cudnn")
+        supplied = self.doctor(folder, *machine, LD_LIBRARY_PATH=str(self.scratch / "system"))
+        self.assertEqual(supplied["findings"], [])
 
     def test_jax_under_another_cuda(self):
         environment, other = self.environment("jax"), self.scratch / "other"

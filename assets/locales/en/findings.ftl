@@ -144,3 +144,7 @@ finding-no-plain-names = The framework asks for these names, and the libraries a
     .next = cudafit can make them answer to both, for this environment alone.
 finding-own-copies-hidden = LD_LIBRARY_PATH leads to { $folder }, whose libraries can take the place of the framework's own: { $libraries }
     .next = Take that folder out of LD_LIBRARY_PATH, or let cudafit load the framework's own first.
+finding-own-packages-missing = { $package } takes its libraries from NVIDIA's Python packages, and these are missing or incomplete: { $missing }.
+    .next =
+        Install them again:
+        { $command }

@@ -144,3 +144,7 @@ finding-no-plain-names = 框架按以下文件名查找，而现有的库文件�
     .next = cudafit 可以让此环境用两种名称都能找到它们。
 finding-own-copies-hidden = LD_LIBRARY_PATH 指向 { $folder }，其中的库可能取代框架自带的库：{ $libraries }
     .next = 请从 LD_LIBRARY_PATH 中移除该文件夹，或让 cudafit 优先加载框架自带的库。
+finding-own-packages-missing = { $package } 使用的库来自 NVIDIA 的 Python 软件包，而以下软件包缺失或不完整：{ $missing }。
+    .next =
+        请重新安装：
+        { $command }

@@ -144,3 +144,7 @@ finding-no-plain-names = 框架依下列檔名尋找，但現有的程式庫檔�
     .next = cudafit 可以讓這個環境用兩種名稱都找得到它們。
 finding-own-copies-hidden = LD_LIBRARY_PATH 指向 { $folder }，其中的程式庫可能取代框架內建的程式庫：{ $libraries }
     .next = 請從 LD_LIBRARY_PATH 移除該資料夾，或讓 cudafit 優先載入框架內建的程式庫。
+finding-own-packages-missing = { $package } 使用的程式庫來自 NVIDIA 的 Python 套件，而下列套件遺失或不完整：{ $missing }。
+    .next =
+        請重新安裝：
+        { $command }
