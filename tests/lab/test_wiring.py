@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 from unittest import mock
 
 from bench import LAB, PROGRAM, REPO, Case, compile_library, doubles, fingerprint, statuses
@@ -76,6 +77,14 @@ class OnLinux(Wired):
             folder, f"import ctypes; ctypes.CDLL('{theirs}'); import tensorflow;" + LOADED
         )
         self.assertEqual(output, f"{[str(theirs)]}\n")
+
+    def test_a_copy_that_is_partly_loaded_is_completed_from_its_own_folder(self):
+        folder, toolkit = self.wire()
+        shutil.copytree(doubles(), self.scratch / "torch")
+        for copy in (toolkit / "lib64", self.scratch / "torch"):
+            first = f"import ctypes; ctypes.CDLL('{copy}/libcudnn.so.8'); import tensorflow;"
+            output = self.python(folder, first + LOADED.replace("libcublas.", "libcudnn_ops_infer"))
+            self.assertEqual(output, f"{[str(copy / 'libcudnn_ops_infer.so.8')]}\n")
 
     def test_it_stands_down_in_one_line_and_never_breaks_python(self):
         folder, toolkit = self.wire()
@@ -172,9 +181,11 @@ class OnWindows(Case):
         """The files loaded by full path, the folders given to add_dll_directory, and the variables."""
         kernel32 = mock.Mock()
         kernel32.GetCurrentPackageFullName.return_value = 122 if packaged else 15700
-        kernel32.GetModuleHandleW.side_effect = lambda name: name in already_loaded
-        kernel32.GetModuleFileNameW.side_effect = lambda _, buffer, __: setattr(
-            buffer, "value", str(self.scratch / "env/python.exe")
+        modules = [self.scratch / "env/python.exe", *already_loaded]
+        handles = {path.name: handle for handle, path in enumerate(modules)}
+        kernel32.GetModuleHandleW.side_effect = handles.get
+        kernel32.GetModuleFileNameW.side_effect = lambda handle, buffer, _: setattr(
+            buffer, "value", str(modules[handle.value or 0])
         )
         wiring = {
             "format": 1,
@@ -200,9 +211,7 @@ class OnWindows(Case):
             self.wire.carry_out(
                 self.scratch / "data.json", self.scratch / "site/tensorflow/__init__.py"
             )
-            loaded = [
-                os.path.basename(call.args[0]) for call in kernel32.LoadLibraryExW.call_args_list
-            ]
+            loaded = [Path(call.args[0]) for call in kernel32.LoadLibraryExW.call_args_list]
             return loaded, [call.args[0] for call in added.call_args_list], dict(os.environ)
 
     def test_both_loaders_are_served_and_nothing_is_loaded_without_need(self):
@@ -216,10 +225,17 @@ class OnWindows(Case):
         for stray in ("Windows/System32/cudart64_110.dll", "env/cudnn_ops_infer64_8.dll"):
             (self.scratch / stray).parent.mkdir(parents=True)
             (self.scratch / stray).touch()
-        self.assertEqual(self.carry_out()[0], ["cudart64_110.dll", "cudnn_ops_infer64_8.dll"])
+        self.assertEqual(self.carry_out()[0], self.files[::2])
 
-    def test_the_stores_python_gets_everything_but_a_component_that_is_loaded(self):
-        self.assertEqual(self.carry_out(packaged=True)[0], [path.name for path in self.files])
+    def test_the_stores_python_gets_everything_that_is_not_loaded(self):
+        self.assertEqual(self.carry_out(packaged=True)[0], self.files)
         self.assertEqual(
-            self.carry_out(packaged=True, already_loaded=["cudnn64_8.dll"])[0], ["cudart64_110.dll"]
+            self.carry_out(packaged=True, already_loaded=self.files[1:2])[0], self.files[::2]
         )
+
+    def test_a_neighbours_cudnn_gets_its_own_parts_and_never_ours(self):
+        first, part = (self.scratch / "torch" / path.name for path in self.files[1:])
+        self.assertEqual(self.carry_out(packaged=True, already_loaded=[first])[0], self.files[:1])
+        part.parent.mkdir()
+        part.touch()
+        self.assertEqual(self.carry_out(already_loaded=[first])[0], [part])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 ALTERED_SEARCH_PATH = 8
 NOT_PACKAGED = 15700
+LINK_MAP = 2
 
 # Python takes a folder off the search again when its handle is collected.
 _handles = []  # type: list[Any]
@@ -26,12 +27,15 @@ class Linux:
     def would_miss(self, path: str) -> bool:
         return True
 
-    def is_loaded(self, name: str) -> bool:
+    def loaded_from(self, name: str) -> "str | None":
         try:
-            ctypes.CDLL(name, mode=os.RTLD_NOLOAD | os.RTLD_LAZY)
+            handle = ctypes.CDLL(name, mode=os.RTLD_NOLOAD | os.RTLD_LAZY)._handle
         except OSError:
-            return False
-        return True
+            return None
+        # The second field of the loader's link_map is the file's name.
+        fields = ctypes.POINTER(ctypes.c_char_p)()
+        ctypes.CDLL("libdl.so.2").dlinfo(ctypes.c_void_p(handle), LINK_MAP, ctypes.byref(fields))
+        return os.path.dirname(os.path.abspath(os.fsdecode(fields[1])))
 
     def load(self, path: str) -> None:
         ctypes.CDLL(path)
@@ -55,10 +59,8 @@ class Windows:
     def would_miss(self, path: str) -> bool:
         if self.is_packaged():
             return True
-        program = ctypes.create_unicode_buffer(32768)
-        self.kernel32.GetModuleFileNameW(None, program, len(program))
         root = os.environ.get("SYSTEMROOT", "C:\\Windows")
-        order = [os.path.dirname(program.value)]
+        order = [self.folder_of(None)]
         order += [os.path.join(root, "System32"), os.path.join(root, "System"), root, os.curdir]
         order += os.environ.get("PATH", "").split(os.pathsep)
         copies = (os.path.join(folder, os.path.basename(path)) for folder in order)
@@ -70,8 +72,15 @@ class Windows:
         ask = getattr(self.kernel32, "GetCurrentPackageFullName", None)
         return ask is not None and ask(ctypes.byref(ctypes.c_uint32(0)), None) != NOT_PACKAGED
 
-    def is_loaded(self, name: str) -> bool:
-        return bool(self.kernel32.GetModuleHandleW(name))
+    def loaded_from(self, name: str) -> "str | None":
+        handle = self.kernel32.GetModuleHandleW(name)
+        return self.folder_of(handle) if handle else None
+
+    def folder_of(self, handle: "int | None") -> str:
+        """A module's folder; with None, the program's."""
+        path = ctypes.create_unicode_buffer(32768)
+        self.kernel32.GetModuleFileNameW(ctypes.c_void_p(handle), path, len(path))
+        return os.path.dirname(path.value)
 
     def load(self, path: str) -> None:
         if not self.kernel32.LoadLibraryExW(path, None, ALTERED_SEARCH_PATH):
@@ -106,8 +115,18 @@ def add_plain_names(system: "Linux | Windows", paths: "list[str]") -> None:
 
     for real in map(os.path.basename, paths):
         name = real.partition(".so.")[0] + ".so"
-        if system.is_loaded(real):
+        if system.loaded_from(real):
             alias.add(name, real)
+
+
+def still_to_load(system: "Linux | Windows", files: "list[str]") -> "list[str]":
+    """Two copies of a component end in error 127, so one that is partly loaded is completed."""
+    loaded = [(name, system.loaded_from(name)) for name in map(os.path.basename, files)]
+    folder = next((folder for _, folder in loaded if folder), None)
+    if folder is None:
+        return files
+    rest = [os.path.join(folder, name) for name, where in loaded if not where]
+    return list(filter(os.path.isfile, rest))
 
 
 def carry_out(data_file: str, origin: str) -> None:
@@ -137,10 +156,7 @@ def carry_out(data_file: str, origin: str) -> None:
     system = this_system()
     system.search(wiring["folders"])
     for files in wiring["libraries"]:
-        # Two copies of one component in a process end in error 127.
-        if any(system.is_loaded(os.path.basename(path)) for path in files):
-            continue
-        for path in filter(system.would_miss, files):
+        for path in filter(system.would_miss, still_to_load(system, files)):
             try:
                 system.load(path)
             except OSError:
