@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, SearchPaths, search};
+use super::{Identity, SearchPaths, headers, search};
 use crate::catalog::{Component, Library};
-use crate::files::{self, children, file_name};
+use crate::files::{children, file_name};
 use crate::install::store::InstalledSet;
 use crate::os::Os;
 use crate::version::Version;
@@ -145,11 +145,6 @@ impl LibraryGroup {
                 .collect()
         };
         let mut files: Vec<_> = folders.iter().flat_map(in_folder).collect();
-        for file in files.iter_mut().filter(|file| file.component == Some(Component::Cudnn)) {
-            if let Some(identity) = file.identity.as_mut().filter(|id| id.version.is_none()) {
-                identity.version = cudnn_header_version(&file.folder, &file.name);
-            }
-        }
         // A set's files came out of verified archives, whatever they call themselves.
         for identity in files
             .iter_mut()
@@ -163,6 +158,12 @@ impl LibraryGroup {
         let mut releases: Vec<_> = runtimes.filter_map(|f| Some(f.version()?.series())).collect();
         releases.dedup();
         let cuda = releases.pop().filter(|_| releases.is_empty());
+        // Only now: wheels of two CUDAs share one header, which must not speak for the group.
+        for file in &mut files {
+            if let Some(identity) = file.identity.as_mut().filter(|id| id.version.is_none()) {
+                identity.version = headers::version(file.component, &file.folder, &file.name);
+            }
+        }
         (!files.is_empty()).then(|| Self { origin, root: root.to_owned(), cuda, files })
     }
 
@@ -224,23 +225,6 @@ impl LibraryGroup {
     pub fn of(&self, component: Component) -> impl Iterator<Item = &LibraryFile> {
         self.files.iter().filter(move |file| file.component == Some(component) && file.is_genuine())
     }
-}
-
-/// Wheels and hand-copied files have no version in their names, but a header beside them.
-fn cudnn_header_version(folder: &Path, name: &str) -> Option<Version> {
-    let include = folder.parent()?.join("include");
-    let header = ["cudnn_version.h", "cudnn.h"]
-        .iter()
-        .find_map(|h| files::read_text(&include.join(h)).ok())?;
-    let number = |macro_name: &str| {
-        let value =
-            header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(macro_name));
-        value?.trim().parse().ok()
-    };
-    let parts: [u32; 3] =
-        [number("CUDNN_MAJOR")?, number("CUDNN_MINOR")?, number("CUDNN_PATCHLEVEL")?];
-    let major = name.trim_end_matches(".dll").rsplit(['_', '.']).next()?;
-    (major == parts[0].to_string()).then(|| Version::new(&parts))
 }
 
 /// Our sets, the toolkits, and whatever else lies in a searched folder.

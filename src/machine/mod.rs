@@ -3,6 +3,7 @@
 pub mod clutter;
 mod driver;
 mod hardware;
+mod headers;
 mod identity;
 mod image;
 mod libraries;

@@ -113,8 +113,19 @@ impl<'a> Planner<'a> {
         let at_hand = combination.takes.iter().filter(|take| take.at_hand);
         let at_hand = at_hand.flat_map(|take| &take.components).filter(needed).count();
         let unknown_size = combination.downloads().any(|a| a.is_toolkit_part() && a.size.is_none());
+        // An older copy would take the place of the one that a framework brought and runs on.
+        let builds_on_bundled = combination
+            .reused
+            .iter()
+            .any(|reuse| reuse.component == Component::Cublas && self.is_bundled(reuse));
+        let counts = |caution: &&Finding| {
+            !(builds_on_bundled && matches!(caution, Finding::DriverBehind { .. }))
+        };
         (
-            (combination.lacks.iter().filter(needed).count(), combination.cautions.len()),
+            (
+                combination.lacks.iter().filter(needed).count(),
+                combination.cautions.iter().filter(counts).count(),
+            ),
             (Reverse(reused + at_hand), Reverse(reused)),
             (
                 !combination.reused.iter().any(|reuse| self.is_bundled(reuse)),

@@ -40,7 +40,14 @@ impl<'a> Planner<'a> {
             .first()
             .and_then(|file| Some(file.version()?.series()))
             .filter(|own| telling == Component::Cudart || own.major() >= 12);
-        let beside = group.cuda.clone().filter(|cuda| cuda.major() == self.need.cuda.major());
+        let runtimes =
+            group.of(Component::Cudart).filter_map(|file| Some(file.version()?.series()));
+        let beside = group
+            .cuda
+            .clone()
+            .into_iter()
+            .chain(runtimes)
+            .find(|cuda| cuda.major() == self.need.cuda.major());
         let release = own.or(beside).unwrap_or_else(|| self.need.cuda.series());
         (present * 2 >= required.len()).then_some(release)
     }

@@ -183,6 +183,21 @@ fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
 }
 
 #[test]
+fn copies_that_pytorch_runs_on_are_shared_though_the_driver_is_behind_them() {
+    let catalog = Catalog::built_in().unwrap();
+    let need = Need::of_requirement(&catalog, Os::Windows, "ctranslate2==4.5.0").unwrap().unwrap();
+    let driver = StandIn::parse(Some("536.23"), Some("7.5")).unwrap().describe();
+    let downloads_cublas = |origin| {
+        let mut group = LibraryGroup { origin, ..toolkit(&catalog, "12.4") };
+        group.files.extend(cudnn(&catalog, "torch", "9.1.0"));
+        let matching =
+            Planner::new(&catalog, &need, &driver, &Supply::default(), [&group]).matching();
+        matching.combinations[0].take_of(Component::Cublas).is_some()
+    };
+    assert_eq!([Origin::Bundled, Origin::Toolkit].map(downloads_cublas), [false, true]);
+}
+
+#[test]
 fn the_grid_blocks_cuda_10_on_an_rtx_30() {
     let driver = StandIn::parse(Some("536.23"), Some("8.6")).unwrap().describe();
     let catalog = Catalog::built_in().unwrap();

@@ -50,8 +50,11 @@ impl<'a> Variant<'a> {
                 Component::Nvrtc,
             ),
         ];
-        let listed_tag =
-            if os == Os::Windows { cuda.to_string().replace('.', "") } else { cuda.to_string() };
+        let listed_tag = match os {
+            Os::Windows => cuda.to_string().replace('.', ""),
+            Os::Linux if cuda.major() >= 12 => cuda.major().to_string(),
+            Os::Linux => cuda.to_string(),
+        };
         let listed = self.release.filter(|release| release.covers(self.package, version));
         let conflicts = rules.conflicts.iter().filter(|conflict| *version < conflict.before);
         let mut need = Need {

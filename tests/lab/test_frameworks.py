@@ -170,16 +170,21 @@ class Frameworks(Case):
         environment = self.environment("ctranslate2")
         add_torch("torch-cuda", site(environment))
         for wheel in [
+            *LAB.glob("newer/nvidia_cuda_runtime_cu12*linux*"),
             *LAB.glob("newer/nvidia_cublas_cu12*linux*"),
             *LAB.glob("newer/nvidia_cudnn_cu12*linux*"),
         ]:
             unzip(wheel, site(environment), lambda name: name)
         self.assertEqual(kinds(self.doctor(environment)), ["inside-environment"])
-        self.assertEqual((self.mend(environment)["set"], Mirror.fetched), (None, []))
+        result = self.mend(environment)
+        self.assertEqual((result["cuda"], result["set"], Mirror.fetched), ("12.9", None, []))
         self.assertIn(
             "site-packages/nvidia/cublas/lib/libcublas.so.12",
             self.python(environment, "import ctranslate2" + MAPS),
         )
+        # Importing PyTorch loads cuDNN's first file, and none of its parts.
+        first = f"import ctypes; ctypes.CDLL('{site(environment)}/nvidia/cudnn/lib/libcudnn.so.9')"
+        self.assertIn("status 0", self.python(environment, f"{first}\n{CUDNN_OF_CTRANSLATE2}"))
 
     def test_pytorchs_builds_are_told_apart(self):
         for build, driver, gpu, expected, tag in (
@@ -249,7 +254,10 @@ class Frameworks(Case):
             for name in files:
                 compile_library(site(environment) / f"nvidia/{package}/lib/lib{name}")
         unzip(material("nvidia_cuda_nvcc_cu12*"), site(environment), lambda name: name)
-        self.assertEqual(self.doctor(environment)["findings"], [])
+        compile_library(site(environment) / "nvidia/cuda_cupti/lib/libcupti.so.12")
+        healthy = self.doctor(environment)
+        self.assertEqual((healthy["findings"], healthy["notes"]), ([], []))
+        self.assertNotIn("/lib64/python", str(healthy))
 
         compile_library(other / "libcudnn.so.9", "cudnn")
         for variables in (self.bare, self.variables):

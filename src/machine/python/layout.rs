@@ -1,6 +1,6 @@
 //! Where a Python keeps its interpreter, its version and its packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{EnvironmentKind, STORE_MARK};
@@ -58,7 +58,12 @@ pub(super) fn site_folders(root: &Path, python: Option<&Version>) -> Vec<PathBuf
             "lib/python3/dist-packages".to_owned(),
         ]);
     }
-    places.iter().map(|place| Os::HOST.join(root, place)).filter(|path| path.is_dir()).collect()
+    // In a venv, lib64 is a link to lib.
+    let mut seen = BTreeSet::new();
+    let is_new = |path: &PathBuf| {
+        path.is_dir() && seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
+    };
+    places.iter().map(|place| Os::HOST.join(root, place)).filter(is_new).collect()
 }
 
 /// Where `pip install --user` puts packages, as pip does by itself for a protected Python.
