@@ -201,7 +201,7 @@ class Case(unittest.TestCase):
             timeout=900,
             stdin=subprocess.DEVNULL,
         )
-        self.assertTrue(done.stdout, done.stderr.decode())
+        self.assertTrue(done.stdout, f"status {done.returncode}: {done.stderr.decode()}")
         return {**json.loads(done.stdout), "status": done.returncode}
 
     def environment(self, name):
