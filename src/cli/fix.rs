@@ -17,7 +17,7 @@ use crate::install::store;
 use crate::job::{Accepted, Destination, Job, Order, Stock};
 use crate::machine::{DriverState, Environment, Machine, Scope};
 use crate::os::Os;
-use crate::plan::{Combination, Matching, Mend, Need, Plan};
+use crate::plan::{Combination, Mend, Need, Plan};
 use crate::text::{say, size};
 use crate::version::Version;
 
@@ -156,16 +156,14 @@ impl Terminal {
         self.show_plan(machine, order, &plan)?;
         let mut further = Vec::new();
         for order in &request.further {
-            let Matching { combinations, obstacles, .. } =
-                job.matching(machine, order, &stock.supply);
-            let Some(combination) = combinations.into_iter().next() else {
-                job.shortage(machine, order, stock).map_or(Ok(()), Err)?;
-                self.show_findings(&obstacles);
-                continue;
-            };
-            let plan = job.plan(order, &combination);
-            self.show_plan(machine, order, &plan)?;
-            further.push((order, combination, plan));
+            match job.best(machine, order, stock)? {
+                Ok(combination) => {
+                    let plan = job.plan(order, &combination);
+                    self.show_plan(machine, order, &plan)?;
+                    further.push((order, combination, plan));
+                }
+                Err(obstacles) => self.show_findings(&obstacles),
+            }
         }
         request.mends.iter().for_each(|mend| self.show_mend(mend, |line| self.console.tell(line)));
         if options.dry_run {
@@ -263,7 +261,7 @@ impl Terminal {
             tell(say!(text, "plan-caution", caution = text.finding(&finding).text));
         }
         self.show_combination(&plan.need, &plan.combination, tell);
-        if let Some(root) = plan.environment.as_ref().filter(|_| !plan.need.brings_own) {
+        if let Some(root) = plan.environment_to_wire() {
             tell(say!(text, "plan-environment", path = shown(root)));
         }
         if let Some(set) = &plan.set {

@@ -151,11 +151,7 @@ impl Job {
         let mut takes = plan.combination.takes.clone();
         for need in &recipient.further {
             let order = &Order { need: need.clone(), ..order.clone() };
-            let matching = self.matching(&recipient.machine, order, &stock.supply);
-            let Some(combination) = matching.combinations.first() else {
-                self.shortage(&recipient.machine, order, stock).map_or(Ok(()), Err)?;
-                continue;
-            };
+            let Ok(combination) = &self.best(&recipient.machine, order, stock)? else { continue };
             takes.extend(gather(Accepted { order, combination, ..accepted })?.combination.takes);
         }
         takes.sort_by(|one, two| one.archive.sha256.cmp(&two.archive.sha256));

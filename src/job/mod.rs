@@ -19,6 +19,7 @@ pub use space::Room;
 
 use crate::catalog::{Archive, Catalog};
 use crate::check::{Check, Report, Subject};
+use crate::diagnose::Finding;
 use crate::error::{At, Error, Result, shown};
 use crate::fetch::{self, Cache, Locator};
 use crate::home::Home;
@@ -175,6 +176,20 @@ impl Job {
         Some(stock.damaged.first().cloned().unwrap_or(Error::Offline { files }))
     }
 
+    /// The recommended combination, or why the machine allows none. A shortage is an error.
+    pub fn best(
+        &self,
+        machine: &Machine,
+        order: &Order,
+        stock: &Stock,
+    ) -> Result<Result<Combination, Vec<Finding>>> {
+        let Matching { combinations, obstacles, .. } = self.matching(machine, order, &stock.supply);
+        match combinations.into_iter().next() {
+            Some(best) => Ok(Ok(best)),
+            None => self.shortage(machine, order, stock).map_or(Ok(Err(obstacles)), Err),
+        }
+    }
+
     pub fn plan(&self, order: &Order, combination: &Combination) -> Plan {
         let existing = self.same_set(order, combination);
         let set = match &order.destination {
@@ -266,6 +281,7 @@ impl Job {
                 order.plain_temp(&self.home),
             )?;
         }
+        // Not worth failing the work for.
         let _ = spill.map(|folder| Cache { folder }.empty());
         Ok(plan)
     }

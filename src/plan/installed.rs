@@ -1,13 +1,10 @@
 //! What the frameworks of an environment need: each alone, and together where they can.
 
-use std::path::Path;
-
 use super::Need;
-use super::variant::Variant;
+use super::variant::{Variant, python_line};
 use crate::catalog::{Catalog, Component};
 use crate::diagnose::Finding;
 use crate::frameworks::Framework;
-use crate::install::packages::Invocation;
 use crate::machine::{Environment, Machine};
 
 impl Need {
@@ -42,14 +39,13 @@ impl Need {
         let need = variant.need().ok_or_else(unknown)?;
         let refusal = variant.refusal(&need, &machine.driver, Some(environment));
         refusal
-            .or_else(|| need.own_packages_missing(catalog, machine, environment, found))
+            .or_else(|| need.own_packages_missing(machine, environment, found))
             .map_or(Ok(need), Err)
     }
 
     /// Whoever has its cuDNN on the search path may have left the packages out on purpose.
     fn own_packages_missing(
         &self,
-        catalog: &Catalog,
         machine: &Machine,
         environment: &Environment,
         found: &Framework,
@@ -57,20 +53,19 @@ impl Need {
         if found.lacks.is_empty() {
             return None;
         }
-        let parts = self
+        let cudnn = self
             .cudnn
-            .iter()
-            .flat_map(|cudnn| catalog.cuda.cudnn_libraries(self.os, cudnn.major()));
-        if parts.take(1).any(|first| !machine.reachable(None, &first.file).is_empty()) {
+            .as_ref()
+            .map(|cudnn| self.os.library_file("cudnn", &cudnn.major().to_string()));
+        if cudnn.is_some_and(|name| !machine.reachable(None, &name).is_empty()) {
             return None;
         }
         let pip = ["-m", "pip", "install", "--force-reinstall", "--no-deps"].into_iter();
-        let python = environment.interpreter.as_deref().unwrap_or(Path::new("python"));
-        let command = Invocation::new(python, pip.chain(found.lacks.iter().map(String::as_str)));
+        let words = pip.chain(found.lacks.iter().map(String::as_str));
         Some(Finding::OwnPackagesMissing {
             package: found.title(),
             missing: found.lacks.clone(),
-            command: command.line(self.os),
+            command: python_line(self.os, Some(environment), words),
         })
     }
 

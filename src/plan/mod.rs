@@ -146,3 +146,10 @@ pub struct Plan {
     /// The environment to wire.
     pub environment: Option<PathBuf>,
 }
+
+impl Plan {
+    /// `None` also for a framework that brings its own libraries.
+    pub fn environment_to_wire(&self) -> Option<&PathBuf> {
+        self.environment.as_ref().filter(|_| !self.need.brings_own)
+    }
+}

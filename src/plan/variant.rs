@@ -264,9 +264,6 @@ impl<'a> Variant<'a> {
 
     /// The lines that install it in place of the `present` version, for the person to run.
     pub fn command(&self, present: &Version, environment: Option<&Environment>) -> String {
-        let python = environment
-            .and_then(|found| found.interpreter.as_deref())
-            .unwrap_or(Path::new("python"));
         let is_exact =
             self.version == present && present.shortened(2).to_string() != present.to_string();
         let version =
@@ -292,8 +289,18 @@ impl<'a> Variant<'a> {
         }
         lines
             .iter()
-            .map(|words| Invocation::new(python, words).line(self.os))
+            .map(|words| python_line(self.os, environment, words))
             .collect::<Vec<_>>()
             .join("\n")
     }
+}
+
+/// For the person to run: with the environment's own interpreter, where one is known.
+pub(super) fn python_line(
+    os: Os,
+    environment: Option<&Environment>,
+    words: impl IntoIterator<Item = impl ToString>,
+) -> String {
+    let python = environment.and_then(|found| found.interpreter.as_deref());
+    Invocation::new(python.unwrap_or(Path::new("python")), words).line(os)
 }

@@ -27,7 +27,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
         };
         ui.marked(mark, |ui| ui.row(&file.name, format!("{:.0}%", file.unpacked * 100.0)));
     }
-    if let Some(root) = plan.environment.as_ref().filter(|_| !plan.need.brings_own) {
+    if let Some(root) = plan.environment_to_wire() {
         ui.marked(if work.wiring.is_some() { Mark::Busy } else { Mark::Idle }, |ui| {
             ui.label(say!(text, "plan-environment", path = shown(root)));
             if let Some(Event::AskingAdministrator { path }) = &work.wiring {
