@@ -13,7 +13,7 @@ finding-library-without-kernels = { $path } has no code for this GPU (compute ca
 finding-not-in-catalogue = cudafit's catalogue is older than this package, and has no { $components } that suits it for CUDA { $cuda }. No Python index has supplied it either.
     .next = Let cudafit reach your Python index, or give it a folder with NVIDIA's wheels (--from).
 finding-driver-before-cuda = The driver supports CUDA up to { $ceiling }, and this build needs CUDA { $cuda }.
-    .next = Install the newest driver for your card: { drivers-page }
+    .next = Install the newest driver for your card (for WSL, in Windows): { drivers-page }
 finding-tensorrt-missing = TensorRT { $major } is needed, and was not found: { $libraries }
     .next = Download TensorRT { $major } from NVIDIA. No other major version will do. Then give cudafit the archive, or the folder that you unpacked it to (--from).
 finding-tensorrt-optional = { $framework } can also use TensorRT { $major }, which was not found. It uses the GPU without it.
@@ -24,7 +24,7 @@ finding-nvvm-missing = The package compiles at run time, and will not find NVIDI
 unexamined-newer-cuda = which drivers and GPUs CUDA { $cuda } supports, since it is newer than cudafit's catalogue. Only what the driver and the files themselves say was used.
 unexamined-unnamed-libraries = these libraries of { $framework }, whose file names cudafit does not know: { $components }
 
-reason-no-test = cudafit has no test for this package.
+reason-no-test = cudafit has no test for it.
 
 error-without-kernels = { $library } from { $archive } has no code for this GPU (compute capability { $capability }), so it was not used. It has code for: { $built }
     .next = Use a release of the framework that was made for this GPU.

@@ -223,6 +223,7 @@ title-stopped = The work has stopped
 title-check-pass = Your GPU computes
 title-check-fail = The GPU test has failed
 title-check-not-run = The GPU could not be tested
+title-check-partial = The GPU computes, but no framework was tested
 download-mirror = Use a mirror...
 download-other-source = The first source does not have these files, so they come from another. Each is still verified.
 check-mended = Mended. This is what was wrong:

@@ -13,7 +13,7 @@ finding-library-without-kernels = { $path } 不含适用于此 GPU（计算能�
 finding-not-in-catalogue = cudafit 的版本目录比这个软件包旧，没有适合它的 { $components }（CUDA { $cuda }），也未能从 Python 包索引获得。
     .next = 请让 cudafit 能够连接你的 Python 包索引，或指定存放 NVIDIA wheel 文件的文件夹（--from）。
 finding-driver-before-cuda = 驱动程序最高支持 CUDA { $ceiling }，而这个版本需要 CUDA { $cuda }。
-    .next = 请为显卡安装最新的驱动程序：{ drivers-page }
+    .next = 请为显卡安装最新的驱动程序（使用 WSL 时，请装在 Windows 中）：{ drivers-page }
 finding-tensorrt-missing = 需要 TensorRT { $major }，但没有找到：{ $libraries }
     .next = 请从 NVIDIA 下载 TensorRT { $major }，其他主版本不能代替。然后把压缩包或解压后的文件夹交给 cudafit（--from）。
 finding-tensorrt-optional = { $framework } 还可以使用 TensorRT { $major }，但没有找到它。没有它也能使用 GPU。
@@ -24,7 +24,7 @@ finding-nvvm-missing = 此软件包需要在运行时编译，但找不到 NVIDI
 unexamined-newer-cuda = CUDA { $cuda } 支持哪些驱动程序和 GPU，因为它比 cudafit 的版本目录新。判断只依据驱动程序和文件自身的信息。
 unexamined-unnamed-libraries = { $framework } 的这些库，cudafit 不知道它们的文件名：{ $components }
 
-reason-no-test = cudafit 没有针对此软件包的测试。
+reason-no-test = cudafit 没有适用于它的测试。
 
 error-without-kernels = { $archive } 中的 { $library } 不含适用于此 GPU（计算能力 { $capability }）的代码，因此未被使用。它只支持：{ $built }
     .next = 请改用支持此 GPU 的框架版本。

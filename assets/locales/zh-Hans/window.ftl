@@ -223,6 +223,7 @@ title-stopped = 操作已中止
 title-check-pass = GPU 可以正常计算
 title-check-fail = GPU 测试未通过
 title-check-not-run = 未能测试 GPU
+title-check-partial = GPU 可以计算，但没有测试框架
 download-mirror = 使用镜像…
 download-other-source = 首选下载源没有这些文件，已改用其他下载源。每个文件仍会校验。
 check-mended = 已修复。原来的问题是：

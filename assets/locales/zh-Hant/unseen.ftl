@@ -13,7 +13,7 @@ finding-library-without-kernels = { $path } 不含適用於這張 GPU（運算�
 finding-not-in-catalogue = cudafit 的版本目錄比這個套件舊，沒有適合它的 { $components }（CUDA { $cuda }），也未能從 Python 套件索引取得。
     .next = 請讓 cudafit 能連上你的 Python 套件索引，或指定存放 NVIDIA wheel 檔案的資料夾（--from）。
 finding-driver-before-cuda = 驅動程式最高支援 CUDA { $ceiling }，而這個版本需要 CUDA { $cuda }。
-    .next = 請為顯示卡安裝最新的驅動程式：{ drivers-page }
+    .next = 請為顯示卡安裝最新的驅動程式（使用 WSL 時，請裝在 Windows 中）：{ drivers-page }
 finding-tensorrt-missing = 需要 TensorRT { $major }，但找不到：{ $libraries }
     .next = 請從 NVIDIA 下載 TensorRT { $major }，其他主要版本無法代替。然後把壓縮檔或解壓縮後的資料夾交給 cudafit（--from）。
 finding-tensorrt-optional = { $framework } 也可以使用 TensorRT { $major }，但找不到它。沒有它也能使用 GPU。
@@ -24,7 +24,7 @@ finding-nvvm-missing = 這個套件需要在執行階段編譯，但找不到 NV
 unexamined-newer-cuda = CUDA { $cuda } 支援哪些驅動程式與 GPU，因為它比 cudafit 的版本目錄新。判斷只依據驅動程式與檔案本身的資訊。
 unexamined-unnamed-libraries = { $framework } 的這些程式庫，cudafit 不知道它們的檔名：{ $components }
 
-reason-no-test = cudafit 沒有針對這個套件的測試。
+reason-no-test = cudafit 沒有適用於它的測試。
 
 error-without-kernels = { $archive } 中的 { $library } 不含適用於這張 GPU（運算能力 { $capability }）的程式碼，因此未使用。它只支援：{ $built }
     .next = 請改用支援這張 GPU 的框架版本。

@@ -223,6 +223,7 @@ title-stopped = 作業已中止
 title-check-pass = GPU 可以正常運算
 title-check-fail = GPU 測試未通過
 title-check-not-run = 未能測試 GPU
+title-check-partial = GPU 可以運算，但沒有測試框架
 download-mirror = 使用鏡像站…
 download-other-source = 優先的下載來源沒有這些檔案，已改用其他來源。每個檔案仍會驗證。
 check-mended = 已修復。原來的問題是：
