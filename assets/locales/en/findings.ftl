@@ -145,6 +145,8 @@ finding-build-too-new-for-driver = This build of { $package } brings CUDA { $cud
         { $command }
 finding-packages-overlap = { $package } shares its folder with { $rivals }, and they overwrite each other.
     .next = Uninstall them all, and install { $package } alone. cudafit can do that, and undo it.
+finding-library-altered = Something has overwritten a library of { $package }: { $paths }
+    .next = cudafit can put the original back. It keeps the copy that is there now.
 finding-cannot-share = { $first } and { $second } cannot share a process: each needs its own { $component } under the same file name.
     .next = Each works alone; in one program, the one imported second may fail. For both, use releases that were built for the same CUDA.
 finding-wiring-ignored = This Python ignores what cudafit has set up, because of { $path }
@@ -172,4 +174,4 @@ finding-drive-forbids-code = { $path } is on a drive that is mounted "noexec", s
 finding-carried-cudnn = { $framework } loads its own { $libraries } of cuDNN { $found }, which fails on the older cuDNN in { $folder } with error 127.
     .next = cudafit can have the older one loaded first, so that both work in one program.
 finding-work-unfinished = A change of packages was cut short, or is still going on: { $path }
-    .next = Open cudafit's window, or run "cudafit fix". It first puts the packages back as they were.
+    .next = Open cudafit's window, or run "cudafit history". That puts the packages back. If you have changed them since, the history lists the work as unfinished, and you undo it there.

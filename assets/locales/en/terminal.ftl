@@ -11,6 +11,7 @@ event-verified = Verified { $file }
 event-unpacked = Unpacked { $file }
 event-rolled-back = Everything has been put back as it was.
 event-recovered = An earlier run was cut short. Its changes have been taken back.
+event-left-unfinished = An earlier run was cut short, and its work is still unfinished. "cudafit undo { $number }" takes it back.
 list-empty = No sets are installed.
 list-used-by = Used by { $path }
 history-empty = cudafit has changed nothing on this computer.
@@ -57,7 +58,7 @@ help-undo = Take the latest change back
           cudafit undo
           cudafit undo 3 --yes
 help-undo-number = A change's number in the history, in place of the latest
-help-undo-force = Also where the same thing has been changed since
+help-undo-force = Also where something was changed since, is still needed, or cannot be found. Your own files are kept
 help-remove = Delete a set, and disconnect the environments that use it
     .examples =
         Example:
@@ -145,7 +146,7 @@ help-uninstall = Take back all that cudafit ever did, and delete its own files
     .examples =
         Example:
           cudafit uninstall
-help-uninstall-force = Also where the same thing has been changed since
+help-uninstall-force = Also where something was changed since, is still needed, or cannot be found. Your own files are kept
 help-uninstall-yes = Do not ask
 wanted-terminal = You can get these with a browser or a download manager. Put them in one folder, and add --from FOLDER.
 all-summary = { $well } of { $count } environments are well.

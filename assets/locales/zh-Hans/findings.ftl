@@ -145,6 +145,8 @@ finding-build-too-new-for-driver = 这个 { $package } 自带 CUDA { $cuda }，�
         { $command }
 finding-packages-overlap = { $package } 与 { $rivals } 共用一个文件夹，文件会互相覆盖。
     .next = 请把它们全部卸载，再只安装 { $package }。cudafit 可以代劳，也可以撤销。
+finding-library-altered = { $package } 的库文件已被覆盖：{ $paths }
+    .next = cudafit 可以恢复原来的文件，并保留现在的这一份。
 finding-cannot-share = { $first } 和 { $second } 不能在同一个进程中使用：它们需要不同的 { $component }，文件名却相同。
     .next = 两者单独使用都没有问题；在同一个程序中，后导入的那个可能出错。如需同时使用，请选用基于同一代 CUDA 的版本。
 finding-wiring-ignored = 此 Python 会忽略 cudafit 的设置，是这个文件造成的：{ $path }
@@ -172,4 +174,4 @@ finding-drive-forbids-code = { $path } 所在的磁盘以“noexec”方式挂�
 finding-carried-cudnn = { $framework } 会加载自带的 cuDNN { $found } 的 { $libraries }，它与 { $folder } 中较旧的 cuDNN 不兼容，会报错误 127。
     .next = cudafit 可以让较旧的那份先加载，这样两者就能在同一个程序中使用。
 finding-work-unfinished = 一次软件包更改被中断，或仍在进行：{ $path }
-    .next = 请打开 cudafit 窗口，或运行“cudafit fix”。它会先把软件包恢复原状。
+    .next = 请打开 cudafit 窗口，或运行“cudafit history”，软件包会恢复原状。如果你后来又改动过它们，历史记录会把这项工作列为未完成，请在那里撤销。

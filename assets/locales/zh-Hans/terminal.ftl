@@ -11,6 +11,7 @@ event-verified = 已校验 { $file }
 event-unpacked = 已解压 { $file }
 event-rolled-back = 已全部恢复原状。
 event-recovered = 上一次运行意外中断，其更改已撤销。
+event-left-unfinished = 上一次运行意外中断，那项工作仍未完成。可用“cudafit undo { $number }”撤销。
 list-empty = 尚未安装任何库组。
 list-used-by = 使用它的环境：{ $path }
 history-empty = cudafit 还没有对这台电脑做过任何更改。
@@ -57,7 +58,7 @@ help-undo = 撤销最近一次更改
           cudafit undo
           cudafit undo 3 --yes
 help-undo-number = 历史记录中的更改编号，默认为最近一次
-help-undo-force = 即使同一项后来又被更改过也照样撤销
+help-undo-force = 即使有内容后来被改动、仍被依赖或已找不到，也照样撤销。你自己的文件会保留
 help-remove = 删除一个库组，并断开使用它的环境
     .examples =
         示例：
@@ -145,7 +146,7 @@ help-uninstall = 撤销 cudafit 做过的一切，并删除它自己的文件
     .examples =
         示例：
           cudafit uninstall
-help-uninstall-force = 即使同一处后来又被改动过，也照样撤销
+help-uninstall-force = 即使有内容后来被改动、仍被依赖或已找不到，也照样撤销。你自己的文件会保留
 help-uninstall-yes = 不再询问
 wanted-terminal = 你可以用浏览器或下载工具获取这些文件，放进同一个文件夹，再加上 --from 文件夹 重新运行。
 all-summary = { $count } 个环境中有 { $well } 个正常。

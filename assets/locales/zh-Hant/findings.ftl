@@ -145,6 +145,8 @@ finding-build-too-new-for-driver = 這個 { $package } 內建 CUDA { $cuda }，�
         { $command }
 finding-packages-overlap = { $package } 與 { $rivals } 共用一個資料夾，檔案會互相覆蓋。
     .next = 請將它們全部解除安裝，再只安裝 { $package }。cudafit 可以代勞，也可以復原。
+finding-library-altered = { $package } 的程式庫檔案已被覆寫：{ $paths }
+    .next = cudafit 可以還原原本的檔案，並保留現在的這一份。
 finding-cannot-share = { $first } 與 { $second } 不能在同一個處理程序中使用：它們需要不同的 { $component }，檔名卻相同。
     .next = 兩者單獨使用都沒有問題；在同一個程式中，後匯入的那個可能出錯。若要同時使用，請選用以同一代 CUDA 建置的版本。
 finding-wiring-ignored = 這個 Python 會忽略 cudafit 的設定，是這個檔案造成的：{ $path }
@@ -172,4 +174,4 @@ finding-drive-forbids-code = { $path } 所在的磁碟以「noexec」方式掛�
 finding-carried-cudnn = { $framework } 會載入內建的 cuDNN { $found } 的 { $libraries }，它與 { $folder } 中較舊的 cuDNN 不相容，會出現錯誤 127。
     .next = cudafit 可以讓較舊的那份先載入，這樣兩者就能在同一個程式中使用。
 finding-work-unfinished = 一次套件變更遭到中斷，或仍在進行：{ $path }
-    .next = 請開啟 cudafit 視窗，或執行「cudafit fix」。它會先把套件恢復原狀。
+    .next = 請開啟 cudafit 視窗，或執行「cudafit history」，套件會恢復原狀。若你後來又更動過它們，歷史記錄會把這項工作列為未完成，請在那裡復原。

@@ -11,6 +11,7 @@ event-verified = 已驗證 { $file }
 event-unpacked = 已解壓縮 { $file }
 event-rolled-back = 已全部恢復原狀。
 event-recovered = 上一次執行意外中斷，其變更已復原。
+event-left-unfinished = 上一次執行意外中斷，那項工作仍未完成。可用「cudafit undo { $number }」復原。
 list-empty = 尚未安裝任何程式庫組。
 list-used-by = 使用它的環境：{ $path }
 history-empty = cudafit 還沒有對這台電腦做過任何變更。
@@ -57,7 +58,7 @@ help-undo = 復原最近一次變更
           cudafit undo
           cudafit undo 3 --yes
 help-undo-number = 歷程記錄中的變更編號，預設為最近一次
-help-undo-force = 即使同一項目後來又被變更過也照樣復原
+help-undo-force = 即使有內容後來被變更、仍被依賴或已找不到，也照樣復原。你自己的檔案會保留
 help-remove = 移除一個程式庫組，並中斷使用它的環境
     .examples =
         範例：
@@ -145,7 +146,7 @@ help-uninstall = 復原 cudafit 所做的所有變更，並刪除它自己的檔
     .examples =
         範例：
           cudafit uninstall
-help-uninstall-force = 即使同一處後來又被更動過，也照樣復原
+help-uninstall-force = 即使有內容後來被變更、仍被依賴或已找不到，也照樣復原。你自己的檔案會保留
 help-uninstall-yes = 不再詢問
 wanted-terminal = 你可以用瀏覽器或下載工具取得這些檔案，放進同一個資料夾，再加上 --from 資料夾 重新執行。
 all-summary = { $count } 個環境中有 { $well } 個正常。
