@@ -112,10 +112,12 @@ impl NewPython<'_> {
 }
 
 /// Without activation, older Pythons for Windows find OpenSSL and SQLite only beside their modules.
+/// Tcl and Tk stay where they are, since each looks for its scripts from the place of its DLL.
 fn libraries_beside_modules(staging: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     let is_needed = |library: &PathBuf| {
         let name = file_name(library);
         name.ends_with(".dll")
+            && !["tcl", "tk"].iter().any(|start| name.starts_with(start))
             && !staging.join(name).exists()
             && !staging.join("DLLs").join(name).exists()
     };
