@@ -46,7 +46,7 @@ impl Outcome {
         let needs_no_gpu = self.machine.environments.is_empty()
             || self.machine.driver.state == DriverState::StandIn;
         let suffices = |report: &Report| {
-            report.verdict == Verdict::Pass || report.verdict == Verdict::NotRun && needs_no_gpu
+            report.verdict.is_well() || report.verdict == Verdict::NotRun && needs_no_gpu
         };
         self.failures.is_empty() && self.report.as_ref().is_some_and(suffices)
     }
@@ -166,8 +166,7 @@ impl Engine {
         let environment = accepted.order.environment.as_ref();
         let mut pythons = environment.into_iter().chain(&accepted.machine.environments);
         let python = pythons.find_map(|found| found.interpreter.clone());
-        let card =
-            Target::new(&self.catalog, &accepted.machine.driver, &accepted.order.need).capability;
+        let card = Target::new(&accepted.machine.driver, accepted.order.need.os).capability;
         self.gather(accepted, python, progress, |plan, arrivals| {
             transaction.rename(action(environment, Some(plan)));
             let Some(set) = &plan.set else { return Ok(()) };

@@ -8,6 +8,9 @@ use super::usage::UsageError;
 use super::version::Version;
 use crate::base::error::{Error, Result};
 
+/// cuda.h's error for a card that is in exclusive mode and taken, or may not compute at all.
+pub const DEVICE_UNAVAILABLE: i32 = 46;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Driver {
     pub state: DriverState,
@@ -16,6 +19,27 @@ pub struct Driver {
     pub cuda: Option<Version>,
     pub gpus: Vec<Gpu>,
     pub library: Option<PathBuf>,
+    /// On Linux, its kernel module is not loaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_module: bool,
+    /// Under WSL it is Windows' driver. A snapshot stores that as the machine's `wsl`.
+    #[serde(skip)]
+    pub in_windows: bool,
+}
+
+impl Driver {
+    /// The card that programs use: CUDA's device 0. Where CUDA does not answer, the list is NVML's,
+    /// in the order of the bus, and CUDA would put the fastest first.
+    pub fn card(&self) -> Option<&Gpu> {
+        match self.state {
+            DriverState::Ready | DriverState::StandIn => self.gpus.first(),
+            _ => self.gpus.iter().max_by_key(|gpu| &gpu.capability),
+        }
+    }
+
+    pub fn capability(&self) -> Option<&Version> {
+        self.card()?.capability.as_ref()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +119,9 @@ pub struct DriverUpdate {
     pub needed: Version,
     /// For a card that NVIDIA has retired, the last branch that it has.
     pub last_branch: Option<Version>,
+    /// For WSL, whose driver is installed in Windows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_windows: bool,
 }
 
 impl DriverUpdate {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-use super::stage::{Stage, Status};
+use super::stage::{Reason, Stage, StageName};
 use super::version::Version;
 
 #[derive(Clone, Debug, Serialize)]
@@ -19,21 +19,57 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
-    /// A GPU computed the right numbers, and nothing failed.
+    /// A framework computed the right numbers on a GPU, and nothing failed.
     Pass,
+    /// A GPU computed and nothing failed, but there was no framework that has a test.
+    Partial,
     Fail,
     NotRun,
 }
 
 impl Verdict {
+    /// Every view gets its verdict here, from the stages alone.
     pub fn of(stages: &[Stage]) -> Self {
-        let has_computed =
-            |stage: &Stage| stage.status == Status::Passed && stage.measure.is_some();
-        match Stage::first_failure(stages) {
-            Some(_) => Self::Fail,
-            None if stages.iter().any(has_computed) => Self::Pass,
-            None => Self::NotRun,
+        let last = || stages.iter().filter(|stage| stage.name == StageName::Framework);
+        let has_no_test =
+            |stage: &Stage| matches!(stage.reason, Some(Reason::NoFramework | Reason::NoTest));
+        if Stage::first_failure(stages).is_some() {
+            Self::Fail
+        } else if last().any(Stage::has_computed) {
+            Self::Pass
+        } else if last().any(has_no_test) && stages.iter().any(Stage::has_computed) {
+            Self::Partial
+        } else {
+            Self::NotRun
         }
+    }
+
+    /// Whether all that cudafit can test has computed.
+    pub fn is_well(self) -> bool {
+        matches!(self, Self::Pass | Self::Partial)
+    }
+}
+
+/// How one framework of an environment has fared, whatever became of the others.
+#[derive(Clone, Debug)]
+pub struct FrameworkResult {
+    pub name: String,
+    pub stages: Vec<Stage>,
+}
+
+impl FrameworkResult {
+    pub fn all(stages: &[Stage]) -> Vec<Self> {
+        let of_one = |name: &String| {
+            let own = stages.iter().flat_map(|stage| &stage.each);
+            let own = own.filter(|stage| stage.framework.as_ref() == Some(name));
+            Self { name: name.clone(), stages: own.cloned().collect() }
+        };
+        let first = stages.iter().take(1).flat_map(|stage| &stage.each);
+        first.filter_map(|stage| stage.framework.as_ref()).map(of_one).collect()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.stages)
     }
 }
 
@@ -43,6 +79,7 @@ pub struct Checked {
     /// `None` for a set, and for the driver alone.
     pub environment: Option<PathBuf>,
     pub driver: Option<Version>,
+    pub gpu: Option<String>,
     /// A digest of the environment's packages and wiring.
     pub state: Option<String>,
 }

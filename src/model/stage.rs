@@ -38,9 +38,12 @@ pub enum Status {
 pub struct Stage {
     pub name: StageName,
     pub status: Status,
-    /// Whose failure it is, where an environment has several.
+    /// Whose result it is. A joined stage names one only for a failure among several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub framework: Option<String>,
+    /// The card that it ran on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<String>,
     /// Why it failed or did not run, or what limits a pass.
     pub reason: Option<Reason>,
     /// What a failure is put down to.
@@ -53,6 +56,9 @@ pub struct Stage {
     /// The last lines that a failed child printed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub output: Vec<String>,
+    /// This stage for each framework by itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub each: Vec<Stage>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,8 +85,11 @@ pub enum Reason {
         component: String,
     },
     UnusableBuild,
+    /// A set, or the driver alone.
     NoFramework,
-    /// A package that cudafit has no test for.
+    /// An environment without a framework.
+    NotInstalled,
+    /// A package or a program that cudafit has no test for.
     NoTest,
     NoInterpreter,
     /// Stage 1 ran in our own child, which only imitates Python's search.
@@ -111,6 +120,7 @@ pub enum Reason {
         code: i32,
     },
     OutOfMemory,
+    GpuBusy,
     WrongNumbers {
         error: String,
     },
@@ -134,6 +144,18 @@ impl Stage {
         stages.iter().find(|stage| stage.status == Status::Failed)
     }
 
+    pub fn has_computed(&self) -> bool {
+        self.status == Status::Passed && self.measure.is_some()
+    }
+
+    /// What to show of it: of several frameworks, each one for which it ran.
+    pub fn rows(&self) -> Vec<&Self> {
+        let is_split = self.each.len() > 1 && self.name != StageName::Driver;
+        let ran = self.each.iter().filter(|one| is_split && one.status != Status::NotRun);
+        let rows: Vec<_> = ran.collect();
+        if rows.is_empty() { vec![self] } else { rows }
+    }
+
     pub fn not_run(reason: Reason) -> Self {
         Self { reason: Some(reason), ..Self::default() }
     }
@@ -143,12 +165,14 @@ impl Stage {
     }
 
     /// One result for several frameworks: the first failure, or else the first pass.
-    pub fn joined(each: &[Self]) -> Self {
+    pub fn joined(mut each: Vec<Self>) -> Self {
         let telling = [Status::Failed, Status::Passed, Status::NotRun]
             .iter()
             .find_map(|status| each.iter().find(|stage| stage.status == *status));
         let mut joined = Self { libraries: Vec::new(), ..telling.cloned().unwrap_or_default() };
-        joined.framework = joined.framework.filter(|_| joined.status == Status::Failed);
+        let is_of_one =
+            each.len() > 1 && joined.status == Status::Failed && joined.name != StageName::Driver;
+        joined.framework = joined.framework.filter(|_| is_of_one);
         for library in each.iter().flat_map(|stage| &stage.libraries) {
             if !joined
                 .libraries
@@ -158,7 +182,8 @@ impl Stage {
                 joined.libraries.push(library.clone());
             }
         }
-        joined
+        each.retain(|stage| stage.framework.is_some());
+        Self { each, ..joined }
     }
 }
 
@@ -167,6 +192,8 @@ impl Stage {
 pub enum Blame {
     Gpu,
     GpuMemory,
+    /// It is in exclusive mode and taken, or prohibited from computing.
+    GpuBusy,
     /// It is new enough, and does not work.
     Driver,
     OldDriver {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::hardware;
 use super::worker::{self, Request};
 use crate::base::child::Ending;
 use crate::base::control::Control;
@@ -41,6 +42,13 @@ impl Driver {
                     DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
             }
         }
+        driver.in_windows = hardware::is_wsl();
+        // NVML answers only through the module, so its word counts where a sandbox hides the file.
+        driver.lacks_module = cfg!(unix)
+            && !driver.in_windows
+            && matches!(driver.state, DriverState::Refused { .. })
+            && driver.version.is_none()
+            && !Path::new("/proc/driver/nvidia/version").exists();
         Ok(driver)
     }
 }

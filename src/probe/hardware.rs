@@ -1,6 +1,50 @@
-//! The hardware list, which tells "no NVIDIA card" from "no driver".
+//! The computer itself: its system, and the hardware list that tells "no card" from "no driver".
 
 use crate::model::machine::Adapter;
+
+pub fn is_wsl() -> bool {
+    cfg!(unix) && std::path::Path::new("/dev/dxg").exists()
+}
+
+/// Such as `Ubuntu 24.04.1 LTS`.
+#[cfg(unix)]
+pub fn system_release() -> Option<String> {
+    let release = std::fs::read_to_string("/etc/os-release").ok()?;
+    let name = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="))?;
+    Some(name.trim_matches(['"', '\'']).to_owned())
+}
+
+/// Such as `Windows 11 Pro 23H2, build 22631.4317`.
+#[cfg(windows)]
+pub fn system_release() -> Option<String> {
+    let key = r"SOFTWARE\Microsoft\Windows NT\CurrentVersion";
+    let key = windows_registry::LOCAL_MACHINE.open(key).ok()?;
+    let update = key.get_string("DisplayVersion").or_else(|_| key.get_string("ReleaseId"));
+    Some(windows_release(
+        &key.get_string("ProductName").ok()?,
+        update.ok(),
+        key.get_string("CurrentBuildNumber").ok()?.parse().ok()?,
+        key.get_u32("UBR").ok(),
+    ))
+}
+
+/// Windows 11 still calls itself Windows 10 in the registry.
+#[cfg(any(windows, test))]
+fn windows_release(
+    product: &str,
+    update: Option<String>,
+    build: u32,
+    patch: Option<u32>,
+) -> String {
+    const FIRST_OF_11: u32 = 22000;
+    let product = match build {
+        FIRST_OF_11.. => product.replace("Windows 10", "Windows 11"),
+        _ => product.to_owned(),
+    };
+    let update = update.map(|update| format!(" {update}")).unwrap_or_default();
+    let patch = patch.map(|patch| format!(".{patch}")).unwrap_or_default();
+    format!("{product}{update}, build {build}{patch}")
+}
 
 pub fn has_avx() -> bool {
     #[cfg(target_arch = "x86_64")]
@@ -61,6 +105,18 @@ pub fn adapters() -> Option<Vec<Adapter>> {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn windows_11_is_told_by_its_build() {
+        assert_eq!(
+            windows_release("Windows 10 Pro", Some("23H2".into()), 22631, Some(4317)),
+            "Windows 11 Pro 23H2, build 22631.4317"
+        );
+        assert_eq!(
+            windows_release("Windows 10 Home", None, 19045, None),
+            "Windows 10 Home, build 19045"
+        );
+    }
 
     #[test]
     fn lists_display_devices_only_and_admits_to_a_hidden_bus() {

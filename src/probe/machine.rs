@@ -58,7 +58,7 @@ impl Surveyor<'_> {
             let with_framework = environments.iter().filter(|found| found.framework.is_some());
             let mut machine = Machine {
                 os: Os::HOST,
-                wsl: cfg!(unix) && Path::new("/dev/dxg").exists(),
+                wsl: hardware::is_wsl(),
                 avx: hardware::has_avx(),
                 adapters: hardware::adapters(),
                 tools: python::tools(&search, &environments),

@@ -86,7 +86,7 @@ static FROM_THE_REGISTRY: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock
 
 /// Gives a child CUDA's variables as a newly started program gets them.
 pub fn renew_variables(command: &mut Command) {
-    for name in ["CUDA_VISIBLE_DEVICES", "CUDA_PATH", "CUDA_HOME"] {
+    for name in ["CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_PATH", "CUDA_HOME"] {
         match variable(name) {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),

@@ -18,7 +18,9 @@ impl Checked {
         });
         let is_own = machine.driver.state != DriverState::StandIn;
         let driver = machine.driver.version.clone().filter(|_| is_own);
-        Self { environment: environment.map(|found| found.root.clone()), driver, state }
+        let is_ready = machine.driver.state == DriverState::Ready;
+        let gpu = machine.driver.card().filter(|_| is_ready).map(|card| card.name.clone());
+        Self { environment: environment.map(|found| found.root.clone()), driver, gpu, state }
     }
 
     /// What the snapshot does not cover counts as unchanged.
@@ -29,6 +31,7 @@ impl Checked {
             machine.environments.iter().find(|found| self.is_of(machine, found)),
         );
         self.driver.as_ref().zip(now.driver).is_some_and(|(then, now)| *then != now)
+            || self.gpu.as_ref().zip(now.gpu).is_some_and(|(then, now)| *then != now)
             || self.state.as_ref().zip(now.state).is_some_and(|(then, now)| *then != now)
     }
 

@@ -181,21 +181,18 @@ pub fn findings(
     // Without its `version.py`, nothing tells which build it is.
     let judged = company.companions.iter().filter(|_| found.gpu_build.is_some());
     let misfits = judged.filter_map(|companion| companion.finding(rules, found));
-    let cards: Vec<_> = machine.driver.gpus.iter().flat_map(|gpu| &gpu.capability).collect();
-    // Where the framework has no code for a card either, its next build brings other companions.
+    // Where the framework has no code for the card either, its next build brings other companions.
     let own = found.build.as_ref().map(|build| build.kernels.as_ref());
-    let usable: Vec<_> = cards
-        .into_iter()
-        .filter(|card| own.is_some_and(|own| own.is_none_or(|own| own.run_on(card))))
-        .collect();
+    let card = machine.driver.capability();
+    let card = card.filter(|card| own.is_some_and(|own| own.is_none_or(|own| own.run_on(card))));
     let without_kernels = company.companions.iter().filter_map(|companion| {
-        let built =
-            companion.kernels.clone().filter(|own| !usable.iter().any(|card| own.run_on(card)))?;
+        let card = card?;
+        let built = companion.kernels.clone().filter(|own| !own.run_on(card))?;
         companion.finding(rules, found).is_none().then_some(
             CompanionFinding::CompanionWithoutKernels {
                 package: companion.package.clone(),
                 version: companion.version.clone(),
-                capability: (*usable.iter().max()?).clone(),
+                capability: card.clone(),
                 built,
             },
         )

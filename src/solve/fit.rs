@@ -1,6 +1,6 @@
 //! Whether a driver and a GPU can run a release.
 
-use crate::catalog::{Catalog, CudaRules};
+use crate::catalog::CudaRules;
 use crate::model::driver::{Driver, DriverUpdate};
 use crate::model::finding::{BuildFinding, DriverFinding, Finding};
 use crate::model::need::Need;
@@ -10,7 +10,9 @@ use crate::model::version::Version;
 /// What is known of the driver and the GPU. What is unknown rules nothing out.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The system that the driver is installed in.
     os: Os,
+    in_windows: bool,
     driver: Option<Version>,
     ceiling: Option<Version>,
     pub capability: Option<Version>,
@@ -18,13 +20,8 @@ pub struct Target {
 
 impl DriverUpdate {
     pub fn for_cuda(rules: &CudaRules, os: Os, driver: &Driver, cuda: &Version) -> Option<Self> {
-        let newest = driver.gpus.iter().filter_map(|gpu| gpu.capability.as_ref()).max();
-        Some(Self::to(rules, rules.oldest_driver(os, cuda)?, newest))
-    }
-
-    fn to(rules: &CudaRules, needed: &Version, capability: Option<&Version>) -> Self {
-        let last_branch = capability.and_then(|capability| rules.last_driver(capability)).cloned();
-        Self { needed: needed.clone(), last_branch }
+        let target = Target::new(driver, os);
+        Some(target.update(rules, rules.oldest_driver(target.os, cuda)?))
     }
 }
 
@@ -32,18 +29,21 @@ impl DriverUpdate {
 pub type Fit = Result<Option<Finding>, Finding>;
 
 impl Target {
-    /// Of several GPUs, the newest that the build can use is the one to plan for.
-    pub fn new(catalog: &Catalog, driver: &Driver, need: &Need) -> Self {
-        let with = |capability: Option<&Version>| Self {
-            os: need.os,
+    /// Of several GPUs, the one that programs use.
+    pub fn new(driver: &Driver, os: Os) -> Self {
+        Self {
+            os: if driver.in_windows { Os::Windows } else { os },
+            in_windows: driver.in_windows,
             driver: driver.version.clone(),
             ceiling: driver.cuda.clone(),
-            capability: capability.cloned(),
-        };
-        let usable =
-            |capability: &Version| with(Some(capability)).build(&catalog.cuda, need).is_ok();
-        let capabilities = driver.gpus.iter().filter_map(|gpu| gpu.capability.as_ref());
-        with(capabilities.max_by_key(|capability| (usable(capability), *capability)))
+            capability: driver.capability().cloned(),
+        }
+    }
+
+    fn update(&self, rules: &CudaRules, needed: &Version) -> DriverUpdate {
+        let last_branch =
+            self.capability.as_ref().and_then(|card| rules.last_driver(card)).cloned();
+        DriverUpdate { needed: needed.clone(), last_branch, in_windows: self.in_windows }
     }
 
     /// The GPU against the framework's own code, which no choice of libraries changes.
@@ -115,7 +115,7 @@ impl Target {
             (None, None) => return Ok(None),
         };
         let cuda = release.clone();
-        let update = |needed| DriverUpdate::to(rules, needed, self.capability.as_ref());
+        let update = |needed| self.update(rules, needed);
         match update(oldest) {
             _ if runs_fully => Ok(None),
             _ if runs => Ok(own.map(|own| {
@@ -124,7 +124,7 @@ impl Target {
             update if update.is_possible() => {
                 Err(DriverFinding::DriverTooOld { driver, cuda, update }.into())
             }
-            DriverUpdate { needed, last_branch } => {
+            DriverUpdate { needed, last_branch, .. } => {
                 Err(DriverFinding::DriverRetired { cuda, branch: last_branch.unwrap_or(needed) }
                     .into())
             }

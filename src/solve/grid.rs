@@ -60,7 +60,7 @@ impl Grid {
             };
             let requirement = choices::requirement(rules, listed);
             let Ok(Ok(need)) = Need::of_requirement(catalog, os, &requirement) else { continue };
-            let target = Target::new(catalog, driver, &need);
+            let target = Target::new(driver, need.os);
             let runs = |release: &Version| {
                 target.build(&catalog.cuda, &need).is_ok()
                     && target.cautions(&catalog.cuda, release).is_ok()

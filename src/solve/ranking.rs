@@ -145,7 +145,7 @@ impl<'a> Variant<'a> {
         environment: Option<&Environment>,
     ) -> Option<Finding> {
         let Self { catalog, os, package, .. } = *self;
-        let target = Target::new(catalog, driver, need);
+        let target = Target::new(driver, need.os);
         let (capability, built) = match target.build(&catalog.cuda, need) {
             Err(Finding::Build(BuildFinding::NoKernels { capability, built, .. })) => {
                 (capability, built)
@@ -181,7 +181,7 @@ impl<'a> Variant<'a> {
                 rules.builds(os, package, version).into_iter().find(|one| one.tag.is_none());
             let need = Variant { package, version, release, build: None, ..*self }.need();
             need.is_some_and(|need| {
-                let target = Target::new(catalog, driver, &need);
+                let target = Target::new(driver, need.os);
                 target.build(&catalog.cuda, &need).is_ok()
                     && target.driver(&catalog.cuda, &need.cuda.series()).is_ok()
             })

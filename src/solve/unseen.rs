@@ -137,9 +137,10 @@ impl<'a> Gap<'a> {
     pub fn cudnns(&self, wheels: &[Wheel]) -> Vec<Archive> {
         let mut all = self.usable(wheels);
         all.retain(|archive| self.need.accepts_cudnn(&archive.version));
-        let cards = self.driver.gpus.iter().filter_map(|gpu| gpu.capability.as_ref());
-        let is_retired =
-            cards.max().is_some_and(|card| self.catalog.cuda.last_driver(card).is_some());
+        let is_retired = self
+            .driver
+            .capability()
+            .is_some_and(|card| self.catalog.cuda.last_driver(card).is_some());
         let first_series = all.first().map(|archive| archive.version.series());
         let oldest = all.iter().rfind(|archive| Some(archive.version.series()) == first_series);
         let mut both: Vec<_> =

@@ -204,7 +204,7 @@ impl<'a> Variant<'a> {
     pub fn fit(&self, driver: &Driver) -> Result<Option<Finding>, Finding> {
         let Some(cuda) = self.cuda() else { return Ok(None) };
         let need = Need { lowest_gpu: self.lowest_gpu(), ..Need::bare(self.os, cuda) };
-        let (rules, target) = (&self.catalog.cuda, Target::new(self.catalog, driver, &need));
+        let (rules, target) = (&self.catalog.cuda, Target::new(driver, need.os));
         if let Some(capability) = target.capability.clone() {
             let listed = || {
                 let release = self.release.filter(|release| release.cuda == need.cuda)?;

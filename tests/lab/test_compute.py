@@ -18,11 +18,11 @@ class Compute(Case):
     def check(self, *words, **variables):
         return self.cudafit("check", "--python", self.folder, *words, **variables)
 
-    def test_healthy_doubles_pass_though_they_round_as_tf32_does(self):
+    def test_healthy_doubles_compute_though_they_round_as_tf32_does(self):
         result = self.check()
         self.assertEqual(list(statuses(result).values()), ["passed"] * 4 + ["not-run"])
         self.assertEqual([stage["measure"]["error"] for stage in result["stages"][1:4]], [0, 0, 0])
-        self.assertEqual((result["verdict"], result["status"]), ("pass", 0))
+        self.assertEqual((result["verdict"], result["status"]), ("not-run", 1))
 
     def test_each_fault_fails_its_own_stage(self):
         reasons = {

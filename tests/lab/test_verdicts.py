@@ -9,7 +9,7 @@ from bench import LAB, PROGRAM, REPO, Case, doubles, driver, statuses
 UPDATE = "Update the driver"
 
 
-class Verdicts(Case):
+class WithTorch(Case):
     def setUp(self):
         super().setUp()
         self.folder = self.torch(LAB / "python3.10/bin/python", "env")
@@ -50,6 +50,8 @@ class Verdicts(Case):
             [PROGRAM, *command], env=variables, capture_output=True, text=True
         ).stdout
 
+
+class Verdicts(WithTorch):
     def assert_blamed(self, faults):
         for fault, blame in faults.items():
             with self.subTest(fault):
@@ -141,14 +143,13 @@ class Verdicts(Case):
         )
 
     def test_a_failure_that_no_file_shows_opens_the_support_log_and_is_replayed(self):
-        self.as_tensorflow()
         log = self.scratch / "log.txt"
-        for fault, verdict, status in (("cudnn:wrong", "fail", 1), ("none", "pass", 0)):
+        for fault, verdict, status in (("torch:wrong", "fail", 1), ("none", "pass", 0)):
             self.assertEqual(self.check(DOUBLE_FAULT=fault)["status"], status)
             self.cudafit("report", "-o", log)
             top = log.read_text().partition("```json")[0]
             self.assertIn(f"GPU test: {verdict.upper()}", top.splitlines()[2])
-            self.assertEqual("Stage 4 of 5" in top, verdict == "fail")
+            self.assertEqual("Stage 5 of 5" in top, verdict == "fail")
             replayed = self.cudafit("doctor", "--from", log)
             self.assertEqual(
                 (replayed["findings"], replayed["verdict"], replayed["status"]),

@@ -14,6 +14,12 @@ class CuPy(Check):
         if not self.cupy.cuda.runtime.getDeviceCount():
             raise NoDevice
 
+    def card(self) -> "Any":
+        return self.cupy.cuda.runtime.getDeviceProperties(self.cupy.cuda.Device().id)["name"]
+
+    def rectified(self, numbers: "Any") -> "Any":
+        return self.cupy.maximum(self.cupy.asarray(numbers) + 1, 0).get()
+
     def product(self, left: "Any", right: "Any") -> "Any":
         """The way through float16 is compiled by NVRTC, with CUDA's headers."""
         left = self.cupy.asarray(left).astype("float16").astype("float32")

@@ -1,5 +1,6 @@
 """Stage 5 of the check: a framework computes on one device, and may not fall back to another."""
 
+import contextlib
 import importlib
 import math
 import time
@@ -15,21 +16,36 @@ class NoDevice(Exception):
     pass
 
 
-class Check:
-    """A framework's script supplies `start` and `product`, and `convolution` if it has one."""
+class NoTest(Exception):
+    """This release has nothing that the script could compute with."""
 
-    def __init__(self, request: "dict[str, Any]", begin: "Callable[[str], None]") -> None:
+
+class Check:
+    """A framework's script supplies `start`, `rectified`, `product`, and any `convolution`."""
+
+    def __init__(self, request: "dict[str, Any]", tell: "Callable[[str, str], None]") -> None:
         self.request = request
         self.on_gpu = bool(request["gpu"])
-        self.begin = begin
+        self.tell = tell
         self.problems = Problems()
         self.errors = []  # type: list[float]
+
+    def begin(self, step: str) -> None:
+        self.tell("step", step)
 
     def load(self, module: str) -> "Any":
         self.begin("import " + module)
         return importlib.import_module(module)
 
     def start(self) -> None:
+        raise NotImplementedError
+
+    def card(self) -> "Any":
+        """The name of the GPU that it has taken, if it tells."""
+        return None
+
+    def rectified(self, numbers: "Any") -> "Any":
+        """`relu(x + 1)`, which no library of NVIDIA's computes for it."""
         raise NotImplementedError
 
     def product(self, left: "Any", right: "Any") -> "Any":
@@ -59,6 +75,20 @@ class Check:
         start = time.perf_counter()
         return work(), (time.perf_counter() - start) * 1e3
 
+    def name_card(self) -> None:
+        """A release that cannot tell the name may still compute."""
+        with contextlib.suppress(Exception):
+            name = self.card() if self.on_gpu else None
+            if name:
+                self.tell("card", name.decode() if isinstance(name, bytes) else str(name))
+
+    def run_own_kernel(self) -> None:
+        """Products and convolutions go to cuBLAS and cuDNN, which have code for more cards."""
+        self.begin("relu(x + 1)")
+        numbers = self.problems.integers(16, 16)
+        expected = [max(number + 1, 0) for number in numbers.numbers]
+        self.compare(self.rectified(self.array(numbers)), expected)
+
     def multiply(self) -> "dict[str, Any]":
         self.begin("matmul")
         left, right, expected = self.problems.product(self.request["size"])
@@ -77,10 +107,14 @@ class Check:
     def outcome(self) -> "dict[str, Any]":
         try:
             self.start()
+            self.name_card()
+            self.run_own_kernel()
             measure = self.multiply()
             self.convolve()
             self.try_companions()
         except NoDevice:
             return {"Err": {"no-gpu": {}}}
+        except NoTest:
+            return {"Err": {"no-test": {}}}
         worst = max(self.errors)
         return {"Ok": dict(measure, error=worst if math.isfinite(worst) else None)}

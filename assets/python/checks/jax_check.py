@@ -20,6 +20,13 @@ class Jax(Check):
         if self.on_gpu and self.device.platform != "gpu":
             raise NoDevice
 
+    def card(self) -> "Any":
+        return self.device.device_kind
+
+    def rectified(self, numbers: "Any") -> "Any":
+        on_device = self.jax.device_put(numbers, self.device)
+        return self.jax.device_get(self.jax.numpy.maximum(on_device + 1, 0))
+
     def product(self, left: "Any", right: "Any") -> "Any":
         arrays = self.jax.device_put((left, right), self.device)
         return self.jax.device_get(self.jax.numpy.dot(*arrays))

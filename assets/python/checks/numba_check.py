@@ -30,6 +30,9 @@ class Numba(Check):
             raise NoDevice
         self.kernel = cuda.jit(multiply)
 
+    def run_own_kernel(self) -> None:
+        """The product is one."""
+
     def product(self, left: "Any", right: "Any") -> "Any":
         out, tiles = cuda.device_array_like(left), -(-len(left) // TILE)
         self.kernel[(tiles, tiles), (TILE, TILE)](cuda.to_device(left), cuda.to_device(right), out)

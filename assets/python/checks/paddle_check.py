@@ -16,6 +16,12 @@ class Paddle(Check):
             raise NoDevice
         self.paddle.set_device("gpu" if self.on_gpu else "cpu")
 
+    def card(self) -> "Any":
+        return self.paddle.device.cuda.get_device_name()
+
+    def rectified(self, numbers: "Any") -> "Any":
+        return self.paddle.nn.functional.relu(self.paddle.to_tensor(numbers) + 1).numpy()
+
     def product(self, left: "Any", right: "Any") -> "Any":
         return self.paddle.matmul(*map(self.paddle.to_tensor, (left, right))).numpy()
 

@@ -33,16 +33,17 @@ def is_our_fault(error: Exception, step: str) -> bool:
 def outcome() -> "dict[str, Any]":
     steps = [""]
 
-    def begin(step: str) -> None:
-        steps.append(step)
-        reply({"step": step})
+    def tell(what: str, name: str) -> None:
+        if what == "step":
+            steps.append(name)
+        reply({what: name})
 
     reply({"step": ""})
     try:
         # A ._pth file and PYTHONSAFEPATH keep the script's folder off the path.
         sys.path.insert(0, FOLDER)
         script = importlib.import_module(sys.argv[1] + "_check")
-        return dict(script.CHECK(json.loads(sys.stdin.read()), begin).outcome())
+        return dict(script.CHECK(json.loads(sys.stdin.read()), tell).outcome())
     except Exception as error:
         traceback.print_exc()
         detail = " ".join("{}: {}".format(type(error).__name__, error).split())[:400]

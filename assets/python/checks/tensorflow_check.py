@@ -33,6 +33,20 @@ class TensorFlow(Check):
             outputs = build(*feeds)
         return lambda: self.session.run(outputs, dict(zip(feeds, inputs)))
 
+    def card(self) -> "Any":
+        """It passes over a card that it finds too weak, so its first need not be CUDA's."""
+        devices = self.load("tensorflow.python.client.device_lib").list_local_devices()
+        first = next(one for one in devices if one.name.endswith(":GPU:0"))
+        return first.physical_device_desc.split("name: ")[1].split(",")[0]
+
+    def rectified(self, numbers: "Any") -> "Any":
+        """A cast is among the kernels that MLIR generates, which serve fewer cards than others."""
+
+        def build(x: "Any") -> "Any":
+            return self.tf.nn.relu(self.tf.cast(x, "float64") + 1)
+
+        return self.function(build, [numbers])()
+
     def product(self, left: "Any", right: "Any") -> "Any":
         self.matmul = self.matmul or self.function(self.tf.matmul, [left, right])
         return self.matmul()

@@ -24,6 +24,12 @@ class Torch(Check):
         device = "cuda" if self.on_gpu else "cpu"
         return function(*(array.to(device) for array in arrays), **options).cpu()
 
+    def card(self) -> "Any":
+        return self.torch.cuda.get_device_name(self.torch.cuda.current_device())
+
+    def rectified(self, numbers: "Any") -> "Any":
+        return self.run(lambda x: self.torch.relu(x + 1), numbers)
+
     def product(self, left: "Any", right: "Any") -> "Any":
         return self.run(self.torch.matmul, left, right)
 

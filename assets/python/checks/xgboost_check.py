@@ -19,6 +19,9 @@ class XGBoost(Check):
     def start(self) -> None:
         self.xgboost = self.load("xgboost")
 
+    def run_own_kernel(self) -> None:
+        """A tree is grown by nothing else."""
+
     def multiply(self) -> "dict[str, Any]":
         self.begin("xgboost.train")
         rows, labels = self.request["size"], self.problems.integers(KINDS).numbers

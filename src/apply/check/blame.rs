@@ -15,9 +15,11 @@ const OUR_PTX: [u32; 2] = [9, 0];
 
 // From cuda.h.
 const INVALID_IMAGE: i32 = 200;
+const ECC_UNCORRECTABLE: i32 = 214;
 const INVALID_PTX: i32 = 218;
-const JIT_COMPILER_NOT_FOUND: i32 = 221;
-const UNSUPPORTED_PTX_VERSION: i32 = 222;
+const NVLINK_UNCORRECTABLE: i32 = 220;
+/// From an illegal address to a failed launch: the kernel had reached the card.
+const WHILE_RUNNING: std::ops::RangeInclusive<i32> = 700..=719;
 
 impl Check<'_> {
     /// `None` unless the stage failed. `earlier` holds this framework's stages so far.
@@ -35,8 +37,9 @@ impl Check<'_> {
         Some(match (stage.name, reason) {
             (_, Reason::TimedOut) => Blame::Unknown,
             (_, Reason::OutOfMemory) => Blame::GpuMemory,
+            (_, Reason::GpuBusy) => Blame::GpuBusy,
             (_, Reason::ScriptFailed { .. }) => Blame::Cudafit,
-            (_, Reason::PythonFailed { .. }) => Blame::Framework,
+            (_, Reason::PythonFailed { .. } | Reason::NoInterpreter) => Blame::Framework,
             (_, Reason::UnusableBuild) => {
                 need.as_ref().err().and_then(Option::as_ref).map_or(Blame::Framework, of_finding)
             }
@@ -60,9 +63,10 @@ impl Check<'_> {
             (_, Some(update)) if update.is_possible() => Blame::OldDriver { update },
             (Reason::NoFunction { .. }, None) => Blame::Driver,
             (Reason::CallFailed { code, .. }, None) => match *code {
-                JIT_COMPILER_NOT_FOUND | UNSUPPORTED_PTX_VERSION => Blame::Driver,
                 INVALID_IMAGE | INVALID_PTX => Blame::Cudafit,
-                _ => Blame::Gpu,
+                ECC_UNCORRECTABLE | NVLINK_UNCORRECTABLE => Blame::Gpu,
+                code if WHILE_RUNNING.contains(&code) => Blame::Gpu,
+                _ => Blame::Driver,
             },
             _ => Blame::Gpu,
         }
@@ -114,8 +118,8 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn target(&self, need: &Need) -> Target {
-        Target::new(self.catalog, &self.machine.driver, need)
+    fn target(&self, need: &Need) -> Target {
+        Target::new(&self.machine.driver, need.os)
     }
 }
 

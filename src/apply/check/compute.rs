@@ -9,7 +9,7 @@ use crate::base::child::{Ending, Finished};
 use crate::base::error::{Result, RunError};
 use crate::catalog::Rules;
 use crate::model::component::Component;
-use crate::model::environment::Environment;
+use crate::model::driver::DEVICE_UNAVAILABLE;
 use crate::model::need::Need;
 use crate::model::stage::{Loaded, Reason, Stage, StageName, Status};
 use crate::probe::worker::{ComputeReply, Fault, Request, SIZE, Work, product_milliseconds};
@@ -36,14 +36,7 @@ impl Check<'_> {
             return Ok(Stage::not_run(Reason::AfterTimeOut));
         }
         let loaded = earlier.first().map_or(&[][..], |stage| &stage.libraries);
-        let capability = need.and_then(|need| self.target(need).capability);
-        let gpu = self
-            .machine
-            .driver
-            .gpus
-            .iter()
-            .position(|gpu| gpu.capability == capability)
-            .unwrap_or(0) as i32;
+        let capability = self.machine.driver.capability();
         let highest = need
             .and_then(|need| self.catalog.cuda.gpus(&need.cuda))
             .map(|range| range.highest.major());
@@ -54,7 +47,7 @@ impl Check<'_> {
             |usual| if compiles && name != StageName::Driver { COMPILING_SECONDS } else { usual };
 
         let (work, uses): (_, &[Component]) = match name {
-            StageName::Framework => return self.framework(earlier, seconds(300)),
+            StageName::Framework => return self.in_framework(earlier, seconds(300)),
             StageName::Load | StageName::Driver => (Ok(Work::Ptx), &[]),
             StageName::Cublas => (
                 entry(loaded, Component::Cublas).map(Work::Cublas),
@@ -85,46 +78,49 @@ impl Check<'_> {
             .collect();
         let driver = self.machine.search.driver_library();
         let child =
-            self.in_worker(name, &Request::Compute { work, driver, gpu, libraries }, seconds(90))?;
+            self.in_worker(name, &Request::Compute { work, driver, libraries }, seconds(90))?;
         Ok(judge(
             &child,
             uses.last().map_or(self.machine.os.driver_file(), |component| component.title()),
         ))
     }
 
-    fn framework(&self, earlier: &[Stage], seconds: u64) -> Result<Stage> {
-        let with_rules = |found: &'_ Environment| self.catalog.rules_of(found.framework.as_ref()?);
-        let rules = self.environment().and_then(with_rules).filter(|rules| has_script(rules));
-        let Some((environment, rules)) = self.environment().zip(rules) else {
-            let is_general = self
-                .environment()
-                .and_then(|found| found.framework.as_ref())
-                .is_some_and(|one| one.is_general);
-            return Ok(Stage::not_run(if is_general {
-                Reason::NoTest
-            } else {
-                Reason::NoFramework
-            }));
+    fn in_framework(&self, earlier: &[Stage], seconds: u64) -> Result<Stage> {
+        let Some(environment) = self.environment() else {
+            return Ok(Stage::not_run(Reason::NoFramework));
         };
-        if let Some(Stage { status: Status::Failed, reason: Some(reason), .. }) = earlier.first() {
+        let Some(found) = self.framework() else { return Ok(Stage::not_run(Reason::NotInstalled)) };
+        let load = earlier.first();
+        if let Some(Stage { status: Status::Failed, reason: Some(reason), .. }) = load {
             return Ok(Stage::not_run(reason.clone()));
         }
         let Some(python) = &environment.interpreter else {
-            return Ok(Stage::not_run(Reason::NoInterpreter));
+            let is_packed = environment.program.is_some();
+            return Ok(Stage::not_run(if is_packed {
+                Reason::NoTest
+            } else {
+                Reason::NoInterpreter
+            }));
+        };
+        let Some(rules) = self.catalog.rules_of(found).filter(|rules| has_script(rules)) else {
+            return Ok(match load.and_then(|stage| stage.reason.as_ref()) {
+                Some(Reason::WithoutPython) => Stage::failed(Reason::NoInterpreter),
+                _ => Stage::not_run(Reason::NoTest),
+            });
         };
         // Without ptxas and libdevice XLA fails, though all else may work.
         let table = diagnose(self.catalog, self.machine, Some(environment)).table;
         let has =
             |tool| table.iter().any(|row| row.component == Some(tool) && row.winner().is_some());
         let compile = has(Component::Ptxas) && has(Component::Libdevice);
-        let companions = environment.framework.iter().flat_map(|found| &found.company.companions);
+        let companions = found.company.companions.iter();
         let companions: Vec<_> = companions.map(|companion| &companion.module).collect();
         let request = json!({"gpu": true, "size": SIZE, "compile": compile, "companions": companions, "cpu_ms": product_milliseconds()});
         let script = Script { files: SCRIPTS, start: "start.py", word: &rules.module };
         let mut stage =
             match self.in_python(StageName::Framework, python, &script, &request, seconds) {
                 Err(error) if matches!(error.get(), Some(RunError::CannotStart { .. })) => {
-                    Stage::not_run(Reason::NoInterpreter)
+                    Stage::failed(Reason::NoInterpreter)
                 }
                 child => judge_script(&child?),
             };
@@ -144,19 +140,25 @@ fn entry(loaded: &[Loaded], component: Component) -> Result<std::path::PathBuf, 
     entry.filter(|_| whole).ok_or_else(|| Reason::Lacks { component: component.title().to_owned() })
 }
 
-/// A script names each step before it takes it, and an empty one once Python has started.
+/// A script names each step before it takes it, and an empty one once Python has started. It
+/// names its card too, since TensorFlow passes over one that it finds too weak.
 fn judge_script(child: &Finished) -> Stage {
     #[derive(Deserialize)]
     struct Begun {
         step: String,
     }
+    #[derive(Deserialize)]
+    struct Card {
+        card: String,
+    }
     let detail = || child.output.last().cloned().unwrap_or_default();
-    match child.replies::<Begun>().pop() {
+    let stage = match child.replies::<Begun>().pop() {
         None if child.ending != Ending::TimedOut => {
             Stage::failed_in(child, Reason::PythonFailed { detail: detail() })
         }
         begun => judge(child, &begun.map(|begun| begun.step).unwrap_or_default()),
-    }
+    };
+    Stage { gpu: child.replies::<Card>().pop().map(|named| named.card), ..stage }
 }
 
 /// How the child ended counts only if it gave no result: libraries crash as they shut down.
@@ -169,6 +171,7 @@ fn judge(child: &Finished, place: &str) -> Stage {
         Some(Ok(measure)) => measure.error.map_or(Reason::NotANumber, |error| {
             Reason::WrongNumbers { error: format!("{error:.3}") }
         }),
+        Some(Err(Fault::NoTest {})) => return Stage::not_run(Reason::NoTest),
         Some(Err(fault)) => reason_of(fault),
         None => bad_ending(child, place).unwrap_or_else(|| Reason::Crashed {
             place: place.to_owned(),
@@ -183,8 +186,10 @@ fn reason_of(fault: Fault) -> Reason {
         Fault::Load { library, .. } => Reason::NotLoaded { libraries: vec![library] },
         Fault::NoFunction { function } => Reason::NoFunction { function },
         Fault::Call { function, code } if is_out_of_memory(&function, code) => Reason::OutOfMemory,
+        Fault::Call { code: DEVICE_UNAVAILABLE, .. } => Reason::GpuBusy,
         Fault::Call { function, code } => Reason::CallFailed { function, code },
         Fault::NoGpu {} => Reason::GpuNotListed,
+        Fault::NoTest {} => Reason::NoTest,
         Fault::Raised { step, detail } => Reason::Raised { step, detail },
         Fault::Script { detail } => Reason::ScriptFailed { detail },
     }

@@ -17,6 +17,7 @@ use crate::catalog::Catalog;
 use crate::model::driver::DriverState;
 use crate::model::environment::Environment;
 use crate::model::finding::Finding;
+use crate::model::framework::Framework;
 use crate::model::machine::Machine;
 use crate::model::need::Need;
 use crate::model::progress::{Event, Progress};
@@ -72,16 +73,16 @@ impl Check<'_> {
         let mut runs: Vec<_> = checks.map(|check| (check.need(), check, Vec::new())).collect();
         findings.extend(runs.first().and_then(|(need, ..)| need.clone().err().flatten()));
         // A CPU build beside a framework that can use the GPU is no failure of that one.
-        if runs.iter().any(|(need, ..)| need.is_ok()) {
-            runs.retain(|(need, check, _)| {
-                let found = check.environment().and_then(|found| found.framework.as_ref());
-                let both = found.zip(need.as_ref().err().and_then(Option::as_ref));
-                !both.is_some_and(|(found, finding)| came_along(found, finding))
-            });
-        }
+        let any_can = runs.iter().any(|(need, ..)| need.is_ok());
+        let is_spared = |need: &Result<Need, Option<Finding>>, check: &Check| {
+            let both = check.framework().zip(need.as_ref().err().and_then(Option::as_ref));
+            any_can && both.is_some_and(|(found, finding)| came_along(found, finding))
+        };
+        runs.sort_by_key(|(need, check, _)| is_spared(need, check));
+        let judged = runs.iter().filter(|(need, check, _)| !is_spared(need, check));
         add_new(
             &mut findings,
-            runs.iter().filter_map(|(need, ..)| need.clone().err().flatten()).collect(),
+            judged.filter_map(|(need, ..)| need.clone().err().flatten()).collect(),
         );
 
         let mut stages: Vec<Stage> = Vec::new();
@@ -90,6 +91,7 @@ impl Check<'_> {
             let mut each: Vec<Stage> = Vec::new();
             for (need, check, earlier) in &mut runs {
                 let stage = match (name, &*need, &no_gpu, each.first()) {
+                    _ if is_spared(need, check) => Stage::not_run(Reason::UnusableBuild),
                     (StageName::Load, Ok(need), ..) if need.brings_own => {
                         Stage::not_run(Reason::BringsOwn)
                     }
@@ -99,22 +101,31 @@ impl Check<'_> {
                     (StageName::Driver, _, Some(stage), _)
                     | (StageName::Driver, _, _, Some(stage)) => stage.clone(),
                     (_, _, Some(stage), _) => Stage { status: Status::NotRun, ..stage.clone() },
-                    (_, need, None, _) => check.compute(name, need.as_ref().ok(), earlier)?,
+                    (_, need, None, _) => {
+                        check.on_the_card(check.compute(name, need.as_ref().ok(), earlier)?)
+                    }
                 };
-                let framework = check
-                    .environment()
-                    .filter(|_| views.len() > 1 && name != StageName::Driver)
-                    .and_then(|found| Some(found.framework.as_ref()?.title()));
-                let stage = Stage { name, ..stage };
+                let framework = check.framework().map(Framework::title);
+                let stage = Stage { name, framework, ..stage };
                 let stage = Stage { blame: check.blame(&stage, need, earlier), ..stage };
                 earlier.push(stage.clone());
-                each.push(Stage { framework, ..stage });
+                each.push(stage);
             }
-            let stage = Stage::joined(&each);
+            let stage = Stage::joined(each);
             self.progress.send(Event::StageFinished { stage: stage.clone() });
             stages.push(stage);
         }
         Ok(Report { verdict: Verdict::of(&stages), stages, findings })
+    }
+
+    /// Names the card of a stage that ran, unless the framework has said which it took.
+    fn on_the_card(&self, stage: Stage) -> Stage {
+        let card = self.machine.driver.card().filter(|_| stage.status != Status::NotRun);
+        Stage { gpu: stage.gpu.or(card.map(|card| card.name.clone())), ..stage }
+    }
+
+    fn framework(&self) -> Option<&Framework> {
+        self.environment()?.framework.as_ref()
     }
 
     fn need(&self) -> Result<Need, Option<Finding>> {

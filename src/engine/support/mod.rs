@@ -21,8 +21,8 @@ use crate::model::command::Versions;
 use crate::model::environment::Environment;
 use crate::model::machine::Machine;
 use crate::model::plan::Plan;
-use crate::probe::history;
 use crate::probe::home::Home;
+use crate::probe::{hardware, history};
 use crate::solve::diagnose::{Diagnosis, diagnose_all};
 
 const FORMAT: u32 = 1;
@@ -33,6 +33,9 @@ pub struct SupportLog {
     format: u32,
     pub cudafit: String,
     pub time: String,
+    /// The release of Windows or Linux.
+    #[serde(default)]
+    pub system: Option<String>,
     #[serde(default)]
     pub outcome: PastWork,
     /// `None` if it was saved before the first look had ended.
@@ -77,6 +80,7 @@ impl SupportLog {
             "format": FORMAT,
             "cudafit": env!("CARGO_PKG_VERSION"),
             "time": format!("{:.0}", jiff::Timestamp::now()),
+            "system": hardware::system_release(),
             "outcome": outcome,
             "machine": trimmed,
             "chosen": chosen,
@@ -97,6 +101,7 @@ impl SupportLog {
         };
         let data = data.rsplit_once("```").map_or(data, |(data, _)| data);
         let mut log: Self = files::parse_versioned(data, origin, FORMAT)?;
+        log.machine.iter_mut().for_each(|machine| machine.driver.in_windows = machine.wsl);
         // A log from before there was this key still has the stages among its activity.
         if !data.contains("\"outcome\":") {
             log.outcome = PastWork::read(&log.activity);

@@ -28,7 +28,7 @@ pub struct PastCheck {
     pub time: String,
     #[serde(flatten)]
     pub subject: Checked,
-    /// The driver, the packages or the wiring have changed since.
+    /// The card, the driver, the packages or the wiring have changed since.
     pub is_outdated: bool,
     pub stages: Vec<Stage>,
 }
@@ -136,13 +136,23 @@ impl PastWork {
         Verdict::of(&current.flat_map(|check| check.stages.clone()).collect::<Vec<_>>())
     }
 
-    /// The last check that still holds for an environment, or for none in particular.
-    pub fn stages_of(&self, machine: &Machine, environment: Option<&Environment>) -> &[Stage] {
-        let concerns = |check: &&PastCheck| {
-            check.subject.environment.is_none()
-                || environment.is_some_and(|found| check.subject.is_of(machine, found))
+    /// The last check that still holds for an environment. One of a set or of the driver alone
+    /// counts if it failed, or if the environment has none: it cannot outweigh that one's failure.
+    pub fn last_of(
+        &self,
+        machine: &Machine,
+        environment: Option<&Environment>,
+    ) -> Option<&PastCheck> {
+        let is_own = |check: &PastCheck| {
+            environment.is_some_and(|found| check.subject.is_of(machine, found))
         };
-        let mut current = self.checks.iter().filter(|check| !check.is_outdated);
-        current.find(concerns).map_or(&[], |check| &check.stages)
+        let current = self.checks.iter().filter(|check| !check.is_outdated);
+        current
+            .filter(|check| check.subject.environment.is_none() || is_own(check))
+            .min_by_key(|check| (!check.has_failed(), !is_own(check)))
+    }
+
+    pub fn stages_of(&self, machine: &Machine, environment: Option<&Environment>) -> &[Stage] {
+        self.last_of(machine, environment).map_or(&[], |check| &check.stages)
     }
 }

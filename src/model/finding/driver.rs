@@ -31,6 +31,13 @@ pub enum DriverFinding {
         value: String,
     },
     NoDevice,
+    NoDeviceInWsl {
+        detail: String,
+    },
+    NoKernelModule,
+    /// A daemon that the GPUs need, mostly the fabric manager, is not running.
+    SystemNotReady,
+    GpuBusy,
     DriverTooOld {
         driver: String,
         cuda: Version,
@@ -68,9 +75,12 @@ impl DriverFinding {
             Self::DriverMissing { .. }
             | Self::NoDriverOrCard
             | Self::NoDriverInWsl
+            | Self::NoDeviceInWsl { .. }
+            | Self::NoKernelModule
             | Self::DriverStub { .. } => Nature::of(Cause::DriverMissing),
             Self::DriverMismatch => Nature::of(Cause::DriverMismatch),
-            Self::DriverBroken { .. } => Nature::of(Cause::DriverBroken),
+            Self::DriverBroken { .. } | Self::SystemNotReady => Nature::of(Cause::DriverBroken),
+            Self::GpuBusy => Nature::of(Cause::NotASetupProblem).at(Part::Gpu),
             Self::GpuHidden { .. } => Nature::of(Cause::GpuHidden).at(Part::Gpu),
             Self::DriverTooOld { update, .. } => {
                 Nature::of(Cause::DriverTooOld).updating(Some(update))

@@ -10,6 +10,7 @@ pub enum Note {
     NoCompilerTool { tool: String },
     NonAsciiFolder { path: String },
     OtherEnvironments { paths: Vec<String> },
+    NewerGpuUnused { used: String, other: String, index: usize },
     PathTooLong { length: usize },
     SetUnused { path: String },
     SettingsUnreadable { path: String },

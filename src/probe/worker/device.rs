@@ -21,14 +21,15 @@ pub struct Buffer {
 }
 
 impl Device {
-    /// Makes the primary context current, which is the one that cuBLAS and cuDNN use too.
-    pub fn open(driver: &Path, index: i32) -> Result<Self, Fault> {
+    /// Takes device 0, as programs do. Its primary context, which cuBLAS and cuDNN use too,
+    /// becomes the current one.
+    pub fn open(driver: &Path) -> Result<Self, Fault> {
         let driver = Library::open(driver)?;
         let (mut device, mut context) = (0, null_mut());
         // SAFETY: the types are cuda.h's, and the outputs outlive the calls.
         unsafe {
             call!(driver, cuInit(0 => u32))?;
-            call!(driver, cuDeviceGet(&mut device => *mut i32, index => i32))?;
+            call!(driver, cuDeviceGet(&mut device => *mut i32, 0 => i32))?;
             call!(driver, cuDevicePrimaryCtxRetain(&mut context => *mut Handle, device => i32))?;
             call!(driver, cuCtxSetCurrent(context => Handle))?;
         }

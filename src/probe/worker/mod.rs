@@ -36,7 +36,6 @@ pub enum Request {
     Compute {
         work: Work,
         driver: PathBuf,
-        gpu: i32,
         libraries: Vec<PathBuf>,
     },
     /// For the catalogue's generator and the tests. Nothing is loaded.
@@ -72,6 +71,8 @@ pub enum Fault {
     },
     /// The framework lists no GPU.
     NoGpu {},
+    /// This release of the framework has nothing that the script could compute with.
+    NoTest {},
     /// The framework raised an exception.
     Raised {
         step: String,
@@ -102,9 +103,7 @@ pub fn serve() -> bool {
     match request {
         Request::Detect { driver, nvml } => detect::detect(&driver, &nvml),
         Request::Load { libraries } => load::load(&libraries),
-        Request::Compute { work, driver, gpu, libraries } => {
-            reply(&compute(&work, &driver, gpu, &libraries))
-        }
+        Request::Compute { work, driver, libraries } => reply(&compute(&work, &driver, &libraries)),
         Request::Kernels { path } => {
             reply(&FatBinaries::read(&path).map(|all| [all.kernels(), all.with_strays()]))
         }
@@ -112,8 +111,8 @@ pub fn serve() -> bool {
     true
 }
 
-fn compute(work: &Work, driver: &Path, gpu: i32, libraries: &[PathBuf]) -> ComputeReply {
-    let device = device::Device::open(driver, gpu)?;
+fn compute(work: &Work, driver: &Path, libraries: &[PathBuf]) -> ComputeReply {
+    let device = device::Device::open(driver)?;
     // By full path, since a search by name would start in our folder and not in Python's.
     for path in libraries {
         library::Library::open(path)?;

@@ -42,7 +42,7 @@ fn machine(os: Os, card: &str, branch: u32, python: &str, torch: &str) -> Machin
             version: Some(v(if os == Os::Windows { windows } else { linux })),
             cuda: Some(v(cuda)),
             gpus: vec![gpu],
-            library: None,
+            ..Driver::default()
         },
         environments: vec![Environment {
             framework: Some(framework),

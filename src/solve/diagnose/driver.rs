@@ -2,15 +2,17 @@
 
 use crate::base::error::shown;
 use crate::catalog::Catalog;
-use crate::model::driver::{DriverState, DriverUpdate};
-use crate::model::finding::{DriverFinding, Finding};
-use crate::model::machine::Machine;
+use crate::model::driver::{DEVICE_UNAVAILABLE, DriverState, DriverUpdate};
+use crate::model::finding::{DriverFinding, Finding, Note};
+use crate::model::machine::{Adapter, Machine};
 use crate::model::need::Need;
 use crate::model::version::Version;
 use crate::solve::fit::Target;
 
+// From cuda.h.
 const STUB_LIBRARY: i32 = 34;
 const NO_DEVICE: i32 = 100;
+const SYSTEM_NOT_READY: i32 = 802;
 const SYSTEM_DRIVER_MISMATCH: i32 = 803;
 const COMPAT_NOT_SUPPORTED: i32 = 804;
 /// Current drivers allow CUDA over Remote Desktop, so only one from before this CUDA is suspected.
@@ -32,39 +34,73 @@ pub fn judge_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
             Finding::from(DriverFinding::DriverStub { path })
         }
         DriverState::Ready | DriverState::Refused { code: NO_DEVICE } => {
-            match machine.variables.get("CUDA_VISIBLE_DEVICES").filter(|value| *value != "0") {
+            let hides = |value: &&String| value.split(',').next().map(str::trim) != Some("0");
+            match machine.variables.get("CUDA_VISIBLE_DEVICES").filter(hides) {
                 Some(value) => DriverFinding::GpuHidden { value: value.clone() }.into(),
-                None => judge_hardware(machine).unwrap_or(Finding::from(DriverFinding::NoDevice)),
+                None => {
+                    behind_the_driver(machine, NO_DEVICE).unwrap_or(DriverFinding::NoDevice).into()
+                }
             }
         }
-        DriverState::Refused { code: SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED } => {
+        DriverState::Refused { code: DEVICE_UNAVAILABLE } => DriverFinding::GpuBusy.into(),
+        DriverState::Refused { code: SYSTEM_NOT_READY } => DriverFinding::SystemNotReady.into(),
+        DriverState::Refused { code: SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED }
+            if !machine.wsl =>
+        {
             Finding::from(DriverFinding::DriverMismatch)
         }
         DriverState::Refused { code } => {
-            Finding::from(DriverFinding::DriverBroken { detail: format!("CUDA error {code}") })
+            let broken = DriverFinding::DriverBroken { detail: cuda_error(*code) };
+            behind_the_driver(machine, *code).unwrap_or(broken).into()
         }
         DriverState::Broken { detail } => {
             DriverFinding::DriverBroken { detail: detail.clone() }.into()
         }
         DriverState::Missing if machine.wsl => DriverFinding::NoDriverInWsl.into(),
-        DriverState::Missing => judge_hardware(machine).unwrap_or_else(|| {
-            let card = machine.adapters.iter().flatten().find(|adapter| adapter.nvidia);
-            card.map_or(Finding::from(DriverFinding::NoDriverOrCard), |card| {
-                Finding::from(DriverFinding::DriverMissing { card: card.name.clone() })
-            })
+        DriverState::Missing => Finding::from(match cards(machine).as_deref() {
+            None => DriverFinding::NoDriverOrCard,
+            Some([]) => DriverFinding::NoCard,
+            Some(all @ [card, ..]) => switched_off(all)
+                .unwrap_or_else(|| DriverFinding::DriverMissing { card: card.name.clone() }),
         }),
     })
 }
 
-fn judge_hardware(machine: &Machine) -> Option<Finding> {
-    let adapters = machine.adapters.as_ref().filter(|_| !machine.wsl)?;
-    let mut cards = adapters.iter().filter(|adapter| adapter.nvidia);
-    match cards.clone().next() {
-        None => Some(Finding::from(DriverFinding::NoCard)),
-        Some(first) => cards
-            .all(|card| card.disabled)
-            .then(|| Finding::from(DriverFinding::CardDisabled { card: first.name.clone() })),
+fn cuda_error(code: i32) -> String {
+    format!("CUDA error {code}")
+}
+
+/// What keeps an installed driver from a card. That the bus shows none does not mean that there
+/// is none: a laptop's Eco mode takes the card off it.
+fn behind_the_driver(machine: &Machine, code: i32) -> Option<DriverFinding> {
+    if machine.wsl {
+        return Some(DriverFinding::NoDeviceInWsl { detail: cuda_error(code) });
     }
+    let lacks_module = machine.driver.lacks_module;
+    match cards(machine).as_deref() {
+        Some([]) => lacks_module.then_some(DriverFinding::NoDevice),
+        all => all.and_then(switched_off).or(lacks_module.then_some(DriverFinding::NoKernelModule)),
+    }
+}
+
+/// NVIDIA's cards on the bus. `None` where that cannot be read.
+fn cards(machine: &Machine) -> Option<Vec<&Adapter>> {
+    Some(machine.adapters.as_ref()?.iter().filter(|adapter| adapter.nvidia).collect())
+}
+
+fn switched_off(cards: &[&Adapter]) -> Option<DriverFinding> {
+    let first = cards.first().filter(|_| cards.iter().all(|card| card.disabled))?;
+    Some(DriverFinding::CardDisabled { card: first.name.clone() })
+}
+
+/// For someone who expects their best card to be judged. Whoever has set the variable has chosen.
+pub(super) fn newer_gpu_unused(machine: &Machine) -> Option<Finding> {
+    let driver = &machine.driver;
+    let used = driver.card().filter(|_| !machine.variables.contains_key("CUDA_VISIBLE_DEVICES"))?;
+    let (index, other) = driver.gpus.iter().enumerate().max_by_key(|(_, gpu)| &gpu.capability)?;
+    (other.capability > used.capability).then(|| {
+        Note::NewerGpuUnused { used: used.name.clone(), other: other.name.clone(), index }.into()
+    })
 }
 
 fn is_remote_and_old(machine: &Machine) -> bool {
@@ -83,6 +119,6 @@ pub fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> 
         needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
     }
     needs.iter().find_map(|need| {
-        Target::new(catalog, &machine.driver, need).driver(&catalog.cuda, &need.cuda).err()
+        Target::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
     })
 }

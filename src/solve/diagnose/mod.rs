@@ -12,7 +12,7 @@ mod unexamined;
 
 use std::collections::BTreeSet;
 
-pub use chain::{Link, LinkState, chain};
+pub use chain::{Link, LinkState, after_check, chain};
 pub use driver::{judge_driver, outdated_driver};
 pub use route::{Stop, route};
 use serde::Serialize;
@@ -31,6 +31,8 @@ use crate::model::finding::{Finding, Note, PythonFinding};
 use crate::model::framework::Framework;
 use crate::model::machine::Machine;
 use crate::model::need::Need;
+use crate::model::report::Verdict;
+use crate::model::stage::Stage;
 use crate::model::variables::DIALOG_LIMIT;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -67,6 +69,7 @@ pub fn diagnose(
     if let Some(environment) = environment {
         diagnosis.judge_all(catalog, machine, environment);
     }
+    diagnosis.notes.extend(driver::newer_gpu_unused(machine));
     let length = machine.stored.path_length();
     diagnosis
         .notes
@@ -106,6 +109,13 @@ pub fn diagnose_all<'a>(
 }
 
 impl Diagnosis {
+    /// What is still not examined after a check with these stages.
+    pub fn gaps(&self, stages: &[Stage]) -> Vec<Unexamined> {
+        let is_tried = matches!(Verdict::of(stages), Verdict::Pass | Verdict::Fail);
+        let is_open = |gap: &&Unexamined| !is_tried || **gap != Unexamined::Computation;
+        self.unexamined.iter().filter(is_open).cloned().collect()
+    }
+
     fn judge_all(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
         self.notes.extend(environment::notes(catalog, machine, environment));
         for (index, view) in environment.views().iter().enumerate() {
@@ -153,7 +163,7 @@ impl Diagnosis {
             Some(Err(finding)) => return self.findings.push(finding),
             None => return,
         };
-        let target = Target::new(catalog, &machine.driver, &need);
+        let target = Target::new(&machine.driver, need.os);
         self.findings.extend(target.build(&catalog.cuda, &need).err());
         self.findings.extend(target.driver(&catalog.cuda, &need.cuda.series()).err());
         self.table = if need.brings_own {

@@ -39,7 +39,7 @@ pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
             version: Some(v("536.23")),
             cuda: Some(v("12.2")),
             gpus: vec![gpu],
-            library: None,
+            ..Driver::default()
         },
         adapters: Some(vec![Adapter { name: "GeForce".into(), nvidia: true, disabled: false }]),
         environments: vec![Environment { framework: Some(framework), ..Environment::default() }],
@@ -112,8 +112,11 @@ fn remote_desktop_is_blamed_only_where_an_old_driver_does_not_answer() {
         })
     };
     assert_eq!(remote(DriverState::Ready, "10.0"), []);
-    let update =
-        Some(crate::model::driver::DriverUpdate { needed: v("451.82"), last_branch: None });
+    let update = Some(crate::model::driver::DriverUpdate {
+        needed: v("451.82"),
+        last_branch: None,
+        in_windows: false,
+    });
     assert_eq!(
         remote(DriverState::Refused { code: 100 }, "10.0"),
         [Finding::Driver(DriverFinding::RemoteSession { update })]

@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
     ) -> Self {
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_key(|group| group.origin);
-        let (target, libraries) = (Target::new(catalog, driver, need), need.with_optional(catalog));
+        let (target, libraries) = (Target::new(driver, need.os), need.with_optional(catalog));
         Self { catalog, need, target, supply, groups, libraries }
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::console::{Console, causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::Result;
-use crate::model::report::{Report, Verdict};
+use crate::model::report::{FrameworkResult, Report};
 use crate::model::stage::{Stage, StageName};
 
 impl Terminal {
@@ -15,13 +15,16 @@ impl Terminal {
         let report = self.engine.check(python, set, &self.progress)?;
         self.show_verdict(&report);
         self.console.document(self.report_json(&report));
-        Ok(if report.verdict == Verdict::Pass { ALL_WELL } else { PROBLEM })
+        Ok(if report.verdict.is_well() { ALL_WELL } else { PROBLEM })
     }
 
     pub(super) fn show_verdict(&self, report: &Report) {
         self.console.line("");
         self.show_findings(&report.findings);
         self.console.line(self.text().verdict(report.verdict));
+        for (_, result) in self.text().results(&report.stages) {
+            self.console.line(format!("  {result}"));
+        }
         // A finding is more exact than the advice for a failed stage.
         self.text()
             .advice(&report.stages)
@@ -34,18 +37,38 @@ impl Terminal {
         let stage = |stage: &Stage| {
             let detail = self.text().stage_detail(stage);
             merged(
-                stage,
+                &Stage { each: Vec::new(), ..stage.clone() },
                 json!({"message": detail.as_ref().map(|d| &d.text), "next": detail.as_ref().map(|d| &d.next)}),
             )
         };
+        let stages = |stages: &[Stage]| stages.iter().map(stage).collect::<Vec<_>>();
+        let blame = |stages: &[Stage]| Stage::first_failure(stages)?.blame.clone();
+        let framework = |one: &FrameworkResult| json!({"name": one.name, "verdict": one.verdict(), "blame": blame(&one.stages), "stages": stages(&one.stages)});
         json!({
-            "stages": report.stages.iter().map(stage).collect::<Vec<_>>(),
+            "stages": stages(&report.stages),
+            "frameworks": FrameworkResult::all(&report.stages).iter().map(framework).collect::<Vec<_>>(),
             "verdict": report.verdict,
-            "blame": Stage::first_failure(&report.stages).map(|stage| &stage.blame),
+            "blame": blame(&report.stages),
             "causes": causes(&report.findings),
             "findings": self.console.findings_json(&report.findings),
         })
     }
+}
+
+/// A project's plan has the key `frameworks` too, so each of its entries takes in its result.
+pub fn with_report(mut plan: Value, mut report: Value) -> Value {
+    let results = report.as_object_mut().and_then(|keys| keys.remove("frameworks"));
+    let results = results.as_ref().and_then(Value::as_array).into_iter().flatten();
+    for planned in plan["frameworks"].as_array_mut().into_iter().flatten() {
+        let is_it = |result: &&Value| {
+            result["name"].as_str().and_then(|name| name.split(' ').next())
+                == planned["package"].as_str()
+        };
+        if let Some(result) = results.clone().find(is_it) {
+            *planned = merged(&*planned, result.clone());
+        }
+    }
+    merged(&plan, report)
 }
 
 /// The fixed keys, for a run that ended before its check.
@@ -54,11 +77,15 @@ pub fn nothing_ran() -> Value {
 }
 
 pub fn show_stage(console: &Console, stage: &Stage) {
+    stage.rows().into_iter().for_each(|row| show_row(console, row));
+}
+
+fn show_row(console: &Console, stage: &Stage) {
     let text = &console.text;
     console.line(format!(
         "[{}] {}",
         text.of("status", &stage.status).text,
-        text.stage_title(stage)
+        text.stage_on_its_card(stage)
     ));
     for library in &stage.libraries {
         console.line(format!("    {:<28} {}", library.name, text.loaded(library)));

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::arguments::{ProjectOptions, SetOptions};
-use super::check::nothing_ran;
+use super::check::{nothing_ran, with_report};
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::apply::inside::Opening;
@@ -160,7 +160,7 @@ impl Terminal {
             "failed_repairs": self.console.errors_json(&outcome.failures)});
         let report =
             outcome.report.as_ref().map_or_else(nothing_ran, |report| self.report_json(report));
-        self.console.document(merged(&merged(&self.creation_json(&creation), work), report));
+        self.console.document(with_report(merged(&self.creation_json(&creation), work), report));
         Ok(if outcome.is_well() { ALL_WELL } else { PROBLEM })
     }
 

@@ -15,7 +15,7 @@ use crate::engine::support::{Activity, SupportLog};
 use crate::model::command::Invocation;
 use crate::model::finding::{DriverFinding, Finding, Note};
 use crate::model::os::Os;
-use crate::solve::diagnose::{Diagnosis, add_new};
+use crate::solve::diagnose::{Diagnosis, Unexamined, add_new};
 use crate::solve::explain::Lead;
 use crate::ui::text::say;
 
@@ -52,14 +52,15 @@ impl Terminal {
                     |found| text.environment(found)
                 )
             ));
-            self.show_diagnosis(diagnosis, examination.has_failed(environment));
+            let gaps = diagnosis.gaps(outcome.stages_of(machine, environment));
+            self.show_diagnosis(diagnosis, &gaps, examination.has_failed(environment));
             all.push(json!({"path": environment.map(|found| &found.root), "need": diagnosis.need, "libraries": diagnosis.table,
                 "findings": self.console.findings_json(&diagnosis.findings)}));
             add_new(&mut findings, diagnosis.findings.clone());
             add_new(&mut notes, diagnosis.notes.clone());
-            add_new(&mut unexamined, diagnosis.unexamined.clone());
+            add_new(&mut unexamined, gaps);
         }
-        for check in outcome.checks.iter().filter(|check| from.is_none() && check.has_failed()) {
+        for check in outcome.checks.iter().filter(|check| from.is_none() && !check.is_outdated) {
             self.console.line(format!("\n{}", check.lines(text).join("\n")));
         }
         let gap = |gap| merged(gap, json!({"message": text.unexamined(gap)}));
@@ -69,7 +70,7 @@ impl Terminal {
         Ok(if examination.is_well() { ALL_WELL } else { PROBLEM })
     }
 
-    fn show_diagnosis(&self, diagnosis: &Diagnosis, has_failed: bool) {
+    fn show_diagnosis(&self, diagnosis: &Diagnosis, gaps: &[Unexamined], has_failed: bool) {
         let text = self.text();
         for row in &diagnosis.table {
             for (index, line) in text.copies(row).iter().enumerate() {
@@ -88,7 +89,7 @@ impl Terminal {
         {
             self.console.line(say!(text, "doctor-note", note = text.finding(note).text));
         }
-        diagnosis.unexamined.iter().for_each(|gap| self.console.line(text.unexamined(gap)));
+        gaps.iter().for_each(|gap| self.console.line(text.unexamined(gap)));
         if diagnosis.findings.is_empty() {
             self.console.line(text.no_finding(has_failed));
         } else if !diagnosis.findings.contains(&Finding::from(DriverFinding::NoCard))

@@ -16,8 +16,8 @@ use crate::model::finding::Finding;
 use crate::model::framework::Framework;
 use crate::model::library::LibraryFile;
 use crate::model::need::Need;
-use crate::model::report::Verdict;
-use crate::model::stage::{Blame, Loaded, Stage};
+use crate::model::report::{FrameworkResult, Verdict};
+use crate::model::stage::{Blame, Loaded, Stage, StageName};
 use crate::solve::choices::Span;
 use crate::solve::diagnose::{Row, Unexamined};
 
@@ -48,23 +48,27 @@ impl Text {
 
     /// The only place that says to update the driver: from which version, up to which, and where.
     fn with_update(&self, message: Message, update: Option<&DriverUpdate>) -> Message {
-        let Some(DriverUpdate { needed, last_branch }) = update else { return message };
+        let Some(DriverUpdate { needed, last_branch, in_windows }) = update else { return message };
         let advice = match last_branch {
             Some(last) => say!(self, "driver-update-retired", needed = needed, last = last),
             None => say!(self, "driver-update", needed = needed),
         };
-        let lines: Vec<_> = [advice].into_iter().chain(message.next).collect();
+        let place = in_windows.then(|| say!(self, "driver-update-in-windows"));
+        let lines: Vec<_> = [advice].into_iter().chain(place).chain(message.next).collect();
         Message { next: Some(lines.join("\n")), ..message }
     }
 
     /// What the first failed stage is put down to, and what to do about that.
     pub fn advice(&self, stages: &[Stage]) -> Option<Message> {
-        let blame = Stage::first_failure(stages)?.blame.as_ref()?;
+        let failed = Stage::first_failure(stages)?;
+        let blame = failed.blame.as_ref()?;
         let update = match blame {
             Blame::OldDriver { update } => Some(update),
             _ => None,
         };
-        Some(self.with_update(self.of("blame", blame), update))
+        let usual = self.of("blame", blame);
+        let exact = failed.reason.as_ref().and_then(|reason| self.of("reason", reason).next);
+        Some(self.with_update(Message { next: exact.or(usual.next), ..usual }, update))
     }
 
     pub fn no_finding(&self, has_failed: bool) -> String {
@@ -124,6 +128,14 @@ impl Text {
     pub fn stage_title(&self, stage: &Stage) -> String {
         let whose = stage.framework.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         self.of("stage", &stage.name).text + &whose
+    }
+
+    pub fn stage_on_its_card(&self, stage: &Stage) -> String {
+        let title = self.stage_title(stage);
+        match &stage.gpu {
+            Some(gpu) => say!(self, "stage-on", stage = title, gpu = gpu),
+            None => title,
+        }
     }
 
     /// The reason for a combination, in one sentence.
@@ -265,8 +277,47 @@ impl Text {
     pub fn verdict(&self, verdict: Verdict) -> String {
         match verdict {
             Verdict::Pass => say!(self, "verdict-pass"),
+            Verdict::Partial => say!(self, "verdict-partial"),
             Verdict::Fail => say!(self, "verdict-fail"),
             Verdict::NotRun => say!(self, "verdict-not-run"),
+        }
+    }
+
+    /// What stands under the verdict, wherever that is shown: how each framework has fared, or what
+    /// computed in place of one.
+    pub fn results(&self, stages: &[Stage]) -> Vec<(Verdict, String)> {
+        let (verdict, mut all) = (Verdict::of(stages), FrameworkResult::all(stages));
+        // The failed stage says all that there is to say of a framework that is alone.
+        if all.len() == 1 && verdict == Verdict::Fail {
+            all.clear();
+        }
+        let computed = (verdict == Verdict::Partial).then(|| (verdict, self.computed(stages)));
+        computed
+            .into_iter()
+            .chain(all.iter().map(|one| (one.verdict(), self.result(one))))
+            .collect()
+    }
+
+    fn computed(&self, stages: &[Stage]) -> String {
+        let computed = || stages.iter().filter(|stage| stage.has_computed());
+        let parts = self.list(computed().map(|stage| match stage.name {
+            StageName::Cublas => Component::Cublas.title().to_owned(),
+            StageName::Cudnn => Component::Cudnn.title().to_owned(),
+            _ => say!(self, "part-driver"),
+        }));
+        let gpu = computed().find_map(|stage| stage.gpu.as_deref()).unwrap_or("GPU");
+        say!(self, "verdict-computed", gpu = gpu, parts = parts)
+    }
+
+    fn result(&self, one: &FrameworkResult) -> String {
+        let (name, telling) = (&one.name, Stage::first_failure(&one.stages).or(one.stages.last()));
+        let reason = telling.and_then(|stage| stage.reason.as_ref());
+        let reason = reason.map(|reason| self.of("reason", reason).text).unwrap_or_default();
+        let gpu = telling.and_then(|stage| stage.gpu.as_deref()).unwrap_or("GPU");
+        match one.verdict() {
+            Verdict::Pass => say!(self, "result-pass", name = name, gpu = gpu),
+            Verdict::Fail => say!(self, "result-fail", name = name, reason = reason),
+            _ => say!(self, "result-untested", name = name, reason = reason),
         }
     }
 

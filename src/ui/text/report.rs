@@ -36,6 +36,16 @@ impl PastWork {
 }
 
 impl PastCheck {
+    /// For the first screen, which has named the environment.
+    pub fn in_brief(&self, text: &Text) -> Vec<String> {
+        let day = self.time.split('T').next().unwrap_or_default();
+        let verdict = text.verdict(Verdict::of(&self.stages));
+        let results = text.results(&self.stages).into_iter().map(|(_, line)| line);
+        let first = say!(text, "outcome-checked", verdict = verdict, about = day);
+        let advice = text.advice(&self.stages).map(|advice| advice.text);
+        [first].into_iter().chain(results).chain(advice).collect()
+    }
+
     pub fn lines(&self, text: &Text) -> Vec<String> {
         let place = self.subject.environment.as_deref().map(shown);
         let about = text.list([self.time.clone()].into_iter().chain(place));
@@ -44,10 +54,11 @@ impl PastCheck {
             true => say!(text, "outcome-outdated", verdict = verdict, about = about),
             false => say!(text, "outcome-checked", verdict = verdict, about = about),
         }];
+        lines.extend(text.results(&self.stages).into_iter().map(|(_, line)| line));
         let Some(failed) = Stage::first_failure(&self.stages) else { return lines };
         let number = StageName::ALL.iter().take_while(|name| **name != failed.name).count() + 1;
         let reason = text.stage_detail(failed).map(|detail| detail.text).unwrap_or_default();
-        let stage = text.stage_title(failed);
+        let stage = text.stage_on_its_card(failed);
         lines.push(say!(text, "outcome-stage", number = number, stage = stage, reason = reason));
         let last = &failed.output[failed.output.len().saturating_sub(SHOWN_OUTPUT)..];
         lines.extend(last.iter().map(|line| format!("| {line}")));
@@ -75,8 +86,11 @@ impl SupportLog {
     /// A short Markdown block, for a forum.
     pub fn summary(&self, catalog: &Catalog, text: &Text) -> String {
         let mut lines = vec![format!("cudafit {}, {}", self.cudafit, self.time)];
+        let system = self.machine.as_ref().map(|machine| format!("{:?}", machine.os));
+        let is_wsl = self.machine.as_ref().is_some_and(|machine| machine.wsl);
+        let system = self.system.clone().or(system);
+        lines.extend(system.map(|system| system + if is_wsl { " (WSL)" } else { "" }));
         if let Some(machine) = &self.machine {
-            lines.push(format!("{:?}{}", machine.os, if machine.wsl { " (WSL)" } else { "" }));
             let gpus = machine.driver.gpus.iter().map(|gpu| text.gpu(gpu));
             lines.extend(gpus.chain(text.driver(&machine.driver)));
         }
@@ -91,7 +105,10 @@ impl SupportLog {
             }));
             if diagnosis.findings.is_empty() {
                 lines.push(text.no_finding(self.outcome.has_failed()));
-                lines.extend(diagnosis.unexamined.iter().map(|gap| text.unexamined(gap)));
+                let checked =
+                    self.machine.as_ref().map(|it| self.outcome.stages_of(it, environment));
+                let gaps = diagnosis.gaps(checked.unwrap_or_default());
+                lines.extend(gaps.iter().map(|gap| text.unexamined(gap)));
             }
         }
         [self.headlines(text), lines].map(|lines| bullets(&lines)).join("\n")

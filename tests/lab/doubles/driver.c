@@ -10,10 +10,13 @@ static int setting(const char *name, int otherwise) {
 
 #define CEILING setting("DOUBLE_CUDA", 12020)
 #define CAPABILITY setting("DOUBLE_CAPABILITY", 75)
+/* The capability of a second card. "driver:first" then spoils the results of device 0 alone. */
+#define SECOND setting("DOUBLE_SECOND", 0)
+#define CAPABILITY_OF(device) (device ? SECOND : CAPABILITY)
 #define NAME "Test double"
 #define MEMORY ((size_t)8 << 30)
 
-static int context, current;
+static int context, current, taken;
 
 CUresult cuInit(unsigned flags) {
     if (faulty("init", "crash")) abort();
@@ -21,15 +24,15 @@ CUresult cuInit(unsigned flags) {
     return flags ? CUDA_ERROR_INVALID_VALUE : (CUresult)setting("DOUBLE_INIT_ERROR", 0);
 }
 CUresult cuDriverGetVersion(int *version) { *version = CEILING; return CUDA_SUCCESS; }
-CUresult cuDeviceGetCount(int *count) { *count = 1; return CUDA_SUCCESS; }
-CUresult cuDeviceGet(CUdevice *device, int index) { *device = 0; return index ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS; }
-CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, size, NAME); return CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int *count) { *count = SECOND ? 2 : 1; return CUDA_SUCCESS; }
+CUresult cuDeviceGet(CUdevice *device, int index) { *device = index; return index > !!SECOND ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS; }
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, size, device ? "Second double" : NAME); return CUDA_SUCCESS; }
 CUresult cuDeviceGetPCIBusId(char *id, int size, CUdevice device) { snprintf(id, size, "0000:01:00.0"); return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) { *bytes = MEMORY; return CUDA_SUCCESS; }
 
 CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice device) {
-    *major = CAPABILITY / 10;
-    *minor = CAPABILITY % 10;
+    *major = CAPABILITY_OF(device) / 10;
+    *minor = CAPABILITY_OF(device) % 10;
     return CUDA_SUCCESS;
 }
 
@@ -39,13 +42,17 @@ CUresult cuDeviceGetProperties(CUdevprop *properties, CUdevice device) {
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? CAPABILITY / 10
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? CAPABILITY % 10
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? CAPABILITY_OF(device) / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? CAPABILITY_OF(device) % 10
                                                                          : 32;
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *made, CUdevice device) { *made = (CUcontext)&context; return CUDA_SUCCESS; }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *made, CUdevice device) {
+    *made = (CUcontext)&context;
+    taken = device;
+    return (CUresult)setting("DOUBLE_CONTEXT_ERROR", 0);
+}
 CUresult cuCtxSetCurrent(CUcontext given) { current = given == (CUcontext)&context; return CUDA_SUCCESS; }
 CUresult cuCtxSynchronize(void) { return CUDA_SUCCESS; }
 
@@ -96,6 +103,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             for (unsigned k = 0; k < n; k++) sum += left[row * n + k] * right[k * n + column];
             output[faulty("driver", "transposed") ? column * n + row : row * n + column] = sum;
         }
+    if (faulty("driver", "first") && !taken) output[0] += 1;
     return misbehave("driver", output, n * n) ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
 }
 

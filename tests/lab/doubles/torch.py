@@ -48,6 +48,13 @@ def tf32(array):
     return ((array.astype(float32).view("uint32") + 0x1000) & 0xFFFFE000).view(float32)
 
 
+def relu(numbers):
+    """As in PyTorch, this is a kernel of its own, while cuBLAS and cuDNN compute the others."""
+    if FAULT == "no-kernel":
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+    return tensor(numbers if FAULT == "idle" else np.maximum(numbers, 0))
+
+
 def matmul(left, right):
     if FAULT in MESSAGES:
         raise RuntimeError(MESSAGES[FAULT])

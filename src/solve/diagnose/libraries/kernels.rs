@@ -9,7 +9,7 @@ use crate::solve::fit::Target;
 impl Judge<'_> {
     /// Not where the framework itself cannot use the card, which says it already.
     pub(super) fn without_kernels(&self) -> Vec<Finding> {
-        let target = Target::new(self.catalog, &self.machine.driver, self.need);
+        let target = Target::new(&self.machine.driver, self.need.os);
         let usable = target.build(&self.catalog.cuda, self.need).is_ok();
         let Some(capability) = target.capability.filter(|_| usable) else { return Vec::new() };
         let unfit = self.table.iter().filter_map(Row::winner).filter_map(|file| {

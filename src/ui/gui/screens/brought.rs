@@ -4,8 +4,7 @@ use eframe::egui::Ui;
 
 use crate::engine::examine::Examination;
 use crate::engine::support::SupportLog;
-use crate::model::report::Verdict;
-use crate::solve::diagnose::chain;
+use crate::solve::diagnose::{after_check, chain};
 use crate::solve::explain::{Explanation, Lead};
 use crate::ui::gui::pictures;
 use crate::ui::gui::state::paste::Brought;
@@ -40,16 +39,14 @@ fn examined(ui: &mut Ui, examination: &Examination) {
         let environment = environment.as_ref();
         environment.inspect(|found| ui.section(ui.text().environment(found)));
         ui.push_id(index, |ui| {
-            let links = chain(machine, environment, diagnosis);
-            pictures::chain(
-                ui,
-                &super::check::with_blame(links, past.stages_of(machine, environment)),
-            );
+            let stages = past.stages_of(machine, environment);
+            pictures::chain(ui, &after_check(chain(machine, environment, diagnosis), stages));
             super::diagnosis::show(
                 ui,
                 machine,
                 environment,
                 diagnosis,
+                stages,
                 examination.has_failed(environment),
                 false,
             );
@@ -60,8 +57,7 @@ fn examined(ui: &mut Ui, examination: &Examination) {
 fn headlines(ui: &mut Ui, log: &SupportLog) {
     let mark = match log.outcome.verdict() {
         _ if log.outcome.has_failed() => Mark::Bad,
-        Verdict::Pass => Mark::Good,
-        Verdict::Fail | Verdict::NotRun => Mark::Info,
+        verdict => super::check::mark_of(verdict),
     };
     let mut lines = log.headlines(&ui.text()).into_iter();
     ui.card(|ui| {

@@ -6,10 +6,9 @@ use super::Footer;
 use crate::apply::inside::Opening;
 use crate::base::error::shown;
 use crate::engine::creation::Creation;
-use crate::model::finding::Part;
 use crate::model::report::{Report, Verdict};
-use crate::model::stage::{Blame, Stage, StageName, Status};
-use crate::solve::diagnose::{Link, LinkState};
+use crate::model::stage::{Stage, StageName, Status};
+use crate::solve::diagnose::after_check;
 use crate::solve::harmless::warnings;
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::state::create::CreateCommand;
@@ -33,7 +32,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             .filter(|_| wizard.route.is_creating)
             .inspect(|creation| ways_in(ui, creation, commands));
         afterwards(ui, wizard, report);
-        pictures::chain(ui, &with_blame(wizard.survey.chain.clone(), &report.stages));
+        pictures::chain(ui, &after_check(wizard.survey.chain.clone(), &report.stages));
     }
     state.failures.iter().for_each(|failure| ui.notice(Mark::Bad, &text.error(failure)));
     ui.add_space(2.0);
@@ -42,7 +41,8 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             Some(stage) => {
                 // One cause is told once, at the first stage that it stopped.
                 let mut earlier = state.stages.iter().take_while(|other| other.name != name);
-                finished(ui, text, stage, !earlier.any(|other| other.reason == stage.reason))
+                let is_news = !earlier.any(|other| other.reason == stage.reason);
+                stage.rows().into_iter().for_each(|row| finished(ui, text, row, is_news))
             }
             None if state.running_stage == Some(name) => ui.marked(Mark::Busy, |ui| {
                 ui.label(text.of("stage", &name).text);
@@ -71,39 +71,12 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     }
 }
 
-/// The links that failed stages are put down to are broken, whatever their files looked like.
-pub(super) fn with_blame(mut links: Vec<Link>, stages: &[Stage]) -> Vec<Link> {
-    let failed = || stages.iter().filter(|stage| stage.status == Status::Failed);
-    for link in &mut links {
-        if failed().any(|stage| parts_blamed(stage).contains(&link.part)) {
-            link.state = LinkState::Broken;
-        } else if link.state == LinkState::Sound && failed().any(|s| part_tried(s) == link.part) {
-            link.state = LinkState::Unknown;
-        }
-    }
-    links
-}
-
-fn part_tried(stage: &Stage) -> Part {
-    match stage.name {
-        StageName::Driver => Part::Driver,
-        StageName::Load | StageName::Cublas => Part::Cuda,
-        StageName::Cudnn => Part::Cudnn,
-        StageName::Framework => Part::Framework,
-    }
-}
-
-fn parts_blamed(stage: &Stage) -> Vec<Part> {
-    let absent = stage.libraries.iter().filter(|library| library.path.is_none());
-    let absent: Vec<_> = absent.map(|library| Part::of_file(&library.name)).collect();
-    match &stage.blame {
-        Some(Blame::Gpu | Blame::GpuMemory) => vec![Part::Gpu],
-        Some(Blame::Driver | Blame::OldDriver { .. }) => vec![Part::Driver],
-        Some(Blame::Framework) => vec![Part::Framework],
-        Some(Blame::Cudafit | Blame::Unknown) => Vec::new(),
-        _ if !absent.is_empty() => absent,
-        Some(Blame::Libraries) if stage.name == StageName::Framework => vec![Part::Cuda],
-        Some(Blame::Libraries) | None => vec![part_tried(stage)],
+pub(super) fn mark_of(verdict: Verdict) -> Mark {
+    match verdict {
+        Verdict::Pass => Mark::Good,
+        Verdict::Partial => Mark::Info,
+        Verdict::NotRun => Mark::Warning,
+        Verdict::Fail => Mark::Bad,
     }
 }
 
@@ -115,14 +88,18 @@ fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
         Some(_) => say!(text, "check-after-fix"),
         None => say!(text, "after-install"),
     };
-    let (mark, next) = match report.verdict {
-        Verdict::Pass => (Mark::Good, Some(next)),
-        Verdict::NotRun => (Mark::Warning, Some(next)),
-        Verdict::Fail => (Mark::Bad, None),
-    };
+    let next = Some(next).filter(|_| report.verdict != Verdict::Fail);
     ui.card(|ui| {
-        ui.marked(mark, |ui| {
+        ui.marked(mark_of(report.verdict), |ui| {
             ui.label(RichText::new(text.verdict(report.verdict)).family(bold()).size(15.0));
+            let results = text.results(&report.stages);
+            let are_several = results.len() > 1;
+            for (verdict, result) in results {
+                match are_several {
+                    true => ui.marked(mark_of(verdict), |ui| _ = ui.label(result)),
+                    false => _ = ui.label(result),
+                }
+            }
             // A finding is more exact than the advice for a failed stage.
             let advice = text.advice(&report.stages).filter(|_| report.findings.is_empty());
             let findings = report.findings.iter().map(|finding| text.finding(finding));
@@ -195,7 +172,9 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage, is_news: bool) {
         Status::NotRun => Mark::Skipped,
     };
     ui.marked(mark, |ui| {
-        ui.row(&text.stage_title(stage), text.of("status", &stage.status).text);
+        let card = stage.gpu.as_ref().map(|gpu| gpu.replace("NVIDIA ", "") + " · ");
+        let status = text.of("status", &stage.status).text;
+        ui.row(&text.stage_title(stage), card.unwrap_or_default() + &status);
         stage.measure.iter().for_each(|measure| pictures::times(ui, measure));
         if let Some(detail) =
             stage.reason.as_ref().filter(|_| is_news).map(|reason| text.of("reason", reason))
@@ -203,15 +182,19 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage, is_news: bool) {
             ui.detail(detail.text);
         }
         if !stage.libraries.is_empty() || !stage.output.is_empty() {
-            ui.fold_small(say!(text, "details"), &format!("{:?}", stage.name), |ui| {
-                for library in &stage.libraries {
-                    let line = format!("{}  {}", library.name, text.loaded(library));
-                    ui.copyable_as(&line, &library.path.as_deref().map_or(line.clone(), shown));
-                }
-                if !stage.output.is_empty() {
-                    ui.copyable(stage.output.join("\n"));
-                }
-            });
+            ui.fold_small(
+                say!(text, "details"),
+                &format!("{:?}", (stage.name, &stage.framework)),
+                |ui| {
+                    for library in &stage.libraries {
+                        let line = format!("{}  {}", library.name, text.loaded(library));
+                        ui.copyable_as(&line, &library.path.as_deref().map_or(line.clone(), shown));
+                    }
+                    if !stage.output.is_empty() {
+                        ui.copyable(stage.output.join("\n"));
+                    }
+                },
+            );
         }
     });
 }

@@ -4,6 +4,7 @@ use eframe::egui::{Button, RichText, Ui};
 
 use crate::model::environment::Environment;
 use crate::model::machine::Machine;
+use crate::model::stage::Stage;
 use crate::solve::diagnose::{Diagnosis, Row, route};
 use crate::ui::gui::pictures;
 use crate::ui::gui::theme::palette;
@@ -15,13 +16,17 @@ pub fn show(
     machine: &Machine,
     environment: Option<&Environment>,
     diagnosis: &Diagnosis,
+    checked: &[Stage],
     has_failed: bool,
     has_a_build: bool,
 ) {
     let text = ui.text();
     if diagnosis.findings.is_empty() {
-        let gaps: Vec<_> = diagnosis.unexamined.iter().map(|gap| text.unexamined(gap)).collect();
-        let message = Message { text: text.no_finding(has_failed), next: Some(gaps.join("\n")) };
+        let gaps: Vec<_> = diagnosis.gaps(checked).iter().map(|gap| text.unexamined(gap)).collect();
+        let message = Message {
+            text: text.no_finding(has_failed),
+            next: Some(gaps.join("\n")).filter(|gaps| !gaps.is_empty()),
+        };
         ui.notice(if has_failed { Mark::Warning } else { Mark::Good }, &message);
     }
     for (index, finding) in diagnosis.findings.iter().enumerate() {

@@ -47,7 +47,7 @@ fn findings(ui: &mut Ui, wizard: &Wizard) {
     let Some(machine) = &wizard.survey.machine else {
         return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));
     };
-    pictures::chain(ui, &wizard.survey.chain);
+    pictures::chain(ui, &wizard.survey.links());
     ui.add_space(4.0);
     let trouble = &wizard.survey.trouble;
     for gpu in &machine.driver.gpus {

@@ -14,11 +14,11 @@ use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Message, say, size};
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, stages) = (&wizard.text, &wizard.repair.last_stages);
+    let (text, stages) = (&wizard.text, wizard.survey.last_stages());
     if busy(ui, wizard) {
         return;
     }
-    pictures::chain(ui, &super::check::with_blame(wizard.survey.chain.clone(), stages));
+    pictures::chain(ui, &wizard.survey.links());
     ui.add_space(4.0);
     let environment = wizard.survey.environment();
     let proposal = wizard.matching.proposal.as_ref().filter(|_| environment.is_some());
@@ -32,6 +32,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             machine,
             environment,
             &proposal.diagnosis,
+            stages,
             has_failed,
             proposal.steps.iter().any(Mend::changes_the_framework),
         );

@@ -6,6 +6,7 @@ use eframe::egui::{Event, ScrollArea, TextEdit, TextStyle, Ui, ViewportCommand, 
 use super::Footer;
 use crate::base::error::shown;
 use crate::model::machine::Machine;
+use crate::model::report::Verdict;
 use crate::model::settings::Purpose;
 use crate::ui::gui::command::{Command, Dialog, Page};
 use crate::ui::gui::state::create::CreateCommand;
@@ -92,7 +93,12 @@ fn likeliest(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
             (Mark::Warning, say!(text, "welcome-several", count = survey.troubled))
         }
         (None, Some(finding), _) => (Mark::Warning, text.finding_in_brief(finding).text),
-        (None, None, _) => (Mark::Good, say!(text, "welcome-healthy")),
+        (None, None, _) => match &survey.last_check {
+            Some(check) => {
+                (super::check::mark_of(Verdict::of(&check.stages)), check.in_brief(text).join("\n"))
+            }
+            None => (Mark::Info, say!(text, "welcome-healthy")),
+        },
     };
     let is_of_one = survey.trouble.is_none() && (survey.troubled < 2 || survey.is_picked);
     ui.card(|ui| {

@@ -1,11 +1,10 @@
-//! What the Repair screen has beside the proposal: the last check, and a new environment.
+//! What the Repair screen has beside the proposal: a new environment.
 
 use std::path::PathBuf;
 
 use super::change::Changed;
 use crate::base::error::Result;
 use crate::model::mend::{Mend, Topic};
-use crate::model::stage::Stage;
 use crate::ui::gui::command::{Choice, Page};
 use crate::ui::gui::wizard::Wizard;
 
@@ -22,8 +21,6 @@ pub enum RepairCommand {
 
 #[derive(Default)]
 pub struct RepairState {
-    /// Those of this environment's last check, unless that is outdated.
-    pub last_stages: Vec<Stage>,
     /// For someone who has no environment that can use a GPU.
     pub new_environment: Option<Result<Mend>>,
     /// Whether it has been asked which packages that needs.
@@ -48,8 +45,6 @@ impl Wizard {
         self.repair.new_environment =
             is_stuck.then(|| self.engine.new_environment(machine, None, self.repair.jupyter));
         self.repair.is_planned = false;
-        self.repair.last_stages =
-            self.engine.past_work(machine, chosen).stages_of(machine, chosen).to_vec();
     }
 
     pub fn apply_repair(&mut self, command: RepairCommand) {

@@ -5,14 +5,18 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::engine::propose::Wishes;
+use crate::engine::support::PastCheck;
 use crate::model::environment::Environment;
 use crate::model::finding::Finding;
 use crate::model::machine::Machine;
 use crate::model::need::Need;
 use crate::model::os::Os;
+use crate::model::stage::Stage;
 use crate::probe::machine::Scope;
 use crate::solve::choices::Span;
-use crate::solve::diagnose::{Diagnosis, Link, chain, diagnose, judge_driver, outdated_driver};
+use crate::solve::diagnose::{
+    Diagnosis, Link, after_check, chain, diagnose, judge_driver, outdated_driver,
+};
 use crate::solve::subjects::subjects;
 use crate::ui::gui::command::Choice;
 use crate::ui::gui::task::{self, Task};
@@ -43,11 +47,22 @@ pub struct Survey {
     pub needs: Vec<Vec<(String, Result<Need, Finding>)>>,
     /// Which releases this machine can run. Filled when they are first shown.
     pub spans: OnceCell<Vec<Span>>,
-    /// From the GPU to the chosen framework.
+    /// From the GPU to the chosen framework, by their files.
     pub chain: Vec<Link>,
+    /// The chosen environment's, unless it is outdated.
+    pub last_check: Option<PastCheck>,
 }
 
 impl Survey {
+    pub fn last_stages(&self) -> &[Stage] {
+        self.last_check.as_ref().map_or(&[], |check| &check.stages)
+    }
+
+    /// The chain, with what the last check has shown.
+    pub fn links(&self) -> Vec<Link> {
+        after_check(self.chain.clone(), self.last_stages())
+    }
+
     pub fn chosen_index(&self) -> Option<usize> {
         match self.choice {
             Some(Choice::Environment(index)) => Some(index),
@@ -101,8 +116,11 @@ impl Wizard {
             }
             None => (false, diagnose(&self.engine.catalog, machine, None)),
         };
+        let past = self.engine.past_work(machine, environment);
+        let last_check = past.last_of(machine, environment).cloned();
         (self.survey.chain, self.survey.diagnosis, self.survey.has_a_plan) =
             (chain(machine, environment, &diagnosis), diagnosis, has_a_plan);
+        self.survey.last_check = last_check;
     }
 
     /// Adds an environment to the list, or renews it there, and chooses it.

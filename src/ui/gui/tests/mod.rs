@@ -7,6 +7,7 @@ mod finish;
 mod gallery;
 #[path = "../../../../tests/behaviour/kit/mod.rs"]
 pub mod kit;
+mod last_check;
 mod network;
 mod one_answer;
 mod repair;

@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::engine::Engine;
 use crate::engine::error::TaskError;
 use crate::engine::resolve::unresolved;
-use crate::engine::support::{Activity, SupportLog};
+use crate::engine::support::{Activity, PastCheck, SupportLog};
 use crate::model::archive::Voucher;
 use crate::model::builds::Mended;
 use crate::model::driver::{Driver, DriverUpdate};
@@ -22,7 +22,7 @@ use crate::model::machine::Machine;
 use crate::model::mend::{Mend, MendKind};
 use crate::model::packages::{PackagePlan, PlannedPackage};
 use crate::model::progress::Event;
-use crate::model::report::{Report, Verdict};
+use crate::model::report::{Checked, Report, Verdict};
 use crate::model::settings::{Purpose, Unfinished};
 use crate::model::stage::{Blame, Measure, Reason, Stage, StageName, Status};
 use crate::model::usage::UsageError;
@@ -222,9 +222,25 @@ pub const SCENES: &[Scene] = &[
     }),
     ("check", None, |wizard| checked(wizard, Verdict::Pass)),
     ("check-failed", None, |wizard| checked(wizard, Verdict::Fail)),
+    ("check-partial", None, |wizard| checked(wizard, Verdict::Partial)),
+    ("check-several", None, |wizard| {
+        let both = [("tensorflow-gpu 2.10.1", Verdict::Fail), ("torch 2.6.0", Verdict::Pass)];
+        checked_each(wizard, &both)
+    }),
+    ("welcome-after-failure", None, |wizard| {
+        checked(wizard, Verdict::Fail);
+        wizard.survey.last_check = Some(PastCheck {
+            time: "2026-01-05T09:30:00Z".into(),
+            subject: Checked::default(),
+            is_outdated: false,
+            stages: wizard.check.stages.clone(),
+        });
+        wizard.route.page = Page::Welcome;
+    }),
     ("check-old-driver", None, |wizard| {
         checked(wizard, Verdict::Fail);
-        let update = DriverUpdate { needed: v("452.39"), last_branch: Some(v("580")) };
+        let update =
+            DriverUpdate { needed: v("452.39"), last_branch: Some(v("580")), in_windows: false };
         wizard.check.report.as_mut().unwrap().stages[3].blame = Some(Blame::OldDriver { update });
     }),
     ("repair-healthy", None, |wizard| open(wizard, Page::Repair, |_| {})),
@@ -415,22 +431,34 @@ fn downloading(wizard: &mut Wizard) {
 
 /// The figures are made up: no GPU takes part in a picture.
 fn checked(wizard: &mut Wizard, verdict: Verdict) {
+    checked_each(wizard, &[("tensorflow-gpu 2.10.1", verdict)]);
+}
+
+fn checked_each(wizard: &mut Wizard, frameworks: &[(&str, Verdict)]) {
     open(wizard, Page::Check, |_| {});
     for (name, gpu_ms) in StageName::ALL.into_iter().zip([0.0, 0.61, 0.09, 0.2, 1.3]) {
-        let is_wrong = verdict == Verdict::Fail && name == StageName::Cudnn;
-        let measure =
-            Measure { error: Some(if is_wrong { 3.0 } else { 0.0 }), gpu_ms, cpu_ms: 4.2 };
-        wizard.check.stages.push(Stage {
-            name,
-            status: if is_wrong { Status::Failed } else { Status::Passed },
-            blame: is_wrong.then_some(Blame::Libraries),
-            reason: is_wrong.then(|| Reason::WrongNumbers { error: "3.000".into() }),
-            measure: Some(measure).filter(|_| name != StageName::Load),
-            ..Stage::default()
-        });
+        let of_one = |(framework, verdict): &(&str, Verdict)| {
+            let is_wrong = *verdict == Verdict::Fail && name == StageName::Cudnn;
+            let measure =
+                Measure { error: Some(if is_wrong { 3.0 } else { 0.0 }), gpu_ms, cpu_ms: 4.2 };
+            let computes = name != StageName::Load;
+            let stage = match (verdict, name) {
+                (Verdict::Partial, StageName::Framework) => Stage::not_run(Reason::NoTest),
+                _ => Stage {
+                    status: if is_wrong { Status::Failed } else { Status::Passed },
+                    blame: is_wrong.then_some(Blame::Libraries),
+                    reason: is_wrong.then(|| Reason::WrongNumbers { error: "3.000".into() }),
+                    measure: Some(measure).filter(|_| computes),
+                    gpu: computes.then(|| "NVIDIA GeForce RTX 3060 Laptop GPU".into()),
+                    ..Stage::default()
+                },
+            };
+            Stage { name, framework: Some(framework.to_string()), ..stage }
+        };
+        wizard.check.stages.push(Stage::joined(frameworks.iter().map(of_one).collect()));
     }
-    wizard.check.report =
-        Some(Report { stages: wizard.check.stages.clone(), verdict, findings: vec![] });
+    let stages = wizard.check.stages.clone();
+    wizard.check.report = Some(Report { verdict: Verdict::of(&stages), stages, findings: vec![] });
     wizard.check.entries = vec![entry()];
 }
 
