@@ -11,9 +11,9 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::kit::{
-    CUDNN, LIBRARY, Outcome, TOOLKIT, World, outcome, program, toolkit_files, tree, write,
-    write_libraries,
+    CUDNN, Outcome, TOOLKIT, World, outcome, program, toolkit_files, tree, write, write_libraries,
 };
+use crate::stored::record;
 
 /// For each command or run: its flags, or its exit status and the paths of its JSON keys.
 type Interface = BTreeMap<String, BTreeSet<String>>;
@@ -45,13 +45,14 @@ install --cuda 11.8 --cudnn 8 --yes
 remove 11.8
 uninstall --yes";
 
+const RELEASE: &str = "75254b6";
+
 fn recorded(name: &str) -> PathBuf {
-    let name = format!("{name}-{}.json", std::env::consts::OS);
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/75254b6").join(name)
+    record::path_of(RELEASE, name)
 }
 
 fn read<T: serde::de::DeserializeOwned>(name: &str) -> T {
-    serde_json::from_slice(&fs::read(recorded(name)).unwrap()).unwrap()
+    record::read(RELEASE, name)
 }
 
 fn run(world: &World, program: &Path, line: &str) -> Outcome {
@@ -118,17 +119,6 @@ fn broken_world() -> World {
     world
 }
 
-/// What differs from one run to the next, and what stands for it in the record.
-fn placeholders(world: &World) -> [(String, &'static str); 3] {
-    let root = world.path("").to_str().unwrap().trim_end_matches(['/', '\\']).to_owned();
-    let in_json = json!(root).to_string().trim_matches('"').to_owned();
-    [
-        (in_json, "@root"),
-        (world.server.address.clone(), "@server"),
-        (format!(": {}", LIBRARY.len()), ": @size"),
-    ]
-}
-
 #[test]
 #[ignore = "it needs the binary of a release"]
 fn record_a_release() {
@@ -147,22 +137,9 @@ fn record_a_release() {
     }
     let causes = &run(&world, &released, "doctor --from log.txt").json["causes"];
     write(&recorded("causes"), format!("{causes}\n"));
-    let (after, mut files) = (tree(&world.path("")), BTreeMap::new());
-    for path in
-        before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path))
-    {
-        let name = path.strip_prefix(world.path("")).unwrap().to_str().unwrap().replace('\\', "/");
-        let content = match after.get(path) {
-            None => "@gone".to_owned(),
-            Some(Some(bytes)) if *bytes == *LIBRARY => "@library".to_owned(),
-            Some(Some(bytes)) if let Ok(text) = std::str::from_utf8(bytes) => placeholders(&world)
-                .iter()
-                .fold(text.to_owned(), |text, (real, mark)| text.replace(real, mark)),
-            // Folders, archives and the bundle's copy of the program.
-            Some(_) => continue,
-        };
-        files.insert(name, content);
-    }
+    let mut files = record::record(&world, &before);
+    // The bundle's copy of the program.
+    files.remove(&format!("usb/cudafit{}", std::env::consts::EXE_SUFFIX));
     write(&recorded("files"), format!("{:#}\n", json!(files)));
 }
 
@@ -171,14 +148,7 @@ fn what_the_release_stored_opens_and_its_changes_are_undone() {
     let (world, program) = (broken_world(), program());
     let state = || ["env", "cuda", "drive"].map(|folder| tree(&world.path(folder)));
     let before = state();
-    for (name, content) in read::<BTreeMap<String, String>>("files") {
-        let fill = |text: String, (real, mark): &(String, &str)| text.replace(mark, real);
-        match content.as_str() {
-            "@gone" => fs::remove_file(world.path(&name)).unwrap(),
-            "@library" => write(&world.path(&name), &*LIBRARY),
-            _ => write(&world.path(&name), placeholders(&world).iter().fold(content, fill)),
-        }
-    }
+    record::lay_out(&world, read("files"));
     let run = |line| run(&world, &program, line).json;
     assert_ne!(state(), before);
     let settings = &run("settings")["settings"];
