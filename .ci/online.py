@@ -49,9 +49,14 @@ def from_nvidia(catalog: Path) -> Any:
 
 
 def install(program: list[str], archives: list[Any]) -> None:
-    result = cudafit(program, "install", "--cuda", "11.8", "--cudnn", "8")
-    taken = {download["sha256"] for download in result["downloads"]}
-    expect(taken and taken <= {one["sha256"] for one in archives}, "the archives are NVIDIA's")
+    words = ["install", "--cuda", "11.8", "--cudnn", "8"]
+    planned = {one["name"] for one in cudafit(program, *words, "--dry-run")["downloads"]}
+    listed = {Path(archive["path"]).name for archive in archives}
+    expect(planned and planned <= listed, "the plan takes NVIDIA's archives")
+    result = cudafit(program, *words)
+    # After a 404, cudafit makes do with another release, or with none.
+    absent = planned - {one["name"] for one in result["downloads"]}
+    expect(not absent, f"all of them arrive (absent: {sorted(absent)})")
     stages = {stage["name"]: stage["status"] for stage in result["stages"]}
     expect(stages["load"] == "passed", "their libraries load")
     undo(program, Path(result["set"]))

@@ -41,7 +41,7 @@ class Online(Tiny):
 
     def test_install_passes(self):
         status, said = self.online("install")
-        self.assertEqual((status, said.count("ok: ")), (0, 3), said)
+        self.assertEqual((status, said.count("ok: ")), (0, 4), said)
         self.assertLessEqual({"toolkit.zip", "cudnn.zip"}, set(Mirror.fetched))
 
     def test_install_fails_if_nvidia_lacks_a_file_that_another_source_has(self):
@@ -51,7 +51,7 @@ class Online(Tiny):
         self.entries["archives"].append(other)
         status, said = self.online("install")
         self.assertEqual((status, "other.zip" in Mirror.fetched), (1, False), said)
-        self.assertIn("cudnn.zip", said)
+        self.assertIn("absent: ['cudnn.zip']", said)
 
     def test_create_passes(self):
         self.offer_torch("from . import version")
