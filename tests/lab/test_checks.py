@@ -8,7 +8,14 @@ from bench import LAB, REPO, Case
 
 
 class FrameworkStage(Case):
-    with_a_cpu = ["tensorflow-2.10", "onnxruntime-11", "ctranslate2", "paddle", "jax"]
+    with_a_cpu = [
+        "tensorflow-2.10",
+        "onnxruntime-1.0",
+        "onnxruntime-11",
+        "ctranslate2",
+        "paddle",
+        "jax",
+    ]
     without_a_cpu = ["cupy"]
 
     def reply(self, name, gpu):
@@ -51,5 +58,6 @@ class OtherReleases(FrameworkStage):
         "onnxruntime-12",
         "ctranslate2-2",
         "ctranslate2-3",
+        "llama_cpp-0.3.1",
     ]
     without_a_cpu = []

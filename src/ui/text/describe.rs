@@ -291,6 +291,8 @@ impl Text {
         if all.len() == 1 && verdict == Verdict::Fail {
             all.clear();
         }
+        // The advice that follows is about a failure, so those come last.
+        all.sort_by_key(|one| one.verdict() == Verdict::Fail);
         let computed = (verdict == Verdict::Partial).then(|| (verdict, self.computed(stages)));
         computed
             .into_iter()

@@ -93,9 +93,9 @@ fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
         ui.marked(mark_of(report.verdict), |ui| {
             ui.label(RichText::new(text.verdict(report.verdict)).family(bold()).size(15.0));
             let results = text.results(&report.stages);
-            let are_several = results.len() > 1;
+            let differ = results.iter().any(|(verdict, _)| *verdict != report.verdict);
             for (verdict, result) in results {
-                match are_several {
+                match differ {
                     true => ui.marked(mark_of(verdict), |ui| _ = ui.label(result)),
                     false => _ = ui.label(result),
                 }
@@ -172,9 +172,8 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage, is_news: bool) {
         Status::NotRun => Mark::Skipped,
     };
     ui.marked(mark, |ui| {
-        let card = stage.gpu.as_ref().map(|gpu| gpu.replace("NVIDIA ", "") + " · ");
-        let status = text.of("status", &stage.status).text;
-        ui.row(&text.stage_title(stage), card.unwrap_or_default() + &status);
+        ui.row(&text.stage_title(stage), text.of("status", &stage.status).text);
+        stage.gpu.iter().for_each(|gpu| _ = ui.detail(gpu));
         stage.measure.iter().for_each(|measure| pictures::times(ui, measure));
         if let Some(detail) =
             stage.reason.as_ref().filter(|_| is_news).map(|reason| text.of("reason", reason))

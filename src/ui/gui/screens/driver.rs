@@ -1,7 +1,9 @@
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::model::finding::Part;
 use crate::solve::choices::{self, Span};
+use crate::solve::diagnose::LinkState;
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::pictures;
 use crate::ui::gui::widgets::{Mark, Widgets};
@@ -47,26 +49,26 @@ fn findings(ui: &mut Ui, wizard: &Wizard) {
     let Some(machine) = &wizard.survey.machine else {
         return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));
     };
-    pictures::chain(ui, &wizard.survey.links());
+    let links = wizard.survey.links();
+    pictures::chain(ui, &links);
     ui.add_space(4.0);
     let trouble = &wizard.survey.trouble;
+    let mark = |part, is_well: bool| {
+        let is_broken = links.iter().any(|it| it.part == part && it.state == LinkState::Broken);
+        if is_well && !is_broken { Mark::Good } else { Mark::Warning }
+    };
     for gpu in &machine.driver.gpus {
         ui.card(|ui| {
-            ui.marked(if trouble.is_none() { Mark::Good } else { Mark::Warning }, |ui| {
-                _ = ui.bold(text.gpu(gpu))
-            })
+            ui.marked(mark(Part::Gpu, trouble.is_none()), |ui| _ = ui.bold(text.gpu(gpu)))
         });
     }
     let outdated = &wizard.survey.outdated_driver;
     if let Some(driver) = text.driver(&machine.driver) {
         ui.card(|ui| {
-            ui.marked(
-                if trouble.is_none() && outdated.is_none() { Mark::Good } else { Mark::Warning },
-                |ui| {
-                    ui.bold(driver);
-                    ui.weak(say!(text, "driver-ceiling-about"));
-                },
-            );
+            ui.marked(mark(Part::Driver, trouble.is_none() && outdated.is_none()), |ui| {
+                ui.bold(driver);
+                ui.weak(say!(text, "driver-ceiling-about"));
+            });
         });
     }
     if let Some(finding) = outdated {

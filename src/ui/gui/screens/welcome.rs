@@ -5,6 +5,7 @@ use eframe::egui::{Event, ScrollArea, TextEdit, TextStyle, Ui, ViewportCommand, 
 
 use super::Footer;
 use crate::base::error::shown;
+use crate::engine::support::PastCheck;
 use crate::model::machine::Machine;
 use crate::model::report::Verdict;
 use crate::model::settings::Purpose;
@@ -93,7 +94,7 @@ fn likeliest(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
             (Mark::Warning, say!(text, "welcome-several", count = survey.troubled))
         }
         (None, Some(finding), _) => (Mark::Warning, text.finding_in_brief(finding).text),
-        (None, None, _) => match &survey.last_check {
+        (None, None, _) => match survey.last_check.as_ref().filter(|check| is_telling(check)) {
             Some(check) => {
                 (super::check::mark_of(Verdict::of(&check.stages)), check.in_brief(text).join("\n"))
             }
@@ -112,6 +113,12 @@ fn likeliest(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
             ui.label(sentence);
         });
     });
+}
+
+/// A check that did not run, or left the environment out and passed, adds nothing to its files.
+fn is_telling(check: &PastCheck) -> bool {
+    let is_own = check.subject.environment.is_some();
+    check.has_failed() || is_own && Verdict::of(&check.stages).is_well()
 }
 
 fn unfinished(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {

@@ -152,9 +152,12 @@ impl Wizard {
         let (likeliest, driver) =
             (self.engine.likeliest(&machine), judge_driver(catalog, &machine));
         let mut troubled = subjects(catalog, &machine);
+        let past = self.engine.past_work(&machine, None);
         troubled.retain(|found| {
+            let mut own = past.checks.iter().filter(|check| check.subject.is_of(&machine, found));
             let findings = diagnose(catalog, &machine, Some(found)).findings;
             findings.iter().any(|finding| Some(finding) != driver.as_ref())
+                || driver.is_none() && own.any(PastCheck::has_failed)
         });
         let is_likely = |found: &&&Environment| likeliest.iter().any(|one| one.root == found.root);
         let best = troubled.iter().find(is_likely).or(troubled.first()).or(likeliest.first());

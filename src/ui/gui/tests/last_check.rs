@@ -7,7 +7,7 @@ use super::Person;
 use super::kit::World;
 use crate::engine::support::Activity;
 use crate::solve::diagnose::tests::healthy;
-use crate::ui::gui::command::{Command, Page};
+use crate::ui::gui::command::{Choice, Command, Page};
 use crate::ui::text::Language;
 
 const ROOT: &str = r"C:\env";
@@ -30,7 +30,9 @@ impl Person {
         }
         self.finds(|machine| {
             *machine = healthy("2.10.1", "11.2", "8.1.0");
-            machine.environments[0].root = ROOT.into();
+            // Another environment comes first, and has no fault of any kind.
+            machine.environments.push(machine.environments[0].clone());
+            machine.environments[1].root = ROOT.into();
         });
     }
 
@@ -64,6 +66,8 @@ fn a_failed_check_is_on_the_first_screen_and_what_did_not_run_is_not_green() {
 
     let stages = ["load", "driver", "cublas", "cudnn", "framework"].map(passed);
     person.returns_after_a_check(Some(ROOT), stages);
+    person.harness.state_mut().choose(Some(Choice::Environment(1)));
+    person.harness.run_steps(2);
     person.sees("GPU test: PASS");
     assert_eq!(person.sound_links_on(Page::Repair).len(), 5);
 }
