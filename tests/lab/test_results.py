@@ -5,6 +5,7 @@ import shutil
 
 from bench import doubles, driver, statuses
 from test_verdicts import WithTorch
+from wine import WineCase
 
 PASS = "GPU test: PASS"
 CARD = "Test double"
@@ -148,3 +149,10 @@ class Results(WithTorch):
             with self.subTest(name):
                 self.assertIn(words, finding["remedy"])
         self.assertNotIn("Windows", first_finding(old)["remedy"])
+
+
+class OnWindows(WineCase):
+    def test_a_support_log_gives_the_version_of_windows(self):
+        self.cudafit("report", "-o", r"C:\log.txt")
+        page = (self.drive / "log.txt").read_text().partition("```json")[0]
+        self.assertRegex(page, r"Windows \d+.*, build \d+")
