@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::error::ChangeError;
+use super::fetch::server;
 use super::inside;
 use crate::base::child::{self, Ending, Finished};
 use crate::base::control::Control;
@@ -45,7 +47,11 @@ impl Builder<'_> {
         let (source, made) = (copy_of(package, &folder.join("in"))?, folder.join("out"));
         let run = |is_apart: bool| {
             let mut command = self.command(&made, is_apart);
-            child::run(command.arg("--").arg(&source), "", TIME_LIMIT, control, || {})
+            match &source {
+                Source::Path(path) => _ = command.arg("--").arg(path),
+                Source::Address(address) => name_unseen(&mut command, address, self.bench)?,
+            }
+            child::run(&mut command, "", TIME_LIMIT, control, || {})
         };
         let mut finished = run(false)?;
         // What is compiled against the framework must see it, and so is never built apart.
@@ -87,22 +93,55 @@ impl Builder<'_> {
     }
 }
 
+enum Source<'a> {
+    Path(PathBuf),
+    Address(&'a Url),
+}
+
+/// Every account can read a command line, so the address goes by a variable, which pip fills into
+/// a file of requirements. pip would put a repository's login on git's command line in turn.
+fn name_unseen(command: &mut Command, address: &Url, bench: &Path) -> Result<()> {
+    let (list, mut address) = (bench.join("source.txt"), address.clone());
+    let has_a_login = !address.username().is_empty() || address.password().is_some();
+    if let Some(scheme) = address.scheme().strip_prefix("git+")
+        && scheme.starts_with("http")
+        && has_a_login
+    {
+        let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let key = format!("credential.{scheme}://{}", server(&address));
+        let answer = r#"!f() { printf 'password=%s\n' "$CUDAFIT_PASSWORD"; }; f"#;
+        // An empty helper puts the person's own aside. For a name alone they are asked first.
+        let settings = (address.password().map(|_| format!("{key}.helper=")).into_iter()).chain([
+            format!("{key}.username={}", decoded(address.username())),
+            format!("{key}.helper={answer}"),
+        ]);
+        let quoted: Vec<_> =
+            settings.map(|one| format!("'{}'", one.replace('\'', r"'\''"))).collect();
+        // GIT_CONFIG_COUNT would need git 2.31.
+        command.env("GIT_CONFIG_PARAMETERS", quoted.join(" "));
+        command.env("CUDAFIT_PASSWORD", decoded(address.password().unwrap_or_default()));
+        let _ = (address.set_password(None), address.set_username(""));
+    }
+    command.env("CUDAFIT_SOURCE", address.as_str()).arg("--requirement").arg(&list);
+    fs::write(&list, "${CUDAFIT_SOURCE}\n").at(&list)
+}
+
 /// pip builds in place, and the project's folder must stay as it is.
-fn copy_of(package: &SourcePackage, folder: &Path) -> Result<PathBuf> {
+fn copy_of<'a>(package: &'a SourcePackage, folder: &Path) -> Result<Source<'a>> {
     let copy = |from: &Path, to: &Path| {
         to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(from, to)).at(from)
     };
     match &package.code {
-        SourceCode::Address(address) => Ok(address.as_str().into()),
+        SourceCode::Address(address) => Ok(Source::Address(address)),
         SourceCode::Archive { file, path, .. } => {
-            copy(path, &folder.join(file)).map(|_| folder.join(file))
+            copy(path, &folder.join(file)).map(|_| Source::Path(folder.join(file)))
         }
         SourceCode::Folder(own) => {
             let inside = folder.join(file_name(own));
             for file in files::all_below(own).iter().filter(|file| file.is_file()) {
                 copy(file, &inside.join(file.strip_prefix(own).map_err(Error::internal)?))?;
             }
-            Ok(inside)
+            Ok(Source::Path(inside))
         }
     }
 }

@@ -5,6 +5,7 @@ use memchr::memmem;
 use crate::base::erase::{Made, erase};
 use crate::base::error::Result;
 use crate::base::files::{self, is_there};
+use crate::base::private;
 use crate::model::constraint::{CONSTRAINTS_FILE, Constraint};
 use crate::probe::constraint::place_in;
 
@@ -61,7 +62,7 @@ impl Constraint {
     /// They may hold a password, and be readable by their owner alone.
     fn write_settings(&self, content: &[u8]) -> Result<()> {
         let rights = self.settings.metadata().map(|found| found.permissions());
-        files::write_atomically(&self.settings, content)?;
+        private::write(&self.settings, content)?;
         let _ = rights.and_then(|rights| std::fs::set_permissions(&self.settings, rights));
         Ok(())
     }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::control::{Control, TICK};
 use super::encoding::decode;
 use super::error::{Error, Result, RunError};
-use super::system;
+use super::{secrets, system};
 
 /// Starts each line that is meant for us, among whatever libraries and frameworks print.
 pub const REPLY_MARK: &str = "@cudafit ";
@@ -32,7 +32,7 @@ pub enum Ending {
 pub struct Finished {
     pub ending: Ending,
     replies: Vec<String>,
-    /// The last lines of everything else that it printed.
+    /// The last lines of everything else that it printed, without secrets.
     pub output: Vec<String>,
 }
 
@@ -41,20 +41,15 @@ impl Finished {
         self.replies.iter().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
-    /// Its last lines, with each address cut down to its host: the rest may hold a password.
     pub fn last_words(&self, lines: usize) -> String {
-        let text = self.output[self.output.len().saturating_sub(lines)..].join("\n");
-        let addresses = regex::Regex::new(r"(?<scheme>\w+://)(?:\S*@)?(?<host>[^/\s`]*)[^\s`)]*");
-        addresses
-            .map(|found| found.replace_all(&text, "$scheme$host").into_owned())
-            .unwrap_or_default()
+        self.output[self.output.len().saturating_sub(lines)..].join("\n")
     }
 
     fn take(&mut self, line: String) {
         if let Some((_, reply)) = line.split_once(REPLY_MARK) {
             self.replies.push(reply.to_owned());
         } else if !line.is_empty() {
-            self.output.push(line.chars().take(600).collect());
+            self.output.push(secrets::hide_in_log(&line).chars().take(600).collect());
             self.output.drain(..self.output.len().saturating_sub(KEPT_LINES));
         }
     }

@@ -11,6 +11,8 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::secrets;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An enum of errors. Its variants' names and fields are the `error` of the JSON output.
@@ -55,7 +57,7 @@ impl Failure for FileError {}
 impl<T: Failure + Serialize> From<T> for Error {
     fn from(failure: T) -> Self {
         let json = serde_json::to_value(&failure).unwrap_or_default();
-        Self { failure: Arc::new(failure), json: Arc::new(json) }
+        Self { failure: Arc::new(failure), json: Arc::new(secrets::hide_all(json, secrets::hide)) }
     }
 }
 

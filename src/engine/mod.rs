@@ -18,6 +18,7 @@ mod history;
 mod index;
 mod mend;
 pub mod order;
+mod privacy;
 pub mod propose;
 pub mod recipient;
 pub mod resolve;

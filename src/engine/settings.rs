@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::apply::fetch::{Mirror, Network, Proxy};
 use crate::base::error::{Result, shown};
-use crate::base::files;
+use crate::base::{files, secrets};
 use crate::catalog::{Catalog, Source};
 use crate::model::settings::Settings;
 use crate::model::usage::UsageError;
@@ -11,14 +11,15 @@ use crate::model::usage::UsageError;
 const MIRROR: &str = "mirror.";
 
 impl Settings {
-    /// Those that are typed, by name. An empty value is the default.
+    /// Those that are typed, by name. An empty value is the default. Secrets are hidden.
     pub fn typed(&self, catalog: &Catalog) -> Vec<(String, String)> {
+        let hidden = |address: Option<&String>| address.map(|text| secrets::hide_in_address(text));
         let mirrors = catalog.sources.iter().map(|source| {
-            (format!("{MIRROR}{}", source.name), self.mirrors.get(&source.name).cloned())
+            (format!("{MIRROR}{}", source.name), hidden(self.mirrors.get(&source.name)))
         });
         let own = [
             ("store".into(), self.store.as_deref().map(shown)),
-            ("proxy".into(), self.proxy.clone()),
+            ("proxy".into(), hidden(self.proxy.as_ref())),
         ];
         own.into_iter()
             .chain(mirrors)
@@ -27,13 +28,23 @@ impl Settings {
     }
 
     pub fn set(&mut self, catalog: &Catalog, name: &str, value: &str) -> Result<()> {
-        let known: Vec<_> = self.typed(catalog).into_iter().map(|(name, _)| name).collect();
-        if !known.iter().any(|known| known == name) {
+        let typed = self.typed(catalog);
+        let Some((_, present)) = typed.iter().find(|(known, _)| known == name) else {
+            let known = typed.iter().map(|(name, _)| name.clone()).collect();
             return Err(UsageError::UnknownSetting {
                 name: name.chars().take(60).collect(),
                 known,
             }
             .into());
+        };
+        // What was shown must not take the place of the secret.
+        if secrets::is_hidden(value) {
+            let address = secrets::hide_in_address(value);
+            return if present == value {
+                Ok(())
+            } else {
+                Err(UsageError::NeedsSecret { address }.into())
+            };
         }
         let value = Some(value.trim()).filter(|value| !value.is_empty());
         match (name.strip_prefix(MIRROR), value) {

@@ -10,6 +10,10 @@ use url::Url;
 use super::remark::Remark;
 use super::version::Version;
 
+/// A line in a record whose index has lost its secret. pip knows no such option and stops, where it
+/// would have passed that index over and taken a stranger's package of the same name.
+pub const STOP_PIP: &str = "--fill-in-the-secrets-first";
+
 #[derive(Clone, Debug, Default)]
 pub struct Project {
     /// `None` where the person has only named a framework.
@@ -102,6 +106,14 @@ impl Place {
         | Self::Builds(address)) = self;
         address
     }
+
+    pub fn address_mut(&mut self) -> &mut Url {
+        let (Self::Index(address)
+        | Self::FirstIndex(address)
+        | Self::Links(address)
+        | Self::Builds(address)) = self;
+        address
+    }
 }
 
 impl Want {
@@ -112,17 +124,6 @@ impl Want {
     pub fn is_of_an_index(&self) -> bool {
         matches!(self.origin, Origin::Index | Origin::Guess)
     }
-}
-
-/// For the eye and for logs: without a password or a query.
-pub fn plain_address(address: &Url) -> String {
-    let mut plain = address.clone();
-    // Repositories over SSH are all reached as the user "git".
-    let user = if address.username() == "git" { "git" } else { "" };
-    let _ = (plain.set_username(user), plain.set_password(None));
-    plain.set_query(None);
-    plain.set_fragment(None);
-    plain.into()
 }
 
 /// `cu118` gives 11.8.

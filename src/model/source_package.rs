@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use url::Url;
 
-use super::project::plain_address;
 use crate::base::error::shown;
+use crate::base::secrets;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourcePackage {
@@ -43,7 +43,7 @@ impl SourcePackage {
         match &self.code {
             SourceCode::Archive { file, .. } => file.clone(),
             SourceCode::Folder(path) => shown(path),
-            SourceCode::Address(address) => plain_address(address),
+            SourceCode::Address(address) => secrets::hide(address.as_str()),
         }
     }
 }

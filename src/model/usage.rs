@@ -79,6 +79,10 @@ pub enum UsageError {
         line: usize,
         file: String,
     },
+    /// It has `***` where its password or token was.
+    NeedsSecret {
+        address: String,
+    },
     TooManyIncludes {
         path: String,
         depth: usize,

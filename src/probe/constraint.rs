@@ -31,7 +31,6 @@ impl Constraint {
         environment.isolated_by.as_ref().map_or(Ok(()), |file| Err(odd(file)))?;
         let theirs = PipSettings::read(Some(root), &mut Default::default()).all(KEY);
         if let Some(value) = theirs.into_iter().find(|word| !word.ends_with(CONSTRAINTS_FILE)) {
-            let value = value.rsplit('@').next().unwrap_or_default().to_owned();
             return Err(NoConstraint::HasOwn { value });
         }
         let earlier = files::read_text(&file).ok();

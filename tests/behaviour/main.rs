@@ -24,6 +24,7 @@ mod packages;
 mod plans;
 mod projects;
 mod refusals;
+mod secrets;
 mod sequences;
 mod server_faults;
 mod sources;

@@ -12,6 +12,7 @@ use crate::base::control::Control;
 use crate::base::erase::{Made, erase};
 use crate::base::error::{At, Result};
 use crate::base::files::{self, file_name};
+use crate::base::system;
 use crate::model::archive::Archive;
 use crate::model::progress::{Event, Progress};
 use crate::probe::pip_cache;
@@ -121,10 +122,11 @@ impl Cache {
         erase(Made::Folder(&self.folder))
     }
 
-    /// A new folder for a tool, which goes when this is dropped.
+    /// A new folder for a tool, which goes when this is dropped. Tools note addresses there.
     pub fn workbench(&self) -> Result<tempfile::TempDir> {
         std::fs::create_dir_all(&self.folder).at(&self.folder)?;
-        tempfile::Builder::new().prefix(WORKBENCH).tempdir_in(&self.folder).at(&self.folder)
+        let bench = tempfile::Builder::new().prefix(WORKBENCH).tempdir_in(&self.folder);
+        bench.inspect(|bench| _ = system::make_private(bench.path())).at(&self.folder)
     }
 
     /// A file that has changed since it was stored is dropped.

@@ -158,6 +158,8 @@ impl Http {
         let build = |authorities: Vec<Certificate>| {
             let builder = Client::builder()
                 .user_agent(concat!("cudafit/", env!("CARGO_PKG_VERSION")))
+                // After a redirect, it would tell the next host a token in the path or the query.
+                .referer(false)
                 .connect_timeout(Duration::from_secs(10))
                 .tls_danger_accept_invalid_certs(is_trusted)
                 .tls_certs_merge(authorities);
@@ -283,7 +285,7 @@ fn explain(address: &Url, way: &Way, cause: &Cause) -> Error {
     let top: &dyn std::error::Error = cause;
     let root = std::iter::successors(Some(top), |error| error.source()).last();
     let detail = root.map(ToString::to_string).unwrap_or_default();
-    let (server, detail) = (server(address), detail.replace(address.as_str(), "…"));
+    let server = server(address);
     match way.name(address) {
         _ if cause.downcast_ref().is_some_and(reqwest::Error::is_redirect) => {
             Error::from(SourceError::EndlessRedirects { server })

@@ -14,9 +14,9 @@ use super::error::SourceError;
 use super::http::Http;
 use super::network::{Mirror, Network, below, server, web_address};
 use super::page;
-use crate::base::child;
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
+use crate::base::{child, secrets};
 use crate::catalog::{Catalog, Source, SourceKind};
 use crate::model::archive::{Archive, Voucher};
 
@@ -88,11 +88,8 @@ impl<'a> Locator<'a> {
 
     /// At its own source, since a mirror has just failed.
     pub fn wanted(&self, archive: &Archive) -> Wanted {
-        let address = self.places_of_source(archive, &Control::default()).pop().map(|place| {
-            let mut address = place.address().clone();
-            let _ = (address.set_username(""), address.set_password(None));
-            address.into()
-        });
+        let place = self.places_of_source(archive, &Control::default()).pop();
+        let address = place.map(|place| secrets::hide(place.address().as_str()));
         Wanted {
             name: archive.file_name().to_owned(),
             size: archive.size,

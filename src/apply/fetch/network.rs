@@ -7,6 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::base::error::{Error, Result};
+use crate::base::secrets::hide_in_address;
 use crate::model::usage::UsageError;
 use crate::probe::access::Access;
 
@@ -40,7 +41,7 @@ impl FromStr for Mirror {
     fn from_str(text: &str) -> Result<Self> {
         web_address(text)
             .map(Self)
-            .ok_or_else(|| Error::from(UsageError::BadMirror { text: without_password(text) }))
+            .ok_or_else(|| Error::from(UsageError::BadMirror { text: quoted(text) }))
     }
 }
 
@@ -60,12 +61,12 @@ impl FromStr for Proxy {
         address
             .filter(is_known)
             .map(Self::Address)
-            .ok_or_else(|| Error::from(UsageError::BadProxy { text: without_password(text) }))
+            .ok_or_else(|| Error::from(UsageError::BadProxy { text: quoted(text) }))
     }
 }
 
-pub(super) fn without_password(text: &str) -> String {
-    text.rsplit('@').next().unwrap_or_default().chars().take(200).collect()
+fn quoted(text: &str) -> String {
+    hide_in_address(text).chars().take(200).collect()
 }
 
 pub(super) fn web_address(text: &str) -> Option<Url> {
@@ -108,7 +109,7 @@ mod tests {
     #[test]
     fn a_bad_mirror_is_refused_without_showing_its_password() {
         let error = "ftp://me:secret@host/".parse::<Mirror>().unwrap_err();
-        assert_eq!(error, Error::from(UsageError::BadMirror { text: "host/".into() }));
+        assert_eq!(error, Error::from(UsageError::BadMirror { text: "ftp://***@host/".into() }));
         assert!("127.0.0.1:8000".parse::<Mirror>().is_err());
     }
 }

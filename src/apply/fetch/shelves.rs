@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use sha2::Digest;
-use url::Url;
+use url::{Position, Url};
 
 use super::cache::{Cache, hash_file};
 use super::download::Download;
@@ -123,14 +123,19 @@ impl<'a> Shelves<'a> {
             .run(cache)
     }
 
+    /// Why a page at or below that place could not be had, of those that were asked for so far.
+    pub fn failure_at(&self, place: &Url) -> Option<Error> {
+        let pages = lock(&self.pages);
+        let is_its = |page: &Url| {
+            page[..Position::AfterPath].starts_with(&place[..Position::AfterPath])
+                && page.query() == place.query()
+        };
+        pages.iter().filter(|(page, _)| is_its(page)).find_map(|(_, answer)| answer.clone().err())
+    }
+
     /// Without the further places that have failed, as pip goes on without them.
     pub fn answering(&self) -> Places {
-        let pages = lock(&self.pages);
-        let answers = |place: &Url| {
-            !pages
-                .iter()
-                .any(|(page, answer)| answer.is_err() && page.as_str().starts_with(place.as_str()))
-        };
+        let answers = |place: &Url| self.failure_at(place).is_none();
         let mut places = self.places.clone();
         places.links.retain(|link| {
             answers(link)

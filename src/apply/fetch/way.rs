@@ -2,7 +2,8 @@
 
 use url::Url;
 
-use super::network::{Network, Proxy, is_loopback, server, without_password};
+use super::network::{Network, Proxy, is_loopback, server};
+use crate::base::secrets::hide_in_address;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
@@ -37,7 +38,7 @@ impl Way {
     pub(super) fn name(&self, address: &Url) -> Option<String> {
         match self {
             Self::Direct => None,
-            Self::ByVariables => named_for(address).as_deref().map(without_password),
+            Self::ByVariables => named_for(address).as_deref().map(hide_in_address),
             Self::Through(proxy, _) => Some(server(proxy)),
         }
     }

@@ -1,7 +1,8 @@
 use std::ffi::{CStr, CString, OsStr, c_void};
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -46,6 +47,16 @@ pub fn run_elevated(program: &Path, arguments: &[&OsStr]) -> io::Result<Option<i
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().mode(0o755).create(path)
+}
+
+/// A new file that only this user can open.
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(0o600).open(path)
+}
+
+pub fn make_private(path: &Path) -> io::Result<()> {
+    let own = path.metadata()?.mode() & 0o700;
+    std::fs::set_permissions(path, std::fs::Permissions::from_mode(own))
 }
 
 /// Whether the drive where `path` is, or would be, is mounted `noexec`.

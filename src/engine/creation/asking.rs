@@ -6,12 +6,13 @@ use url::Url;
 
 use super::Draft;
 use super::lock::{Frameworks, Lock, Locker};
-use crate::apply::fetch::{Mirror, Network, Places, Shelves};
+use super::record::RECORD;
+use crate::apply::fetch::{Mirror, Network, Places, Shelves, SourceError};
 use crate::apply::new_environment::SEEDS;
 use crate::apply::new_python::{self, NewPython};
 use crate::apply::uv::Uv;
-use crate::base::error::Result;
-use crate::base::parallel;
+use crate::base::error::{Error, Result};
+use crate::base::{parallel, secrets};
 use crate::engine::Engine;
 use crate::engine::chooser::Chooser;
 use crate::engine::resolve::{platform_of, pythons};
@@ -22,10 +23,11 @@ use crate::model::framework::Framework;
 use crate::model::machine::Machine;
 use crate::model::packages::PackageOrder;
 use crate::model::progress::Progress;
-use crate::model::project::{Place, plain_address};
+use crate::model::project::Place;
 use crate::model::recipe::{Chosen, Recipe};
 use crate::model::remark::Remark;
 use crate::model::requirement::specifiers;
+use crate::model::usage::UsageError;
 use crate::model::version::Version;
 use crate::probe::packages::Package;
 use crate::probe::python::Python;
@@ -60,7 +62,12 @@ impl Engine {
         let network = &self.network_for(&recipe, existing);
         let asked = PackageOrder { future: Some(recipe.python.clone()), ..PackageOrder::default() };
         let own = self.places_of_wheels(network, &pythons(machine, &asked), progress)?;
-        leave_out_silent_places(&mut recipe, network, self.sources.offline, progress)?;
+        recipe.places.retain(|place| !self.sources.offline || place.address().scheme() == "file");
+        for address in recipe.places.iter_mut().map(Place::address_mut) {
+            *address = with_its_secret(address, &own, network)?;
+        }
+        let is_a_record = draft.project.declared.files.iter().any(|file| file.ends_with(RECORD));
+        leave_out_silent_places(&mut recipe, network, is_a_record, progress)?;
         let places = with_projects(own, &recipe);
         let (index, shelves) =
             (places.indexes.first().cloned(), &Shelves::new(network, places, progress)?);
@@ -161,15 +168,29 @@ pub(super) fn outgoing(environment: &Environment, recipe: &Recipe) -> Vec<String
     environment.frameworks().filter(goes).flat_map(names).collect()
 }
 
-/// As pip goes on without them. An index that comes first must answer: another could have a
-/// stranger's package of the same name.
+/// A record names a private index without its secret, which the person's own settings may have.
+fn with_its_secret(address: &Url, own: &Places, network: &Network) -> Result<Url> {
+    if !secrets::is_hidden(address.as_str()) {
+        return Ok(address.clone());
+    }
+    let outline = |address: &Url| secrets::hide(address.as_str()).trim_end_matches('/').to_owned();
+    let mut known = own.indexes.iter().chain(&own.earlier_indexes).chain(&own.links);
+    let mut bare = address.clone();
+    let _ = bare.set_username("");
+    let by_netrc = network.access.login_at(&bare).is_some() && !secrets::is_hidden(bare.as_str());
+    let found = known.find(|known| outline(known) == outline(address)).cloned();
+    let address = address.to_string();
+    found.or(by_netrc.then_some(bare)).ok_or(UsageError::NeedsSecret { address }.into())
+}
+
+/// As pip goes on without them. But one that comes first, is private or has served a record must
+/// answer: another could have a stranger's package of the same name.
 fn leave_out_silent_places(
     recipe: &mut Recipe,
     network: &Network,
-    is_offline: bool,
+    is_a_record: bool,
     progress: &Progress,
 ) -> Result<()> {
-    recipe.places.retain(|place| !is_offline || place.address().scheme() == "file");
     let shelves = Shelves::new(
         network,
         Places { earlier_indexes: Vec::new(), ..with_projects(Places::default(), recipe) },
@@ -182,10 +203,16 @@ fn leave_out_silent_places(
         Place::Links(address) => !links.contains(address),
         Place::FirstIndex(_) | Place::Builds(_) => false,
     };
-    let silent = recipe.places.extract_if(.., is_silent);
-    recipe
-        .remarks
-        .extend(silent.map(|place| Remark::Silent { address: plain_address(place.address()) }));
+    for place in recipe.places.extract_if(.., is_silent) {
+        let address = secrets::hide(place.address().as_str());
+        let is_needed = |error: &Error| {
+            is_a_record
+                || secrets::is_hidden(&address)
+                || matches!(error.get(), Some(SourceError::ServerRefused { status: 401, .. }))
+        };
+        shelves.failure_at(place.address()).filter(is_needed).map_or(Ok(()), Err)?;
+        recipe.remarks.push(Remark::Silent { address });
+    }
     progress.control.checkpoint()
 }
 

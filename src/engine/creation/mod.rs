@@ -22,10 +22,11 @@ pub use record::RECORD;
 use super::Engine;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, file_name};
+use crate::base::secrets;
 use crate::catalog::Almanac;
 use crate::model::environment::Environment;
 use crate::model::machine::Machine;
-use crate::model::project::{DatedBy, Origin, Project, Want, plain_address};
+use crate::model::project::{DatedBy, Origin, Project, Want};
 use crate::model::recipe::Recipe;
 use crate::model::requirement::{allows, for_pip, parse};
 use crate::model::settings::Subject;
@@ -204,8 +205,8 @@ impl Draft {
             _ => None,
         });
         let all = self.recipe.places.iter().map(|place| place.address()).chain(of_wants);
-        let mut plain: Vec<_> =
-            all.filter(|address| address.scheme() != "file").map(plain_address).collect();
+        let asked = all.filter(|address| address.scheme() != "file");
+        let mut plain: Vec<_> = asked.map(|address| secrets::hide(address.as_str())).collect();
         plain.sort();
         plain.dedup();
         plain

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::plan::Creation;
 use crate::base::error::{Result, shown};
-use crate::base::files;
+use crate::base::{files, secrets};
 use crate::engine::create::jupyter_kernels;
-use crate::model::project::{Origin, Place, plain_address};
+use crate::model::project::{Origin, Place, STOP_PIP};
 use crate::model::source_package::SourceCode;
 use crate::model::step::Step;
 use crate::probe::python::Python;
@@ -59,24 +59,25 @@ pub(super) fn record(creation: &Creation) -> String {
         let option =
             if matches!(place, Place::Links(_)) { "--find-links" } else { "--extra-index-url" };
         let is_shared = !matches!(place, Place::Builds(_)) && place.address().scheme() != "file";
-        is_shared.then(|| (format!("{option} {}", plain_address(place.address())), None))
+        is_shared.then(|| format!("{option} {}", place.address()))
     };
     let wheels =
         creation.packages.planned().iter().filter_map(|package| package.wheel.as_ref()).map(
             |wheel| {
-                let named = recipe.wants.iter().any(|want| {
-                    want.name() == wheel.project && matches!(want.origin, Origin::Address(_))
+                let named = recipe.wants.iter().find_map(|want| match &want.origin {
+                    Origin::Address(address) if want.name() == wheel.project => Some(address),
+                    _ => None,
                 });
                 let chosen =
                     recipe.frameworks.iter().find(|chosen| chosen.package == wheel.project);
-                let line = match chosen {
-                    Some(chosen) => format!("{}=={}", wheel.project, chosen.full_version()),
-                    None if named && wheel.local_file().is_none() => {
-                        format!("{} @ {}", wheel.project, plain_address(&wheel.address))
+                let line = match (chosen, named) {
+                    (Some(chosen), _) => format!("{}=={}", wheel.project, chosen.full_version()),
+                    (_, Some(address)) if address.scheme() != "file" => {
+                        format!("{} @ {address}", wheel.project)
                     }
-                    None => format!("{}=={}", wheel.project, wheel.version),
+                    _ => format!("{}=={}", wheel.project, wheel.version),
                 };
-                (line, wheel.sha256.clone())
+                (line, wheel.sha256.as_ref().map(|hash| format!("sha256 {hash}")))
             },
         );
     let sources = creation.sources.iter().map(|package| match (&package.code, &package.version) {
@@ -86,17 +87,20 @@ pub(super) fn record(creation: &Creation) -> String {
         }
         _ => format!("{} @ {}", package.name, package.origin()),
     });
-    let lines = recipe
-        .places
-        .iter()
-        .filter_map(of_place)
-        .chain(wheels)
-        .chain(sources.map(|line| (line, None)));
-    let item = |(line, hash): (String, Option<String>)| {
+    let places: Vec<_> = recipe.places.iter().filter_map(of_place).collect();
+    let is_private = places.iter().any(|line| secrets::is_hidden(&secrets::hide(line)));
+    let stop = is_private.then(|| {
+        let why = "conda and pip need your secret in place of each ***, and this line deleted";
+        (STOP_PIP.to_owned(), Some(why.to_owned()))
+    });
+    let bare = |line| (line, None);
+    let lines = stop.into_iter().chain(places.into_iter().map(bare)).chain(wheels);
+    let lines = lines.chain(sources.map(bare));
+    let item = |(line, comment): (String, Option<String>)| {
         format!(
             "      - {}{}\n",
-            json!(line),
-            hash.map(|hash| format!("  # sha256 {hash}")).unwrap_or_default()
+            json!(secrets::hide(&line)),
+            comment.map(|comment| format!("  # {comment}")).unwrap_or_default()
         )
     };
     format!(

@@ -171,7 +171,10 @@ fn packages_to_compile_and_addresses_are_named_without_a_password() {
     ];
     let found = draft(&files, Linux, "8.6", "2024-01-01").unwrap();
     assert_eq!(found.recipe.needs_compiler, ["raster", "flash-attn", "detectron2"]);
-    assert_eq!(found.addresses(), ["git+https://host/a/detectron2.git@v0.6", "https://host/links"]);
+    assert_eq!(
+        found.addresses(),
+        ["git+https://***@host/a/detectron2.git@v0.6", "https://host/links?***"]
+    );
     assert!(wants(&found.recipe).contains(&"six".into()));
     assert_eq!(kinds(&found.recipe.remarks), ["folder-absent"]);
 }

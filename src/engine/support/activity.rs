@@ -11,6 +11,7 @@ use super::past::Pasted;
 use crate::base::control::Control;
 use crate::base::error::Error;
 use crate::base::files;
+use crate::base::secrets::{hide_all, hide_in_log};
 use crate::model::progress::{Event, Progress};
 use crate::probe::home::Home;
 
@@ -57,6 +58,7 @@ impl Activity {
         if current.metadata().is_ok_and(|found| found.len() > SIZE_LIMIT) {
             let _ = fs::rename(&current, older);
         }
+        let what = hide_all(serde_json::to_value(what).unwrap_or_default(), hide_in_log);
         let line = json!({"format": FORMAT, "time": format!("{:.3}", jiff::Timestamp::now()), "what": what});
         let _ = fs::create_dir_all(&self.folder)
             .and_then(|()| File::options().create(true).append(true).open(current))
@@ -65,8 +67,9 @@ impl Activity {
 
     pub fn recent(&self) -> Vec<Value> {
         let text: String = self.files().iter().flat_map(|path| files::read_text(path)).collect();
-        let mut lines: Vec<_> =
-            text.lines().rev().take(RECENT_LINES).flat_map(serde_json::from_str).collect();
+        let lines = text.lines().rev().take(RECENT_LINES).flat_map(serde_json::from_str);
+        // An earlier release may have left secrets in them.
+        let mut lines: Vec<_> = lines.map(|line| hide_all(line, hide_in_log)).collect();
         lines.reverse();
         lines
     }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::activity::Activity;
 use crate::base::error::{Error, Result, RunError, shown};
+use crate::base::secrets;
 use crate::probe::home::Home;
 
 /// The log of this run's first panic, which is the cause of any others.
@@ -21,6 +22,7 @@ pub fn log_panics(home: &Home) {
         Activity::new(&home).record(&json!({"event": "crashed", "detail": panic.to_string()}));
         LOG.get_or_init(|| {
             let (version, time) = (env!("CARGO_PKG_VERSION"), jiff::Timestamp::now());
+            let panic = secrets::hide_in_log(&panic.to_string());
             let page =
                 format!("cudafit {version}, {time:.0}\n{panic}\n\n{}", Backtrace::force_capture());
             let _ = fs::create_dir_all(home.logs());
@@ -54,8 +56,11 @@ mod tests {
         const MARK: &str = "CUDAFIT_TEST_CRASH_HOME";
         if let Some(root) = std::env::var_os(MARK) {
             log_panics(&Home::at(root.as_ref()));
-            let outcome =
-                guarded(|| Ok(crate::base::parallel::map(&[1], 1, |n| assert_eq!(*n, 2, "probe"))));
+            let outcome = guarded(|| {
+                Ok(crate::base::parallel::map(&[1], 1, |n| {
+                    assert_eq!(*n, 2, "probe http://me:hunter2@host/")
+                }))
+            });
             return println!("{}", json!(outcome.unwrap_err()));
         }
         let root = tempfile::tempdir().unwrap();
@@ -67,6 +72,8 @@ mod tests {
         assert!(String::from_utf8_lossy(&said).contains(&json!(log).to_string()));
         let page = fs::read_to_string(log).unwrap();
         assert!(page.contains("probe") && page.contains("crash.rs"), "{page}");
+        let activity = fs::read_to_string(home.logs().join("activity.jsonl")).unwrap();
+        assert!([page, activity].iter().all(|text| text.contains("probe http://***@host/")));
         assert_eq!(Activity::new(&home).recent()[0]["what"]["event"], "crashed");
     }
 }

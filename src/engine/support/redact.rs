@@ -1,9 +1,9 @@
-//! Takes the user's and the computer's names, and secrets in addresses, out of a support log.
+//! Takes the user's and the computer's names, and all secrets, out of a support log.
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::base::{files, system};
+use crate::base::{files, secrets, system};
 
 /// Keys whose values are words of our own. A user who is called "conda" must not spoil them.
 const OWN_WORDS: [&str; 15] = [
@@ -51,10 +51,6 @@ impl Redactor {
             false => format!("(?i)()({})()", regex::escape(name)),
         };
         let mut patterns = vec![
-            (r"(://)([^/\s]*)(@)".to_owned(), Stand::Fixed("***")),
-            (r"(://[^\s?]*\?)([^\s\x22']+)()".to_owned(), Stand::Fixed("***")),
-            (r"(://\S*/t/)([^/\s]+)()".to_owned(), Stand::Fixed("***")),
-            (r"(?i)((?:token|password|secret|api_?key)[\x22']?\s*[=:]\s*[\x22']?)([^\s\x22',)&]+)()".to_owned(), Stand::Fixed("***")),
             // Any profile, which also catches short names such as ADMINI~1.
             (
                 r"(?i)([\\/]Users[\\/]|^/home/|[\s=:\x22']/home/)([^\\/<\x22\n;]+)()".to_owned(),
@@ -92,7 +88,7 @@ impl Redactor {
     }
 
     fn redact(&self, text: &str) -> String {
-        let mut text = text.to_owned();
+        let mut text = secrets::hide_in_log(text);
         for (pattern, stand) in &self.rules {
             let replace = |found: &Captures| {
                 // The stand-in keeps what matters to a finding: whether the name was ASCII.

@@ -12,6 +12,7 @@ use sieve::Sieve;
 
 use crate::base::encoding::decoding;
 use crate::base::error::{Error, FileError, shown};
+use crate::base::secrets;
 
 /// This much of a file's start tells its format.
 pub const HEAD: u64 = 16 << 10;
@@ -37,7 +38,8 @@ pub fn not_text(head: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// The text of a log, or of as much of it as could matter. Fails beyond [`SIZE_LIMIT`].
+/// The text of a log, or of as much of it as could matter, without secrets.
+/// Fails beyond [`SIZE_LIMIT`].
 pub fn read(source: impl Read) -> io::Result<String> {
     let mut limited = source.take(SIZE_LIMIT + 1);
     let (mut text, mut start) = (decoding(&mut limited)?, Vec::new());
@@ -73,7 +75,7 @@ fn sifted(text: impl Read) -> io::Result<String> {
         text.consume(length);
     }
     take(&line);
-    Ok(sieve.text())
+    Ok(secrets::hide_in_log(&sieve.text()))
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Error {

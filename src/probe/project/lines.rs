@@ -37,7 +37,7 @@ impl Reader<'_> {
             None => return self.named(line),
         };
         let added = found.and_then(|(name, origin)| self.add(&name, marker, origin));
-        Ok(added.ok_or_else(|| without_login(line)))
+        Ok(added.ok_or_else(|| line.to_owned()))
     }
 
     fn named(&mut self, line: &str) -> Result<Understood> {
@@ -55,7 +55,7 @@ impl Reader<'_> {
             }
             // `conda list --export` writes `name=version=build`.
             None if is_condas() && self.conda_specs(&[line]).is_ok() => {}
-            None => return Ok(Err(without_login(line))),
+            None => return Ok(Err(line.to_owned())),
         }
         Ok(Ok(()))
     }
@@ -126,12 +126,4 @@ fn plain_name(text: &str) -> String {
     let is_a_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     let name = words.take_while(|word| !is_a_number(word)).collect::<Vec<_>>().join("-");
     if name.is_empty() { "package".into() } else { name }
-}
-
-/// An address in it may hold a password.
-pub(super) fn without_login(line: &str) -> String {
-    match line.split_once("://").and_then(|(start, rest)| Some((start, rest.split_once('@')?.1))) {
-        Some((start, rest)) => format!("{start}://{rest}"),
-        None => line.to_owned(),
-    }
 }

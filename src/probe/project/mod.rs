@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files::{self, file_name};
+use crate::base::secrets;
 use crate::catalog::{Catalog, Names};
 use crate::model::os::Os;
 use crate::model::project::{Declared, Project};
@@ -123,9 +124,12 @@ fn text_of(path: &Path) -> Result<String> {
 
 /// `line` counts from 1.
 fn not_understood(path: &Path, line: usize, detail: impl ToString) -> Error {
-    let first = detail.to_string().lines().next().unwrap_or_default().to_owned();
-    UsageError::BadLine { path: shown(path), line, detail: first.chars().take(200).collect() }
-        .into()
+    UsageError::BadLine { path: shown(path), line, detail: quoted(&detail.to_string()) }.into()
+}
+
+/// Secrets go first, since half of one cannot be told from a name.
+fn quoted(text: &str) -> String {
+    secrets::hide(text.lines().next().unwrap_or_default()).chars().take(200).collect()
 }
 
 /// The line on which a value stands, for a file whose parser does not keep that.

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use url::Url;
 
-use super::{Reader, not_understood};
+use super::{Reader, not_understood, quoted};
 use crate::base::error::{Result, shown};
 use crate::base::files;
-use crate::model::project::{Place, cuda_of_tag};
+use crate::model::project::{Place, STOP_PIP, cuda_of_tag};
 use crate::model::usage::UsageError;
 
 /// Those that cudafit has no use for. Hashes are taken from the index.
-const PASSED_OVER: [&str; 9] = [
+const PASSED_OVER: [&str; 10] = [
+    STOP_PIP,
     "--pre",
     "--no-index",
     "--trusted-host",
@@ -67,7 +68,7 @@ impl Reader<'_> {
             Some((name @ ("-r" | "--requirement" | "-c" | "--constraint"), value)) => {
                 let file = folder.join(value.trim_start_matches("file:").replace('\\', "/"));
                 if !file.is_file() {
-                    let (path, file) = (shown(path), value.chars().take(200).collect());
+                    let (path, file) = (shown(path), quoted(value));
                     let absent = UsageError::IncludeAbsent { path, line: number, file };
                     return Err(absent.into());
                 }
@@ -97,11 +98,7 @@ impl Reader<'_> {
         let Some(mut address) = on_the_web else {
             let own = Url::from_file_path(files::absolute(&folder.join(text))).ok();
             self.declared.places.extend(own.filter(|_| folder.join(text).is_dir()).map(kind));
-            return if text.contains("://") {
-                Err(super::lines::without_login(text))
-            } else {
-                Ok(())
-            };
+            return if text.contains("://") { Err(text.to_owned()) } else { Ok(()) };
         };
         let path = address.path().trim_end_matches('/').to_owned();
         let tagged = path.strip_suffix("/torch_stable.html").unwrap_or(&path);

@@ -13,6 +13,7 @@ use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
+use crate::base::secrets::{hide, hide_all};
 use crate::model::cause::Cause;
 use crate::model::finding::Finding;
 use crate::model::usage::UsageError;
@@ -54,12 +55,12 @@ impl Console {
 
     pub fn line(&self, line: impl AsRef<str>) {
         if !self.json {
-            self.write(&mut io::stdout(), line.as_ref());
+            self.write(&mut io::stdout(), &hide(line.as_ref()));
         }
     }
 
     pub fn note(&self, line: impl AsRef<str>) {
-        self.write(&mut io::stderr(), line.as_ref());
+        self.write(&mut io::stderr(), &hide(line.as_ref()));
     }
 
     /// For what a person must read before they answer, with `--json` too.
@@ -80,6 +81,7 @@ impl Console {
     }
 
     pub fn document(&self, value: Value) {
+        let value = hide_all(value, hide);
         if let Some(kept) = &self.kept {
             *lock(kept) = value;
         } else if self.json {

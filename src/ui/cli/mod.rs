@@ -32,7 +32,7 @@ use super::gui;
 use super::text::{Language, Text};
 use crate::base::control::Control;
 use crate::base::error::Result;
-use crate::base::files;
+use crate::base::{files, secrets};
 use crate::engine::Engine;
 use crate::engine::creation::Request;
 use crate::engine::sources::Sources;
@@ -58,7 +58,15 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
     let language =
         arguments::named_language(&words).or_else(saved).unwrap_or_else(Language::of_system);
     let text = Text::new(language);
-    let arguments = arguments::parse(words, &text).unwrap_or_else(|error| error.exit());
+    let arguments = arguments::parse(words, &text).unwrap_or_else(|error| {
+        // It quotes the word that it does not know, which may be an address.
+        let (said, shown) = (error.to_string(), secrets::hide(&error.to_string()));
+        if said == shown || !error.use_stderr() {
+            error.exit()
+        }
+        eprint!("{shown}");
+        std::process::exit(WRONG_USE.into())
+    });
     let console = Console::new(text, arguments.json);
     if arguments.verbose {
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), LevelFilter::DEBUG);
@@ -79,10 +87,20 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
     let opens_window = arguments.command.is_none();
     let status = crash::guarded(|| {
         let engine = prepare(home.inspect(crash::log_panics)?, &arguments)?;
-        match arguments.command {
+        let home = engine.home.clone();
+        let rewrites = arguments.command.as_ref().is_none_or(|command| {
+            command.is_recorded() || matches!(command, Command::Settings { .. })
+        });
+        home.protect_secrets();
+        let status = match arguments.command {
             None => gui::run(engine, language).map(|()| ALL_WELL),
             Some(command) => execute(engine, console.clone(), command),
+        };
+        // What was written anew, such as an entry that was undone, has lost its rights.
+        if rewrites {
+            home.protect_secrets();
         }
+        status
     });
     ExitCode::from(status.unwrap_or_else(|error| {
         console.fail(&error, if has_stages { check::nothing_ran() } else { json!({}) });

@@ -14,6 +14,8 @@ use serde::Serialize;
 use serde_json::Value;
 pub use units::{difference, duration, size};
 
+use crate::base::secrets;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
     #[value(name = "en")]
@@ -127,7 +129,7 @@ impl Text {
             None => message.value()?,
         };
         let arguments: FluentArgs =
-            values.iter().map(|(name, value)| (*name, value.as_str())).collect();
+            values.iter().map(|(name, value)| (*name, secrets::hide(value))).collect();
         Some(self.bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned())
     }
 

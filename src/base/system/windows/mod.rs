@@ -13,8 +13,8 @@ pub use holders::holders;
 pub use loader::{library_at, load_library, search_path_for_libraries};
 pub use process::{Family, announce_variables, leave_console, prepare_process};
 pub use security::{
-    create_private_folder, is_administrators, run_elevated, run_elevated_line, share_folder,
-    shared_home,
+    create_private_file, create_private_folder, is_administrators, make_private, run_elevated,
+    run_elevated_line, share_folder, shared_home,
 };
 pub use shortcut::{delete_running_program, menu_entry, write_shortcut};
 

@@ -1,5 +1,7 @@
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io;
+use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
@@ -75,6 +77,25 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     with_descriptor(&format!("D:P(A;OICI;FA;;;{user}){ADMINISTRATORS_WRITE}"), |attributes| {
         // SAFETY: the name ends in a zero, and the attributes outlive the call.
         succeeded(unsafe { CreateDirectoryW(wide(path).as_ptr(), attributes) })
+    })
+}
+
+/// A new file that only this user, the system and administrators can open.
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    // Nobody can read it while it is open here.
+    let file = File::options().write(true).create_new(true).share_mode(0).open(path)?;
+    // FAT knows no rights, and a file there is still better than none.
+    let _ = make_private(path);
+    Ok(file)
+}
+
+/// It inherits no rights any more. A folder hands its own on to what is made in it later.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    let rules = format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)", current_user()?);
+    with_descriptor(&rules, |attributes| {
+        let (name, descriptor) = (wide(path), attributes.lpSecurityDescriptor);
+        // SAFETY: the name ends in a zero, and the descriptor outlives the call.
+        succeeded(unsafe { SetFileSecurityW(name.as_ptr(), DACL_SECURITY_INFORMATION, descriptor) })
     })
 }
 

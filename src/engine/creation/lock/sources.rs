@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Operator;
+use url::Url;
 
 use super::Locker;
 use crate::apply::fetch::server;
 use crate::base::error::Result;
+use crate::base::secrets::{HIDDEN, is_hidden};
 use crate::model::project::Origin;
 use crate::model::requirement::{bound, parsed};
 use crate::model::source_package::{SourceCode, SourcePackage};
+use crate::model::usage::UsageError;
 use crate::model::wheel::Wheel;
 
 impl Locker<'_> {
@@ -23,10 +26,18 @@ impl Locker<'_> {
                 Origin::Folder { ref path, .. } => SourceCode::Folder(path.clone()),
                 Origin::Address(ref address) => match Wheel::at(address.clone()) {
                     Some(wheel) => {
-                        self.fix(wheel)?;
+                        // A bundle has the wheel itself, and its record lacks the secret.
+                        let mut near = self.chooser.shelves.wheels_at_hand(&wheel.project);
+                        near.retain(|one| one.file == wheel.file && is_hidden(address.as_str()));
+                        match near.pop() {
+                            Some(near) => self.fix(near)?,
+                            None => {
+                                self.fix(Wheel { address: to_try(&wheel.address)?, ..wheel })?
+                            }
+                        }
                         continue;
                     }
-                    None => SourceCode::Address(address.clone()),
+                    None => SourceCode::Address(to_try(address)?),
                 },
             };
             self.add_source(want.name(), None, code);
@@ -73,5 +84,19 @@ impl Locker<'_> {
             self.add_source(name, version, code);
         }
         Ok(self.of_sources.len() > known)
+    }
+}
+
+/// Without the login or the query that a record has hidden, since `.netrc` or git may know a way in.
+/// That is safe: a package with an address is never looked for elsewhere.
+fn to_try(address: &Url) -> Result<Url> {
+    let mut bare = address.clone();
+    if address.username() == HIDDEN {
+        let _ = bare.set_username("");
+    }
+    bare.set_query(address.query().filter(|query| *query != HIDDEN));
+    match is_hidden(bare.as_str()) {
+        true => Err(UsageError::NeedsSecret { address: address.to_string() }.into()),
+        false => Ok(bare),
     }
 }

@@ -1,0 +1,35 @@
+//! Earlier releases left secrets in files that every account can read.
+
+use std::path::PathBuf;
+
+use super::creation::RECORD;
+use crate::base::files::{self, file_name};
+use crate::base::private;
+use crate::base::secrets::{hide, hide_in_log};
+use crate::probe::history;
+use crate::probe::home::Home;
+
+impl Home {
+    /// Makes each of our files private that holds one. The home may hold other people's files too.
+    pub fn protect_secrets(&self) {
+        let ours = [
+            "settings.damaged",
+            "activity.jsonl",
+            "activity-older.jsonl",
+            "cudafit-crash.txt",
+            "cudafit-result-",
+        ];
+        let is_ours = |file: &PathBuf| ours.iter().any(|start| file_name(file).starts_with(start));
+        let settings = (self.settings().format > 0).then(|| self.settings_file());
+        let all = [&self.root, &self.logs()].map(|folder| files::children(folder)).concat();
+        let protect = |file: &PathBuf| private::protect(file, hide_in_log);
+        all.into_iter().filter(is_ours).chain(settings).for_each(|file| _ = protect(&file));
+        let entries = history::entry_files(self).into_iter().map(|(_, file)| file);
+        for entry in entries.filter(protect).flat_map(|at| history::read(&at)) {
+            let written = entry.steps.iter().map(|record| record.step.path());
+            written
+                .filter(|file| file.ends_with(RECORD))
+                .for_each(|file| _ = private::protect(file, hide));
+        }
+    }
+}
