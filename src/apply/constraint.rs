@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::base::erase::{Made, erase};
 use crate::base::error::Result;
 use crate::base::files::{self, is_there};
-use crate::base::private;
+use crate::base::system::private;
 use crate::model::constraint::{CONSTRAINTS_FILE, Constraint};
 use crate::probe::constraint::place_in;
 

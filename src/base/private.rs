@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::error::{At, Result};
-use super::{files, secrets, system};
+use crate::base::error::{At, Result};
+use crate::base::files;
+use crate::base::system::{self, secrets};
 
 /// As [`files::write_atomically`]. With a secret in it, no other account can open it at any time.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
