@@ -116,17 +116,26 @@ class Window:
 
 
 @contextlib.contextmanager
-def opened(command, variables):
+def display():
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
     # Otherwise it resets whenever xdotool leaves, and drops a program that is just connecting.
     screen.append("-noreset")
     with subprocess.Popen(
         screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as server:
-        display = ":" + server.stdout.readline().strip()
-        with subprocess.Popen(command, env={**variables, "DISPLAY": display}) as program:
-            try:
-                yield Window(display, program)
-            finally:
-                program.terminate()
-                server.terminate()
+        try:
+            yield ":" + server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def opened(command, variables):
+    with (
+        display() as name,
+        subprocess.Popen(command, env={**variables, "DISPLAY": name}) as program,
+    ):
+        try:
+            yield Window(name, program)
+        finally:
+            program.terminate()
