@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
 """Adds to kernels.json the GPUs that new releases on the Python index have code for.
 
-Its one argument is a cudafit program, whose reader it uses. Each wheel is downloaded.
+Its first argument is a cudafit program, whose reader it uses. Any others name the packages to look
+at. One library of each wheel is downloaded, and deleted again.
 """
 
 from __future__ import annotations
 
-import hashlib
-import io
 import json
 import re
 import shutil
@@ -18,27 +17,26 @@ import zipfile
 from pathlib import Path
 
 from generate import HERE, numbers
-from python_index import File, Index, address_from_pip
+from python_index import File, Index, RemoteFile, address_from_pip
 
 # The first release worth recording, and the file that has the kernels.
 PACKAGES = {
     "ctranslate2": ("3.0", r"/(lib)?ctranslate2[^/]*\.(dll|so[\d.]*)$"),
     "onnxruntime-gpu": ("1.15", r"providers_cuda\.(dll|so)$"),
     "paddlepaddle-gpu": ("2.5", r"/libpaddle\.(pyd|so)$"),
+    "tensorflow": ("2.12", r"/libtensorflow_cc\.so\.2$"),
 }
 SYSTEMS = {"windows": "win_amd64", "linux": "manylinux.*x86_64"}
 
 
 def kernels_of(program: str, index: Index, wheel: File, pattern: str) -> str | None:
-    content = index.whole(wheel)
-    if hashlib.sha256(content).hexdigest() != wheel["hashes"]["sha256"]:
-        raise ValueError(f"{wheel['filename']} does not match its hash")
-    with zipfile.ZipFile(io.BytesIO(content)) as archive, tempfile.TemporaryDirectory() as folder:
+    remote = RemoteFile(index, wheel)
+    with zipfile.ZipFile(remote) as archive, tempfile.TemporaryDirectory() as folder:
         name = next((name for name in archive.namelist() if re.search(pattern, name)), None)
         if name is None:
             return None
         with archive.open(name) as member, Path(folder, "library").open("wb") as library:
-            shutil.copyfileobj(member, library)
+            shutil.copyfileobj(member, library, 32 << 20)
         request = json.dumps({"kind": "kernels", "path": library.name})
         reply = subprocess.check_output([program, "worker"], input=request, text=True)
     found = json.loads(reply.split(maxsplit=1)[1])
@@ -48,7 +46,8 @@ def kernels_of(program: str, index: Index, wheel: File, pattern: str) -> str | N
 def main() -> None:
     index, target = Index(address_from_pip()), HERE / "kernels.json"
     known = json.loads(target.read_bytes())["packages"]
-    for package, (first, pattern) in PACKAGES.items():
+    for package in sys.argv[2:] or PACKAGES:
+        first, pattern = PACKAGES[package]
         releases = known.setdefault(package, {})
         for wheel in index.files(package):
             for system, platform in SYSTEMS.items():

@@ -44,7 +44,19 @@ impl Architecture {
         }
     }
 
-    fn parse(word: &str) -> Option<Self> {
+    /// The cards that both serve, if there are any.
+    fn shared_with(self, other: Self) -> Option<Self> {
+        let breadth = |one: &Self| match one.reach {
+            Reach::Exact => (0, one.is_ptx),
+            Reach::Usual if one.is_ptx => (2, true),
+            _ => (1, one.is_ptx),
+        };
+        let narrower = std::cmp::min_by_key(self, other, breadth);
+        let both = Self { number: self.number.max(other.number), ..narrower };
+        [self, other].iter().all(|one| one.runs_on(&both.capability())).then_some(both)
+    }
+
+    pub fn parse(word: &str) -> Option<Self> {
         let (kind, rest) = word.split_once('_').filter(|(k, _)| matches!(*k, "sm" | "compute"))?;
         let (digits, reach) = match (rest.strip_suffix('a'), rest.strip_suffix('f')) {
             (Some(digits), _) => (digits, Reach::Exact),
@@ -72,6 +84,13 @@ impl Kernels {
 
     pub fn lowest(&self) -> Option<Version> {
         self.0.iter().map(|one| one.capability()).min()
+    }
+
+    /// For the cards that both have code for.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let with =
+            |one: &Architecture| other.0.iter().flat_map(|two| one.shared_with(*two)).collect();
+        Self(self.0.iter().flat_map::<Vec<_>, _>(with).collect())
     }
 
     /// Without PTX that is older than the newest machine code. Such PTX serves a few kernels only.
@@ -132,5 +151,18 @@ mod tests {
             assert!(!fails.split(' ').any(|card| kernels(code).run_on(&v(card))), "{code}");
         }
         assert!(Kernels::try_from("sm_8x".to_owned()).is_err());
+    }
+
+    #[test]
+    fn what_two_lists_share_runs_on_exactly_the_cards_that_both_run_on() {
+        let lists =
+            "sm_80,sm_86 sm_90,compute_75,compute_86,sm_89 compute_90a,compute_100f sm_120a";
+        let all = || lists.split(',').map(kernels);
+        for (one, two) in all().flat_map(|one| all().map(move |two| (one.clone(), two))) {
+            for card in "7.0 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1".split(' ').map(v) {
+                let both = one.run_on(&card) && two.run_on(&card);
+                assert_eq!(one.shared_with(&two).run_on(&card), both, "{one:?} {two:?} {card}");
+            }
+        }
     }
 }

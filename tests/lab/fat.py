@@ -8,13 +8,23 @@ from pathlib import Path
 FLAGS = {"a": 1 << 20, "f": 1 << 21}
 
 
-def fat_binary(architectures, ptx_language):
+def fat_binary(architectures, ptx_language, is_flagged=True):
+    """In TensorFlow's generated kernels, only the text of the PTX has the letter of `sm_90a`."""
     entries = b""
     for word in architectures.split():
         kind, _, number = word.partition("_")
-        header = (1 if kind == "compute" else 2, 64, 8, ptx_language, int(number.rstrip("af")))
-        entries += struct.pack("<H2xIQ10xHI8xQ24x", *header, FLAGS.get(number[-1], 0))
+        header = (1 if kind == "compute" else 2, 64, 32, ptx_language, int(number.rstrip("af")))
+        flags = FLAGS.get(number[-1], 0) if is_flagged else 0
+        entries += struct.pack(
+            "<H2xIQ10xHI8xQ16x32s", *header, flags, f".target sm_{number}\n".encode()
+        )
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def as_data(architectures):
+    """C source for some fat binaries among a library's constants."""
+    numbers = ",".join(map(str, fat_binary(architectures, 8, is_flagged=False)))
+    return "".join(f"const char kernel_{n}[] = {{{numbers}}};" for n in range(5))
 
 
 def library(path, architectures="", imports=(), ptx_language=8, code=""):

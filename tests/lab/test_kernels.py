@@ -12,7 +12,7 @@ from wine import add
 
 
 def ours(path):
-    """Without the strays, and with them."""
+    """What counts, and all that is linked in, with the strays."""
     request = json.dumps({"kind": "kernels", "path": str(path)})
     reply = subprocess.check_output([PROGRAM, "worker"], input=request, text=True)
     return [set(words.split()) for words in json.loads(reply.split(maxsplit=1)[1])]

@@ -3,6 +3,7 @@
 pub mod fat;
 mod image;
 pub mod linkage;
+mod ptx;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};

@@ -8,9 +8,9 @@ use crate::model::version::Version;
 
 const MODULE: &str = "tensorflow";
 const CONFIG: &str = "include/external/local_config_cuda/cuda/cuda/cuda_config.h";
-const KERNELS: [&str; 4] = [
+/// The first that exists has the operations. Code in its other libraries does not stand in for them.
+const KERNELS: [&str; 3] = [
     "libtensorflow_cc.so.2",
-    "libtensorflow_framework.so.2",
     "python/_pywrap_tensorflow_internal.so",
     "python/_pywrap_tensorflow_internal.pyd",
 ];
@@ -25,8 +25,8 @@ pub(super) fn inspect(found: &mut Framework) {
     {
         found.search_as(&core);
     }
-    found.gpu_binaries =
-        folders.iter().flat_map(|folder| KERNELS.map(|name| folder.join(name))).collect();
+    let binaries = folders.iter().flat_map(|folder| KERNELS.map(|name| folder.join(name)));
+    found.gpu_binaries = binaries.filter(|file| file.is_file()).take(1).collect();
     found.uses_numpy_aliases = read("python/framework/dtypes.py")
         .is_some_and(|text| text.contains("np.object:") || text.contains("np.object,"));
     found.toolset = folders.iter().find_map(|folder| {
