@@ -53,7 +53,8 @@ pub(super) fn ensure(
 
 fn ensure_complete(catalog: &Catalog, plan: &SetPlan, staging: &Path) -> Result<()> {
     let is_there = |name: &str| staging.join(Os::HOST.library_folder()).join(name).is_file();
-    let mut libraries = plan.need.with_optional(catalog);
+    let mut libraries =
+        plan.need.with_cudnn(plan.combination.cudnn.as_ref()).with_optional(catalog);
     libraries.retain(|l| plan.combination.take_of(l.component).is_some() && !is_there(&l.file));
     if libraries.is_empty() {
         return Ok(());

@@ -48,7 +48,7 @@ struct LastDriver {
 #[derive(Clone, Debug, Deserialize)]
 pub struct GpuRange {
     pub lowest: Version,
-    /// Newer GPUs run through PTX, which the driver compiles on first use.
+    /// Later generations run through PTX, which the driver compiles on first use.
     pub highest: Version,
     /// From here on not even that is known to give right results.
     pub fails_from: Option<Version>,
@@ -61,12 +61,12 @@ pub struct CudnnRule {
     zlib: Zlib,
 }
 
-/// Whether a Windows cuDNN loads `zlibwapi.dll`.
+/// Whether a Windows cuDNN that is yet to be fetched imports `zlibwapi.dll`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Zlib {
     Unused,
-    /// Its files name it, but nobody has recorded whether they can do without.
+    /// Nobody has read its imports.
     Advised,
     Required,
 }
@@ -75,6 +75,9 @@ pub enum Zlib {
 struct CudnnParts {
     major: u32,
     parts: Vec<String>,
+    /// Those that later releases added, each with its first.
+    #[serde(default)]
+    parts_since: BTreeMap<String, Version>,
 }
 
 fn in_force<'a, T>(rows: &'a [Since<T>], release: &Version) -> Option<&'a T> {
@@ -150,9 +153,12 @@ impl CudaRules {
     }
 
     /// All files of a cuDNN in load order, the one that frameworks ask for first.
-    pub fn cudnn_libraries(&self, os: Os, major: u32) -> Vec<Library> {
+    pub fn cudnn_libraries(&self, os: Os, version: &Version) -> Vec<Library> {
+        let major = version.major();
         let known = self.cudnn_parts.iter().find(|row| row.major == major);
-        let parts = known.map_or_else(|| vec!["cudnn".to_owned()], |row| row.parts.clone());
+        let mut parts = known.map_or_else(|| vec!["cudnn".to_owned()], |row| row.parts.clone());
+        let later = known.into_iter().flat_map(|row| &row.parts_since);
+        parts.extend(later.filter(|(_, since)| version >= *since).map(|(stem, _)| stem.clone()));
         let library = |stem: &String| Library {
             component: Component::Cudnn,
             file: os.library_file(stem, &major.to_string()),
@@ -184,6 +190,12 @@ impl CudaRules {
 
     pub fn gpus(&self, release: &Version) -> Option<&GpuRange> {
         in_force(&self.gpus, release)
+    }
+
+    /// The first release that makes machine code for a card's generation.
+    pub fn first_for(&self, capability: &Version) -> Option<&Version> {
+        let knows = |row: &&Since<GpuRange>| row.rule.highest.major() >= capability.major();
+        self.gpus.iter().find(knows).map(|row| &row.since)
     }
 
     pub fn cudnn(&self, version: &Version) -> Option<&CudnnRule> {

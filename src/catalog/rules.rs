@@ -48,6 +48,9 @@ pub struct Rules {
     pub plain_names_before: Option<Version>,
     /// Whether it compiles with the headers below `CUDA_PATH`.
     pub headers: bool,
+    /// Its builds for this CUDA and later compile machine code as they run, and never PTX. So their
+    /// NVRTC must know the card's generation.
+    pub machine_code_from_cuda: Option<Version>,
     pub ptxas_since: Option<Version>,
     pub avx_since: Option<Version>,
     /// Set for those that compile with XLA. From here on even plain training needs libdevice.

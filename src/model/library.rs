@@ -11,6 +11,7 @@ use super::version::Version;
 
 /// Ends the name of a folder that was moved aside.
 pub const ASIDE_SUFFIX: &str = ".cudafit-aside";
+pub const ZLIB: &str = "zlibwapi.dll";
 
 /// One toolkit, one set, one environment's packages, or one lone folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -161,6 +162,10 @@ impl LibraryFile {
         (!kernels.run_on(capability?)).then_some(kernels)
     }
 
+    pub fn imports_zlib(&self) -> bool {
+        self.identity.as_ref().is_some_and(Identity::imports_zlib)
+    }
+
     pub fn imports(&self) -> &[String] {
         self.identity.as_ref().map_or(&[], |identity| &identity.imports)
     }
@@ -171,6 +176,11 @@ impl LibraryFile {
 }
 
 impl Identity {
+    /// Some cuDNNs for Windows leave zlib to the person, and others have it linked in.
+    pub fn imports_zlib(&self) -> bool {
+        self.imports.iter().any(|name| name.eq_ignore_ascii_case(ZLIB))
+    }
+
     /// The name that it was built under, if that is another release's or another library's.
     pub fn renamed_from(&self, name: &str) -> Option<&str> {
         // Some genuine files, such as nvrtc-builtins, leave the release out of their own name.

@@ -47,6 +47,9 @@ pub struct Need {
     /// Whether none of its frameworks ever trains.
     #[serde(skip)]
     pub only_infers: bool,
+    /// Whether one of its frameworks has NVRTC make machine code, which serves one generation.
+    #[serde(skip)]
+    pub compiles_machine_code: bool,
 }
 
 /// cuDNN 8 opens these of its files only when a function of theirs is called.
@@ -87,6 +90,7 @@ impl Need {
             optional: Vec::new(),
             unnamed: Vec::new(),
             only_infers: false,
+            compiles_machine_code: false,
         }
     }
 

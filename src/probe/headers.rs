@@ -1,4 +1,4 @@
-//! Wheels and hand-copied files have no version in their names, but a header beside them.
+//! Wheels and hand-copied files have no version in their names, but a header or a companion does.
 
 use std::path::Path;
 
@@ -21,6 +21,15 @@ pub(super) fn version(component: Option<Component>, folder: &Path, name: &str) -
         Component::Cudart => {
             let number = defined(&read("cuda_runtime_api.h")?, "CUDART_VERSION")?;
             Version::new(&[number / 1000, number % 1000 / 10])
+        }
+        // Its built-in functions lie in a file that is named for the release.
+        Component::Nvrtc => {
+            let family = name.strip_prefix("libnvrtc.so.")?.parse::<Version>().ok()?.major();
+            let beside = files::children(folder);
+            let named = beside.iter().filter_map(|file| {
+                Version::leading(files::file_name(file).strip_prefix("libnvrtc-builtins.so.")?)
+            });
+            named.filter(|version| version.major() == family && !version.is_family()).max()?
         }
         _ => return None,
     };

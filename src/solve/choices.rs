@@ -112,6 +112,8 @@ fn span(
     let need = best.unwrap_or(listed).need()?;
     let (cuda, fit) = if need.brings_own {
         (need.cuda, best.unwrap_or(listed).fit(driver))
+    } else if let Some(lack) = listed.lack_of_compiler(&need, driver, None) {
+        (need.cuda, Err(lack))
     } else {
         let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
         match matching.combinations.into_iter().next() {

@@ -85,7 +85,8 @@ impl Target {
         } else if range.fails_from.as_ref().is_some_and(|first| capability >= *first) {
             Err(BuildFinding::GpuTooNew { capability, cuda }.into())
         } else {
-            Ok((capability > range.highest)
+            // Machine code serves the later cards of its generation too.
+            Ok((capability.major() > range.highest.major())
                 .then_some(Finding::from(BuildFinding::GpuNewerThanCuda { capability, cuda })))
         }
     }
@@ -141,7 +142,7 @@ impl Target {
         }
         let compiled = built_with.and_then(|cuda| rules.gpus(cuda)).map(|range| &range.highest);
         let highest = rule.and_then(|rule| rule.highest.as_ref()).or(compiled);
-        let newer = highest.is_some_and(|highest| capability > *highest);
+        let newer = highest.is_some_and(|highest| capability.major() > highest.major());
         Ok(newer.then(|| {
             Finding::from(BuildFinding::GpuNewerThanCudnn { capability, cudnn: cudnn.series() })
         }))

@@ -68,9 +68,7 @@ impl Need {
         found: &Framework,
     ) -> Option<Finding> {
         let mut names = catalog.cuda.all_names(self.os, &self.cuda.series());
-        names.extend(
-            self.cudnn.iter().flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major())),
-        );
+        names.extend(self.cudnn.iter().flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v)));
         let file_of = |component| names.iter().find(|library| library.component == component);
         let is_elsewhere = |requirement: &&String| {
             let library = component_of(requirement).and_then(file_of).or(file_of(Component::Cudnn));
@@ -157,6 +155,7 @@ impl Need {
             kernels: union(&self.kernels, &other.kernels),
             optional: union(&self.optional, &other.optional),
             only_infers: self.only_infers && other.only_infers,
+            compiles_machine_code: self.compiles_machine_code || other.compiles_machine_code,
             unnamed: union(&self.unnamed, &other.unnamed),
             safe_packages: union(&self.safe_packages, &other.safe_packages),
             members: [self.members.clone(), other.members.clone()].concat(),

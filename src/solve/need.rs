@@ -4,7 +4,9 @@ use crate::base::error::Result;
 use crate::catalog::Catalog;
 use crate::model::combination::Combination;
 use crate::model::component::{Component, Library};
-use crate::model::finding::{BuildFinding, Finding};
+use crate::model::environment::Environment;
+use crate::model::finding::{BuildFinding, Finding, WrongFile};
+use crate::model::machine::Machine;
 use crate::model::need::{Need, is_for_training};
 use crate::model::os::Os;
 use crate::model::set::{InstalledSet, Manifest};
@@ -37,9 +39,8 @@ impl Need {
             known("cuDNN", cudnn, archives.map(|archive| archive.version.clone()).collect())?;
         }
         let mut libraries = catalog.cuda.libraries(os, &cuda.series());
-        libraries.extend(
-            cudnn.and_then(|v| catalog.cuda.cudnn_libraries(os, v.major()).into_iter().next()),
-        );
+        libraries
+            .extend(cudnn.and_then(|v| catalog.cuda.cudnn_libraries(os, v).into_iter().next()));
         let extras =
             vec![Component::Nvrtc, Component::Cupti, Component::Ptxas, Component::Libdevice];
         Ok(Self { cudnn: cudnn.cloned(), libraries, extras, ..Self::bare(os, cuda) })
@@ -90,6 +91,35 @@ impl Need {
         }
     }
 
+    /// Whether the NVRTC of a release can compile what it needs for a card.
+    pub fn compiles_with(
+        &self,
+        catalog: &Catalog,
+        release: &Version,
+        card: Option<&Version>,
+    ) -> Result<(), Finding> {
+        let card = card.filter(|_| self.compiles_machine_code);
+        match card.and_then(|card| Some((card, catalog.cuda.first_for(card)?))) {
+            Some((card, needed)) if release < needed => {
+                let nvrtc = self.libraries.iter().filter(|l| l.component == Component::Nvrtc);
+                Err(Finding::from(WrongFile::NvrtcTooOld {
+                    libraries: nvrtc.map(|library| library.file.clone()).collect(),
+                    found: release.series(),
+                    capability: card.clone(),
+                    needed: needed.clone(),
+                }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// With the parts that this release of cuDNN has, which may be more than those of the oldest.
+    pub fn with_cudnn(&self, version: Option<&Version>) -> Self {
+        let is_akin =
+            |one: &&Version| self.cudnn.as_ref().is_some_and(|own| own.major() == one.major());
+        Self { cudnn: version.filter(is_akin).or(self.cudnn.as_ref()).cloned(), ..self.clone() }
+    }
+
     pub fn first_absent_name(
         &self,
         catalog: &Catalog,
@@ -103,6 +133,18 @@ impl Need {
         }
         let mut needed = self.libraries.iter().filter(|l| components.contains(&l.component));
         needed.find(|library| !theirs.contains(library)).map(|library| library.file.clone())
+    }
+
+    /// Every library file that must load, by the cuDNN that the search finds.
+    pub fn as_found(
+        &self,
+        catalog: &Catalog,
+        machine: &Machine,
+        environment: Option<&Environment>,
+    ) -> Vec<Library> {
+        let first = self.libraries.iter().find(|library| library.component == Component::Cudnn);
+        let copies = first.map(|library| machine.reachable(environment, &library.file));
+        self.with_cudnn(copies.and_then(|all| all.first()?.version())).all_libraries(catalog)
     }
 
     pub fn with_optional(&self, catalog: &Catalog) -> Vec<Library> {
@@ -124,7 +166,7 @@ impl Need {
             .cudnn
             .iter()
             .filter(|_| !self.brings_own)
-            .flat_map(|v| catalog.cuda.cudnn_libraries(self.os, v.major()))
+            .flat_map(|version| catalog.cuda.cudnn_libraries(self.os, version))
             .filter(|library| !(self.only_infers && is_for_training(&library.file)));
         for library in self.libraries.iter().cloned().chain(cudnn) {
             if !all.contains(&library) {

@@ -108,7 +108,8 @@ impl<'a> Variant<'a> {
         environment: Option<&Environment>,
     ) -> Option<Finding> {
         if !need.brings_own || !self.has_builds() {
-            return self.lack_of_kernels(need, driver, environment);
+            let lack = self.lack_of_kernels(need, driver, environment);
+            return lack.or_else(|| self.lack_of_compiler(need, driver, environment));
         }
         let obstacle = self.fit(driver).err()?;
         let best = self.best(driver, environment.and_then(|found| found.python.as_ref()));
@@ -170,6 +171,35 @@ impl<'a> Variant<'a> {
                 ),
             },
             None => BuildFinding::NoKernels { package: own, capability, built },
+        }))
+    }
+
+    /// Where no NVRTC that it can load knows the card. Names its package for a later CUDA.
+    pub fn lack_of_compiler(
+        &self,
+        need: &Need,
+        driver: &Driver,
+        environment: Option<&Environment>,
+    ) -> Option<Finding> {
+        let Self { catalog, os, package, .. } = *self;
+        let capability = driver.capability().filter(|_| need.compiles_machine_code)?;
+        let needed = catalog.cuda.first_for(capability).filter(|needed| need.cuda < **needed)?;
+        need.accepts_cuda(catalog, needed).err()?;
+        let takes_it = |row: &&'a Release| {
+            let theirs = Self { release: Some(row), build: None, ..*self }.need();
+            theirs.is_some_and(|theirs| theirs.accepts_cuda(catalog, needed).is_ok())
+        };
+        let later = self.rules.releases.iter().rfind(takes_it)?;
+        let fitting = self.rules.package_of(later).to_owned();
+        let steps = [["uninstall", "--yes", package].to_vec(), ["install", &fitting].to_vec()];
+        let line =
+            |words: Vec<&str>| python_line(os, environment, [vec!["-m", "pip"], words].concat());
+        Some(Finding::from(BuildFinding::CannotCompileForGpu {
+            package: Framework::title_of(package, self.version),
+            capability: capability.clone(),
+            needed: needed.clone(),
+            command: steps.map(line).join("\n"),
+            fitting,
         }))
     }
 

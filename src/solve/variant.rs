@@ -92,6 +92,10 @@ impl<'a> Variant<'a> {
             brings_own,
             cudnn,
             only_infers: self.rules.only_infers,
+            compiles_machine_code: rules
+                .machine_code_from_cuda
+                .as_ref()
+                .is_some_and(|first| cuda >= *first),
             ..Need::bare(os, cuda)
         };
         if self.build.is_some() && catalog.cuda.is_too_new(&need.cuda) {
@@ -169,9 +173,7 @@ impl<'a> Variant<'a> {
     fn libraries(&self, stems: &[String], cuda: &Version, cudnn: Option<&Version>) -> Vec<Library> {
         let (rules, os) = (&self.catalog.cuda, self.os);
         let mut known = rules.all_names(os, &cuda.series());
-        known.extend(
-            cudnn.into_iter().flat_map(|version| rules.cudnn_libraries(os, version.major())),
-        );
+        known.extend(cudnn.into_iter().flat_map(|version| rules.cudnn_libraries(os, version)));
         let library = |stem: &String| {
             let component = Component::of_file(stem)?;
             let shared =

@@ -5,6 +5,7 @@
 mod access;
 mod builds;
 mod bundles;
+mod cards;
 mod commands;
 mod doctor;
 mod downloads;

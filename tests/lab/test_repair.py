@@ -18,9 +18,7 @@ ENTRY = UNINSTALL + r"\{B2FE1952-0186-46C3-BAEC-A80AA35AC5B8}_"
 
 class UnderWine(BrokenMachine):
     def real_toolkit(self):
-        folder = link(real_files(), self.drive / TOOLKITS / "v11.8") / "bin"
-        put(self.system32 / "version.dll", folder / "zlibwapi.dll")
-        return folder
+        return link(real_files(), self.drive / TOOLKITS / "v11.8") / "bin"
 
     def fix_from_the_mirror(self, *words):
         return self.cudafit(

@@ -105,8 +105,13 @@ class WhereTheLoaderLooks(BrokenMachine):
         self.set_path(folder)
         self.assert_mended(["cudnn-mixed"], True, OFFLINE)
 
-    def test_cudnn_wants_zlibwapi(self):
-        self.set_path(self.toolkit("11.2", "8.6.0"))
+    def test_zlibwapi_is_wanted_only_by_a_cudnn_that_imports_it(self):
+        folder, name = self.toolkit("11.2", "8.9.7"), "cudnn_cnn_infer64_8.dll"
+        self.set_path(folder)
+        self.assertEqual(self.doctor()["findings"], [])
+        self.assertEqual(self.fix()["downloads"], [])
+        self.cudafit("undo", "--yes")
+        put(built(name, "8.9.7", takes=("zlibwapi.dll", "inflate")), folder / name)
         self.assertEqual(
             [finding["kind"] for finding in self.doctor()["findings"]], ["zlib-missing"]
         )

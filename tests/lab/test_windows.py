@@ -60,7 +60,6 @@ class Windows(WineCase):
             )
         made = self.drive / "home/sets/cuda-11.8-cudnn-8.9"
         for name in (
-            "bin/zlibwapi.dll",
             "bin/ptxas.exe",
             "include/cudnn.h",
             "lib/x64/cudnn.lib",

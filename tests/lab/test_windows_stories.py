@@ -56,7 +56,6 @@ class RealTensorFlow(WineCase):
     def one_file_short(self, shape):
         self.prepare(shape)
         toolkit = link(real_files(), self.drive / TOOLKITS / "v11.8") / "bin"
-        put(self.system32 / "version.dll", toolkit / "zlibwapi.dll")
         (toolkit / "cusolver64_11.dll").unlink()
         path = rf"%SystemRoot%\system32;{self.windows(toolkit)}"
         self.set_value(SYSTEM_VARIABLES, "PATH", path, "REG_EXPAND_SZ")

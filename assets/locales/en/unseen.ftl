@@ -10,6 +10,12 @@ finding-companion-without-kernels = { $package } { $version } has no code for th
     .next = Install a build of it that is made for this GPU, or run your program without it.
 finding-library-without-kernels = { $path } has no code for this GPU (compute capability { $capability }). It has code for: { $built }
     .next = cudafit can supply a release that has.
+finding-nvrtc-too-old = The package compiles its code as it runs, and CUDA { $found }'s compiler does not know this GPU (compute capability { $capability }). That takes CUDA { $needed } or later.
+    .next = cudafit can supply a later one, for this environment alone.
+finding-cannot-compile-for-gpu = { $package } cannot compile for this GPU (compute capability { $capability }). That takes CUDA { $needed } or later, which it cannot use.
+    .next =
+        { $fitting } can. To change to it:
+        { $command }
 finding-not-in-catalogue = cudafit's catalogue is older than this package, and has no { $components } that suits it for CUDA { $cuda }. No Python index has supplied it either.
     .next = Let cudafit reach your Python index, or give it a folder with NVIDIA's wheels (--from).
 finding-driver-before-cuda = The driver supports CUDA up to { $ceiling }, and this build needs CUDA { $cuda }.

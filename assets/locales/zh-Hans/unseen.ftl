@@ -10,6 +10,12 @@ finding-companion-without-kernels = { $package } { $version } 不含适用于此
     .next = 请安装为此 GPU 编译的版本，或在程序中不使用它。
 finding-library-without-kernels = { $path } 不含适用于此 GPU（计算能力 { $capability }）的代码。它只支持：{ $built }
     .next = cudafit 可以提供支持此 GPU 的版本。
+finding-nvrtc-too-old = 此软件包在运行时编译代码，而 CUDA { $found } 的编译器不支持此 GPU（计算能力 { $capability }），需要 CUDA { $needed } 或更高版本。
+    .next = cudafit 可以仅为此环境提供更新的版本。
+finding-cannot-compile-for-gpu = { $package } 无法为此 GPU（计算能力 { $capability }）编译代码：这需要 CUDA { $needed } 或更高版本，而它无法使用这些版本。
+    .next =
+        { $fitting } 支持此 GPU。更换命令：
+        { $command }
 finding-not-in-catalogue = cudafit 的版本目录比这个软件包旧，没有适合它的 { $components }（CUDA { $cuda }），也未能从 Python 包索引获得。
     .next = 请让 cudafit 能够连接你的 Python 包索引，或指定存放 NVIDIA wheel 文件的文件夹（--from）。
 finding-driver-before-cuda = 驱动程序最高支持 CUDA { $ceiling }，而这个版本需要 CUDA { $cuda }。

@@ -10,6 +10,12 @@ finding-companion-without-kernels = { $package } { $version } 不含適用於這
     .next = 請安裝為這張 GPU 編譯的版本，或在程式中不使用它。
 finding-library-without-kernels = { $path } 不含適用於這張 GPU（運算能力 { $capability }）的程式碼。它只支援：{ $built }
     .next = cudafit 可以提供支援這張 GPU 的版本。
+finding-nvrtc-too-old = 這個套件會在執行時編譯程式碼，但 CUDA { $found } 的編譯器不支援這張 GPU（運算能力 { $capability }），需要 CUDA { $needed } 或更新版本。
+    .next = cudafit 可以只為這個環境提供較新的版本。
+finding-cannot-compile-for-gpu = { $package } 無法為這張 GPU（運算能力 { $capability }）編譯程式碼：這需要 CUDA { $needed } 或更新版本，而它無法使用這些版本。
+    .next =
+        { $fitting } 支援這張 GPU。更換指令：
+        { $command }
 finding-not-in-catalogue = cudafit 的版本目錄比這個套件舊，沒有適合它的 { $components }（CUDA { $cuda }），也未能從 Python 套件索引取得。
     .next = 請讓 cudafit 能連上你的 Python 套件索引，或指定存放 NVIDIA wheel 檔案的資料夾（--from）。
 finding-driver-before-cuda = 驅動程式最高支援 CUDA { $ceiling }，而這個版本需要 CUDA { $cuda }。

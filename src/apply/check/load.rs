@@ -6,9 +6,8 @@ use super::ending::bad_ending;
 use super::{Check, Script, Subject};
 use crate::base::child::Finished;
 use crate::base::error::{Result, RunError};
-use crate::catalog::Zlib;
 use crate::model::component::{Component, Library};
-use crate::model::library::Identity;
+use crate::model::library::{Identity, ZLIB};
 use crate::model::need::Need;
 use crate::model::os::Os;
 use crate::model::stage::{Loaded, Reason, Stage, StageName, Status};
@@ -61,31 +60,23 @@ impl Check<'_> {
 
     /// cuDNN's parts and its zlib count only where there is a cuDNN to ask for them.
     fn to_load(&self, need: &Need) -> Vec<Library> {
-        let mut libraries = need.all_libraries(self.catalog);
+        let mut libraries = match self.subject {
+            Subject::Set(_) => need.all_libraries(self.catalog),
+            _ => need.as_found(self.catalog, self.machine, self.environment()),
+        };
         let Some(first) =
             libraries.iter().position(|library| library.component == Component::Cudnn)
         else {
             return libraries;
         };
-        let found = self.wanted(&libraries[first]).path;
-        let listed = || {
-            self.machine
-                .reachable(self.environment(), &libraries[first].file)
-                .first()?
-                .version()
-                .cloned()
+        let imports_zlib = |library: &Library| {
+            let identity = self.wanted(library).path.and_then(|path| Identity::read(&path));
+            identity.is_some_and(|identity| identity.imports_zlib())
         };
-        let version =
-            found.as_deref().and_then(|path| Identity::read(path)?.version).or_else(listed);
-        let zlib = Library { component: Component::Zlib, file: "zlibwapi.dll".into() };
-        if found.is_none() {
+        if self.wanted(&libraries[first]).path.is_none() {
             libraries.truncate(first + 1);
-        } else if match version.map(|version| self.catalog.cuda.zlib(need.os, &version)) {
-            Some(Zlib::Required) => true,
-            Some(Zlib::Advised) => self.wanted(&zlib).path.is_some(),
-            Some(Zlib::Unused) | None => false,
-        } {
-            libraries.insert(first, zlib);
+        } else if need.os == Os::Windows && libraries[first..].iter().any(imports_zlib) {
+            libraries.insert(first, Library { component: Component::Zlib, file: ZLIB.into() });
         }
         libraries
     }

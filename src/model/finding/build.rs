@@ -121,6 +121,14 @@ pub enum BuildFinding {
         fitting: String,
         command: String,
     },
+    /// No NVRTC that it takes knows the card. Its package `fitting` takes the `needed` one.
+    CannotCompileForGpu {
+        package: String,
+        capability: Version,
+        needed: Version,
+        fitting: String,
+        command: String,
+    },
     GpuNewerThanCuda {
         capability: Version,
         cuda: Version,
@@ -185,7 +193,8 @@ impl BuildFinding {
             Self::NoSuchWheel { .. } | Self::PackageForLinux { .. } => Nature::of(Cause::NoWheel),
             Self::ProjectWithoutFramework => Nature::of(Cause::NoFramework),
             Self::GpuTooOld { .. } => Nature::of(Cause::GpuUnsupported).at(Part::Gpu),
-            Self::NoKernelsInRelease { command, .. } => {
+            Self::NoKernelsInRelease { command, .. }
+            | Self::CannotCompileForGpu { command, .. } => {
                 Nature::of(Cause::GpuUnsupported).running(command)
             }
             Self::GpuTooNew { .. }

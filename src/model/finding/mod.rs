@@ -103,9 +103,10 @@ impl Finding {
     pub fn replacement(&self) -> Option<String> {
         match self {
             Self::Build(BuildFinding::CpuBuild { requirement, .. }) => requirement.clone(),
-            Self::Build(BuildFinding::NoKernelsInRelease { fitting, .. }) => {
-                Some(fitting.replace(' ', "=="))
-            }
+            Self::Build(
+                BuildFinding::NoKernelsInRelease { fitting, .. }
+                | BuildFinding::CannotCompileForGpu { fitting, .. },
+            ) => Some(fitting.replace(' ', "==")),
             _ => None,
         }
     }

@@ -80,6 +80,12 @@ pub enum WrongFile {
         capability: Version,
         built: Kernels,
     },
+    NvrtcTooOld {
+        libraries: Vec<String>,
+        found: Version,
+        capability: Version,
+        needed: Version,
+    },
     RuntimeOld {
         libraries: Vec<String>,
         path: String,
@@ -105,6 +111,7 @@ impl WrongFile {
             | Self::CudnnForOtherCuda { libraries, .. }
             | Self::SymbolMissing { libraries, .. }
             | Self::LibraryWithoutKernels { libraries, .. }
+            | Self::NvrtcTooOld { libraries, .. }
             | Self::OwnCopiesHidden { libraries, .. }
             | Self::CarriedCudnn { libraries, .. } => wrong.about(libraries),
             Self::RuntimeOld { libraries, .. } => wrong.about(libraries).stopping_the_import(),

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::catalog::{Catalog, Zlib};
+use crate::catalog::Catalog;
 use crate::model::component::Component;
 use crate::model::environment::Environment;
-use crate::model::library::LibraryFile;
+use crate::model::library::{LibraryFile, ZLIB};
 use crate::model::machine::Machine;
 use crate::model::need::Need;
 use crate::model::os::Os;
@@ -73,7 +73,7 @@ pub(super) fn rows(
     let searched = |name: &str, optional| row(name, optional, machine.reachable(here, name));
 
     let mut rows: Vec<Row> = Vec::new();
-    for library in need.all_libraries(catalog) {
+    for library in need.as_found(catalog, machine, here) {
         let user =
             rows.iter().find(|row| row.component == Some(library.component)).and_then(Row::winner);
         let mut copies = machine.reachable(here, &library.file);
@@ -82,12 +82,8 @@ pub(super) fn rows(
         }
         rows.push(row(&library.file, false, copies));
     }
-    let cudnn = rows
-        .iter()
-        .find(|row| row.component == Some(Component::Cudnn))
-        .and_then(|row| row.winner()?.version());
-    if cudnn.is_some_and(|version| catalog.cuda.zlib(machine.os, version) != Zlib::Unused) {
-        rows.push(searched("zlibwapi.dll", false));
+    if rows.iter().filter_map(Row::winner).any(LibraryFile::imports_zlib) {
+        rows.push(searched(ZLIB, false));
     }
     let version = environment.framework.as_ref().map(|framework| &framework.version);
     let rules = environment.framework.as_ref().and_then(|found| catalog.framework(&found.module));
@@ -101,12 +97,22 @@ pub(super) fn rows(
     );
 
     if need.compiles_with_nvvm() {
-        // It lies below the folder that has the runtime, or in NVIDIA's package beside that one.
-        let runtime = rows.iter().find(|row| row.component == Some(Component::Cudart));
-        let group = runtime.and_then(Row::winner).and_then(|runtime| {
-            machine.groups_for(here).find(|group| group.files.contains(runtime))
+        // Each part is looked for by itself: in the environment, in the named toolkit, and beside
+        // a runtime that the system finds.
+        let runtime = rows.iter().filter(|row| row.component == Some(Component::Cudart));
+        let runtimes: Vec<_> = runtime.flat_map(|row| &row.copies).collect();
+        let own = environment.groups.iter();
+        let named = ["CUDA_HOME", "CUDA_PATH"].iter().find_map(|name| machine.variables.get(*name));
+        let others = machine.groups_for(here).filter(|group| {
+            named.is_some_and(|root| machine.os.same_path(root.as_ref(), &group.root))
+                || runtimes.iter().any(|file| group.files.contains(file))
         });
-        let copies = group.iter().flat_map(|group| group.of(Component::Libdevice)).collect();
+        let mut copies: Vec<&LibraryFile> = Vec::new();
+        for file in own.chain(others).flat_map(|group| group.of(Component::Libdevice)) {
+            if !copies.contains(&file) {
+                copies.push(file);
+            }
+        }
         rows.push(row("libdevice.10.bc", false, copies));
     }
     let Some(libdevice_since) = rules.and_then(|rules| rules.libdevice_since.as_ref()) else {

@@ -18,7 +18,7 @@ use crate::model::combination::{Combination, Reuse, Supply, Take};
 use crate::model::component::{Component, Library};
 use crate::model::driver::Driver;
 use crate::model::finding::{BuildFinding, DriverFinding, Finding, WrongFile};
-use crate::model::library::{LibraryGroup, Origin};
+use crate::model::library::{LibraryFile, LibraryGroup, Origin};
 use crate::model::need::Need;
 use crate::model::version::Version;
 
@@ -188,6 +188,10 @@ impl<'a> Planner<'a> {
         self.need.accepts_cuda(self.catalog, release).map_err(Some)
     }
 
+    fn compiles_with(&self, nvrtc: &Version) -> Result<(), Finding> {
+        self.need.compiles_with(self.catalog, nvrtc, self.target.capability.as_ref())
+    }
+
     fn no_source(&self, release: &Version, missing: &[Component]) -> Finding {
         let components = missing.iter().map(|component| component.title().to_owned()).collect();
         let (cuda, driver) = (release.clone(), Driver::default());
@@ -200,6 +204,7 @@ impl<'a> Planner<'a> {
 
     /// Everything of the toolkit from one release's archives.
     fn fresh(&self, release: &Version) -> Result<Combination, Finding> {
+        self.compiles_with(release)?;
         let cautions = self.target.cautions(&self.catalog.cuda, release)?;
         let (takes, lacks) = self.cover(release, &self.need.required());
         if !lacks.is_empty() && self.need.framework.is_some() {
@@ -289,6 +294,9 @@ impl<'a> Planner<'a> {
                 && self.need.first_absent_name(self.catalog, source, missing).is_none();
             let mut replaced = missing.to_vec();
             self.keep_consistent(&mut replaced, &base.cuda, source);
+            if replaced.contains(&Component::Nvrtc) {
+                self.compiles_with(source).ok()?;
+            }
             let mut combination = base.clone();
             combination.cautions.extend(self.target.driver(&self.catalog.cuda, source).ok()?);
             combination.reused.retain(|reuse| !replaced.contains(&reuse.component));
@@ -367,7 +375,12 @@ impl<'a> Planner<'a> {
 
     fn add_zlib(&self, combination: &mut Combination) -> Result<(), Finding> {
         let Some(cudnn) = &combination.cudnn else { return Ok(()) };
-        let zlib = self.catalog.cuda.zlib(self.need.os, cudnn);
+        let here = combination.reused.iter().find(|reuse| reuse.component == Component::Cudnn);
+        let zlib = match here {
+            Some(reuse) if reuse.files.iter().any(LibraryFile::imports_zlib) => Zlib::Required,
+            Some(_) => Zlib::Unused,
+            None => self.catalog.cuda.zlib(self.need.os, cudnn),
+        };
         if zlib == Zlib::Unused {
             return Ok(());
         }

@@ -13,8 +13,17 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn reuse(&self, group: &LibraryGroup, component: Component) -> Option<Reuse> {
-        let files = group.whole(self.need.os, component, &self.libraries)?;
-        if files.iter().any(|file| file.unfit_for(self.target.capability.as_ref()).is_some()) {
+        let (os, card) = (self.need.os, self.target.capability.as_ref());
+        let mut files = group.whole(os, component, &self.libraries)?;
+        match (component, files.first().and_then(|file| file.version())) {
+            (Component::Cudnn, version) => {
+                let all = self.need.with_cudnn(version).with_optional(self.catalog);
+                files = group.whole(os, component, &all)?;
+            }
+            (Component::Nvrtc, Some(version)) => self.compiles_with(version).ok()?,
+            _ => {}
+        }
+        if files.iter().any(|file| file.unfit_for(card).is_some()) {
             return None;
         }
         if component == Component::Cudart && self.need.wants_headers() {

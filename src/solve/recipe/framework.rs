@@ -301,6 +301,7 @@ impl<'a> Judge<'a> {
         if need.brings_own {
             return variant.fit(driver).map(drop);
         }
+        variant.lack_of_compiler(&need, driver, None).map_or(Ok(()), Err)?;
         let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
         matching
             .obstacles

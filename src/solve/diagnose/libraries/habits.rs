@@ -14,7 +14,12 @@ impl Judge<'_> {
             Some(wiring) => vec![self.wired_headers(wiring)],
             None => vec![self.cuda_path(), self.plain_names(), self.own_copies()],
         };
-        found.into_iter().chain([self.carried_cudnn()]).flatten().collect()
+        found.into_iter().chain([self.carried_cudnn(), self.old_nvrtc()]).flatten().collect()
+    }
+
+    fn old_nvrtc(&self) -> Option<Finding> {
+        let found = self.rows_of(Component::Nvrtc).find_map(Row::winner)?.version()?;
+        self.need.compiles_with(self.catalog, found, self.machine.driver.capability()).err()
     }
 
     /// Its absence makes a loud message, which looks like a failure.
@@ -55,12 +60,15 @@ impl Judge<'_> {
         let runtime =
             self.rows_of(Component::Cudart).next().filter(|_| self.need.wants_headers())?;
         let (os, search) = (self.machine.os, &self.machine.search);
+        // CuPy reads only the first, and NVIDIA's cuda-pathfinder goes on to the second.
+        let variable = |name: &str| self.machine.variables.get(name);
+        let home = || variable("CUDA_HOME").filter(|_| self.need.compiles_with_nvvm());
         let is_found = |file: &LibraryFile| {
             let Some(root) = &file.cuda_root else { return false };
             let is_own =
                 self.environment.framework.iter().any(|found| found.runpath.contains(&file.folder));
             is_own
-                || match self.machine.variables.get("CUDA_PATH") {
+                || match variable("CUDA_PATH").or_else(home) {
                     Some(named) => os.same_path(named.as_ref(), root),
                     None => {
                         shown(root).starts_with("/usr/local/cuda")

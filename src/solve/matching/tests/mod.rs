@@ -53,7 +53,7 @@ pub fn toolkit(catalog: &Catalog, release: &str) -> LibraryGroup {
 }
 
 pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile> {
-    let libraries = catalog.cuda.cudnn_libraries(Os::Windows, v(version).major());
+    let libraries = catalog.cuda.cudnn_libraries(Os::Windows, &v(version));
     libraries.iter().map(|library| file(folder, &library.file, version)).collect()
 }
 
