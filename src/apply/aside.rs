@@ -5,25 +5,34 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 use super::error::ChangeError;
-use super::fetch::hash_file;
-use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
+use crate::base::stamp::Stamp;
 
 /// The hashes that files had when the person was asked for an administrator. Anyone who can write
 /// to their folders could put others there while the question is open.
 pub type Seals = BTreeMap<PathBuf, String>;
 
-/// Of a file's content, or of where a link leads.
-pub(super) fn seal(path: &Path) -> Result<String> {
-    Ok(hex::encode(match fs::read_link(path) {
-        Ok(target) => Sha256::digest(format!("link to {}", shown(&target))),
-        Err(_) => hash_file(path, &Control::default())?.0.finalize(),
-    }))
+/// The ending of a file of the person's that was in the way of an undo.
+const EDITED: &str = ".edited";
+
+/// Deletes a file of ours. One that no proof fits is the person's, and gets another name.
+pub(super) fn make_way(path: &Path, proofs: &[Proof]) -> Result<()> {
+    proofs.iter().try_for_each(|proof| erase(path, *proof))?;
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => Err(ChangeError::InTheWay { path: shown(path) }.into()),
+        Ok(_) => files::rename(path, &files::free_name(&PathBuf::from(shown(path) + EDITED))),
+        Err(_) => Ok(()),
+    }
+}
+
+/// What [`make_way`] has kept of the files at this path.
+pub(super) fn edited(path: &Path) -> Vec<PathBuf> {
+    let start = format!("{}{EDITED}", files::file_name(path));
+    let beside = path.parent().map(files::children).unwrap_or_default();
+    beside.into_iter().filter(|other| files::file_name(other).starts_with(&start)).collect()
 }
 
 /// Does nothing if it was done already. Across drives, `to` appears whole or not at all.
@@ -41,16 +50,29 @@ pub(super) fn relocate(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
     match renamed {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
             copy_sealed(from, to, seals)?;
-            erase(Made::File(from)).inspect_err(|_| _ = erase(Made::File(to)))
+            let copied = Stamp::read(to)?.timeless();
+            erase(from, Proof::Stamp(&copied)).inspect_err(|_| _ = erase(to, Proof::Stamp(&copied)))
         }
         renamed => renamed.map_err(|error| Error::io(from, &error)),
     }
 }
 
 /// Puts a file back, and removes the folder that it was kept in once that is empty.
-pub(super) fn bring_back(aside: &Path, original: &Path, seals: &Seals) -> Result<()> {
+/// `ours` is the file that has taken its place, if any.
+pub(super) fn bring_back(
+    aside: &Path,
+    original: &Path,
+    ours: Option<&Stamp>,
+    seals: &Seals,
+) -> Result<()> {
+    if files::is_there(aside) && files::is_there(original) {
+        // A move across drives that was cut short leaves the file in both places.
+        let twin = Stamp::read(aside).ok().map(Stamp::timeless);
+        make_way(original, &ours.into_iter().chain(&twin).map(Proof::Stamp).collect::<Vec<_>>())?;
+    }
     relocate(aside, original, seals)?;
-    aside.parent().map_or(Ok(()), |folder| erase(Made::Folder(folder)))
+    aside.parent().into_iter().for_each(erase_if_empty);
+    Ok(())
 }
 
 /// A link is copied as a link.
@@ -71,12 +93,12 @@ pub(super) fn copy_sealed(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
     };
     let copied = match fs::read_link(from) {
         #[cfg(unix)]
-        Ok(target) => erase(Made::File(&scratch))
+        Ok(target) => erase(&scratch, Proof::Scratch)
             .and_then(|()| std::os::unix::fs::symlink(target, &scratch).at(to)),
         _ => write().at(to),
     };
     let verify = |()| match seals.get(from) {
-        Some(expected) if seal(&scratch)? != *expected => {
+        Some(expected) if Stamp::read(&scratch)?.sha256 != *expected => {
             Err(ChangeError::AlteredMeanwhile { path: shown(from) }.into())
         }
         _ => Ok(()),
@@ -84,5 +106,5 @@ pub(super) fn copy_sealed(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
     copied
         .and_then(verify)
         .and_then(|()| files::rename(&scratch, to))
-        .inspect_err(|_| _ = erase(Made::File(&scratch)))
+        .inspect_err(|_| _ = erase(&scratch, Proof::Scratch))
 }

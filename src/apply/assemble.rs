@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
 use super::journal::Transaction;
 use super::store::ensure_usable;
-use super::{fit, unpack};
+use super::{fit, own_folder, unpack};
 use crate::base::control::TICK;
 use crate::base::error::{At, Error, Result};
 use crate::base::{files, parallel};
@@ -54,8 +54,11 @@ pub fn create(
 
     let manifest = files::to_json(&describe(combination, files))?;
     files::write_atomically(&staging.join(MANIFEST), manifest.as_bytes())?;
+    let mark = own_folder::new_mark();
+    own_folder::mark(&staging, mark, &staging)?;
     progress.control.checkpoint()?;
     transaction.make(Step::Set {
+        mark: Some(mark),
         staging,
         path: set.to_owned(),
         replaces_empty_folder: set.exists(),

@@ -13,6 +13,7 @@ use crate::model::progress::Progress;
 use crate::model::set::InstalledSet;
 use crate::model::step::Step;
 use crate::model::wiring::Wiring;
+use crate::probe::inventory::Inventory;
 
 /// Points an environment at a plan's libraries, which must be in place by now.
 /// `temp` is the folder that it is to use for temporary files, if any.
@@ -73,6 +74,8 @@ pub fn remove(journal: &Journal, set: &InstalledSet, progress: &Progress) -> Res
         }
         outcome => _ = outcome?,
     }
-    store::delete(&set.path)?;
+    let (path, mark) = (set.path.clone(), Inventory::mark_on(&set.path));
+    Step::Set { staging: PathBuf::new(), path, replaces_empty_folder: false, mark }
+        .revert(&journal.cache())?;
     Ok(sites)
 }

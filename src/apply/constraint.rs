@@ -2,31 +2,27 @@
 
 use memchr::memmem;
 
-use crate::base::erase::{Made, erase};
+use super::aside;
+use crate::base::erase::{Proof, erase};
 use crate::base::error::Result;
 use crate::base::files::{self, is_there};
-use crate::base::system::private;
+use crate::base::private;
 use crate::model::constraint::{CONSTRAINTS_FILE, Constraint};
 use crate::probe::constraint::place_in;
 
 const GUARD: &str = include_str!("../../assets/python/pip_guard.py");
+const GUARD_START: &str = "# Written by cudafit, so that pip still works";
 
 impl Constraint {
     /// The settings come last, so that pip never meets a file that is not there yet.
     pub fn apply(&self) -> Result<()> {
         let guard = format!(
-            "# Written by cudafit, so that pip still works if {CONSTRAINTS_FILE} moves.\n\
+            "{GUARD_START} if {CONSTRAINTS_FILE} moves.\n\
              import sys; exec({}, {{}})\n",
             serde_json::json!(GUARD)
         );
-        // The pin has no build in it, or a source build could not fetch the framework that it needs.
-        let pin = format!(
-            "# Written by cudafit. pip keeps this release, and picks other packages to fit it.\n\
-             # To lift that, delete this file, or undo the repair in cudafit. uv ignores it.\n{}\n",
-            self.pin
-        );
         files::write_atomically(&self.guard(), guard.as_bytes())?;
-        files::write_atomically(&self.file(), pin.as_bytes())?;
+        files::write_atomically(&self.file(), self.pin_file().as_bytes())?;
         let Some(lines) = &self.lines else { return Ok(()) };
         let mut settings = self.read_settings()?;
         let place = place_in(&settings);
@@ -38,17 +34,33 @@ impl Constraint {
         let settings = self.read_settings()?;
         match self.lines.as_ref().map(|lines| without(&settings, lines)) {
             Some(rest) if rest.is_empty() && self.makes_settings => {
-                erase(Made::File(&self.settings))?
+                erase(&self.settings, Proof::Content(&|bytes| bytes == settings))?
             }
             Some(rest) if rest != settings => self.write_settings(&rest)?,
             _ => {}
         }
-        match &self.earlier {
-            Some(text) if self.site.is_dir() => {
-                files::write_atomically(&self.file(), text.as_bytes())
-            }
-            _ => [self.file(), self.guard()].iter().try_for_each(|file| erase(Made::File(file))),
+        let is_ours = |bytes: &[u8]| {
+            let text = String::from_utf8_lossy(bytes);
+            let pin = self.pin_file();
+            text == pin
+                || Some(&*text) == self.earlier.as_deref()
+                || text.starts_with(GUARD_START) && text.lines().count() == 2
+        };
+        let earlier = self.earlier.as_ref().filter(|_| self.site.is_dir());
+        for file in [self.file(), self.guard()].iter().take(if earlier.is_some() { 1 } else { 2 }) {
+            erase(&files::scratch_twin(file), Proof::Scratch)?;
+            aside::make_way(file, &[Proof::Content(&is_ours)])?;
         }
+        earlier.map_or(Ok(()), |text| files::write_atomically(&self.file(), text.as_bytes()))
+    }
+
+    /// The pin has no build in it, or a source build could not fetch the framework that it needs.
+    fn pin_file(&self) -> String {
+        format!(
+            "# Written by cudafit. pip keeps this release, and picks other packages to fit it.\n\
+             # To lift that, delete this file, or undo the repair in cudafit. uv ignores it.\n{}\n",
+            self.pin
+        )
     }
 
     pub fn is_in_effect(&self) -> bool {

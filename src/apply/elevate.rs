@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::aside::{self, Seals};
+use super::aside::Seals;
 use super::error::ChangeError;
 use crate::base::error::{At, Error, FileError, Result, shown};
+use crate::base::stamp::Stamp;
 use crate::base::{files, system};
 use crate::model::step::Step;
 
@@ -40,8 +41,9 @@ impl Request {
     /// Seals the files that the step takes from folders that need no administrator.
     pub fn new(step: &Step, revert: bool) -> Result<Self> {
         let sources = sources(step, revert).filter(|path| files::is_there(path));
-        let seals =
-            sources.map(|path| Ok((path.clone(), aside::seal(path)?))).collect::<Result<_>>()?;
+        let seals = sources
+            .map(|path| Ok((path.clone(), Stamp::read(path)?.sha256)))
+            .collect::<Result<_>>()?;
         Ok(Self { step: step.clone(), revert, seals })
     }
 
@@ -115,5 +117,5 @@ fn perform(path: &Path, hash: &str) -> Result<()> {
         return step.revert_sealed(&seals);
     }
     // Only we have the rights to take half a step back.
-    step.apply_sealed(&seals).inspect_err(|_| _ = step.revert())
+    step.apply_sealed(&seals).inspect_err(|_| _ = step.revert_sealed(&Seals::new()))
 }

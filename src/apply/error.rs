@@ -66,6 +66,17 @@ pub enum ChangeError {
         path: String,
         what: String,
     },
+    /// Later entries of the journal that build on the one that is to be undone.
+    LaterChanges {
+        numbers: Vec<u32>,
+    },
+    /// The person's own packages and environments that would stop working.
+    StillNeeded {
+        names: Vec<String>,
+    },
+    TargetNotFound {
+        path: String,
+    },
     NoChecksum {
         server: String,
     },
@@ -165,8 +176,17 @@ impl Error {
         matches!(self.get(), Some(ChangeError::NoWheel { .. }))
     }
 
-    /// Whether an undo stopped at something that the person may choose to overwrite.
+    /// Whether an undo stopped at something that the person may choose to pass over.
     pub fn yields_to_force(&self) -> bool {
-        matches!(self.get(), Some(ChangeError::ChangedSince { .. } | ChangeError::SetInUse { .. }))
+        matches!(
+            self.get(),
+            Some(
+                ChangeError::ChangedSince { .. }
+                    | ChangeError::SetInUse { .. }
+                    | ChangeError::LaterChanges { .. }
+                    | ChangeError::StillNeeded { .. }
+                    | ChangeError::TargetNotFound { .. }
+            )
+        )
     }
 }

@@ -3,9 +3,9 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Error, Result, shown};
-use crate::base::{files, system};
+use crate::base::{files, private, system};
 use crate::model::settings::{SETTINGS_FORMAT, Settings};
 use crate::probe::history;
 use crate::probe::home::{Home, HomeError};
@@ -46,7 +46,7 @@ impl Home {
         change(&mut settings);
         settings.format = SETTINGS_FORMAT;
         fs::create_dir_all(&self.root).at(&self.root)?;
-        files::write_atomically(&path, files::to_json(&settings)?.as_bytes())
+        private::write(&path, files::to_json(&settings)?.as_bytes())
     }
 
     pub fn lock(&self) -> Result<Lock> {
@@ -65,34 +65,28 @@ impl Home {
     /// The home may be a folder that the person named and also uses, so a file goes only if both its
     /// name and its content are ours.
     pub fn erase(&self, lock: impl Sized) -> Result<Vec<PathBuf>> {
-        let entries = history::entry_files(self)
-            .into_iter()
-            .map(|(_, path)| path)
-            .filter(|path| history::read(path).is_ok());
-        let logs = files::children(&self.logs()).into_iter().filter(|path| is_our_log(path));
+        let entries = history::entry_files(self).into_iter().map(|(_, path)| path);
         let settings = Some(self.settings_file())
             .filter(|path| self.settings_fault().is_none() && !is_foreign(path));
-        entries.chain(logs).chain(settings).try_for_each(|file| erase(Made::File(&file)))?;
+        let mut records = entries.filter(|path| history::read(path).is_ok()).chain(settings);
+        records.try_for_each(|file| erase(&file, Proof::Record))?;
+        for log in files::children(&self.logs()) {
+            erase(&log, Proof::Content(&|bytes| is_our_log(files::file_name(&log), bytes)))?;
+        }
         drop(lock);
-        let lock = Some(self.root.join("lock"))
-            .filter(|path| path.metadata().is_ok_and(|found| found.len() == 0));
-        lock.iter().try_for_each(|file| erase(Made::File(file)))?;
+        erase(&self.root.join("lock"), Proof::Content(&<[u8]>::is_empty))?;
         let aside = self.root.join("aside");
         let folders =
             [self.journal(), self.logs(), aside.clone(), self.own_store(), self.root.clone()];
-        files::children(&aside)
-            .iter()
-            .chain(&folders)
-            .try_for_each(|folder| erase(Made::Folder(folder)))?;
+        files::children(&aside).iter().chain(&folders).for_each(|folder| erase_if_empty(folder));
         Ok(files::children(&self.root))
     }
 }
 
-fn is_our_log(path: &Path) -> bool {
-    let (name, text) = (files::file_name(path), files::read_text(path).unwrap_or_default());
+fn is_our_log(name: &str, bytes: &[u8]) -> bool {
     match name {
         "activity.jsonl" | "activity-older.jsonl" => {
-            text.is_empty() || text.starts_with("{\"format\":")
+            bytes.is_empty() || bytes.starts_with(b"{\"format\":")
         }
         "cudafit-crash.txt" | "renderer-attempt" => true,
         _ => name.starts_with("cudafit-result-") && name.ends_with(".json"),

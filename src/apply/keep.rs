@@ -5,9 +5,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Result};
 use crate::base::{files, system};
 use crate::probe::home::{Home, HomeError};
@@ -47,9 +48,18 @@ impl Kept {
         if files::is_same(running, &program) {
             system::delete_running_program(&program).at(&program)?;
         }
-        let icon = program.with_extension("png");
-        [kept.menu_entry, icon, program, home.kept_record()]
+        // A shortcut of Windows has the name in UTF-16, and every release has its own icon inside.
+        let names_us = |bytes: &[u8]| {
+            [&b"cudafit"[..], b"c\0u\0d\0a\0f\0i\0t"]
+                .iter()
+                .any(|name| memmem::find(bytes, name).is_some())
+        };
+        let code = fs::read(&program).or_else(|_| fs::read(running)).unwrap_or_default();
+        let is_our_icon = |bytes: &[u8]| memmem::find(&code, bytes).is_some();
+        erase(&program.with_extension("png"), Proof::Content(&is_our_icon))?;
+        [kept.menu_entry, program]
             .iter()
-            .try_for_each(|file| erase(Made::File(file)))
+            .try_for_each(|file| erase(file, Proof::Content(&names_us)))?;
+        erase(&home.kept_record(), Proof::Record)
     }
 }

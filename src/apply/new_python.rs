@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::error::ChangeError;
 use super::journal::Transaction;
+use super::own_folder;
 use super::packages::Scripts;
 use super::unpack::conda::{Target, Unpacked};
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Result, shown};
 use crate::base::files::{self, file_name};
 use crate::model::archive::Archive;
@@ -52,31 +53,27 @@ impl NewPython<'_> {
         self.stage(folder, folder, progress)
     }
 
-    /// The records of its files come first, so that undo knows them whenever the work is cut short.
+    /// The inventory comes first, so that undo knows the files whenever the work is cut short.
     pub fn install(
         &self,
         transaction: &mut Transaction,
         folder: &Path,
         progress: &Progress,
     ) -> Result<()> {
-        let staging = folder.join(".cudafit-python");
+        let mark = own_folder::new_mark();
+        let staging = folder.join(format!(".cudafit-{mark:x}-new"));
         transaction.make_folders(folder)?;
-        transaction.make(Step::Environment {
-            path: folder.to_owned(),
-            after: None,
-            made: Vec::new(),
-            is_listed: true,
-        })?;
+        transaction.make(Step::new_environment(folder, Some(mark), true))?;
         transaction.make(Step::Staging { path: staging.clone() })?;
         self.stage(&staging, folder, progress)?;
         let mut moves = Vec::new();
         gather_moves(&staging, folder, &mut moves)?;
-        moves.sort_by_key(|(from, _)| !from.starts_with(staging.join(RECORDS)));
+        own_folder::mark(folder, mark, &staging)?;
         moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
-        erase(Made::Scratch(&staging))
+        erase(&staging, Proof::Scratch)
     }
 
-    fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
+    pub(super) fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
         let (site, records) = (site(self.series), staging.join(RECORDS));
         let target = Target { staging, prefix, site: &site };
         let each =

@@ -4,18 +4,24 @@
 //! A denied step is made again as an administrator, so `apply` does too.
 
 use std::fs;
+use std::path::PathBuf;
 
 use super::aside::Seals;
 use super::error::ChangeError;
-use super::{aside, new_environment, registry, store, wiring};
-use crate::base::erase::{Made, erase};
+use super::fetch::Cache;
+use super::{aside, own_folder, registry, wiring};
+use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Result};
 use crate::base::files::is_there;
+use crate::base::stamp::Stamp;
 use crate::base::{files, system};
 use crate::model::command::{Versions, touched};
 use crate::model::step::Step;
+use crate::model::variables::Stored;
 use crate::model::wiring::Wiring;
-use crate::probe::{python, sets};
+use crate::probe::inventory::Inventory;
+use crate::probe::python;
+use crate::probe::whereabouts::is_at_its_place;
 
 /// How a finished step stands today. Of several steps, the greatest counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +38,9 @@ impl Step {
         self.apply_sealed(&Seals::new())
     }
 
-    pub fn revert(&self) -> Result<()> {
+    /// The cache's archives are the proof for a folder that has no inventory.
+    pub fn revert(&self, cache: &Cache) -> Result<()> {
+        own_folder::remove(self, cache)?;
         self.revert_sealed(&Seals::new())
     }
 
@@ -40,9 +48,9 @@ impl Step {
         match self {
             Self::Folder { path, private: true } => system::create_private_folder(path).at(path),
             Self::Folder { path, .. } | Self::Staging { path } => fs::create_dir(path).at(path),
-            Self::Set { staging, path, replaces_empty_folder } => {
+            Self::Set { staging, path, replaces_empty_folder, .. } => {
                 if *replaces_empty_folder {
-                    erase(Made::Folder(path))?;
+                    erase_if_empty(path);
                 }
                 files::rename(staging, path)
             }
@@ -72,29 +80,37 @@ impl Step {
 
     pub(super) fn revert_sealed(&self, seals: &Seals) -> Result<()> {
         match self {
-            Self::Folder { path, .. } => erase(Made::Folder(path)),
-            Self::Staging { path } => erase(Made::Scratch(path)),
-            Self::Environment { path, after, is_listed, .. } => {
-                new_environment::remove(path, after.as_ref(), *is_listed)
+            Self::Folder { path, .. } => {
+                erase_if_empty(path);
+                Ok(())
             }
+            Self::Staging { path } => erase(path, Proof::Scratch),
             Self::Swap(swap) => swap.revert(),
             Self::Constraint(constraint) => constraint.revert(),
-            Self::Set { staging, path, replaces_empty_folder } => {
-                if !staging.exists() {
-                    store::delete(path)?;
-                }
-                if *replaces_empty_folder { fs::create_dir_all(path).at(path) } else { Ok(()) }
+            Self::Set { path, replaces_empty_folder: true, .. } => {
+                fs::create_dir_all(path).at(path)
             }
+            Self::Set { .. } | Self::Environment { .. } => Ok(()),
             Self::Wiring { site, .. } if !site.is_dir() => Ok(()),
             Self::Wiring { site, before, after } => {
                 wiring::replace(site, after.as_deref(), before.as_deref())
             }
             Self::MoveAside { path, aside } | Self::Copy { path, aside: Some(aside), .. } => {
-                aside::bring_back(aside, path, seals)
+                erase(&files::scratch_twin(path), Proof::Scratch)?;
+                aside::bring_back(aside, path, self.copied().as_ref(), seals)
             }
-            Self::Copy { path, .. } | Self::NewFile { path, .. } => erase(Made::File(path)),
-            Self::Variable { scope, name, before, .. } => {
-                registry::set_variable(*scope, name, before.as_ref())
+            Self::Copy { path, .. } => {
+                erase(&files::scratch_twin(path), Proof::Scratch)?;
+                self.copied().map_or(Ok(()), |stamp| erase(path, Proof::Stamp(&stamp)))
+            }
+            Self::NewFile { path, text } => {
+                erase(&files::scratch_twin(path), Proof::Scratch)?;
+                erase(path, Proof::Content(&|bytes| bytes == text.as_bytes()))
+            }
+            Self::Variable { scope, name, before, after } => {
+                let now = registry::variable(*scope, name);
+                let value = Stored::reverted(now.as_ref(), before.as_ref(), after.as_ref());
+                registry::set_variable(*scope, name, value.as_ref())
             }
             Self::Unregister { entry } => registry::set_registered(entry, true),
             // The engine goes back to the earlier versions first, since that may need the index.
@@ -103,6 +119,51 @@ impl Step {
                 steps.iter().rev().try_for_each(|step| step.revert_sealed(seals))
             }
         }
+    }
+
+    /// Adds what its undo will need as proof.
+    pub(super) fn note_proof(&mut self) {
+        match self {
+            Self::Copy { from, sha256, .. } => {
+                *sha256 = Stamp::read(from).ok().map(|stamp| stamp.sha256)
+            }
+            Self::Environment { mark, .. } => _ = mark.get_or_insert_with(own_folder::new_mark),
+            Self::Group { steps } => steps.iter_mut().for_each(Self::note_proof),
+            _ => {}
+        }
+    }
+
+    /// What a copy wrote. Earlier releases noted no hash, so its source has to tell.
+    fn copied(&self) -> Option<Stamp> {
+        match self {
+            Self::Copy { bytes, sha256: Some(sha256), .. } => {
+                Some(Stamp { bytes: *bytes, sha256: sha256.clone(), modified: None })
+            }
+            Self::Copy { from, .. } => Stamp::read(from).ok().map(Stamp::timeless),
+            _ => None,
+        }
+    }
+
+    /// Where the person's files are, once it has been taken back.
+    pub(super) fn spared(&self) -> Vec<PathBuf> {
+        let own = match self {
+            Self::Set { path, .. } | Self::Environment { path, .. } => {
+                let is_anothers = Inventory::mark_on(path).is_some();
+                return Vec::from_iter(
+                    (!is_anothers && !files::all_below(path).is_empty()).then(|| path.clone()),
+                );
+            }
+            Self::Copy { path, aside: None, .. } | Self::NewFile { path, .. } => {
+                return Vec::from_iter(is_there(path).then(|| path.clone()));
+            }
+            Self::Copy { path, .. } | Self::MoveAside { path, .. } => vec![path.clone()],
+            Self::Constraint(constraint) => vec![constraint.file(), constraint.guard()],
+            Self::Wiring { site, before, after } => {
+                before.iter().chain(after).flat_map(|one| wiring::files_of(site, one)).collect()
+            }
+            _ => Vec::new(),
+        };
+        own.iter().flat_map(|path| aside::edited(path)).collect()
     }
 
     /// Refuses a step that was planned for a state that no longer holds.
@@ -144,7 +205,7 @@ impl Step {
         };
         match self {
             Self::Folder { .. } | Self::Staging { .. } | Self::Uninstall { .. } => Standing::Gone,
-            Self::Set { path, .. } => judge(sets::open(path).is_none(), true),
+            Self::Set { .. } => judge(!is_at_its_place(self), true),
             Self::Wiring { site, before, after } => match Wiring::read(
                 site,
                 after.iter().chain(before).next().map_or("", |wiring| &wiring.module),
@@ -177,11 +238,10 @@ impl Step {
                 }),
             Self::Swap(swap) => judge(!swap.is_in_effect(), true),
             Self::Constraint(constraint) => judge(!constraint.is_in_effect(), true),
-            Self::Environment { path, after, .. } => {
-                let is_gone =
-                    !is_there(path) || after.is_some() && python::packages_at(path).is_none();
-                judge(is_gone, after.is_some() && python::packages_at(path) == *after)
-            }
+            Self::Environment { path, after, .. } => judge(
+                !is_at_its_place(self),
+                after.is_some() && python::packages_at(path) == *after,
+            ),
             Self::Group { steps } => {
                 steps.iter().map(Self::standing).max().unwrap_or(Standing::Gone)
             }

@@ -1,21 +1,16 @@
-//! The folders of sets: where a new one may go, and how one is deleted.
+//! The folders of sets: where a new one may go, and whether one is in use.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::error::ChangeError;
-use super::unpack;
-use crate::base::erase::{Made, erase};
 use crate::base::error::{FileError, Result, shown};
 use crate::base::files::children;
 use crate::base::system;
 use crate::model::combination::Combination;
 use crate::model::component::Component;
-use crate::model::os::Os;
-use crate::model::set::MANIFEST;
 use crate::model::usage::UsageError;
 use crate::probe::home::HomeError;
-use crate::probe::sets;
 
 /// A folder in `store` that is not taken, named for what the combination unpacks.
 pub fn place_for(store: &Path, combination: &Combination) -> PathBuf {
@@ -58,18 +53,4 @@ pub fn ensure_usable(set: &Path) -> Result<()> {
 pub(super) fn ensure_unused(set: &Path) -> Result<()> {
     system::holders(&children(&set.join("bin")))
         .map_or(Ok(()), |(path, _)| Err(FileError::InUse { path: shown(&path) }.into()))
-}
-
-/// Deletes what cudafit put there. Whatever the person has added stays, with its folders.
-pub(super) fn delete(path: &Path) -> Result<()> {
-    if let Some(set) = sets::open(path) {
-        let names = set.manifest.files.keys().filter(|name| unpack::plain_parts(name).is_some());
-        erase(Made::Listed {
-            root: path,
-            files: names.map(|name| Os::HOST.join(path, name)).collect(),
-        })?;
-        // Last, so that a run that is cut short knows what is left to do.
-        erase(Made::File(&path.join(MANIFEST)))?;
-    }
-    erase(Made::Folder(path))
 }

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::aside;
 use super::error::ChangeError;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase, erase_bytecode, prune};
 use crate::base::error::{At, Result, shown};
 use crate::base::files::{self, file_name};
 use crate::catalog::Catalog;
@@ -157,21 +158,8 @@ pub fn ensure_launcher_is_free(environment: &Environment) -> Result<()> {
 /// starts whenever this is cut short.
 pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -> Result<()> {
     let package = site.join(WIRING_FOLDER);
-    for launcher in old
-        .iter()
-        .chain(&new)
-        .filter(|wiring| wiring.by_launcher)
-        .map(|wiring| wiring.starter(site).0)
-    {
-        let is_as_written =
-            |text| old.iter().chain(&new).any(|wiring| wiring.starter(site).1 == text);
-        if files::read_text(&launcher).is_ok_and(|text| !text.is_empty() && !is_as_written(text)) {
-            files::rename(
-                &launcher,
-                &files::free_name(&PathBuf::from(shown(&launcher) + ".edited")),
-            )?;
-        }
-    }
+    let is_ours = |bytes: &[u8]| old.iter().chain(&new).any(|one| one.is_written_as(site, bytes));
+    let proof = Proof::Content(&is_ours);
     if let Some(old) =
         old.filter(|old| new.is_none_or(|new| new.starter(site).0 != old.starter(site).0))
     {
@@ -182,15 +170,22 @@ pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -
         };
         let is_last = !modules_in(site).iter().any(is_another);
         let starter = (is_last || old.by_launcher).then_some(starter);
-        let written =
-            starter.into_iter().chain([data]).chain(Wiring::modules(site).filter(|_| is_last));
-        let files = written.flat_map(|file| [files::scratch_twin(&file), file]).collect();
-        erase(Made::Listed { root: site, files })?;
+        let written: Vec<_> = starter
+            .into_iter()
+            .chain([data])
+            .chain(Wiring::modules(site).filter(|_| is_last))
+            .collect();
+        erase_bytecode(&written)?;
+        for file in &written {
+            erase(&files::scratch_twin(file), Proof::Scratch)?;
+            aside::make_way(file, &[proof])?;
+        }
+        prune(site, &written);
     }
     let Some(new) = new else { return Ok(()) };
     fs::create_dir_all(&package).at(&package)?;
-    write(&data_file(site, &new.module), &new.stored()?)?;
-    new.code(site).iter().try_for_each(|(path, text)| write(path, text))?;
+    write(&data_file(site, &new.module), &new.stored()?, proof)?;
+    new.code(site).iter().try_for_each(|(path, text)| write(path, text, proof))?;
     #[cfg(unix)]
     if new.by_launcher {
         let launcher = new.starter(site).0;
@@ -200,14 +195,21 @@ pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -
     Ok(())
 }
 
+pub(super) fn files_of(site: &Path, wiring: &Wiring) -> Vec<PathBuf> {
+    let code = wiring.code(site).into_iter().map(|(path, _)| path);
+    code.chain([data_file(site, &wiring.module)]).collect()
+}
+
 /// On a full disk, an undo makes room by deleting the file that it is to replace.
-fn write(path: &Path, text: &str) -> Result<()> {
+fn write(path: &Path, text: &str, proof: Proof) -> Result<()> {
     if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
+    } else if !proof.holds_for(path) {
+        aside::make_way(path, &[])?;
     }
     match files::write_atomically(path, text.as_bytes()) {
         Err(error) if error.is_disk_full() && path.exists() => {
-            erase(Made::File(path))?;
+            erase(path, proof)?;
             files::write_atomically(path, text.as_bytes())
         }
         outcome => outcome,

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::control::{Control, TICK};
 use super::encoding::decode;
 use super::error::{Error, Result, RunError};
-use super::system::{self, secrets};
+use super::{secrets, system};
 
 /// Starts each line that is meant for us, among whatever libraries and frameworks print.
 pub const REPLY_MARK: &str = "@cudafit ";

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::system::secrets;
+use super::secrets;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use reflink_copy::ReflinkBlockBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::decode;
-use super::erase::{Made, erase};
+use super::erase::{Proof, erase};
 use super::error::{At, Error, FileError, Result, shown};
 use super::patience::patiently;
 
@@ -58,12 +59,12 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
         .and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()))
         .at(path)
         .and_then(|()| rename(&scratch, path));
-    written.inspect_err(|_| _ = erase(Made::File(&scratch)))
+    written.inspect_err(|_| _ = erase(&scratch, Proof::Scratch))
 }
 
 /// Always a new file. A link of that name would lead an administrator's write elsewhere.
 pub fn create_scratch(scratch: &Path) -> io::Result<File> {
-    let _ = erase(Made::File(scratch));
+    let _ = erase(scratch, Proof::Scratch);
     File::create_new(scratch)
 }
 
@@ -188,22 +189,28 @@ pub fn create_new(path: &Path, runs: bool) -> io::Result<File> {
     options.write(true).create_new(true).open(path)
 }
 
-/// A new file with another's content, in the same space where it can be: a clone, which changes
-/// by itself, or else a hard link.
-pub fn share(from: &Path, to: &Path) -> io::Result<u64> {
+/// Never a hard link: people copy one library over another, and that would change both.
+pub fn clone_or_copy(from: &Path, to: &Path) -> io::Result<u64> {
     if is_there(to) {
         return Err(io::ErrorKind::AlreadyExists.into());
     }
-    let is_shared = can_share(from, to)
-        && (reflink_copy::reflink(from, to).is_ok() || fs::hard_link(from, to).is_ok());
-    if is_shared { Ok(to.metadata()?.len()) } else { fs::copy(from, to) }
+    reflink_copy::reflink(from, to)
+        .and_then(|()| Ok(to.metadata()?.len()))
+        .or_else(|_| fs::copy(from, to))
 }
 
-/// On Windows a link keeps the rights of the first name, and a profile's shut other people out.
+/// Whether two places, which need not exist yet, lie on one drive that clones. NTFS and ext4 do not.
 pub fn can_share(left: &Path, right: &Path) -> bool {
-    let profile = dirs::home_dir().filter(|_| cfg!(windows));
-    same_drive(left, right)
-        && profile.is_none_or(|home| left.starts_with(&home) == right.starts_with(&home))
+    // A whole cluster, whatever their size.
+    const BYTES: u64 = 64 << 10;
+    let clones = || {
+        let folder = left.ancestors().find(|folder| folder.is_dir())?;
+        let [from, to] = [(); 2].map(|()| {
+            tempfile::tempfile_in(folder).ok().filter(|file| file.set_len(BYTES).is_ok())
+        });
+        ReflinkBlockBuilder::new(&from?, &to?, BYTES.try_into().ok()?).reflink_block().ok()
+    };
+    same_drive(left, right) && clones().is_some()
 }
 
 /// What deleting it would free: nothing, while it has another name.

@@ -8,4 +8,7 @@ pub mod error;
 pub mod files;
 pub mod parallel;
 mod patience;
+pub mod private;
+pub mod secrets;
+pub mod stamp;
 pub mod system;

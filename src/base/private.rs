@@ -3,9 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::base::error::{At, Result};
-use crate::base::files;
-use crate::base::system::{self, secrets};
+use super::error::{At, Result};
+use super::{files, secrets, system};
 
 /// As [`files::write_atomically`]. With a secret in it, no other account can open it at any time.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {

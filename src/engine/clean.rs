@@ -1,5 +1,7 @@
 //! What earlier installations have left, and its removal.
 
+use std::path::PathBuf;
+
 use super::Engine;
 use crate::apply::fetch::Cache;
 use crate::base::error::{Result, shown};
@@ -47,6 +49,12 @@ impl Engine {
             }
             Ok(())
         })
+    }
+
+    /// The folders with the person's own files that lay among the old packages of these items.
+    pub fn kept_by_cleaning(&self, names: &[String]) -> Vec<PathBuf> {
+        let entries = self.history().into_iter().filter(|entry| names.contains(&aside_item(entry)));
+        entries.flat_map(|entry| entry.kept()).collect()
     }
 
     fn clutter(&self, progress: &Progress) -> Result<Clutter> {

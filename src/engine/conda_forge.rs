@@ -6,9 +6,10 @@ use sha2::Digest;
 
 use super::Engine;
 use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Fetcher, Locator, Network, hash_file};
+use crate::apply::fetch::{Fetcher, Locator, Network};
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::stamp::hash_file;
 use crate::model::archive::Archive;
 use crate::model::progress::{Event, Progress};
 

@@ -1,17 +1,20 @@
 //! What cudafit has done, and the way back.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use super::Engine;
 use crate::apply::connect;
 use crate::apply::journal::Journal;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::entry::Entry;
+use crate::model::machine::SearchPaths;
 use crate::model::progress::Progress;
 use crate::model::set::InstalledSet;
 use crate::model::usage::UsageError;
 use crate::probe::history::{entries, sites_using};
-use crate::probe::sets;
+use crate::probe::whereabouts::{environments_near, root_of};
+use crate::probe::{python, sets};
 
 impl Entry {
     /// The folders in which its swaps keep old files, each with its size.
@@ -21,10 +24,34 @@ impl Entry {
             .filter(|(_, bytes)| *bytes > 0)
             .collect()
     }
+}
 
-    /// The folders with files of the person's own that were in the way of its undo.
-    pub fn kept(&self) -> Vec<PathBuf> {
-        self.swaps().filter_map(|swap| swap.kept()).collect()
+/// The environments that one piece of work could find. They are looked for once, if at all.
+pub(super) struct Search<'a> {
+    engine: &'a Engine,
+    found: OnceCell<Vec<PathBuf>>,
+}
+
+impl Search<'_> {
+    pub fn environments(&self) -> &[PathBuf] {
+        self.found.get_or_init(|| {
+            let entries = self.engine.history();
+            // The newest first, since the search is limited.
+            let near =
+                environments_near(entries.iter().rev().flat_map(Entry::parts).filter_map(root_of));
+            let known = python::discover(&self.engine.catalog, &SearchPaths::read(), Vec::new());
+            let unseen =
+                known.into_iter().map(|found| found.root).filter(|root| !near.contains(root));
+            unseen.collect::<Vec<_>>().into_iter().chain(near).collect()
+        })
+    }
+
+    /// The journal, with the present paths of environments that have been moved.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut entries = self.engine.history();
+        let astray = entries.iter_mut().filter(|entry| entry.astray().next().is_some());
+        astray.for_each(|entry| entry.follow_into(self.environments()));
+        entries
     }
 }
 
@@ -42,33 +69,40 @@ impl Engine {
             .collect()
     }
 
-    /// Takes back the numbered entry, or else the latest that is in effect, once `consent` has seen it.
+    /// Takes back the numbered entry, or else the latest that is in effect, once `consent` has seen
+    /// it and all that speaks against that. Without `force`, the first of those is the error.
     pub fn undo(
         &self,
         number: Option<u32>,
         force: bool,
-        consent: impl FnOnce(&Entry) -> Result<()>,
+        consent: impl FnOnce(&Entry, &[Error]) -> Result<()>,
         progress: &Progress,
     ) -> Result<Option<Entry>> {
-        let (journal, mut entries) = (self.journal(progress)?, self.history().into_iter().rev());
+        let (journal, search) = (self.journal(progress)?, self.environment_search());
+        let entries = search.entries();
         let is_meant =
-            |entry: &Entry| number.is_none_or(|n| n == entry.id) && entry.can_be_undone();
-        let Some(entry) = entries.find(is_meant) else {
+            |entry: &&Entry| number.is_none_or(|n| n == entry.id) && entry.can_be_undone();
+        let Some(entry) = entries.iter().rev().find(is_meant) else {
             return number
                 .map_or(Ok(None), |number| Err(UsageError::UnknownEntry { number }.into()));
         };
-        consent(&entry)?;
-        self.take_back(&journal, &entry, force, progress).map(|()| Some(entry))
+        let obstacles = entry.obstacles(&entries, || search.environments());
+        consent(entry, &obstacles)?;
+        obstacles.into_iter().next().filter(|_| !force).map_or(Ok(()), Err)?;
+        self.take_back(&journal, entry, progress).map(Some)
+    }
+
+    pub(super) fn environment_search(&self) -> Search<'_> {
+        Search { engine: self, found: OnceCell::new() }
     }
 
     pub(super) fn take_back(
         &self,
         journal: &Journal,
         entry: &Entry,
-        force: bool,
         progress: &Progress,
-    ) -> Result<()> {
-        journal.ensure_undoable(entry, force)?;
+    ) -> Result<Entry> {
+        entry.ensure_not_held()?;
         self.go_back_by_versions(journal, entry, progress)?;
         journal.undo(entry, progress)
     }

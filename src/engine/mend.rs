@@ -76,7 +76,9 @@ impl Engine {
             }
             for (command, step) in mend.commands.iter().zip(&mend.steps) {
                 progress.send(Event::Running { command: command.line(Os::HOST) });
-                command.run(step.path(), &progress.control)?;
+                let outcome = command.run(step.path(), &progress.control);
+                // After a failure too, so that what the command has left can be taken back.
+                outcome.and(transaction.mark_environment())?;
             }
             if let Some(work) = work {
                 let order = PackageOrder { future: None, ..work.order.clone() };
@@ -129,7 +131,7 @@ fn merge(
             Os::HOST.join(toolkit, place.as_ref().unwrap_or(name)),
         );
         let aside = path.symlink_metadata().is_ok().then(|| aside.join(file_name(&path)));
-        Step::Copy { from, path, bytes: *bytes, aside }
+        Step::Copy { from, path, bytes: *bytes, aside, sha256: None }
     };
     let steps: Vec<_> = set
         .manifest

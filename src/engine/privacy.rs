@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::creation::RECORD;
 use crate::base::files::{self, file_name};
-use crate::base::system::private;
-use crate::base::system::secrets::{hide, hide_in_log};
+use crate::base::private;
+use crate::base::secrets::{hide, hide_in_log};
 use crate::probe::history;
 use crate::probe::home::Home;
 

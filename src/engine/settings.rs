@@ -3,8 +3,7 @@
 use super::Engine;
 use crate::apply::fetch::{Mirror, Network, Proxy};
 use crate::base::error::{Result, shown};
-use crate::base::files;
-use crate::base::system::secrets;
+use crate::base::{files, secrets};
 use crate::catalog::{Catalog, Source};
 use crate::model::settings::Settings;
 use crate::model::usage::UsageError;

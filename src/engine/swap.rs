@@ -185,7 +185,8 @@ impl Engine {
             })?;
             // What went is what cudafit had installed, unless the person has changed it since.
             if let Some(made) = made.filter(|_| standing == Standing::InEffect) {
-                journal.free(&made).and_then(|()| journal.forget(&made))?;
+                journal.free(&made)?;
+                made.kept().is_empty().then(|| journal.forget(&made)).transpose()?;
             }
         }
         Ok(())

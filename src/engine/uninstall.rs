@@ -1,5 +1,6 @@
 //! Takes away all that cudafit ever did, and then its own folder.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -9,18 +10,22 @@ use crate::apply::connect;
 use crate::apply::fetch::Cache;
 use crate::apply::keep::Kept;
 use crate::base::error::Result;
-use crate::model::entry::{Entry, State};
+use crate::base::files;
+use crate::model::entry::Entry;
 use crate::model::progress::Progress;
 use crate::model::step::Step;
-use crate::probe::machine::Scope;
-use crate::probe::{history, sets};
+use crate::probe::sets;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Farewell {
     /// Files and folders that are not ours to delete.
     pub left: Vec<PathBuf>,
     /// Environments that were changed, and have been deleted or moved out of sight since.
     pub not_found: Vec<PathBuf>,
+    /// Their entries and libraries are still there, and so is cudafit's own folder.
+    pub waits_for_them: bool,
+    /// Environments that the person copied from a mended one, with its changes.
+    pub copies: Vec<PathBuf>,
 }
 
 impl Engine {
@@ -28,68 +33,62 @@ impl Engine {
     /// last, so a second try takes up where the first ended.
     pub fn uninstall(&self, force: bool, progress: &Progress) -> Result<Farewell> {
         let (journal, spill) = (self.journal(progress)?, space::spill(&self.home.default_store()));
-        let mut entries = history::entries(&self.home);
-        let mut not_found = self.follow_moves(&mut entries, progress)?;
-        for entry in entries.iter().rev().filter(|entry| entry.can_be_undone()) {
+        let (search, mut farewell) = (self.environment_search(), Farewell::default());
+        let (mut entries, mut waiting) = (search.entries(), Vec::<Entry>::new());
+        for index in (0..entries.len()).rev() {
+            let entry = entries[index].clone();
+            if !entry.can_be_undone() {
+                continue;
+            }
             progress.control.checkpoint()?;
-            self.take_back(&journal, entry, force, progress)?;
+            let astray = entry.astray().next().map(|step| step.path().to_owned());
+            // Once its entry is gone, nothing could undo it where it turns up again.
+            let must_wait =
+                astray.is_some() || waiting.iter().any(|later| later.uses_a_set_of(&entry));
+            farewell.not_found.extend(astray.filter(|path| !farewell.not_found.contains(path)));
+            if must_wait && !force {
+                waiting.push(entry);
+                continue;
+            }
+            let obstacle = (!force).then(|| entry.obstacles(&entries, || search.environments()));
+            obstacle.into_iter().flatten().next().map_or(Ok(()), Err)?;
+            entries[index] = self.take_back(&journal, &entry, progress)?;
         }
+        let undone = entries.iter().filter(|entry| waiting.iter().all(|one| one.id != entry.id));
+        let has_kept =
+            |root: &&PathBuf| entries.iter().flat_map(Entry::kept).any(|one| one.starts_with(root));
+        let copies = undone
+            .flat_map(|entry| entry.held_by(search.environments()))
+            .filter(|root| !has_kept(root));
+        farewell.copies = Vec::from_iter(copies.cloned().collect::<BTreeSet<_>>());
+        let aside = entries.iter().flat_map(Entry::set_aside).map(|(folder, _)| folder);
+        farewell.left = aside.chain(entries.iter().flat_map(Entry::kept)).collect();
+        if !waiting.is_empty() {
+            return Ok(Farewell { waits_for_them: true, ..farewell });
+        }
+
         for set in sets::installed(&self.home) {
             connect::remove(&journal, &set, progress)?;
+            farewell.left.extend(files::is_there(&set.path).then_some(set.path));
         }
         for folder in [self.home.cache(), spill] {
             Cache { folder }.empty()?;
         }
         // A folder outlives its entry's undo where a later set still stood in it.
         let steps = entries.iter().flat_map(|entry| &entry.steps).map(|record| &record.step);
-        steps
-            .rev()
-            .filter(|step| matches!(step, Step::Folder { .. }))
-            .try_for_each(Step::revert)?;
+        let mut folders = steps.rev().filter(|step| matches!(step, Step::Folder { .. }));
+        folders.try_for_each(|step| step.revert(&self.cache()))?;
         Kept::remove(&self.home, &self.program)?;
-        let aside = entries.iter().flat_map(Entry::set_aside).map(|(folder, _)| folder);
-        let kept = aside.chain(entries.iter().flat_map(Entry::kept));
-        not_found.dedup();
-        Ok(Farewell {
-            left: self.home.erase(journal)?.into_iter().chain(kept).collect(),
-            not_found,
-        })
+        farewell.left.splice(0..0, self.home.erase(journal)?);
+        Ok(farewell)
     }
+}
 
-    /// Looks among all of the machine's environments for those that are not where they were.
-    /// Returns the ones that are nowhere.
-    fn follow_moves(&self, entries: &mut [Entry], progress: &Progress) -> Result<Vec<PathBuf>> {
-        let is_astray = |step: &&Step| {
-            matches!(step, Step::Wiring { after: Some(_), .. } | Step::Swap(_))
-                && !step.path().exists()
+impl Entry {
+    fn uses_a_set_of(&self, earlier: &Self) -> bool {
+        let uses = |set: &Step| {
+            self.parts().any(|step| matches!(step, Step::Wiring { after: Some(wiring), .. } if wiring.uses(set.path())))
         };
-        let astray = |entry: &Entry| {
-            entry
-                .steps
-                .iter()
-                .map(|record| &record.step)
-                .find(is_astray)
-                .filter(|_| entry.state == State::Done)
-                .cloned()
-        };
-        if entries.iter().all(|entry| astray(entry).is_none()) {
-            return Ok(Vec::new());
-        }
-        let (machine, mut not_found) = (self.look(Scope::All, progress)?, Vec::new());
-        for entry in entries {
-            let Some(step) = astray(entry) else { continue };
-            let holds_it = |site: &&PathBuf| {
-                let mut moved = step.clone();
-                moved.follow(step.path(), site);
-                history::is_at_its_place(&moved)
-            };
-            match machine.environments.iter().map(|found| &found.site_packages).find(holds_it) {
-                Some(site) => {
-                    entry.steps.iter_mut().for_each(|record| record.step.follow(step.path(), site))
-                }
-                None => not_found.push(step.path().to_owned()),
-            }
-        }
-        Ok(not_found)
+        earlier.parts().filter(|step| matches!(step, Step::Set { .. })).any(uses)
     }
 }

@@ -1,12 +1,13 @@
 //! One piece of work, as the journal stores it.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::packages::Swap;
 use super::step::Step;
 
-/// The newest. An entry without a swap or a constraint is written as 1, which earlier releases can still undo.
-pub const JOURNAL_FORMAT: u32 = 2;
+pub const JOURNAL_FORMAT: u32 = 3;
 
 /// One piece of work, in one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +18,12 @@ pub struct Entry {
     pub action: Action,
     pub state: State,
     pub steps: Vec<Record>,
+    /// It is unfinished, and only the person may take it back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waits: bool,
+    /// Where its undo has left files that the person had added or changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spared: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,9 +62,33 @@ pub struct Record {
     pub step: Step,
     /// Whether it needed an administrator.
     pub elevated: bool,
+    /// It lay in an environment that was not found, so what is at its path now is another's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_given_up: bool,
 }
 
 impl Entry {
+    pub fn new(id: u32, action: Action) -> Self {
+        Self {
+            format: JOURNAL_FORMAT,
+            id,
+            time: format!("{:.0}", jiff::Timestamp::now()),
+            action,
+            state: State::Open,
+            steps: Vec::new(),
+            waits: false,
+            spared: Vec::new(),
+        }
+    }
+
+    /// Each step that still counts, with a group's members one by one.
+    pub fn parts(&self) -> impl Iterator<Item = &Step> {
+        self.steps
+            .iter()
+            .filter(|record| !record.is_given_up)
+            .flat_map(|record| record.step.parts())
+    }
+
     pub fn is_unfinished(&self) -> bool {
         matches!(self.state, State::Open | State::Undoing)
     }

@@ -44,6 +44,9 @@ pub struct Environment {
     pub site_packages: PathBuf,
     /// Every package's version. A support log keeps only those that bear on a GPU set-up.
     pub packages: BTreeMap<String, String>,
+    /// The large libraries that differ from what cudafit installed, by package.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub altered: BTreeMap<String, Vec<PathBuf>>,
     pub framework: Option<Framework>,
     pub wiring: Option<Wiring>,
     /// Its further frameworks, each with its wiring.

@@ -26,6 +26,8 @@ pub struct Mend {
 pub enum MendKind {
     Packages,
     PartRivals,
+    /// The same releases again, for packages whose libraries have been overwritten.
+    Restore,
     /// The GPU build of a framework, or its release that has code for the card.
     OtherPackage {
         requirement: String,
@@ -117,7 +119,7 @@ impl Mend {
     pub fn topic(&self) -> Option<Topic> {
         Some(match self.kind {
             MendKind::Libraries => Topic::Libraries,
-            MendKind::Packages | MendKind::PartRivals => Topic::Packages,
+            MendKind::Packages | MendKind::PartRivals | MendKind::Restore => Topic::Packages,
             MendKind::MoveAside => Topic::Files,
             MendKind::ShowGpu => Topic::HiddenGpu,
             MendKind::Unwire => Topic::OldWiring,

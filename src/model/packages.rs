@@ -84,6 +84,9 @@ pub struct Swap {
     pub is_freed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mended: Option<Mended>,
+    /// Files that were set aside and are the person's own: no package lists them, or they were changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub displaced: Vec<PathBuf>,
 }
 
 impl Swap {

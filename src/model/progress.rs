@@ -87,6 +87,10 @@ pub enum Event {
     RolledBack,
     /// Work that a crash had cut short was taken back.
     Recovered,
+    /// Such work that the person has built on since, so that it is theirs to undo.
+    LeftUnfinished {
+        number: u32,
+    },
     /// A record that cannot be read, and is passed over.
     Unreadable {
         error: Error,

@@ -23,7 +23,7 @@ pub struct Manifest {
     pub components: Vec<Component>,
     /// The SHA-256 of each archive that it came from, by file name.
     pub archives: BTreeMap<String, String>,
-    /// The size of each file, by its path with `/`. Only these are ever deleted.
+    /// The size of each file, by its path with `/`.
     pub files: BTreeMap<String, u64>,
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use url::Url;
 
 use crate::base::error::shown;
-use crate::base::system::secrets;
+use crate::base::secrets;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourcePackage {

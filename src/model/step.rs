@@ -1,6 +1,7 @@
 //! The changes that the journal knows.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,8 @@ pub enum Step {
         staging: PathBuf,
         path: PathBuf,
         replaces_empty_folder: bool,
+        /// Names the folder's inventory. The journal's first two formats had none.
+        mark: Option<u64>,
     },
     Wiring {
         site: PathBuf,
@@ -47,6 +50,9 @@ pub enum Step {
         path: PathBuf,
         bytes: u64,
         aside: Option<PathBuf>,
+        /// Filled in when the step is made.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sha256: Option<String>,
     },
     NewFile {
         path: PathBuf,
@@ -73,12 +79,15 @@ pub enum Step {
         before: Versions,
         after: Option<Versions>,
     },
-    /// A new Python environment, which a command makes. `after` is filled in when it is finished.
-    /// `made` is of the first format, and is no longer used.
+    /// A new Python environment. `after` is filled in when it is finished.
     Environment {
         path: PathBuf,
         after: Option<Versions>,
-        made: Vec<PathBuf>,
+        /// As for a set.
+        mark: Option<u64>,
+        /// Without a mark: when the work that made it went on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        during: Option<Period>,
         /// cudafit has laid it out itself, and conda's records list every file of its Python.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_listed: bool,
@@ -89,7 +98,25 @@ pub enum Step {
     },
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Period {
+    pub start: SystemTime,
+    pub end: SystemTime,
+}
+
+impl Period {
+    pub fn saw_written(&self, file: &Path) -> bool {
+        let written = file.symlink_metadata().and_then(|found| found.modified());
+        written.is_ok_and(|time| (self.start..=self.end).contains(&time))
+    }
+}
+
 impl Step {
+    /// `is_listed` tells one that cudafit lays out from one that a command makes.
+    pub fn new_environment(path: &Path, mark: Option<u64>, is_listed: bool) -> Self {
+        Self::Environment { path: path.to_owned(), after: None, mark, during: None, is_listed }
+    }
+
     /// What it changes, for a message.
     pub fn path(&self) -> &Path {
         match self {
@@ -130,8 +157,10 @@ impl Step {
             | Self::MoveAside { path, .. }
             | Self::Copy { path, .. }
             | Self::Staging { path }
+            | Self::NewFile { path, .. }
             | Self::Environment { path, .. }
             | Self::Packages { installer: Installer { python: path, .. }, .. } => follow(path),
+            Self::Set { path, .. } | Self::Folder { path, .. } if !path.exists() => follow(path),
             Self::Swap(Swap { site, mended, .. }) => {
                 [site].into_iter().chain(mended.iter_mut().map(|m| &mut m.site)).for_each(follow)
             }
@@ -150,6 +179,7 @@ impl Step {
                 [before].into_iter().chain(after).for_each(keep_of_interest)
             }
             Self::Environment { after, .. } => after.iter_mut().for_each(keep_of_interest),
+            Self::Swap(swap) => swap.displaced.clear(),
             Self::Unregister { entry } | Self::Uninstall { entry } => entry.values.clear(),
             Self::Group { steps } => {
                 steps.iter_mut().for_each(|step| step.trim_for_support(keep_of_interest))

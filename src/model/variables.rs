@@ -29,6 +29,33 @@ pub struct Stored {
     pub expands: bool,
 }
 
+impl Stored {
+    /// The value without one change of ours, and with whatever has been done to it since.
+    pub fn reverted(
+        now: Option<&Self>,
+        before: Option<&Self>,
+        after: Option<&Self>,
+    ) -> Option<Self> {
+        let parts = |value: Option<&Self>| -> Vec<String> {
+            value.iter().flat_map(|value| value.text.split(';')).map(String::from).collect()
+        };
+        let (old, new, mut present) = (parts(before), parts(after), parts(now));
+        if now == after || now == before {
+            return before.cloned();
+        } else if after.is_none() {
+            // The person has set anew what we had removed.
+            return now.cloned();
+        }
+        present.retain(|part| old.contains(part) || !new.contains(part));
+        for (place, part) in old.iter().enumerate() {
+            if !new.contains(part) && !present.contains(part) {
+                present.insert(place.min(present.len()), part.clone());
+            }
+        }
+        now.filter(|_| !present.is_empty()).map(|now| Self { text: present.join(";"), ..*now })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub scope: Scope,
@@ -69,5 +96,23 @@ impl StoredVariables {
             .iter()
             .map(|entry| entry.folder.to_string_lossy().encode_utf16().count() + 1)
             .sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forced_undo_keeps_what_was_added_to_a_variable_since() {
+        let reverted = |values: [Option<&str>; 3]| {
+            let [now, before, after] =
+                values.map(|text| text.map(|text| Stored { text: text.into(), expands: true }));
+            Stored::reverted(now.as_ref(), before.as_ref(), after.as_ref()).map(|value| value.text)
+        };
+        let result = reverted([Some("a;ours;mine"), Some("dead;a"), Some("a;ours")]);
+        assert_eq!(result.as_deref(), Some("dead;a;mine"));
+        assert_eq!(reverted([Some("1"), Some("-1"), None]).as_deref(), Some("1"));
+        assert_eq!(reverted([Some("ours"), None, Some("ours")]), None);
     }
 }

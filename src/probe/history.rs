@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::home::Home;
 use crate::base::error::Result;
@@ -9,7 +10,7 @@ use crate::base::files::{self, file_name};
 use crate::model::builds::Mended;
 use crate::model::entry::{Entry, JOURNAL_FORMAT, Record, State};
 use crate::model::set::InstalledSet;
-use crate::model::step::Step;
+use crate::model::step::{Period, Step};
 use crate::model::wiring::Wiring;
 
 /// Oldest first. An entry that cannot be read is left on disk and passed over.
@@ -20,35 +21,16 @@ pub fn entries(home: &Home) -> Vec<Entry> {
 /// With the present paths of an environment whose folder, or one above it, has been renamed.
 pub fn read(path: &Path) -> Result<Entry> {
     let mut entry: Entry = files::read_versioned(path, JOURNAL_FORMAT)?;
-    let steps = entry.steps.iter().filter(|_| entry.state != State::Undone);
-    let renamed = steps.flat_map(|record| record.step.parts()).find_map(new_name);
-    if let Some((old, new)) = renamed {
-        entry.steps.iter_mut().for_each(|record| record.step.follow(&old, &new));
+    // An earlier release saved an entry last when its work ended.
+    let start = entry.time.parse::<jiff::Timestamp>().ok().map(SystemTime::from);
+    let end = path.metadata().and_then(|found| found.modified()).ok();
+    for record in entry.steps.iter_mut().filter(|_| entry.format < 3) {
+        if let Step::Environment { during, after: Some(_), .. } = &mut record.step {
+            *during = start.zip(end).map(|(start, end)| Period { start, end });
+        }
     }
+    entry.follow_renaming();
     Ok(entry)
-}
-
-/// The folder that is gone, and the neighbour that holds this very step's files.
-fn new_name(step: &Step) -> Option<(PathBuf, PathBuf)> {
-    let site = Some(step.path())
-        .filter(|site| matches!(step, Step::Wiring { .. } | Step::Swap(_)) && !site.exists())?;
-    let gone = site.ancestors().take_while(|folder| !folder.exists()).last()?;
-    let holds_it = |neighbour: &PathBuf| {
-        let mut moved = step.clone();
-        moved.follow(gone, neighbour);
-        is_at_its_place(&moved)
-    };
-    Some((gone.to_owned(), files::children(gone.parent()?).into_iter().find(holds_it)?))
-}
-
-/// Whether the files of this very wiring or swap are where the step says.
-pub fn is_at_its_place(step: &Step) -> bool {
-    match step {
-        Step::Swap(swap) => swap.folder().exists(),
-        Step::Wiring { site, after: Some(wiring), .. } => Wiring::read(site, &wiring.module)
-            .is_ok_and(|found| found.is_some_and(|found| found.site == wiring.site)),
-        _ => false,
-    }
 }
 
 /// The environments in which a change of packages was cut short, or is still going on.

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::listed::Listed;
 use crate::base::files::{self, children, file_name};
 use crate::model::requirement::{field, normal_name};
+
+const LARGE_LIBRARY: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub struct Package {
@@ -27,26 +30,20 @@ impl Package {
         )
     }
 
-    /// As its installer listed them. `None` where that left no list.
+    /// `None` where its installer left no list.
+    pub fn listed(&self) -> Option<Vec<Listed>> {
+        let lists = ["RECORD", "installed-files.txt"].map(|name| self.metadata.join(name));
+        lists.iter().find_map(|list| Listed::read(list, list))
+    }
+
     pub fn recorded_files(&self) -> Option<Vec<PathBuf>> {
-        let Ok(record) = files::read_text(&self.metadata.join("RECORD")) else {
-            let list = files::read_text(&self.metadata.join("installed-files.txt")).ok()?;
-            return Some(
-                list.lines()
-                    .map(|line| files::absolute(&self.metadata.join(line.trim())))
-                    .collect(),
-            );
-        };
-        let mut rows = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(record.as_bytes());
-        Some(
-            rows.records()
-                .flatten()
-                .filter_map(|row| Some(files::absolute(&self.site().join(row.get(0)?))))
-                .collect(),
-        )
+        Some(self.listed()?.into_iter().map(|one| one.path).collect())
+    }
+
+    /// Whether cudafit installed it.
+    pub fn is_ours(&self) -> bool {
+        files::read_text(&self.metadata.join("INSTALLER"))
+            .is_ok_and(|name| name.trim() == "cudafit")
     }
 
     /// Its binaries by their paths below `site-packages`, the largest first.
@@ -78,6 +75,28 @@ impl Package {
         serde_json::from_str::<serde_json::Value>(&origin)
             .is_ok_and(|origin| origin["dir_info"]["editable"] == true)
     }
+}
+
+/// The large libraries that are no longer as cudafit installed them, by package. People copy a
+/// cuDNN over another, and earlier releases gave several environments hard links to one file.
+pub fn altered_libraries(installed: &[Package]) -> BTreeMap<String, Vec<PathBuf>> {
+    let is_altered = |one: &Listed| {
+        one.bytes >= Some(LARGE_LIBRARY)
+            && is_binary(file_name(&one.path))
+            && one.seems_changed(&one.path)
+    };
+    let of_one = |package: &Package| {
+        let mut altered: Vec<_> =
+            package.listed()?.into_iter().filter(is_altered).map(|one| one.path).collect();
+        // Another package may have put its own file there.
+        for other in installed.iter().filter(|other| other.metadata != package.metadata) {
+            let theirs =
+                (!altered.is_empty()).then(|| other.recorded_files()).flatten().unwrap_or_default();
+            altered.retain(|file| !theirs.contains(file));
+        }
+        (!altered.is_empty()).then(|| (package.name.clone(), altered))
+    };
+    installed.iter().filter(|package| package.is_ours()).filter_map(of_one).collect()
 }
 
 pub fn is_binary(name: &str) -> bool {

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::history;
 use super::home::Home;
+use super::inventory::Inventory;
+use super::packages::is_binary;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, children, file_name};
+use crate::base::stamp::Stamp;
 use crate::model::environment::Environment;
 use crate::model::os::Os;
 use crate::model::set::{InstalledSet, MANIFEST, SET_FORMAT};
@@ -14,15 +17,24 @@ use crate::model::usage::UsageError;
 use crate::model::version::Version;
 
 impl InstalledSet {
-    /// Those that are gone, or no longer of the size that they were unpacked with.
+    /// Those that are gone or of another size, and libraries that have been written to since.
     pub fn altered_files(&self) -> Vec<PathBuf> {
+        let inventory =
+            Inventory::mark_on(&self.path).map(|mark| Inventory::read(&self.path, mark));
+        let is_overwritten = |(file, stamp): &(PathBuf, Stamp)| {
+            let written = file.symlink_metadata().and_then(|found| found.modified()).ok();
+            is_binary(file_name(file)) && written != stamp.modified && !stamp.fits(file)
+        };
+        let overwritten = inventory.into_iter().flatten().flatten().filter(is_overwritten);
         let altered = |(name, bytes): (&String, &u64)| {
             let path = Os::HOST.join(&self.path, name);
             let is_whole =
                 path.symlink_metadata().is_ok_and(|f| f.is_symlink() || f.len() == *bytes);
             (!is_whole).then_some(path)
         };
-        self.manifest.files.iter().filter_map(altered).collect()
+        let all =
+            self.manifest.files.iter().filter_map(altered).chain(overwritten.map(|(file, _)| file));
+        all.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 

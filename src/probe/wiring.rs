@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::shell;
+use crate::base::encoding::decode;
 use crate::base::error::Result;
 use crate::base::files::{self, file_name};
 use crate::model::wiring::{WIRING_FORMAT, Wiring};
@@ -88,6 +89,15 @@ impl Wiring {
                 || EARLIER_CODE.contains(&hex::encode(Sha256::digest(found)).as_str())
         };
         self.code(site).into_iter().filter(|file| !works(file)).map(|(path, _)| path).collect()
+    }
+
+    /// Whether this is one of its files as cudafit writes it, or as an earlier release did.
+    pub fn is_written_as(&self, site: &Path, bytes: &[u8]) -> bool {
+        let found = decode(bytes).replace("\r\n", "\n");
+        found.trim().is_empty()
+            || self.code(site).iter().any(|(_, text)| text.replace("\r\n", "\n") == found)
+            || serde_json::from_str::<Self>(&found).is_ok_and(|stored| stored == *self)
+            || EARLIER_CODE.contains(&hex::encode(Sha256::digest(found)).as_str())
     }
 
     /// Whether its code is there, and is this version's.

@@ -77,12 +77,7 @@ pub fn new_environment(
 
     let requirements: Vec<_> =
         fallback.requirements.iter().cloned().chain(kernels.map(|_| "ipykernel".into())).collect();
-    let mut steps = vec![Step::Environment {
-        path: path.to_owned(),
-        after: None,
-        made: Vec::new(),
-        is_listed: false,
-    }];
+    let mut steps = vec![Step::new_environment(path, None, false)];
     steps.extend(
         kernels.map(|kernels| kernel(kernels, path, &python, &format!("{} GPU", rules.title))),
     );

@@ -42,6 +42,7 @@ impl Mender<'_> {
             self.build(),
             self.unwire(),
             self.part_rivals(),
+            self.restore(),
             self.packages(),
             variables::show_gpu(self.machine).filter(|_| {
                 findings
@@ -186,6 +187,16 @@ impl Mender<'_> {
         )
     }
 
+    /// The same releases come again. The swap sets the altered files aside, and never deletes them.
+    fn restore(&self) -> Option<Mend> {
+        let remove: Vec<_> = self.environment.altered.keys().cloned().collect();
+        let exact =
+            |name: &String| Some(format!("{name}=={}", self.environment.packages.get(name)?));
+        let requirements = remove.iter().filter_map(exact).collect();
+        let order = PackageOrder { remove, requirements, alone: true, ..PackageOrder::default() };
+        self.swap(MendKind::Restore, order)
+    }
+
     fn other_package(&self) -> Option<Mend> {
         let of_one = |found: &Framework| {
             let own =
@@ -260,7 +271,13 @@ impl Mender<'_> {
         let path = need.os.join(&file.folder, &wanted.name);
         Mend::of(
             MendKind::Profiling,
-            vec![Step::Copy { from: file.path.clone(), path, bytes: file.bytes, aside: None }],
+            vec![Step::Copy {
+                from: file.path.clone(),
+                path,
+                bytes: file.bytes,
+                aside: None,
+                sha256: None,
+            }],
         )
     }
 }

@@ -64,13 +64,13 @@ fn the_elevated_helper_checks_its_request_again() {
 }
 
 fn write_entry(world: &World, state: &str, step: Value) {
-    let entry = json!({"format": 1, "id": 1, "time": "", "action": {"kind": "clean"}, "state": state,
+    let entry = json!({"format": 1, "id": 1, "time": "2026-01-01T00:00:00Z", "action": {"kind": "clean"}, "state": state,
         "steps": [{"step": step, "elevated": false}]});
     write(&world.path("home/journal/000001.json"), entry.to_string());
 }
 
 #[test]
-fn a_crash_inside_an_installer_is_not_taken_back_without_asking() {
+fn an_unmarked_environment_that_was_cut_short_proves_nothing_and_stays() {
     let world = World::new();
     let before = tree(&world.path("env"));
     write_entry(
@@ -78,23 +78,41 @@ fn a_crash_inside_an_installer_is_not_taken_back_without_asking() {
         "open",
         json!({"kind": "environment", "path": world.path("env"), "after": null, "made": []}),
     );
-    assert_eq!(world.run(&["undo", "--yes"]).error(), "changed-since");
+    assert_eq!(world.run(&["undo", "--yes", "--force"]).json, json!({"undone": null}));
     assert_eq!(tree(&world.path("env")), before);
 }
 
-#[test]
-fn the_persons_own_files_outlive_an_undone_environment_and_an_emptied_cache() {
+/// As the first release noted an environment that venv had made, once that was finished.
+fn with_an_environment_of_format_1() -> World {
     let world = World::new();
     let (made, after) = (
         ["env/Lib", "env/pyvenv.cfg"].map(|part| world.path(part)),
         json!({"tensorflow": "2.10.0"}),
     );
+    world.install("tensorflow-2.10.0", &["tensorflow/__init__.py"]);
     write_entry(
         &world,
         "done",
         json!({"kind": "environment", "path": world.path("env"), "after": after, "made": made}),
     );
-    world.install("tensorflow-2.10.0", &["tensorflow/__init__.py"]);
+    world
+}
+
+#[test]
+fn a_venv_that_was_made_after_such_an_entry_is_not_that_entrys() {
+    let world = with_an_environment_of_format_1();
+    let entry = fs::File::options().write(true).open(world.path("home/journal/000001.json"));
+    let ended: jiff::Timestamp = "2026-01-01T00:10:00Z".parse().unwrap();
+    entry.unwrap().set_modified(ended.into()).unwrap();
+    let before = tree(&world.path("env"));
+    assert_eq!(world.run(&["undo", "--yes"]).error(), "target-not-found");
+    assert_eq!(world.run(&["undo", "--yes", "--force"]).json["undone"], 1);
+    assert_eq!(tree(&world.path("env")), before);
+}
+
+#[test]
+fn the_persons_own_files_outlive_an_undone_environment_and_an_emptied_cache() {
+    let world = with_an_environment_of_format_1();
     for file in
         ["env/thesis", "home/cache/thesis", &format!("home/cache/{}.partial", "a".repeat(64))]
     {

@@ -44,7 +44,7 @@ fn uninstall_asks_before_it_overwrites_and_leaves_what_is_not_ours() {
     assert_eq!(world.run(&["uninstall", "--yes"]).error(), "changed-since");
     assert_eq!(
         world.run(&["uninstall", "--yes", "--force"]).json["left"],
-        json!([world.path("home/logs")])
+        json!([world.path("home/logs"), data.with_extension("json.edited")])
     );
     assert_eq!(tree(&world.path("home")).into_values().flatten().collect::<Vec<_>>(), [b"mine"]);
 }

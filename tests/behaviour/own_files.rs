@@ -28,22 +28,6 @@ fn a_home_that_holds_other_files_keeps_them() {
 }
 
 #[test]
-fn an_environment_that_was_cut_short_goes_without_what_was_saved_in_it() {
-    let world = World::with_numpy_2();
-    let step = json!({"kind": "environment", "path": world.path("env"), "after": null, "made": []});
-    let entry = json!({"format": 1, "id": 1, "time": "", "action": {"kind": "clean"}, "state": "open",
-        "steps": [{"step": step, "elevated": false}]});
-    write(&world.path("home/journal/000001.json"), entry.to_string());
-    world.install("pip-23.0", &["pip/__init__.py"]);
-    let saved = ["env/thesis.ipynb", "env/Scripts/mine.bat", "env/Lib/site-packages/pip/mine.txt"]
-        .map(|name| world.path(name));
-    saved.iter().for_each(|file| write(file, "mine"));
-    assert_eq!(world.run(&["undo", "--yes", "--force"]).json["undone"], 1);
-    assert!(saved.iter().all(|file| file.exists()));
-    assert!(!world.path("env/pyvenv.cfg").exists() && !world.site("pip/__init__.py").exists());
-}
-
-#[test]
 fn a_store_that_was_deleted_and_made_again_is_not_another_environments() {
     let world = World::new();
     world.fix(&[]);
@@ -61,10 +45,12 @@ fn uninstall_follows_a_renamed_project_and_names_one_that_it_cannot_find() {
     world.environment("second", "2.10.0");
     world.run(&["fix", "--python", "second", "--yes"]);
     fs::rename(world.path("env"), world.path("renamed")).unwrap();
-    fs::create_dir_all(world.path("a/b/c/d")).unwrap();
-    fs::rename(world.path("second"), world.path("a/b/c/d/second")).unwrap();
+    fs::create_dir_all(world.path("node_modules")).unwrap();
+    fs::rename(world.path("second"), world.path("node_modules/second")).unwrap();
     let gone = world.run(&["uninstall", "--yes"]);
     assert_eq!(gone.json["not_found"], json!([world.path("second/Lib/site-packages")]), "{gone:?}");
+    assert_eq!(gone.json["waits_for_them"], true);
+    assert_eq!(world.run(&["uninstall", "--yes", "--force"]).json["left"], json!([]));
     fs::rename(world.path("renamed"), world.path("env")).unwrap();
     assert_eq!(tree(&world.path("env")), before);
 }

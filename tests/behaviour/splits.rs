@@ -86,6 +86,7 @@ impl World {
 }
 
 #[test]
+#[ignore = "it needs a drive that clones, which tests/cloning makes"]
 fn a_library_is_unpacked_before_its_wheel_is_whole_and_a_kill_costs_no_download() {
     let (world, training) = with_a_wheel_of_cudnn();
     // After the refusal it is asked for in one answer, which stalls half way.
@@ -126,6 +127,7 @@ fn a_wheel_with_another_hash_leaves_nothing_though_its_libraries_were_sound() {
 }
 
 #[test]
+#[ignore = "it needs a drive that clones, which tests/cloning makes"]
 fn what_was_unpacked_from_bytes_that_were_thrown_away_is_unpacked_again() {
     let (world, _) = with_a_wheel_of_cudnn();
     // An earlier run has left most of another wheel, with sound libraries under other names.
@@ -172,6 +174,7 @@ fn a_server_without_ranges_sends_the_whole_wheel_and_a_cut_span_goes_on() {
 }
 
 #[test]
+#[ignore = "it needs a drive that clones, which tests/cloning makes"]
 fn a_split_serves_offline_until_it_is_damaged_and_a_bundle_gets_the_whole_wheel() {
     let (world, _) = with_a_wheel_of_cudnn();
     for more in [&[][..], &["--offline"]] {
@@ -207,7 +210,7 @@ fn a_wheel_that_pip_has_kept_is_used_if_its_hash_is_right() {
 }
 
 #[test]
-fn two_environments_share_a_packages_library_and_each_is_changed_and_undone_alone() {
+fn two_environments_get_one_download_and_each_is_changed_and_undone_alone() {
     let (world, name) = (World::with_numpy_2(), "numpy/lib_cnn.so");
     let wheel = with_libraries(wheel_of("numpy-1.26.5", &["numpy/__init__.py"]), &[name.into()]);
     let file = world.offer_bytes("numpy-1.26.5", wheel, true);
@@ -221,12 +224,10 @@ fn two_environments_share_a_packages_library_and_each_is_changed_and_undone_alon
     assert_eq!(world.run(&["fix", "--python", "twin", "--yes"]).status, 0);
     assert_eq!(world.server.offsets(&file), asked);
     let (one, two) = (world.site(name), world.path("twin/Lib/site-packages").join(name));
-    // A file system that clones shares the space without a link.
+    assert!(!same_file::is_same_file(&one, &two).unwrap());
+    // Where it would be a further copy, the cache keeps the wheel, which is smaller.
     let clones = reflink_copy::reflink(&one, world.path("clone")).is_ok();
-    assert!(clones || same_file::is_same_file(&one, &two).unwrap());
-    let small =
-        ["env", "twin"].map(|at| world.path(&format!("{at}/Lib/site-packages/numpy/__init__.py")));
-    assert!(!same_file::is_same_file(&small[0], &small[1]).unwrap());
+    assert_eq!(world.in_cache(|bytes| bytes == *LARGE).len(), usize::from(clones));
 
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
     assert_eq!(tree(&world.path("twin")), before);
@@ -235,6 +236,7 @@ fn two_environments_share_a_packages_library_and_each_is_changed_and_undone_alon
 }
 
 #[test]
+#[ignore = "it needs a drive that clones, which tests/cloning makes"]
 fn libraries_that_the_cache_has_unpacked_are_not_counted_as_space_to_find() {
     let (world, _) = with_a_wheel_of_cudnn();
     let needed = || {

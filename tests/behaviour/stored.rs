@@ -1,7 +1,6 @@
 //! What was stored in each released format still opens. `tests/stored/1` was written by format 1's code.
 
-#[cfg(unix)]
-mod made_up;
+pub mod made_up;
 pub mod record;
 #[cfg(unix)]
 pub mod released;

@@ -1,17 +1,16 @@
 //! The archives that have been downloaded.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use crate::apply::unpack::split::Split;
 use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Result};
 use crate::base::files::{self, file_name};
+use crate::base::stamp::hash_file;
 use crate::base::system;
 use crate::model::archive::Archive;
 use crate::model::progress::{Event, Progress};
@@ -63,7 +62,7 @@ impl Cache {
     }
 
     pub(super) fn drop_split(&self, sha256: &str) -> Result<()> {
-        erase(Made::Scratch(&self.split_folder(sha256)))
+        erase(&self.split_folder(sha256), Proof::Scratch)
     }
 
     fn split_folder(&self, sha256: &str) -> PathBuf {
@@ -112,14 +111,13 @@ impl Cache {
     }
 
     pub fn empty(&self) -> Result<()> {
-        for path in &self.files() {
-            let is_split = path.extension().is_some_and(|ending| ending == SPLIT);
-            erase(if is_split { Made::Scratch(path) } else { Made::File(path) })?;
-        }
+        let mut downloads = self.files().into_iter().filter(|path| Proof::Scratch.holds_for(path));
+        downloads.try_for_each(|path| erase(&path, Proof::Scratch))?;
         let all = files::children(&self.folder);
         let mut left_by_a_crash = all.iter().filter(|path| file_name(path).starts_with(WORKBENCH));
-        left_by_a_crash.try_for_each(|folder| erase(Made::Scratch(folder)))?;
-        erase(Made::Folder(&self.folder))
+        left_by_a_crash.try_for_each(|folder| erase(folder, Proof::Scratch))?;
+        erase_if_empty(&self.folder);
+        Ok(())
     }
 
     /// A new folder for a tool, which goes when this is dropped. Tools note addresses there.
@@ -138,26 +136,10 @@ impl Cache {
         } else if hex::encode(hash_file(&path, &progress.control)?.0.finalize()) == archive.sha256 {
             return Ok(true);
         }
-        erase(Made::File(&path)).map(|()| false)
+        erase(&path, Proof::Scratch).map(|()| false)
     }
 }
 
 pub fn hash_in_name(path: &Path) -> &str {
     path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
-}
-
-/// The unfinished hash of a file, and its length.
-pub fn hash_file(path: &Path, control: &Control) -> Result<(Sha256, u64)> {
-    let mut file = File::open(path).at(path)?;
-    let (mut hasher, mut length, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 20]);
-    loop {
-        control.checkpoint()?;
-        match file.read(&mut buffer).at(path)? {
-            0 => return Ok((hasher, length)),
-            count => {
-                hasher.update(&buffer[..count]);
-                length += count as u64;
-            }
-        }
-    }
 }

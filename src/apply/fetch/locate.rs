@@ -14,10 +14,9 @@ use super::error::SourceError;
 use super::http::Http;
 use super::network::{Mirror, Network, below, server, web_address};
 use super::page;
-use crate::base::child;
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
-use crate::base::system::secrets;
+use crate::base::{child, secrets};
 use crate::catalog::{Catalog, Source, SourceKind};
 use crate::model::archive::{Archive, Voucher};
 

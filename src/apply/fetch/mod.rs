@@ -24,7 +24,7 @@ mod tagged;
 mod transfer;
 mod way;
 
-pub use cache::{Cache, hash_file, hash_in_name};
+pub use cache::{Cache, hash_in_name};
 pub use error::SourceError;
 pub use fetcher::{Fetcher, Uses};
 pub use glance::Glance;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::base::error::{Error, Result};
-use crate::base::system::secrets::hide_in_address;
+use crate::base::secrets::hide_in_address;
 use crate::model::usage::UsageError;
 use crate::probe::access::Access;
 

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use super::cache::{Cache, hash_file};
+use super::cache::Cache;
 use super::parcel::Parcel;
 use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Result};
 use crate::base::files;
+use crate::base::stamp::hash_file;
 
 pub struct Partial {
     pub path: PathBuf,
@@ -33,7 +34,7 @@ impl Partial {
         let path = whole.with_extension("partial");
         if parcel.sha256.is_none() {
             // Nothing could show that an earlier run's bytes are of the same file.
-            erase(Made::File(&path))?;
+            erase(&path, Proof::Scratch)?;
         } else if whole.exists() {
             files::rename(&whole, &path)?;
         }
@@ -90,7 +91,7 @@ impl Drop for Partial {
     fn drop(&mut self) {
         if self.length == 0 {
             self.close();
-            let _ = erase(Made::File(&self.path));
+            let _ = erase(&self.path, Proof::Scratch);
         }
     }
 }

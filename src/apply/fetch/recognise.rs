@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use sha2::Digest;
 
-use super::cache::hash_file;
 use super::error::SourceError;
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files::file_name;
+use crate::base::stamp::hash_file;
 use crate::base::{files, parallel};
 use crate::catalog::{Catalog, recorded_sha256};
 use crate::model::archive::{Archive, Format, Voucher};

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use sha2::Digest;
 use url::{Position, Url};
 
-use super::cache::{Cache, hash_file};
+use super::cache::Cache;
 use super::download::Download;
 use super::error::SourceError;
 use super::glance::Glance;
@@ -25,6 +25,7 @@ use crate::apply::unpack::split::Bytes;
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
 use crate::base::parallel::lock;
+use crate::base::stamp::hash_file;
 use crate::model::archive::INDEX_SOURCE;
 use crate::model::progress::{Event, Progress};
 use crate::model::wheel::Wheel;

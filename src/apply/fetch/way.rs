@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::network::{Network, Proxy, is_loopback, server};
-use crate::base::system::secrets::hide_in_address;
+use crate::base::secrets::hide_in_address;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {

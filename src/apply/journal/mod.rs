@@ -1,7 +1,9 @@
 //! The record of every change: rollback after a failure or a crash, and `undo`.
 
+mod obstacles;
 mod transaction;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -11,11 +13,11 @@ use regex::Regex;
 pub use transaction::Transaction;
 
 use super::elevate::Request;
-use super::error::ChangeError;
+use super::fetch::Cache;
 use super::home::Lock;
+use super::new_environment;
 use super::step::Standing;
-use super::{new_environment, store};
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
 use crate::model::entry::{Action, Entry, JOURNAL_FORMAT, Record, State};
@@ -23,7 +25,7 @@ use crate::model::packages::Swap;
 use crate::model::progress::{Event, Progress};
 use crate::model::step::Step;
 use crate::probe::home::Home;
-use crate::probe::python::Python;
+use crate::probe::whereabouts::{environments_near, is_at_its_place, root_of};
 use crate::probe::{history, python};
 
 impl Entry {
@@ -34,7 +36,7 @@ impl Entry {
             new_environment::SEEDS.contains(&name.as_str())
                 || self.swaps().flat_map(|swap| &swap.changes).any(|change| change.name == *name)
         };
-        self.steps.iter().flat_map(|record| record.step.parts()).any(|step| match step {
+        self.parts().any(|step| match step {
             Step::Packages { .. } => true,
             Step::Environment { path, .. } => {
                 !python::packages_at(path).unwrap_or_default().keys().all(is_ours)
@@ -48,9 +50,36 @@ impl Entry {
 
     /// A removal deleted files, so nothing can take it back.
     pub fn can_be_undone(&self) -> bool {
-        self.state == State::Done
-            && !matches!(self.action, Action::Remove { .. } | Action::GoBack { .. })
-            && self.steps.iter().any(|record| record.step.standing() != Standing::Gone)
+        let is_left = self.parts().any(|step| step.standing() != Standing::Gone);
+        self.waits
+            || self.state == State::Done
+                && !matches!(self.action, Action::Remove { .. } | Action::GoBack { .. })
+                && (is_left || self.astray().next().is_some())
+    }
+
+    /// The places where its undo, or freeing its space, has left the person's own files.
+    pub fn kept(&self) -> Vec<PathBuf> {
+        let spared = self.spared.iter().filter(|path| files::is_there(path)).cloned();
+        self.swaps().filter_map(Swap::kept).chain(spared).collect()
+    }
+
+    /// Once a created environment is not found, whatever lies at its path is somebody else's.
+    fn give_up_what_is_astray(&mut self) {
+        let made = self.parts().filter(|step| match step {
+            Step::Environment { mark, .. } => mark.is_none() || !is_at_its_place(step),
+            _ => false,
+        });
+        let is_astray = |root: &&Path| self.astray().any(|step| step.path().starts_with(root));
+        let roots: Vec<_> = made.map(Step::path).filter(is_astray).map(Path::to_owned).collect();
+        for Record { step, is_given_up, .. } in &mut self.steps {
+            // A swap that is in effect has a mark of its own.
+            let has_a_proof = match step {
+                Step::Environment { mark, .. } => mark.is_some(),
+                Step::Folder { .. } | Step::Staging { .. } | Step::Swap(_) => true,
+                _ => false,
+            };
+            *is_given_up |= !has_a_proof && roots.iter().any(|root| step.path().starts_with(root));
+        }
     }
 }
 
@@ -77,20 +106,11 @@ impl Journal {
             .map(|(_, path)| files::scratch_twin(path))
             .filter(|scratch| scratch.exists())
         {
-            let _ = erase(Made::File(&scratch));
+            let _ = erase(&scratch, Proof::Scratch);
         }
         for (_, path) in entries.iter().rev() {
             match history::read(path) {
-                Ok(entry) if entry.is_unfinished() && entry.needs_the_person() => {
-                    journal.save_state(&Entry { state: State::Done, ..entry })?;
-                }
-                Ok(entry) if entry.is_unfinished() => {
-                    match journal.take_back(entry.clone(), progress) {
-                        Ok(()) => progress.send(Event::Recovered),
-                        // It must not block all other work, so it is left for `undo`.
-                        Err(_) => journal.save_state(&Entry { state: State::Done, ..entry })?,
-                    }
-                }
+                Ok(entry) if entry.is_unfinished() => journal.recover(entry, progress)?,
                 Err(newer) if newer.is_newer_format() => return Err(newer),
                 Err(error) => progress.send(Event::Unreadable { error }),
                 Ok(_) => {}
@@ -101,8 +121,38 @@ impl Journal {
         Ok(journal)
     }
 
+    /// Work that cannot be taken back unasked must not block all other work, so it waits for `undo`.
+    fn recover(&self, mut entry: Entry, progress: &Progress) -> Result<()> {
+        let number = entry.id;
+        if !entry.waits {
+            if entry.astray().next().is_some() {
+                entry.follow_into(&environments_near(entry.astray().filter_map(root_of)));
+            }
+            // Half a swap may be on a drive that is unplugged. Half a new environment is no loss.
+            let makes_one = entry.parts().any(|step| matches!(step, Step::Environment { .. }));
+            let is_out_of_reach =
+                !makes_one && entry.astray().any(|step| matches!(step, Step::Swap(_)));
+            let mut taken = entry.clone();
+            taken.give_up_what_is_astray();
+            if !is_out_of_reach
+                && !taken.needs_the_person()
+                && self.take_back(taken, progress).is_ok()
+            {
+                progress.send(Event::Recovered);
+                return Ok(());
+            }
+            self.save_state(&Entry { waits: true, ..entry })?;
+        }
+        progress.send(Event::LeftUnfinished { number });
+        Ok(())
+    }
+
     pub fn sites_using(&self, set: &Path) -> Vec<PathBuf> {
         history::sites_using(&history::entries(&self.home), set)
+    }
+
+    pub fn cache(&self) -> Cache {
+        Cache { folder: self.home.cache() }
     }
 
     /// All of `work` takes effect, or none of it. `None` if it had nothing to change.
@@ -113,13 +163,12 @@ impl Journal {
         work: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<Option<Entry>> {
         let id = self.next_id.load(Ordering::Relaxed);
-        let time = format!("{:.0}", jiff::Timestamp::now());
-        let entry = Entry { format: 1, id, time, action, state: State::Open, steps: vec![] };
-        let mut transaction = Transaction { journal: self, entry, progress };
+        let mut transaction =
+            Transaction { journal: self, entry: Entry::new(id, action), progress };
         let outcome = work(&mut transaction);
         let entry = transaction.entry;
         if entry.steps.is_empty() {
-            erase(Made::File(&self.file(&entry)))?;
+            self.forget(&entry)?;
             return outcome.map(|()| None);
         }
         self.next_id.store(id.saturating_add(1), Ordering::Relaxed);
@@ -132,36 +181,6 @@ impl Journal {
             return Err(error);
         }
         Ok(Some(done))
-    }
-
-    /// Without `force`, refuses to overwrite what has been changed since.
-    pub fn ensure_undoable(&self, entry: &Entry, force: bool) -> Result<()> {
-        // An environment whose wiring was right already has no step of its own in the entry.
-        let of_action = match &entry.action {
-            Action::Fix { environment } => {
-                Python::open(environment.as_ref()).map(|found| found.sites).unwrap_or_default()
-            }
-            _ => Vec::new(),
-        };
-        let own = entry
-            .steps
-            .iter()
-            .map(|record| record.step.path())
-            .chain(of_action.iter().map(PathBuf::as_path));
-        let is_own = |site: &PathBuf| own.clone().any(|path| files::is_same(path, site));
-        for Record { step, .. } in &entry.steps {
-            if let Step::Set { path, .. } = step {
-                store::ensure_unused(path)?;
-                let other = self.sites_using(path).into_iter().find(|site| !is_own(site));
-                if let Some(site) = other.filter(|_| !force) {
-                    return Err(ChangeError::SetInUse { path: shown(&site) }.into());
-                }
-            }
-            if let Some(what) = (!force).then(|| step.changed_since()).flatten() {
-                return Err(ChangeError::ChangedSince { path: shown(step.path()), what }.into());
-            }
-        }
-        entry.swaps().try_for_each(Swap::ensure_not_held)
     }
 
     /// Deletes what the entry's swaps have set aside. The rest of it can still be undone.
@@ -178,25 +197,30 @@ impl Journal {
 
     /// For an entry of which nothing is left to undo or to free.
     pub fn forget(&self, entry: &Entry) -> Result<()> {
-        erase(Made::File(&self.file(entry)))
+        erase(&self.file(entry), Proof::Record)
     }
 
-    /// [`Journal::ensure_undoable`] comes first.
-    pub fn undo(&self, entry: &Entry, progress: &Progress) -> Result<()> {
-        let undoing = Entry { state: State::Undoing, ..entry.clone() };
+    /// The entry's obstacles come first. Returns it as it is now.
+    pub fn undo(&self, entry: &Entry, progress: &Progress) -> Result<Entry> {
+        let standings = || entry.parts().map(Step::standing).collect::<Vec<_>>();
+        let (before, mut undoing) = (standings(), entry.clone());
+        undoing.give_up_what_is_astray();
+        // Work that was never finished leaves no entry, and its denied steps never happened.
+        undoing.state = if entry.state == State::Open { State::Open } else { State::Undoing };
         self.save_state(&undoing)?;
-        let outcome = self.take_back(undoing, progress);
+        let outcome = self.take_back(undoing.clone(), progress);
         if outcome.is_err() {
             // A refused administrator must not be asked for again at every start.
-            self.save_state(entry)?;
+            let stopped = Entry { waits: true, ..undoing };
+            self.save_state(if standings() == before { entry } else { &stopped })?;
         }
-        outcome.inspect(|()| progress.send(Event::Undone))
+        outcome.inspect(|_| progress.send(Event::Undone))
     }
 
     fn revert(&self, records: &[Record], state: State, progress: &Progress) -> Result<()> {
-        for Record { step, elevated } in records.iter().rev() {
+        for Record { step, elevated, .. } in records.iter().rev().filter(|one| !one.is_given_up) {
             tracing::debug!(path = ?step.path(), "taking a step back");
-            match step.revert() {
+            match step.revert(&self.cache()) {
                 // What we were denied and no administrator did, never happened.
                 Err(error)
                     if matches!(
@@ -214,13 +238,18 @@ impl Journal {
         Ok(())
     }
 
-    fn take_back(&self, mut entry: Entry, progress: &Progress) -> Result<()> {
+    fn take_back(&self, mut entry: Entry, progress: &Progress) -> Result<Entry> {
+        let astray: Vec<_> = entry.astray().cloned().collect();
         self.revert(&entry.steps, entry.state, progress)?;
-        if entry.state == State::Open {
-            return erase(Made::File(&self.file(&entry)));
+        let found = entry.parts().filter(|step| !astray.contains(step));
+        let spared: BTreeSet<_> = found.flat_map(Step::spared).collect();
+        let was_finished = entry.state != State::Open;
+        (entry.state, entry.waits, entry.spared) = (State::Undone, false, Vec::from_iter(spared));
+        // The entry is what tells the person where their files are.
+        match was_finished || entry.swaps().any(|swap| swap.kept().is_some()) {
+            true => self.save_state(&entry).map(|()| entry),
+            false => self.forget(&entry).map(|()| entry),
         }
-        entry.state = State::Undone;
-        self.save_state(&entry)
     }
 
     fn elevate(&self, step: &Step, revert: bool, progress: &Progress) -> Result<()> {
@@ -235,11 +264,9 @@ impl Journal {
 
     fn save(&self, entry: &Entry) -> Result<()> {
         fs::create_dir_all(self.home.journal()).at(&self.home.journal())?;
-        let is_new = |record: &Record| matches!(record.step, Step::Swap(_) | Step::Constraint(_));
-        let format = if entry.steps.iter().any(is_new) { JOURNAL_FORMAT } else { 1 };
         files::write_atomically(
             &self.file(entry),
-            files::to_json(&Entry { format, ..entry.clone() })?.as_bytes(),
+            files::to_json(&Entry { format: JOURNAL_FORMAT, ..entry.clone() })?.as_bytes(),
         )
     }
 

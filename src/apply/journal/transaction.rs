@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Journal;
+use crate::apply::own_folder;
 use crate::apply::step::Standing;
 use crate::base::error::Result;
 use crate::model::entry::{Action, Entry, Record, State};
@@ -18,9 +19,10 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     /// Records a step, then makes it: as an administrator, if it is denied to us.
-    pub fn make(&mut self, step: Step) -> Result<()> {
+    pub fn make(&mut self, mut step: Step) -> Result<()> {
+        step.note_proof();
         tracing::debug!(entry = self.entry.id, path = ?step.path(), "making a step");
-        self.entry.steps.push(Record { step: step.clone(), elevated: false });
+        self.entry.steps.push(Record { step: step.clone(), elevated: false, is_given_up: false });
         self.journal.save(&self.entry).inspect_err(|_| _ = self.entry.steps.pop())?;
         match step.apply() {
             Err(error) if error.is_denied() && step.may_be_elevated() => {}
@@ -46,7 +48,17 @@ impl Transaction<'_> {
         outcome
     }
 
-    /// Records the packages of a finished environment, so that undo deletes no others.
+    /// Marks the folder that a command has just made, with all that is in it.
+    pub fn mark_environment(&self) -> Result<()> {
+        self.entry.parts().try_for_each(|step| match step {
+            Step::Environment { path, mark: Some(mark), after: None, .. } if path.is_dir() => {
+                own_folder::mark(path, *mark, path)
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// Records the packages of a finished environment, so that undo asks if they have changed.
     pub fn note_packages(&mut self) -> Result<()> {
         for record in &mut self.entry.steps {
             if let Step::Environment { path, after: after @ None, .. } = &mut record.step {

@@ -1,8 +1,8 @@
 //! Unpacks wheels as an installer does, into a folder that stands for the environment's.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -10,15 +10,14 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
-use super::record::Stamp;
+use super::record::NewFile;
 use super::scripts::Scripts;
-use crate::apply::fetch::hash_file;
 use crate::apply::unpack::wheel::{Member, Opened};
-use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, Result};
 use crate::base::files;
 use crate::base::parallel::lock;
+use crate::base::stamp::{Hashing, Stamp};
 use crate::model::progress::Progress;
 use crate::model::wheel::Wheel;
 use crate::probe::owned::Scheme;
@@ -29,7 +28,7 @@ pub struct Layout<'a> {
     python: &'a Python,
     tree: &'a Path,
     /// By their paths below the environment's folder.
-    files: BTreeMap<PathBuf, Stamp>,
+    files: BTreeMap<PathBuf, NewFile>,
 }
 
 /// The files of one wheel so far, by the places that they will have.
@@ -40,7 +39,7 @@ impl<'a> Layout<'a> {
         Self { scheme, python, tree, files: BTreeMap::new() }
     }
 
-    pub fn into_files(self) -> BTreeMap<PathBuf, Stamp> {
+    pub fn into_files(self) -> BTreeMap<PathBuf, NewFile> {
         self.files
     }
 
@@ -50,7 +49,10 @@ impl<'a> Layout<'a> {
         for (wheel, file) in wheels {
             let written = self.add(&Opened::open(wheel, file)?, &scripts, progress)?;
             let relative = |(place, stamp): (PathBuf, _)| {
-                Some((place.strip_prefix(&self.scheme.prefix).ok()?.to_owned(), stamp))
+                Some((
+                    place.strip_prefix(&self.scheme.prefix).ok()?.to_owned(),
+                    NewFile { package: wheel.project.clone(), stamp },
+                ))
             };
             self.files.extend(written.into_iter().filter_map(relative));
         }
@@ -65,7 +67,7 @@ impl<'a> Layout<'a> {
     ) -> Result<BTreeMap<PathBuf, Stamp>> {
         let (written, project) = (Written::default(), &opened.wheel.project);
         let write = |place: PathBuf, content: &mut dyn Read, runs: bool| {
-            let stamp = self.write(&place, content, runs, project)?;
+            let stamp = self.write(&place, content, runs)?;
             lock(&written).insert(place, stamp);
             Ok(())
         };
@@ -77,7 +79,7 @@ impl<'a> Layout<'a> {
             let content = match member {
                 Member::Packed(content) => content,
                 Member::Unpacked(file) => {
-                    let stamp = self.share(&place, file, (&listed, &parts.join("/")), project)?;
+                    let stamp = self.copy(&place, file, (&listed, &parts.join("/")))?;
                     lock(&written).insert(place, stamp);
                     return Ok(());
                 }
@@ -127,46 +129,32 @@ impl<'a> Layout<'a> {
         Some(rest.iter().fold(base, |path, part| path.join(part)))
     }
 
-    fn write(
-        &self,
-        place: &Path,
-        content: &mut dyn Read,
-        runs: bool,
-        project: &str,
-    ) -> Result<Stamp> {
+    fn write(&self, place: &Path, content: &mut dyn Read, runs: bool) -> Result<Stamp> {
         let (path, file) = self.make(place, |path| files::create_new(path, runs))?;
-        let mut output = Hashing { file, hasher: Sha256::new() };
-        let bytes = io::copy(&mut io::BufReader::with_capacity(64 << 10, content), &mut output)
-            .at(place)?;
-        let sha256 = hex::encode(output.hasher.finalize());
-        drop(output.file);
-        Ok(Stamp::of(&path, project, bytes, sha256))
+        let mut output = Hashing::new(file);
+        io::copy(&mut io::BufReader::with_capacity(64 << 10, content), &mut output).at(place)?;
+        Stamp::of_written(&path, output.finish())
     }
 
     /// The wheel's own RECORD has the hash, which saves reading gigabytes once more.
-    fn share(
-        &self,
-        place: &Path,
-        file: &Path,
-        (record, name): (&str, &str),
-        project: &str,
-    ) -> Result<Stamp> {
-        let (path, bytes) = self.make(place, |path| files::share(file, path))?;
+    fn copy(&self, place: &Path, file: &Path, (record, name): (&str, &str)) -> Result<Stamp> {
+        let (path, bytes) = self.make(place, |path| files::clone_or_copy(file, path))?;
         let (start, end) = (format!("{name},sha256="), format!(",{bytes}"));
         let listed = record.lines().find_map(|row| row.strip_prefix(&start)?.strip_suffix(&end));
-        let sha256 = match listed.and_then(|hash| URL_SAFE_NO_PAD.decode(hash).ok()) {
-            Some(hash) if hash.len() == Sha256::output_size() => hex::encode(hash),
-            _ => hex::encode(hash_file(&path, &Control::default())?.0.finalize()),
-        };
-        Ok(Stamp::of(&path, project, bytes, sha256))
+        match listed.and_then(|hash| URL_SAFE_NO_PAD.decode(hash).ok()) {
+            Some(hash) if hash.len() == Sha256::output_size() => {
+                Stamp::of_written(&path, hex::encode(hash))
+            }
+            _ => Stamp::read(&path),
+        }
     }
 
-    /// An earlier wheel's file goes first: it may be the cache's too, and must not be written into.
+    /// An earlier wheel's file of the same name goes first.
     fn make<T>(&self, place: &Path, new: impl Fn(&Path) -> io::Result<T>) -> Result<(PathBuf, T)> {
         let path =
             self.tree.join(place.strip_prefix(&self.scheme.prefix).map_err(Error::internal)?);
         let made = new(&path).or_else(|_| {
-            let _ = erase(Made::File(&path));
+            let _ = path.is_file().then(|| erase(&path, Proof::Scratch));
             path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| new(&path))
         });
         Ok((path, made.at(place)?))
@@ -186,20 +174,5 @@ impl<'a> Layout<'a> {
         }
         rows.write_record([name(own), String::new(), String::new()])?;
         Ok(rows.into_inner()?)
-    }
-}
-
-struct Hashing {
-    file: File,
-    hasher: Sha256,
-}
-
-impl Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).inspect(|count| self.hasher.update(&bytes[..*count]))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
     }
 }

@@ -3,6 +3,7 @@
 
 mod lay_out;
 mod moves;
+mod old_files;
 mod placement;
 mod record;
 mod scripts;

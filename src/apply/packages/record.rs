@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use sha2::Digest;
 
-use crate::apply::fetch::hash_file;
-use crate::base::control::Control;
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
+use crate::base::stamp::Stamp;
 
 const FORMAT: u32 = 1;
 
@@ -23,37 +20,15 @@ pub struct Record {
     /// Likewise, those that are put in place.
     pub incoming: Vec<PathBuf>,
     pub old_files: Vec<PathBuf>,
-    pub new_files: BTreeMap<PathBuf, Stamp>,
+    pub new_files: BTreeMap<PathBuf, NewFile>,
 }
 
 /// A new file, as it was written.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct NewFile {
     pub package: String,
-    pub bytes: u64,
-    pub sha256: String,
-    pub modified: Option<SystemTime>,
-}
-
-impl Stamp {
-    pub fn of(file: &Path, package: &str, bytes: u64, sha256: String) -> Self {
-        let modified = file.metadata().and_then(|found| found.modified()).ok();
-        Self { package: package.to_owned(), bytes, sha256, modified }
-    }
-
-    /// A copy of the environment has other times, and only then are the files read.
-    pub fn fits(&self, file: &Path) -> bool {
-        let has_the_hash = || {
-            hash_file(file, &Control::default())
-                .is_ok_and(|(hash, _)| hex::encode(hash.finalize()) == self.sha256)
-        };
-        file.symlink_metadata().is_ok_and(|found| {
-            found.is_file()
-                && found.len() == self.bytes
-                && (self.modified.is_some() && found.modified().ok() == self.modified
-                    || has_the_hash())
-        })
-    }
+    #[serde(flatten)]
+    pub stamp: Stamp,
 }
 
 impl Record {

@@ -5,12 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::lay_out::Layout;
-use super::moves;
 use super::placement::{ensure_free, owned};
 use super::record::Record;
 use super::swap::{NEW, OLD, RECORD};
+use super::{moves, old_files};
 use crate::apply::journal::Transaction;
-use crate::base::erase::{Made, compiled_forms, erase};
+use crate::apply::own_folder;
+use crate::base::erase::{Proof, compiled_forms, erase};
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
 use crate::model::builds::Mended;
@@ -35,9 +36,16 @@ pub fn change(
     for (site, packages) in by_site {
         progress.send(Event::Swapping { path: shown(site) });
         let changes = packages.iter().map(|(package, _)| package.change.clone()).collect();
-        let mark = jiff::Timestamp::now().as_millisecond().unsigned_abs();
+        let mark = own_folder::new_mark();
         let mended = mended.filter(|mended| mended.site == *site).cloned();
-        let swap = Swap { site: site.clone(), mark, changes, is_freed: false, mended };
+        let mut swap = Swap {
+            site: site.clone(),
+            mark,
+            changes,
+            is_freed: false,
+            mended,
+            displaced: Vec::new(),
+        };
         transaction.make_folders(site)?;
         transaction.make(Step::Staging { path: swap.staging() })?;
         let wheels = packages
@@ -46,7 +54,11 @@ pub fn change(
         let tree = swap.staging().join("t");
         let mut layout = Layout::new(Scheme::of(site), python, &tree);
         layout.add_all(&wheels.collect::<Vec<_>>(), progress)?;
-        get_ready(&swap, &tree, Record { new_files: layout.into_files(), ..Record::default() })?;
+        get_ready(
+            &mut swap,
+            &tree,
+            Record { new_files: layout.into_files(), ..Record::default() },
+        )?;
         swaps.push(swap);
     }
     progress.control.checkpoint()?;
@@ -54,7 +66,7 @@ pub fn change(
 }
 
 /// `tree` has the new files, laid out as they will be below the environment's folder.
-fn get_ready(swap: &Swap, tree: &Path, mut record: Record) -> Result<()> {
+fn get_ready(swap: &mut Swap, tree: &Path, mut record: Record) -> Result<()> {
     let (prefix, staging) = (Scheme::of(&swap.site).prefix, swap.staging());
     let new: Vec<_> = record.new_files.keys().map(|file| prefix.join(file)).collect();
     let leaving = leaving(swap, &new)?;
@@ -69,6 +81,13 @@ fn get_ready(swap: &Swap, tree: &Path, mut record: Record) -> Result<()> {
     record.incoming = relative(moves::incoming(&new, &outgoing)?)?;
     record.old_files = relative(outgoing.iter().flat_map(|root| files::all_below(root)).collect())?;
     record.outgoing = relative(outgoing)?;
+    let old = old_files::sorted(
+        &prefix,
+        &record,
+        |file| Some(prefix.join(file)),
+        |listed, file| (!listed.seems_changed(file)).then_some(()),
+    );
+    swap.displaced = old.persons.iter().map(|(file, _)| prefix.join(file)).collect();
     // Python sees a package as installed by its metadata, so that goes first and comes last.
     let is_metadata = |path: &PathBuf| {
         path.extension().is_some_and(|ending| ending == "dist-info" || ending == "egg-info")
@@ -80,7 +99,7 @@ fn get_ready(swap: &Swap, tree: &Path, mut record: Record) -> Result<()> {
     for (number, root) in record.incoming.iter().enumerate() {
         files::rename(&tree.join(root), &staging.join(NEW).join(number.to_string()))?;
     }
-    erase(Made::Scratch(tree))?;
+    erase(tree, Proof::Scratch)?;
     record.write(&staging.join(RECORD))
 }
 

@@ -6,14 +6,21 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use super::old_files;
 use super::placement::ensure_free;
 use super::record::{Record, waiting};
-use crate::base::erase::{Made, compiled_forms, erase};
+use crate::base::erase::{
+    Proof, erase, erase_bytecode, erase_if_empty, erase_stamped, prune, source_of,
+};
 use crate::base::error::{At, Result};
 use crate::base::files::{self, is_there};
+use crate::base::stamp::Stamp;
 use crate::model::packages::Swap;
+use crate::probe::listed::Listed;
 use crate::probe::owned::{Ledger, Scheme};
+use crate::probe::packages::Package;
 
 pub(super) const RECORD: &str = "swap.json";
 /// The record's name once the old files are being deleted.
@@ -23,7 +30,7 @@ pub(super) const NEW: &str = "n";
 /// That folder's name once an undo has got all of them back.
 const SPENT: &str = "s";
 pub(super) const OLD: &str = "o";
-/// What the person had changed, and a forced undo had to move.
+/// The person's own files that an undo had to move, or that lay among the old ones.
 const KEPT: &str = "kept";
 
 impl Swap {
@@ -43,6 +50,11 @@ impl Swap {
         self.folder().join(RECORD).exists()
     }
 
+    /// When its files were ready. `None` unless it is in effect.
+    pub fn time(&self) -> Option<SystemTime> {
+        self.folder().join(RECORD).metadata().and_then(|found| found.modified()).ok()
+    }
+
     /// The packages that something else has changed since. Files that were only added don't count.
     pub fn changed_since(&self) -> Vec<String> {
         let (Ok(record), prefix, new) = (self.record(), self.prefix(), self.folder().join(NEW))
@@ -57,14 +69,17 @@ impl Swap {
         let altered = record
             .new_files
             .iter()
-            .filter(|(file, stamp)| is_placed(file) && !stamp.fits(&prefix.join(file)));
-        let mut names: BTreeSet<_> = altered.map(|(_, stamp)| stamp.package.clone()).collect();
+            .filter(|(file, new)| is_placed(file) && !new.stamp.fits(&prefix.join(file)));
+        let mut names: BTreeSet<_> = altered.map(|(_, new)| new.package.clone()).collect();
         let is_taken = |(number, root): (usize, &PathBuf)| {
             is_there(&self.slot(OLD, number))
                 && is_there(&prefix.join(root))
                 && !is_placed(root)
                 && !is_compiled(root)
         };
+        names.extend(
+            self.later_releases(&record, &Ledger::read(&self.site)).map(|one| one.name.clone()),
+        );
         if names.is_empty() && record.outgoing.iter().enumerate().any(is_taken) {
             names.extend(self.changes.iter().map(|change| change.name.clone()));
         }
@@ -89,9 +104,10 @@ impl Swap {
             }
             self.put_back(&record)?;
             self.delete_spent(&record)?;
-            erase(Made::File(&folder.join(RECORD)))?;
+            erase(&folder.join(RECORD), Proof::Record)?;
         }
-        self.tidy()
+        self.tidy();
+        Ok(())
     }
 
     pub fn aside_bytes(&self) -> u64 {
@@ -103,7 +119,7 @@ impl Swap {
         Some(self.folder().join(KEPT)).filter(|folder| is_there(folder))
     }
 
-    /// Deletes the old files for good.
+    /// Deletes the old packages for good. What is the person's own among them is kept.
     pub fn free(&self) -> Result<()> {
         let (folder, old) = (self.folder(), self.folder().join(OLD));
         if self.is_in_effect() {
@@ -113,11 +129,30 @@ impl Swap {
         if folder.join(FREED).exists() {
             let record = Record::read(&folder.join(FREED))?;
             let slot_of = waiting(&old, &record.outgoing);
-            let files = record.old_files.iter().filter_map(|file| Some(slot_of(file)?.1)).collect();
-            erase(Made::Listed { root: &old, files })?;
-            erase(Made::File(&folder.join(FREED)))?;
+            let proof =
+                |listed: &Listed, file: &Path| listed.stamp(file).filter(|stamp| stamp.fits(file));
+            let sorted =
+                old_files::sorted(&self.prefix(), &record, |file| Some(slot_of(file)?.1), proof);
+            sorted.persons.iter().try_for_each(|(file, place)| self.keep(place, file))?;
+            let derived = sorted
+                .derived
+                .into_iter()
+                .filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?)));
+            let lists: BTreeSet<_> = record
+                .old_files
+                .iter()
+                .filter(|file| Listed::is_a_list(file))
+                .filter_map(|file| Some(slot_of(file)?.1))
+                .collect();
+            // The lists go last, so that a run that is cut short can still tell whose the rest is.
+            let (last, first): (Vec<_>, Vec<_>) =
+                derived.chain(sorted.installed).partition(|(file, _)| lists.contains(file));
+            [first, last].iter().try_for_each(|files| erase_stamped(&old, files))?;
+            prune(&old, &sorted.persons.into_iter().map(|(_, place)| place).collect::<Vec<_>>());
+            erase(&folder.join(FREED), Proof::Record)?;
         }
-        self.tidy()
+        self.tidy();
+        Ok(())
     }
 
     fn take_out(&self, record: &Record) -> Result<()> {
@@ -128,10 +163,7 @@ impl Swap {
         for (number, root) in record.incoming.iter().enumerate().rev() {
             let (slot, path) = (self.slot(NEW, number), prefix.join(root));
             if !is_there(&slot) && is_there(&path) {
-                erase(Made::Listed {
-                    root: &prefix,
-                    files: compiled_forms(std::slice::from_ref(&path)),
-                })?;
+                erase_bytecode(std::slice::from_ref(&path))?;
                 move_out(&path, &slot)?;
             }
         }
@@ -142,19 +174,35 @@ impl Swap {
     fn keep_later_releases(&self, record: &Record) -> Result<()> {
         let (prefix, ledger) = (self.prefix(), Ledger::read(&self.site));
         let relative = |path: &Path| path.strip_prefix(&prefix).unwrap_or(path).to_owned();
-        let present = self.changes.iter().flat_map(|change| ledger.named(&change.name));
-        let theirs = present.filter(|package| {
-            !record.new_files.contains_key(&relative(&package.metadata.join("RECORD")))
-        });
-        for package in theirs {
+        for package in self.later_releases(record, &ledger) {
             let mut owned = ledger.owned_by(package).unwrap_or_default().files;
             owned.sort_by_key(|file| {
                 (file.starts_with(&package.metadata), file.ends_with("RECORD"))
             });
             owned.iter().try_for_each(|file| self.keep(file, &relative(file)))?;
-            erase(Made::Listed { root: &self.site, files: owned })?;
+            prune(&self.site, &owned);
         }
         Ok(())
+    }
+
+    /// Installed packages of these names that are neither the new ones nor old ones that never moved.
+    fn later_releases<'a>(
+        &'a self,
+        record: &'a Record,
+        ledger: &'a Ledger,
+    ) -> impl Iterator<Item = &'a Package> {
+        let present = self.changes.iter().flat_map(|change| ledger.named(&change.name));
+        present.filter(|package| {
+            let Ok(metadata) = package.metadata.strip_prefix(self.prefix()) else { return false };
+            let has_stayed = |(number, root): (usize, &PathBuf)| {
+                (metadata.starts_with(root) || root.starts_with(metadata))
+                    && !is_there(&self.slot(OLD, number))
+            };
+            // A folder that only the person's own file has kept in being is no package.
+            package.listed().is_some()
+                && !record.new_files.contains_key(&metadata.join("RECORD"))
+                && !record.outgoing.iter().enumerate().any(has_stayed)
+        })
     }
 
     fn put_back(&self, record: &Record) -> Result<()> {
@@ -163,7 +211,7 @@ impl Swap {
             let (slot, path) = (self.slot(OLD, number), prefix.join(root));
             if is_there(&slot) {
                 if is_there(&path) && is_compiled(root) {
-                    self.drop_compiled(&path)?;
+                    self.drop_compiled(record, &path)?;
                 }
                 if is_there(&path) {
                     self.keep(&path, root)?;
@@ -175,23 +223,25 @@ impl Swap {
     }
 
     /// Python has compiled the new files into a place that the old compiled ones had.
-    fn drop_compiled(&self, path: &Path) -> Result<()> {
-        let mut files = files::all_below(path);
-        files.retain(|file| file.extension().is_some_and(|ending| ending == "pyc"));
-        erase(Made::Listed { root: &self.site, files })
+    fn drop_compiled(&self, record: &Record, path: &Path) -> Result<()> {
+        let (prefix, compiled) = (self.prefix(), files::all_below(path));
+        let is_a_packages = |source: &PathBuf| {
+            source.strip_prefix(&prefix).is_ok_and(|source| {
+                record.new_files.contains_key(source)
+                    || record.old_files.iter().any(|old| old == source)
+            })
+        };
+        let sources = compiled.iter().filter_map(|file| source_of(file)).filter(is_a_packages);
+        erase_bytecode(&sources.collect::<Vec<_>>())
     }
 
     /// Deletes the new files, and returns whatever has been put among them to its place.
     fn delete_spent(&self, record: &Record) -> Result<()> {
         let spent = self.folder().join(SPENT);
         let slot_of = waiting(&spent, &record.incoming);
-        let placed =
-            record.new_files.iter().filter_map(|(file, stamp)| Some((slot_of(file)?.1, stamp)));
-        let files = placed
-            .filter(|(file, stamp)| stamp.fits(file) || !is_there(file))
-            .map(|(file, _)| file)
-            .collect();
-        erase(Made::Listed { root: &spent, files })?;
+        let placed = record.new_files.iter();
+        let placed = placed.filter_map(|(file, new)| Some((slot_of(file)?.1, new.stamp.clone())));
+        erase_stamped(&spent, &placed.collect::<Vec<_>>())?;
         if !(0..record.incoming.len()).any(|number| is_there(&self.slot(SPENT, number))) {
             return Ok(());
         }
@@ -222,21 +272,22 @@ impl Swap {
             let name = entry.at(from)?.file_name();
             self.give_back(&from.join(&name), &place.join(&name), ours)?;
         }
-        erase(Made::Folder(from))
+        erase_if_empty(from);
+        Ok(())
     }
 
     fn keep(&self, path: &Path, place: &Path) -> Result<()> {
         move_to(path, &files::free_name(&self.folder().join(KEPT).join(place)))
     }
 
-    fn tidy(&self) -> Result<()> {
+    fn tidy(&self) {
         let folder = self.folder();
         // While the record is there, these tell how far the swap has come.
         let parts = [NEW, SPENT, OLD]
             .map(|name| folder.join(name))
             .into_iter()
             .filter(|_| !self.is_in_effect());
-        parts.chain([folder.clone()]).try_for_each(|part| erase(Made::Folder(&part)))
+        parts.chain([folder.clone()]).for_each(|part| erase_if_empty(&part));
     }
 
     fn record(&self) -> Result<Record> {

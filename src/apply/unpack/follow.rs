@@ -18,7 +18,7 @@ use super::formats::{BUFFER, threads};
 use super::inflate::Inflate;
 use super::split::{Piece, Split};
 use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::files;
 use crate::base::parallel::{self, lock};
 
@@ -91,7 +91,7 @@ impl Follower<'_> {
         let packed = file.take(piece.range.end - self.offset - data);
         let mut inflate = Inflate::new(BufReader::with_capacity(BUFFER, packed), piece.bytes);
         fs::create_dir_all(&self.split.folder)?;
-        let _ = erase(Made::File(&path));
+        let _ = erase(&path, Proof::Scratch);
         let (mut output, mut sum) = (files::create_new(&path, true)?, crc32fast::Hasher::new());
         let mut written = 0;
         // Straight from the decoder's buffer, which saves a copy of every byte.

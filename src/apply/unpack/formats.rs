@@ -20,7 +20,7 @@ static MEMORY: Budget = Budget::new(152);
 
 pub enum Content<'a> {
     File(&'a mut dyn Read),
-    /// A file of the cache, which is shared and never written to.
+    /// A file of the cache, which is cloned or copied.
     Unpacked(&'a Path),
     /// Its target, relative to the link's own folder.
     Link(String),

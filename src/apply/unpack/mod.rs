@@ -10,7 +10,7 @@ mod layout;
 pub mod split;
 pub mod wheel;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -25,6 +25,7 @@ use super::error::ArchiveError;
 use crate::base::error::{At, Error, Result};
 use crate::base::files;
 use crate::base::parallel::lock;
+use crate::base::stamp::Hashing;
 use crate::model::archive::Format;
 use crate::model::combination::Take;
 use crate::model::os::Os;
@@ -86,6 +87,22 @@ pub fn member(path: &Path, format: Format, ending: &str) -> Result<Vec<u8>> {
     read.at(path).map(|()| std::mem::take(&mut *lock(&found)))
 }
 
+/// The SHA-256 of each file in it. `None` if it cannot be read.
+pub fn hashes_in(path: &Path, format: Format) -> Option<HashSet<String>> {
+    let (source, hashes) = (Source { path, done: 0.into(), report: &|_| true }, Mutex::default());
+    let note = |data: &mut dyn Read| {
+        let mut output = Hashing::new(io::sink());
+        io::copy(data, &mut output)
+            .map(|_| _ = HashSet::insert(&mut lock(&hashes), output.finish()))
+    };
+    let read = formats::read(format, &source, &|_, content| match content {
+        Content::File(data) => note(data),
+        Content::Unpacked(file) => note(&mut File::open(file)?),
+        Content::Link(_) | Content::Other => Ok(()),
+    });
+    read.ok().and(hashes.into_inner().ok())
+}
+
 fn damaged(take: &Take, detail: impl ToString) -> Error {
     Error::from(ArchiveError::DamagedArchive {
         file: take.archive.file_name().to_owned(),
@@ -126,7 +143,9 @@ impl Writer<'_> {
         let make_folder = || path.parent().map_or(Ok(()), fs::create_dir_all);
         let create = || files::create_new(&path, place.contains("bin/") || place.contains(".so"));
         let created = match content {
-            Content::Unpacked(file) => make_folder().and_then(|()| files::share(file, &path)),
+            Content::Unpacked(file) => {
+                make_folder().and_then(|()| files::clone_or_copy(file, &path))
+            }
             Content::File(reader) => match make_folder().and_then(|()| create()) {
                 Ok(output) => Ok(self.copy(reader, output, &path)?),
                 Err(error) => Err(error),

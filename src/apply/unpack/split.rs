@@ -1,5 +1,5 @@
 //! A verified zip, kept as a folder of pieces: its large libraries unpacked, and the bytes between
-//! them as they came. So the cache and every environment can hold one copy of each library.
+//! them as they came. So on a drive that clones, the cache and every environment hold one copy of each.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::base::control::Control;
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Result};
 use crate::base::{files, parallel};
 
@@ -56,8 +56,9 @@ impl Split {
             };
             all.retain(|path| !path.ends_with(LIST) && !is_listed(path));
         }
-        all.iter().try_for_each(|path| erase(Made::File(path)))?;
-        erase(Made::Folder(folder))
+        all.iter().try_for_each(|path| erase(path, Proof::Scratch))?;
+        erase_if_empty(folder);
+        Ok(())
     }
 
     pub fn file_at(&self, start: u64) -> PathBuf {
@@ -85,7 +86,7 @@ impl Split {
         self.length > 0 && self.covers(&(0..self.length))
     }
 
-    /// A program that writes into a shared library changes it here too.
+    /// An environment of an earlier release has hard links to these, and may have written into one.
     pub fn is_intact(&self, control: &Control) -> Result<bool> {
         let checks = parallel::map(&self.pieces, parallel::cores(), |piece| {
             let found = control.checkpoint().ok().map(|()| sum(&self.file_at(piece.range.start)));
@@ -104,9 +105,9 @@ impl Split {
         edges.sort_unstable();
         for between in edges.chunks(2).map(|pair| pair[0]..pair[1]).filter(|one| !one.is_empty()) {
             let path = self.file_at(between.start);
-            erase(Made::File(&path))?;
+            erase(&path, Proof::Scratch)?;
             if between == range {
-                files::share(file, &path).at(&path)?;
+                files::rename(file, &path)?;
             } else {
                 let mut source = File::open(file).at(file)?;
                 source.seek(SeekFrom::Start(between.start - range.start)).at(file)?;
@@ -123,7 +124,7 @@ impl Split {
             (self.folder.join(LIST), files::scratch_twin(&self.folder.join(LIST)));
         fs::write(&scratch, files::to_json(self)?).at(&list)?;
         files::rename(&scratch, &list)?;
-        erase(Made::File(file))
+        erase(file, Proof::Scratch)
     }
 }
 

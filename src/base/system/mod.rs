@@ -1,9 +1,5 @@
 //! The few things that each operating system does in its own way.
 
-#[path = "../private.rs"]
-pub mod private;
-#[path = "../secrets.rs"]
-pub mod secrets;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -153,13 +153,11 @@ impl Engine {
                 ensure_compiler(creation, package, toolkit)?;
                 progress.send(Event::Building { package: package.name.clone() });
                 let bench = self.cache().workbench()?;
-                let capability =
-                    machine.driver.gpus.iter().filter_map(|gpu| gpu.capability.as_ref()).max();
                 let builder = Builder {
                     python,
                     bench: bench.path(),
                     toolkit,
-                    capability,
+                    capability: machine.driver.capability(),
                     index: creation.index.as_ref(),
                 };
                 let (wheel, found) =

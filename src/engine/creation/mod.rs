@@ -22,7 +22,7 @@ pub use record::RECORD;
 use super::Engine;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, file_name};
-use crate::base::system::secrets;
+use crate::base::secrets;
 use crate::catalog::Almanac;
 use crate::model::environment::Environment;
 use crate::model::machine::Machine;

@@ -31,6 +31,7 @@ use crate::model::requirement::for_pip;
 use crate::model::source_package::SourcePackage;
 use crate::model::version::Version;
 use crate::probe::compiler::Compiler;
+use crate::probe::inventory::Inventory;
 use crate::probe::python::Python;
 use crate::solve::diagnose::judge_driver;
 
@@ -66,7 +67,9 @@ impl Engine {
     pub fn ensure_free_for(&self, folder: &Path) -> Result<()> {
         let is_begun = self.home.settings().creating.is_some_and(|begun| begun.folder == folder);
         let is_empty = std::fs::read_dir(folder).is_ok_and(|mut inside| inside.next().is_none());
-        match !files::is_there(folder) || is_empty || is_begun && folder.is_dir() {
+        // A Python without the mark is one that the person has put there since.
+        let is_ours = || Inventory::mark_on(folder).is_some() || Python::open(folder).is_err();
+        match !files::is_there(folder) || is_empty || is_begun && folder.is_dir() && is_ours() {
             true if folder.to_str().is_some() => Ok(()),
             _ => Err(ChangeError::FolderNotEmpty { path: shown(folder) }.into()),
         }

@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::plan::Creation;
 use crate::base::error::{Result, shown};
-use crate::base::files;
-use crate::base::system::secrets;
+use crate::base::{files, secrets};
 use crate::engine::create::jupyter_kernels;
 use crate::model::project::{Origin, Place, STOP_PIP};
 use crate::model::source_package::SourceCode;

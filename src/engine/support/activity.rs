@@ -11,7 +11,7 @@ use super::past::Pasted;
 use crate::base::control::Control;
 use crate::base::error::Error;
 use crate::base::files;
-use crate::base::system::secrets::{hide_all, hide_in_log};
+use crate::base::secrets::{hide_all, hide_in_log};
 use crate::model::progress::{Event, Progress};
 use crate::probe::home::Home;
 

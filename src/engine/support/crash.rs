@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::activity::Activity;
 use crate::base::error::{Error, Result, RunError, shown};
-use crate::base::system::secrets;
+use crate::base::secrets;
 use crate::probe::home::Home;
 
 /// The log of this run's first panic, which is the cause of any others.

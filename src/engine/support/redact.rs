@@ -3,8 +3,7 @@
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::base::files;
-use crate::base::system::{self, secrets};
+use crate::base::{files, secrets, system};
 
 /// Keys whose values are words of our own. A user who is called "conda" must not spoil them.
 const OWN_WORDS: [&str; 15] = [

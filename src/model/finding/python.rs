@@ -15,6 +15,7 @@ pub enum PythonFinding {
     PackageAbsent { framework: String, package: String, requirement: String },
     PackageConflict { framework: String, package: String, version: String, requirement: String },
     PackagesOverlap { package: String, rivals: Vec<String> },
+    LibraryAltered { package: String, paths: Vec<String> },
     CannotShare { first: String, second: String, component: String },
     WiringIgnored { path: String },
     NonAsciiTemp { path: String },
@@ -33,6 +34,7 @@ impl PythonFinding {
             }
             Self::PackageAbsent { .. }
             | Self::PackageConflict { .. }
+            | Self::LibraryAltered { .. }
             | Self::PackagesOverlap { .. } => Nature::of(Cause::PythonPackageConflict),
             Self::WorkUnfinished { .. } => Nature::of(Cause::PythonPackageConflict),
             Self::CannotShare { .. } => Nature::of(Cause::WrongLibrary),

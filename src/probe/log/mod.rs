@@ -12,7 +12,7 @@ use sieve::Sieve;
 
 use crate::base::encoding::decoding;
 use crate::base::error::{Error, FileError, shown};
-use crate::base::system::secrets;
+use crate::base::secrets;
 
 /// This much of a file's start tells its format.
 pub const HEAD: u64 = 16 << 10;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files::{self, file_name};
-use crate::base::system::secrets;
+use crate::base::secrets;
 use crate::catalog::{Catalog, Names};
 use crate::model::os::Os;
 use crate::model::project::{Declared, Project};

@@ -108,6 +108,7 @@ impl Environment {
             kind,
             interpreter,
             groups,
+            altered: packages::altered_libraries(&installed),
             others: wired.collect(),
             isolated_by: layout::isolating_file(&root),
             root,

@@ -47,6 +47,10 @@ pub(super) fn findings(
     findings.extend(
         ignoring.map(|file| Finding::from(PythonFinding::WiringIgnored { path: shown(file) })),
     );
+    findings.extend(environment.altered.iter().map(|(package, files)| {
+        let paths = files.iter().map(|file| shown(file)).collect();
+        Finding::from(PythonFinding::LibraryAltered { package: package.clone(), paths })
+    }));
     findings.extend(old_runtime(machine, environment, framework));
     findings.extend(stale_wiring(machine, environment, framework));
 

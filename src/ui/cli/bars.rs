@@ -73,6 +73,9 @@ impl Bars {
             Event::Swapping { path } => say!(text, "event-swapping", path = path),
             Event::RolledBack => say!(text, "event-rolled-back"),
             Event::Recovered => say!(text, "event-recovered"),
+            Event::LeftUnfinished { number } => {
+                say!(text, "event-left-unfinished", number = number.to_string())
+            }
             Event::Applied { entry } => {
                 let nothing = || vec![say!(text, "changed-nothing")];
                 let changes = entry.as_ref().map_or_else(nothing, |entry| text.changes(entry));

@@ -49,13 +49,15 @@ impl Terminal {
             self.engine.clean(&picked, &self.progress)?;
             self.console.line(say!(text, "clean-done"));
         }
+        let kept = self.engine.kept_by_cleaning(&picked);
+        kept.iter().for_each(|path| self.console.line(say!(text, "undo-kept", path = shown(path))));
         let offers: Vec<_> = cleaning
             .offers
             .iter()
             .map(|(name, mend)| merged(&self.mend_json(mend), json!({"item": name})))
             .collect();
         self.console
-            .document(json!({"toolkits": cleaning.toolkits, "items": offers, "cleaned": picked}));
+            .document(json!({"toolkits": cleaning.toolkits, "items": offers, "cleaned": picked, "kept": kept}));
         Ok(ALL_WELL)
     }
 }

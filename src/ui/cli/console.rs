@@ -13,7 +13,7 @@ use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
-use crate::base::system::secrets::{hide, hide_all};
+use crate::base::secrets::{hide, hide_all};
 use crate::model::cause::Cause;
 use crate::model::finding::Finding;
 use crate::model::usage::UsageError;

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::console::merged;
 use super::{ALL_WELL, Terminal};
 use crate::apply::keep::Kept;
 use crate::base::error::{Result, shown};
@@ -24,9 +25,7 @@ impl Terminal {
         self.console.confirm(&say!(text, "ask-go-on"), yes)?;
         let farewell = self.engine.uninstall(force, &self.progress)?;
         self.console.message("", &text.uninstalled(&farewell));
-        self.console.document(
-            json!({"changes": changes, "left": farewell.left, "not_found": farewell.not_found}),
-        );
+        self.console.document(merged(&farewell, json!({"changes": changes})));
         Ok(ALL_WELL)
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{ALL_WELL, Terminal};
-use crate::base::error::{Result, shown};
+use crate::base::error::{Error, Result, shown};
 use crate::model::entry::Entry;
 use crate::ui::text::{say, size};
 
@@ -53,7 +53,7 @@ impl Terminal {
                     .line(format!("    {}", say!(text, "undo-kept", path = shown(&folder))));
             }
             listed.push(json!({"number": entry.id, "aside_bytes": aside.iter().map(|(_, bytes)| bytes).sum::<u64>(), "time": entry.time, "action": entry.action, "state": entry.state,
-                "changes": text.changes(&entry), "can_be_undone": entry.can_be_undone()}));
+                "changes": text.changes(&entry), "can_be_undone": entry.can_be_undone(), "kept": entry.kept()}));
         }
         if listed.is_empty() {
             self.console.line(say!(text, "history-empty"));
@@ -64,19 +64,19 @@ impl Terminal {
 
     pub(super) fn undo(&self, number: Option<u32>, yes: bool, force: bool) -> Result<u8> {
         let text = self.text();
-        let consent = |entry: &Entry| {
+        let may_ask = !yes && !force && std::io::stdin().is_terminal();
+        let consent = |entry: &Entry, obstacles: &[Error]| {
             self.console.tell(say!(text, "undo-will"));
             text.changes(entry).iter().for_each(|change| self.console.tell(format!("  {change}")));
-            self.console.confirm(&say!(text, "ask-go-on"), yes)
-        };
-        let undone = match self.engine.undo(number, force, consent, &self.progress) {
-            Err(error) if error.yields_to_force() && !yes && std::io::stdin().is_terminal() => {
-                self.console.tell(text.error(&error).text);
-                self.console.confirm(&say!(text, "ask-undo-anyway"), false)?;
-                self.engine.undo(number, true, |_| Ok(()), &self.progress)?
+            // Unless it is passed over, the first of them is told as the error.
+            let told = obstacles.iter().skip(usize::from(yes && !force));
+            told.for_each(|obstacle| self.console.tell(text.error(obstacle).text));
+            match may_ask && !obstacles.is_empty() {
+                true => self.console.confirm(&say!(text, "ask-undo-anyway"), false),
+                false => self.console.confirm(&say!(text, "ask-go-on"), yes),
             }
-            undone => undone?,
         };
+        let undone = self.engine.undo(number, force || may_ask, consent, &self.progress)?;
         let Some(entry) = undone else {
             self.console.line(say!(text, "undo-nothing"));
             self.console.document(json!({"undone": null}));
@@ -107,7 +107,9 @@ impl Terminal {
             path = shown(&set.path),
             size = size(set.bytes())
         ));
-        self.console.document(json!({"removed": set.path, "unwired": unwired}));
+        let kept = Vec::from_iter(set.path.exists().then_some(&set.path));
+        kept.iter().for_each(|path| self.console.line(say!(text, "undo-kept", path = shown(path))));
+        self.console.document(json!({"removed": set.path, "unwired": unwired, "kept": kept}));
         Ok(ALL_WELL)
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::wizard::Wizard;
 use super::{SIZE, SMALLEST_SIZE};
-use crate::base::erase::{Made, erase};
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{Error, Failure, Result, RunError};
 use crate::base::system;
 use crate::engine::Engine;
@@ -65,7 +65,7 @@ pub fn run(engine: Engine, language: Language) -> Result<()> {
     }
     if matches!(failure.get(), Some(WindowError::NoRenderer)) {
         // By the next start the driver may have been mended.
-        let _ = erase(Made::File(&attempts.0));
+        attempts.forget();
     }
     Err(match failure.get() {
         Some(RunError::Crashed { path }) => WindowError::NoWindow { detail: path.clone() }.into(),
@@ -93,12 +93,19 @@ impl Attempts {
         RENDERERS.iter().copied().filter(|name| noted.lines().any(|line| line == *name)).collect()
     }
 
+    fn forget(&self) {
+        let names_renderers = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes).lines().all(|line| RENDERERS.contains(&line))
+        };
+        let _ = erase(&self.0, Proof::Content(&names_renderers));
+    }
+
     fn note(&self, renderer: &'static str, started: bool) {
         let mut names = self.unfinished();
         names.retain(|name| *name != renderer);
         names.extend(started.then_some(renderer));
         match names.is_empty() {
-            true => _ = erase(Made::File(&self.0)),
+            true => self.forget(),
             false => {
                 _ = self
                     .0

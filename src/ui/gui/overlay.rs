@@ -15,9 +15,9 @@ pub enum Overlay {
         page: String,
         summary: String,
     },
-    /// Asks before an undo overwrites a later change.
+    /// Asks before an undo goes on in spite of these.
     Overwrite {
-        error: Error,
+        obstacles: Vec<Error>,
         force: Command,
     },
     Undo {
@@ -46,9 +46,9 @@ pub fn show(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         ui.set_width(500.0);
         let (ok, cancel) = (say!(text, "ok"), Some(say!(text, "cancel")));
         let (label, command, cancel) = match overlay {
-            Overlay::Overwrite { error, force } => {
+            Overlay::Overwrite { obstacles, force } => {
                 ui.marked(Mark::Warning, |ui| {
-                    ui.label(text.error(error).text);
+                    obstacles.iter().for_each(|error| _ = ui.label(text.error(error).text));
                     ui.weak(say!(text, "history-overwrite-about"));
                 });
                 (say!(text, "history-overwrite"), force.clone(), cancel)

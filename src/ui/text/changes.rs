@@ -11,6 +11,8 @@ use crate::model::mend::{Mend, MendKind};
 use crate::model::os::Os;
 use crate::model::step::Step;
 
+const NAMED_FILES: usize = 10;
+
 impl Text {
     pub fn changes(&self, entry: &Entry) -> Vec<String> {
         entry.steps.iter().flat_map(|record| self.change(&record.step)).collect()
@@ -30,13 +32,18 @@ impl Text {
             .collect()
     }
 
-    pub fn uninstalled(&self, Farewell { left, not_found }: &Farewell) -> Message {
+    pub fn uninstalled(&self, farewell: &Farewell) -> Message {
+        let Farewell { left, not_found, waits_for_them, copies } = farewell;
         let listed = |all: &[PathBuf]| {
             (!all.is_empty()).then(|| self.list(all.iter().map(|path| shown(path))))
         };
+        let astray = listed(not_found).map(|paths| match waits_for_them {
+            true => say!(self, "uninstall-waits", paths = paths),
+            false => say!(self, "uninstall-not-found", paths = paths),
+        });
+        let copied = listed(copies).map(|paths| say!(self, "uninstall-copies", paths = paths));
+        let in_part = astray.into_iter().chain(copied).reduce(|one, two| format!("{one}\n{two}"));
         let next = listed(left).map(|paths| say!(self, "uninstall-left", paths = paths));
-        let in_part =
-            listed(not_found).map(|paths| say!(self, "uninstall-not-found", paths = paths));
         Message { text: in_part.unwrap_or_else(|| say!(self, "uninstall-done")), next }
     }
 
@@ -93,10 +100,19 @@ impl Text {
             Step::Swap(swap) => {
                 let packages =
                     self.list(swap.changes.iter().map(|change| self.package_change(change)));
-                match swap.is_freed {
+                let line = match swap.is_freed {
                     true => say!(self, "changed-packages-for-good", packages = packages),
                     false => say!(self, "changed-packages", packages = packages),
-                }
+                };
+                let paths =
+                    self.list(swap.displaced.iter().take(NAMED_FILES).map(|file| shown(file)));
+                let (count, aside) = (swap.displaced.len().to_string(), shown(&swap.folder()));
+                let own =
+                    say!(self, "changed-own-aside", count = count, paths = paths, aside = aside);
+                return [line]
+                    .into_iter()
+                    .chain((!swap.displaced.is_empty()).then_some(own))
+                    .collect();
             }
             Step::Constraint(constraint) => {
                 say!(self, "changed-constraint", pin = constraint.pin, path = path)

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub use units::{difference, duration, size};
 
-use crate::base::system::secrets;
+use crate::base::secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {

@@ -130,9 +130,8 @@ fn offer_wheel(world: &World, release: &str, requires: &str, files: Files) {
     world.offer_bytes(release, zip(&[&files[..], &[(&record, rows.as_bytes())]].concat()), true);
 }
 
-/// Puts it all on the mirror. A release takes only the Pythons whose hashes are built into it, so
-/// this returns a copy of `program` with that list written over, and not a byte of its code changed.
-pub fn offer(world: &World, program: &Path, folder: &Path) -> PathBuf {
+/// Puts it all on the mirror, and returns the list of Pythons that names it.
+pub fn offer(world: &World) -> String {
     let tensorflow: Files = &[
         ("tensorflow/__init__.py", b"# tensorflow\n"),
         ("tensorflow/kernels.so", &LARGE),
@@ -157,7 +156,12 @@ pub fn offer(world: &World, program: &Path, folder: &Path) -> PathBuf {
     let python = json!({"os": std::env::consts::OS, "version": "3.10.0", "files": names});
     let list = json!({"pythons": [python], "files": files}).to_string();
     world.server.state.lock().unwrap().files.extend(packages);
+    list
+}
 
+/// cudafit takes only the Pythons whose hashes are built into it, so this returns a copy of
+/// `program` with that list written over, and not a byte of its code changed.
+pub fn program_for(list: &str, program: &Path, folder: &Path) -> PathBuf {
     let mut bytes = std::fs::read(program).unwrap();
     let built_in = r#"(?s-u)\{"format": 1, "evidence": "conda-forge's repodata.*?\n\}\}"#;
     let place = regex::bytes::Regex::new(built_in).unwrap().find(&bytes).unwrap().range();

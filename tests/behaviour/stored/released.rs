@@ -67,7 +67,7 @@ fn record_its_work() {
         let (world, folder) = (work.earlier_world(), tempfile::tempdir().unwrap());
         let mut words = vec!["fix", "--python", "env"];
         if let Work::Created = work {
-            program = made_up::offer(&world, &program, folder.path());
+            program = made_up::program_for(&made_up::offer(&world), &program, folder.path());
             words = vec!["create", "new", "--framework", "tensorflow==2.10.1"];
         }
         let before = tree(&world.path(""));

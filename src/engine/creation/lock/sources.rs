@@ -9,7 +9,7 @@ use url::Url;
 use super::Locker;
 use crate::apply::fetch::server;
 use crate::base::error::Result;
-use crate::base::system::secrets::{HIDDEN, is_hidden};
+use crate::base::secrets::{HIDDEN, is_hidden};
 use crate::model::project::Origin;
 use crate::model::requirement::{bound, parsed};
 use crate::model::source_package::{SourceCode, SourcePackage};

@@ -21,8 +21,8 @@ pub enum Changed {
     /// A new environment, with its exact packages. Nothing has changed yet.
     Planned(Box<Mend>),
     Undone(u32),
-    /// An undo that would overwrite a later change, and waits for a yes.
-    Held(u32, Error),
+    /// An undo that has obstacles, and waits for a yes.
+    Held(u32, Vec<Error>),
 }
 
 #[derive(Default)]
@@ -79,9 +79,11 @@ impl Wizard {
                 self.check.entries.retain(|entry| entry.id != id);
                 self.check.mended.clear();
             }
-            Changed::Held(id, error) => {
-                self.chrome.overlay =
-                    Some(Overlay::Overwrite { error, force: Command::Undo { id, force: true } });
+            Changed::Held(id, obstacles) => {
+                self.chrome.overlay = Some(Overlay::Overwrite {
+                    obstacles,
+                    force: Command::Undo { id, force: true },
+                });
             }
         }
     }

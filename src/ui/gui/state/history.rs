@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::change::Changed;
+use crate::base::error::Error;
 use crate::model::entry::Entry;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::wizard::Wizard;
@@ -42,8 +43,13 @@ impl Wizard {
     pub fn undo(&mut self, id: u32, force: bool) {
         self.chrome.overlay = None;
         self.change(move |engine, progress| {
-            match engine.undo(Some(id), force, |_| Ok(()), progress) {
-                Err(error) if error.yields_to_force() => Ok(Changed::Held(id, error)),
+            let mut obstacles = Vec::new();
+            let note = |_: &Entry, found: &[Error]| {
+                obstacles = found.to_vec();
+                Ok(())
+            };
+            match engine.undo(Some(id), force, note, progress) {
+                Err(error) if error.yields_to_force() => Ok(Changed::Held(id, obstacles)),
                 outcome => outcome.map(|_| Changed::Undone(id)),
             }
         });

@@ -1,6 +1,9 @@
 //! The wizard's state and commands for the settings, the kept copy, and removing everything.
 
+use std::path::PathBuf;
+
 use super::change::Changed;
+use crate::apply::error::ChangeError;
 use crate::apply::keep::Kept;
 use crate::base::error::{Error, Result, shown};
 use crate::engine::uninstall::Farewell;
@@ -94,12 +97,19 @@ impl Wizard {
             self.settings.kept = Some(kept);
         }
         match task::poll(&mut self.settings.uninstalling, |event| self.change.doing = Some(event)) {
+            Some(Ok(farewell)) if farewell.waits_for_them => {
+                let force = Command::Settings(SettingsCommand::Uninstall { force: true });
+                let astray =
+                    |path: &PathBuf| ChangeError::TargetNotFound { path: shown(path) }.into();
+                let obstacles = farewell.not_found.iter().map(astray).collect();
+                self.chrome.overlay = Some(Overlay::Overwrite { obstacles, force });
+            }
             Some(Ok(left)) => {
                 self.chrome.overlay = Some(Overlay::Farewell(self.text.uninstalled(&left)))
             }
             Some(Err(error)) if error.yields_to_force() => {
                 let force = Command::Settings(SettingsCommand::Uninstall { force: true });
-                self.chrome.overlay = Some(Overlay::Overwrite { error, force });
+                self.chrome.overlay = Some(Overlay::Overwrite { obstacles: vec![error], force });
             }
             Some(Err(error)) => return Err(error),
             None => {}

@@ -1,0 +1,111 @@
+//! What a file held when it was written, by which it is known again.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::control::Control;
+use super::error::{At, Result, shown};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    /// Of the content, or of where a link leads.
+    pub sha256: String,
+    /// While a file has this time, it need not be read.
+    pub modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    pub fn read(file: &Path) -> Result<Self> {
+        let sha256 = match fs::read_link(file) {
+            Ok(target) => Sha256::digest(format!("link to {}", shown(&target))),
+            Err(_) => hash_file(file, &Control::default())?.0.finalize(),
+        };
+        Self::of_written(file, hex::encode(sha256))
+    }
+
+    /// For a file whose hash is known from writing it.
+    pub fn of_written(file: &Path, sha256: String) -> Result<Self> {
+        let found = file.symlink_metadata().at(file)?;
+        Ok(Self { bytes: found.len(), sha256, modified: found.modified().ok() })
+    }
+
+    /// For comparing another file with this one. Equal times would be chance there.
+    pub fn timeless(self) -> Self {
+        Self { modified: None, ..self }
+    }
+
+    pub fn fits(&self, file: &Path) -> bool {
+        let is_untouched = |found: &Metadata| {
+            self.modified.is_some_and(|then| {
+                found.modified().ok() == Some(then) && !is_touched_after(found, then)
+            })
+        };
+        file.symlink_metadata().is_ok_and(|found| {
+            !found.is_dir()
+                && (found.is_symlink() || found.len() == self.bytes)
+                && (is_untouched(&found)
+                    || Self::read(file).is_ok_and(|now| now.sha256 == self.sha256))
+        })
+    }
+}
+
+/// Hashes what is written through it.
+pub struct Hashing<W> {
+    output: W,
+    hasher: Sha256,
+}
+
+impl<W> Hashing<W> {
+    pub fn new(output: W) -> Self {
+        Self { output, hasher: Sha256::new() }
+    }
+
+    pub fn finish(self) -> String {
+        hex::encode(self.hasher.finalize())
+    }
+}
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.output.write(bytes).inspect(|count| self.hasher.update(&bytes[..*count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
+}
+
+/// A program can set a file's time back. Unix keeps a second time, which no program can.
+pub fn is_touched_after(found: &Metadata, moment: SystemTime) -> bool {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        let (seconds, rest) = (found.ctime().unsigned_abs(), found.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, rest))
+    };
+    #[cfg(windows)]
+    let changed = None;
+    changed.max(found.modified().ok()).is_none_or(|time| time > moment)
+}
+
+/// The unfinished hash of a file, and its length.
+pub fn hash_file(path: &Path, control: &Control) -> Result<(Sha256, u64)> {
+    let mut file = File::open(path).at(path)?;
+    let (mut hasher, mut length, mut buffer) = (Sha256::new(), 0, vec![0; 256 << 10]);
+    loop {
+        control.checkpoint()?;
+        match file.read(&mut buffer).at(path)? {
+            0 => return Ok((hasher, length)),
+            count => {
+                hasher.update(&buffer[..count]);
+                length += count as u64;
+            }
+        }
+    }
+}
