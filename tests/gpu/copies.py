@@ -35,7 +35,9 @@ class Original:
 
     def version(self, package):
         """Of one of NVIDIA's wheels, whose names may end in a CUDA family."""
-        found = (re.fullmatch(rf"{package}(_cu\d+)?-(.+)\.dist-info", name) for name in self.entries)
+        found = (
+            re.fullmatch(rf"{package}(_cu\d+)?-(.+)\.dist-info", name) for name in self.entries
+        )
         return next((match[2] for match in found if match), None)
 
     def copy(self, folder, frameworks):
@@ -61,7 +63,7 @@ class Original:
             "cudnn_for_cuda": cuda.split(".")[0],
             "components": ["cudart", "cublas", "cudnn"],
             "archives": {},
-            "files": {},
+            "files": {f"lib/{path.name}": 0 for path in folder.glob("lib/*")},
         }
         (folder / "cudafit-set.json").write_text(json.dumps(manifest))
         return folder

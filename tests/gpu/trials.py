@@ -58,9 +58,9 @@ def trials_for(original):
     every, first = original.frameworks, original.frameworks[:1]
     with_cudnn = [name for name in every if name != "cupy"]
 
-    def broken(title, frameworks, harm, pattern, **more):
+    def broken(title, frameworks, harm, pattern, blame="libraries", **more):
         name = f"{title}: {', '.join(frameworks)}"
-        return Trial(name, frameworks, "fail", "libraries", None, lambda c: harm(c, pattern), **more)
+        return Trial(name, frameworks, "fail", blame, None, lambda c: harm(c, pattern), **more)
 
     yield from (Trial(f"healthy: {name}", [name]) for name in every)
     if len(every) > 1:
@@ -71,7 +71,9 @@ def trials_for(original):
     for name in with_cudnn:
         yield broken("cuDNN missing", [name], copies.delete, "libcudnn*.so*")
     for name in every:
-        yield broken("cuBLAS cut short", [name], copies.cut_short, "libcublas.so*")
+        # PyTorch loads its own libraries, and a crash in its import does not say which it was.
+        blame = "framework" if name == "torch" else "libraries"
+        yield broken("cuBLAS cut short", [name], copies.cut_short, "libcublas.so*", blame)
     if with_cudnn and "cupy" in every:
         both = [with_cudnn[0], "cupy"]
         yield broken("cuDNN missing", both, copies.delete, "libcudnn*.so*", spared=("cupy",))
@@ -176,7 +178,9 @@ def main():
     original = copies.Original(options.python)
     if not original.frameworks:
         sys.exit(f"{options.python} has no PyTorch, CuPy or JAX. Name another with --python.")
-    asked = subprocess.run([sys.executable, HERE / "card.py", "name"], capture_output=True, text=True)
+    asked = subprocess.run(
+        [sys.executable, HERE / "card.py", "name"], capture_output=True, text=True
+    )
     if asked.returncode:
         sys.exit(f"These trials need an NVIDIA GPU and its driver. {asked.stderr.splitlines()[-1]}")
 

@@ -122,13 +122,20 @@ class Tiny(Case):
 
 
 def state(*folders):
-    """Of each folder, None if it is not there. Python's own caches do not count."""
+    """Of each folder, None if it is not there. Python's own caches do not count.
+
+    An inventory has a new mark and new times whenever its set is made, so only its place counts.
+    """
+
+    def entry(path, content):
+        return (
+            (path.with_name("inventory"), "") if path.match(".cudafit-*.json") else (path, content)
+        )
+
     return [
-        {
-            path: content
-            for path, content in fingerprint(folder).items()
-            if "__pycache__" not in path.parts
-        }
+        dict(
+            entry(*one) for one in fingerprint(folder).items() if "__pycache__" not in one[0].parts
+        )
         if folder.exists()
         else None
         for folder in folders

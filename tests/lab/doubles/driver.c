@@ -56,7 +56,15 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *made, CUdevice device) {
 CUresult cuCtxSetCurrent(CUcontext given) { current = given == (CUcontext)&context; return CUDA_SUCCESS; }
 CUresult cuCtxSynchronize(void) { return CUDA_SUCCESS; }
 
+/* Once a process has taken a gigabyte, the file DOUBLE_FILLED says so, and nobody gets any more. */
+static int is_filled(size_t bytes) {
+    const char *name = getenv("DOUBLE_FILLED");
+    FILE *sign = name ? fopen(name, bytes >> 30 ? "w" : "r") : NULL;
+    return sign && !fclose(sign);
+}
+
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+    if (is_filled(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
     *address = (CUdeviceptr)malloc(bytes);
     return !current ? CUDA_ERROR_INVALID_CONTEXT : faulty("driver", "full") ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
