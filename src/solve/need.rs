@@ -4,9 +4,7 @@ use crate::base::error::Result;
 use crate::catalog::Catalog;
 use crate::model::combination::Combination;
 use crate::model::component::{Component, Library};
-use crate::model::environment::Environment;
 use crate::model::finding::{BuildFinding, Finding, WrongFile};
-use crate::model::machine::Machine;
 use crate::model::need::{Need, is_for_training};
 use crate::model::os::Os;
 use crate::model::set::{InstalledSet, Manifest};
@@ -133,18 +131,6 @@ impl Need {
         }
         let mut needed = self.libraries.iter().filter(|l| components.contains(&l.component));
         needed.find(|library| !theirs.contains(library)).map(|library| library.file.clone())
-    }
-
-    /// Every library file that must load, by the cuDNN that the search finds.
-    pub fn as_found(
-        &self,
-        catalog: &Catalog,
-        machine: &Machine,
-        environment: Option<&Environment>,
-    ) -> Vec<Library> {
-        let first = self.libraries.iter().find(|library| library.component == Component::Cudnn);
-        let copies = first.map(|library| machine.reachable(environment, &library.file));
-        self.with_cudnn(copies.and_then(|all| all.first()?.version())).all_libraries(catalog)
     }
 
     pub fn with_optional(&self, catalog: &Catalog) -> Vec<Library> {

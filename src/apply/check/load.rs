@@ -60,10 +60,7 @@ impl Check<'_> {
 
     /// cuDNN's parts and its zlib count only where there is a cuDNN to ask for them.
     fn to_load(&self, need: &Need) -> Vec<Library> {
-        let mut libraries = match self.subject {
-            Subject::Set(_) => need.all_libraries(self.catalog),
-            _ => need.as_found(self.catalog, self.machine, self.environment()),
-        };
+        let mut libraries = need.all_libraries(self.catalog);
         let Some(first) =
             libraries.iter().position(|library| library.component == Component::Cudnn)
         else {

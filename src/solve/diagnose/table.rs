@@ -73,7 +73,9 @@ pub(super) fn rows(
     let searched = |name: &str, optional| row(name, optional, machine.reachable(here, name));
 
     let mut rows: Vec<Row> = Vec::new();
-    for library in need.as_found(catalog, machine, here) {
+    let cudnn = need.libraries.iter().find(|library| library.component == Component::Cudnn);
+    let found = cudnn.and_then(|library| machine.reachable(here, &library.file).first()?.version());
+    for library in need.with_cudnn(found).all_libraries(catalog) {
         let user =
             rows.iter().find(|row| row.component == Some(library.component)).and_then(Row::winner);
         let mut copies = machine.reachable(here, &library.file);
