@@ -37,7 +37,7 @@ impl Wiring {
         };
         let reused =
             |component| combination.reused.iter().find(|reuse| reuse.component == component);
-        let needed = plan.need.with_optional(catalog);
+        let needed = plan.need.with_cudnn(combination.cudnn.as_ref()).with_optional(catalog);
         let unpacked =
             plan.set.as_ref().and_then(|set| LibraryGroup::read_toolkit(Origin::Set, set));
         let files_of = |component: Component| -> Vec<PathBuf> {

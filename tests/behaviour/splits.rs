@@ -148,10 +148,7 @@ fn what_only_training_needs_is_fetched_when_a_framework_that_trains_comes() {
     assert!(asked.contains(&training.end) && !asked.iter().any(|at| training.contains(at)));
     assert!(world.has_whole("cnn_infer") && world.copies("cnn_train").is_empty());
     let doctor = world.run(&["doctor", "--python", "whisper"]);
-    let findings = doctor.json["findings"].as_array().unwrap();
-    // This catalogue has no zlib, which only cuDNN for Windows needs.
-    let expected = Vec::from_iter(cfg!(windows).then_some("zlib-missing"));
-    assert_eq!(findings.iter().map(|one| &one["kind"]).collect::<Vec<_>>(), expected);
+    assert_eq!(doctor.json["findings"], json!([]));
 
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
     assert_eq!(world.run(&["--offline", "fix", "--python", "whisper", "--yes"]).status, 0);

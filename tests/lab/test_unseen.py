@@ -112,6 +112,8 @@ class Frameworks(OldCatalogue):
         self.assertEqual((kinds(offline), Mirror.fetched), (["not-in-catalogue"], []))
         result = self.mend(environment)
         self.assertEqual((result["cuda"], result["cudnn"]), ("13.5", "9.29"))
+        loaded = self.python(environment, "import onnxruntime", LD_DEBUG="files")
+        self.assertEqual(len(set(re.findall(r"calling init: .*/(libcudnn.*)", loaded))), 10)
         # It links to more of the driver's functions than the stand-in has.
         provider = next(environment.glob("lib/*/site-packages/onnxruntime/capi/*providers_cuda.so"))
         wanted = subprocess.check_output(["nm", "-Du", provider], text=True)
