@@ -19,6 +19,7 @@ pub mod new_python;
 pub mod own_folder;
 pub mod packages;
 pub mod registry;
+mod scripts;
 pub mod step;
 pub mod store;
 mod unmarked;

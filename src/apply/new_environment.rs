@@ -1,20 +1,25 @@
-//! A new Python environment: the command that makes it.
+//! A new Python environment: from conda-forge's packages, or by a command.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use super::error::ChangeError;
+use super::journal::Transaction;
+use super::new_python::NewPython;
+use super::own_folder;
 use crate::base::child::{self, Ending};
 use crate::base::control::Control;
+use crate::base::erase::{Proof, erase};
 use crate::base::error::{FileError, Result, shown};
+use crate::base::files::{self, file_name};
 use crate::model::command::Invocation;
 use crate::model::os::Os;
+use crate::model::progress::Progress;
+use crate::model::step::Step;
 
 /// conda fetches a Python, and lines are slow.
 const TIME_LIMIT: Duration = Duration::from_secs(4 * 3600);
-/// What venv, uv and conda put into a new environment by themselves.
-pub const SEEDS: [&str; 4] = ["pip", "setuptools", "wheel", "packaging"];
 
 impl Invocation {
     /// `place` is the folder that it makes.
@@ -50,4 +55,41 @@ impl Invocation {
         }
         Err(ChangeError::CommandFailed { command: self.line(Os::HOST), detail }.into())
     }
+}
+
+impl NewPython<'_> {
+    /// The inventory comes first, so that undo knows the files whenever the work is cut short.
+    pub fn install(
+        &self,
+        transaction: &mut Transaction,
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<()> {
+        let mark = own_folder::new_mark();
+        let staging = folder.join(format!(".cudafit-{mark:x}-new"));
+        transaction.make_folders(folder)?;
+        transaction.make(Step::new_environment(folder, Some(mark), true))?;
+        transaction.make(Step::Staging { path: staging.clone() })?;
+        self.stage(&staging, folder, progress)?;
+        let mut moves = Vec::new();
+        gather_moves(&staging, folder, &mut moves)?;
+        own_folder::mark(folder, mark, &staging)?;
+        moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
+        erase(&staging, Proof::Scratch)
+    }
+}
+
+/// The person's files may lie in the folder since an earlier try. None of them is replaced.
+fn gather_moves(from: &Path, to: &Path, moves: &mut Vec<(PathBuf, PathBuf)>) -> Result<()> {
+    let is_a_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    for inner in files::children(from) {
+        match to.join(file_name(&inner)) {
+            place if !files::is_there(&place) => moves.push((inner, place)),
+            place if is_a_folder(&place) && is_a_folder(&inner) => {
+                gather_moves(&inner, &place, moves)?
+            }
+            place => return Err(ChangeError::InTheWay { path: shown(&place) }.into()),
+        }
+    }
+    Ok(())
 }

@@ -3,19 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::error::ChangeError;
-use super::journal::Transaction;
-use super::own_folder;
-use super::packages::Scripts;
+use super::scripts::Scripts;
 use super::unpack::conda::{Target, Unpacked};
-use crate::base::erase::{Proof, erase};
-use crate::base::error::{At, Result, shown};
+use crate::base::error::{At, Result};
 use crate::base::files::{self, file_name};
 use crate::model::archive::Archive;
 use crate::model::environment::ALONE_FILE;
 use crate::model::os::Os;
 use crate::model::progress::Progress;
-use crate::model::step::Step;
 use crate::model::version::Version;
 use crate::probe::owned::Scheme;
 use crate::probe::python::Python;
@@ -51,26 +46,6 @@ impl NewPython<'_> {
     /// For a folder that goes whole afterwards.
     pub fn lay_out(&self, folder: &Path, progress: &Progress) -> Result<()> {
         self.stage(folder, folder, progress)
-    }
-
-    /// The inventory comes first, so that undo knows the files whenever the work is cut short.
-    pub fn install(
-        &self,
-        transaction: &mut Transaction,
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<()> {
-        let mark = own_folder::new_mark();
-        let staging = folder.join(format!(".cudafit-{mark:x}-new"));
-        transaction.make_folders(folder)?;
-        transaction.make(Step::new_environment(folder, Some(mark), true))?;
-        transaction.make(Step::Staging { path: staging.clone() })?;
-        self.stage(&staging, folder, progress)?;
-        let mut moves = Vec::new();
-        gather_moves(&staging, folder, &mut moves)?;
-        own_folder::mark(folder, mark, &staging)?;
-        moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
-        erase(&staging, Proof::Scratch)
     }
 
     pub(super) fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
@@ -153,20 +128,5 @@ fn write_new(path: &Path, content: &[u8], runs: bool) -> Result<()> {
     }
     #[cfg(windows)]
     let _ = runs;
-    Ok(())
-}
-
-/// The person's files may lie in the folder since an earlier try. None of them is replaced.
-fn gather_moves(from: &Path, to: &Path, moves: &mut Vec<(PathBuf, PathBuf)>) -> Result<()> {
-    let is_a_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
-    for inner in files::children(from) {
-        match to.join(file_name(&inner)) {
-            place if !files::is_there(&place) => moves.push((inner, place)),
-            place if is_a_folder(&place) && is_a_folder(&inner) => {
-                gather_moves(&inner, &place, moves)?
-            }
-            place => return Err(ChangeError::InTheWay { path: shown(&place) }.into()),
-        }
-    }
     Ok(())
 }

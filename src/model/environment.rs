@@ -24,6 +24,9 @@ pub const INNER_PYTHONS: [&str; 8] = [
     ".pixi/envs/default",
 ];
 
+/// What venv, uv and conda put into a new environment by themselves.
+pub const SEEDS: [&str; 4] = ["pip", "setuptools", "wheel", "packaging"];
+
 /// In `site-packages`, it keeps a Python that cudafit has fetched from the user's own packages.
 pub const ALONE_FILE: &str = "cudafit-alone.pth";
 

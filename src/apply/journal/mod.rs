@@ -15,12 +15,12 @@ pub use transaction::Transaction;
 use super::elevate::Request;
 use super::fetch::Cache;
 use super::home::Lock;
-use super::new_environment;
 use super::step::Standing;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
 use crate::model::entry::{Action, Entry, JOURNAL_FORMAT, Record, State};
+use crate::model::environment::SEEDS;
 use crate::model::packages::Swap;
 use crate::model::progress::{Event, Progress};
 use crate::model::step::Step;
@@ -33,7 +33,7 @@ impl Entry {
     /// left for `undo`, which asks.
     fn needs_the_person(&self) -> bool {
         let is_ours = |name: &String| {
-            new_environment::SEEDS.contains(&name.as_str())
+            SEEDS.contains(&name.as_str())
                 || self.swaps().flat_map(|swap| &swap.changes).any(|change| change.name == *name)
         };
         self.parts().any(|step| match step {

@@ -11,7 +11,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
 use super::record::NewFile;
-use super::scripts::Scripts;
+use crate::apply::scripts::Scripts;
 use crate::apply::unpack::wheel::{Member, Opened};
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, Result};

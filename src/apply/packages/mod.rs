@@ -6,10 +6,8 @@ mod moves;
 mod old_files;
 mod placement;
 mod record;
-mod scripts;
 mod stage;
 mod swap;
 
 pub use placement::{ensure_not_held, place};
-pub use scripts::Scripts;
 pub use stage::change;
