@@ -21,6 +21,7 @@ mod layers;
 mod leaving;
 mod machine_faults;
 mod own_files;
+mod ownership;
 mod packages;
 mod plans;
 mod projects;

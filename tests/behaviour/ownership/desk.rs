@@ -44,7 +44,8 @@ impl Desk {
     fn command(&self, line: &str) -> Command {
         let mut words: Vec<_> = line.split(' ').chain(["--json"]).collect();
         words.extend((!["list", "history", "doctor"].contains(&words[0])).then_some("--yes"));
-        let (mut command, server) = (self.world.command_of(&self.program, &words), &self.world.server.address);
+        let (mut command, server) =
+            (self.world.command_of(&self.program, &words), &self.world.server.address);
         command.env("PIP_INDEX_URL", format!("{server}/simple")).env("CONDA_CHANNEL_ALIAS", server);
         command.env("PATH", "");
         command
@@ -70,7 +71,14 @@ impl Desk {
             let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lab/doubles/kill.c");
             let output = scratch("killer").join("kill.so");
             let mut compiler = Command::new("cc");
-            assert!(compiler.args(["-shared", "-fPIC", "-o"]).args([&output, &source]).status().unwrap().success());
+            assert!(
+                compiler
+                    .args(["-shared", "-fPIC", "-o"])
+                    .args([&output, &source])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
             output
         });
         let ended = self.command(line).env("LD_PRELOAD", killer).env(variable, moment).output();
@@ -80,7 +88,10 @@ impl Desk {
     /// The person's own, with packages of the same names as a created one has.
     pub fn make_venv(&self, name: &str, text: &str) {
         write(&self.path(name).join("pyvenv.cfg"), format!("version = 3.10.5\n# {text}\n"));
-        let site = self.path(name).join(if cfg!(windows) { "Lib" } else { "lib/python3.10" }).join("site-packages");
+        let site = self
+            .path(name)
+            .join(if cfg!(windows) { "Lib" } else { "lib/python3.10" })
+            .join("site-packages");
         for release in ["pip-24.0", "tensorflow-2.10.1", "numpy-1.26.4"] {
             let module = format!("{}/__init__.py", release.split('-').next().unwrap());
             pip_install(&site, release, "", &[(&module, &format!("# {release} {text}\n"))]);
@@ -125,7 +136,8 @@ pub fn pip_uninstall(site: &Path, name: &str) {
             let record = fs::read(folder.path().join("RECORD")).unwrap_or_default();
             for line in String::from_utf8_lossy(&record).lines() {
                 let file = site.join(line.split(',').next().unwrap());
-                let _ = fs::remove_file(&file).and_then(|()| fs::remove_dir(file.parent().unwrap()));
+                let _ =
+                    fs::remove_file(&file).and_then(|()| fs::remove_dir(file.parent().unwrap()));
             }
             let _ = fs::remove_dir_all(folder.path());
         }
@@ -162,5 +174,9 @@ pub fn append(file: &Path, text: &str) {
 /// The files at or below `root` that hold this text.
 pub fn holding(root: &Path, text: &str) -> Vec<PathBuf> {
     let has = |bytes: &Vec<u8>| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-    tree(root).into_iter().filter(|(_, bytes)| bytes.as_ref().is_some_and(has)).map(|(path, _)| path).collect()
+    tree(root)
+        .into_iter()
+        .filter(|(_, bytes)| bytes.as_ref().is_some_and(has))
+        .map(|(path, _)| path)
+        .collect()
 }

@@ -15,7 +15,8 @@ fn only_what_the_cached_archives_prove_is_deleted() {
     let (root, set) = (world.path("new"), world.path("home/sets").join(SET));
     append(&holding(&root, "# none")[0], "mine");
     overwrite_unseen(&site_of(&root).join("pip/__init__.py"), "mine");
-    let conda = json!({"name": "ffmpeg", "channel": "conda-forge", "url": "mine", "files": ["bin/ffmpeg"]});
+    let conda =
+        json!({"name": "ffmpeg", "channel": "conda-forge", "url": "mine", "files": ["bin/ffmpeg"]});
     write(&root.join("conda-meta/ffmpeg-7-0.json"), conda.to_string());
     write(&root.join("bin/ffmpeg"), "mine");
     overwrite_unseen(&set.join("include/cuda.h"), "mine");
@@ -39,7 +40,10 @@ fn a_venv_at_its_path_is_spared_by_recovery_and_by_force() {
     for state in ["open", "done"] {
         let (world, _) = Work::Created.lay_out();
         let (entry, site) = (world.path("home/journal/000001.json"), site_of(&world.path("new")));
-        write(&entry, fs::read_to_string(&entry).unwrap().replace("\"done\"", &format!("\"{state}\"")));
+        write(
+            &entry,
+            fs::read_to_string(&entry).unwrap().replace("\"done\"", &format!("\"{state}\"")),
+        );
         fs::remove_dir_all(world.path("new")).unwrap();
         write(&world.path("new/pyvenv.cfg"), "version = 3.10.5\n");
         pip_install(&site, "pip-24.0", "", &[("pip/__init__.py", "# pip\n")]);

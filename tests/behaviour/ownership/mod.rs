@@ -27,7 +27,10 @@ fn assert_told(told: &Value, root: &Path, text: &str) {
     let places = told.as_array().unwrap().iter().map(|place| Path::new(place.as_str().unwrap()));
     let kept: Vec<_> = places.flat_map(|place| holding(place, text)).collect();
     let all = holding(root, text);
-    assert!(!all.is_empty() && all.iter().all(|file| kept.contains(file)), "{text}: {all:?} {told}");
+    assert!(
+        !all.is_empty() && all.iter().all(|file| kept.contains(file)),
+        "{text}: {all:?} {told}"
+    );
 }
 
 #[cfg(unix)]
@@ -89,7 +92,10 @@ fn what_was_added_or_changed_in_a_created_environment_stays_and_is_named() {
     append(&desk.path("work/venv/pyvenv.cfg"), &format!("home = {}\n", home.display()));
 
     let refusal = desk.run("undo").json["error"].take();
-    assert_eq!(json!([refusal["kind"], refusal["names"]]), json!(["still-needed", [desk.path("work/venv")]]));
+    assert_eq!(
+        json!([refusal["kind"], refusal["names"]]),
+        json!(["still-needed", [desk.path("work/venv")]])
+    );
     let kept = desk.does("undo --force")["kept"].take();
     assert_eq!(kept, json!([desk.path("home/sets").join(SET), root]));
     let left = [files_in(&root), files_in(&desk.path("home/sets"))].concat();
@@ -104,7 +110,10 @@ fn removing_a_set_keeps_an_edited_header() {
     let set = desk.path("home/sets").join(SET);
     overwrite_unseen(&set.join("include/cuda.h"), "mine");
     assert_eq!(desk.does(&format!("remove {SET}"))["kept"], json!([set]));
-    assert_eq!(Vec::from_iter(files_in(&set).into_iter().map(|(name, _)| name)), ["include/cuda.h"]);
+    assert_eq!(
+        Vec::from_iter(files_in(&set).into_iter().map(|(name, _)| name)),
+        ["include/cuda.h"]
+    );
 }
 
 #[test]
@@ -112,7 +121,11 @@ fn edited_wiring_and_an_edited_constraint_are_kept() {
     let world = World::with_cpu_torch(crate::kit::torch::Layout::Simple);
     world.fix(&[]);
     append(&world.path("env/cudafit-constraints.txt"), "mine<2\n");
-    assert_told(&world.run(&["undo", "--yes", "--force"]).json["kept"], &world.path("env"), "mine<2");
+    assert_told(
+        &world.run(&["undo", "--yes", "--force"]).json["kept"],
+        &world.path("env"),
+        "mine<2",
+    );
 
     let desk = Desk::new();
     desk.does(FIX);
@@ -123,10 +136,16 @@ fn edited_wiring_and_an_edited_constraint_are_kept() {
 #[test]
 fn a_library_that_is_copied_over_changes_one_environment_and_can_be_restored() {
     let (desk, name) = (Desk::new(), "numpy/libcudnn.so");
-    let mut wheel = zip::ZipWriter::new_append(std::io::Cursor::new(wheel_of("numpy-1.26.5", &["numpy/__init__.py"]))).unwrap();
+    let mut wheel = zip::ZipWriter::new_append(std::io::Cursor::new(wheel_of(
+        "numpy-1.26.5",
+        &["numpy/__init__.py"],
+    )))
+    .unwrap();
     let rows = format!("{name},{}\n", row(&LARGE));
     for (name, bytes) in [(name, &LARGE[..]), ("numpy-1.26.5.dist-info/RECORD", rows.as_bytes())] {
-        wheel.start_file(name, zip::write::SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+        wheel
+            .start_file(name, zip::write::SimpleFileOptions::default().compression_level(Some(1)))
+            .unwrap();
         std::io::Write::write_all(&mut wheel, bytes).unwrap();
     }
     let file = desk.world.offer_bytes("numpy-1.26.5", wheel.finish().unwrap().into_inner(), true);
@@ -215,7 +234,10 @@ fn a_swap_that_was_killed_and_built_on_stays_unfinished_until_it_is_undone() {
     assert!(desk.kill(FIX, "KILL_AT_PLACE", "rename */site-packages/numpy"));
     pip_install(&desk.site("env"), "numpy-1.24.0", "", &[("numpy/__init__.py", "# mine\n")]);
     let listed = desk.run("history");
-    assert!(listed.json["entries"][0]["state"] == "open" && listed.stderr.contains("undo 1"), "{listed:?}");
+    assert!(
+        listed.json["entries"][0]["state"] == "open" && listed.stderr.contains("undo 1"),
+        "{listed:?}"
+    );
     assert_eq!(desk.does("doctor --python env")["findings"][0]["kind"], "work-unfinished");
     assert_eq!(desk.run("undo").error(), "changed-since");
     let kept = desk.does("undo --force")["kept"].take();
@@ -231,7 +253,10 @@ fn undo_names_the_later_work_that_builds_on_an_entry() {
     pip_install(&desk.site("env"), "numpy-2.0.2", "", &[("numpy/__init__.py", "# again\n")]);
     desk.does(FIX);
     let refused = desk.run("undo 1");
-    assert!(refused.status != 0 && format!("{refused:?}").contains("in the history: 2"), "{refused:?}");
+    assert!(
+        refused.status != 0 && format!("{refused:?}").contains("in the history: 2"),
+        "{refused:?}"
+    );
     assert_eq!(desk.does("undo 2")["undone"], 2);
 
     let desk = Desk::new();

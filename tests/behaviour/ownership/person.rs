@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::desk::{CREATE, Desk, FIX, append, copy_folder, overwrite_unseen, pip_install, pip_uninstall, site_of};
+use super::desk::{
+    CREATE, Desk, FIX, append, copy_folder, overwrite_unseen, pip_install, pip_uninstall, site_of,
+};
 use crate::kit::{Outcome, SET, write};
 
 /// In every file that the person writes.
@@ -52,30 +54,37 @@ impl Life<'_> {
     fn files(&self) -> Files {
         let home = self.desk.path("home");
         let walk = walkdir::WalkDir::new(self.desk.path("")).into_iter();
-        let entries = walk.filter_entry(|one| one.path().parent() != Some(&home) || one.file_name() == "sets");
+        let entries = walk
+            .filter_entry(|one| one.path().parent() != Some(&home) || one.file_name() == "sets");
         let files = entries.flatten().filter(|entry| entry.file_type().is_file());
         files.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).unwrap())).collect()
     }
 
     fn entries(&self) -> Vec<u64> {
         let names = fs::read_dir(self.desk.path("home/journal")).into_iter().flatten().flatten();
-        names.filter_map(|one| one.file_name().to_str()?.strip_suffix(".json")?.parse().ok()).collect()
+        names
+            .filter_map(|one| one.file_name().to_str()?.strip_suffix(".json")?.parse().ok())
+            .collect()
     }
 
     fn person_acts(&mut self) {
-        let (taken, free): (Vec<_>, Vec<_>) = PLACES.into_iter().partition(|place| self.desk.path(place).exists());
+        let (taken, free): (Vec<_>, Vec<_>) =
+            PLACES.into_iter().partition(|place| self.desk.path(place).exists());
         let (place, other) = (self.random.choice(taken).unwrap_or("env"), self.random.choice(free));
         let (root, text) = (self.desk.path(place), format!("# {MINE} {}\n", self.story.len()));
         let site = site_of(&root);
         let is_in_sight = |path: &PathBuf| {
-            !is_hidden(path) && (path.starts_with(&root) || path.starts_with(self.desk.path("home/sets")))
+            !is_hidden(path)
+                && (path.starts_with(&root) || path.starts_with(self.desk.path("home/sets")))
         };
         let in_sight: Vec<_> = self.files().into_keys().filter(is_in_sight).collect();
         let file = self.random.choice(in_sight);
         let act = match (self.random.u8(..13), &file, other) {
             (0, ..) => {
-                let (module, code) = ("numpy/__init__.py", format!("# {FROM_THE_INDEX} {}\n", self.story.len()));
-                let release = self.random.choice(["numpy-2.0.2", "numpy-1.26.4", "numpy-1.24.0"]).unwrap();
+                let (module, code) =
+                    ("numpy/__init__.py", format!("# {FROM_THE_INDEX} {}\n", self.story.len()));
+                let release =
+                    self.random.choice(["numpy-2.0.2", "numpy-1.26.4", "numpy-1.24.0"]).unwrap();
                 pip_install(&site, release, "", &[(module, &code)]);
                 format!("installs {release} in {place}")
             }
@@ -107,9 +116,15 @@ impl Life<'_> {
             }
             (8 | 9, _, Some(other)) if root.exists() => {
                 self.desk.rename(place, other);
-                let moved = |path: PathBuf| path.strip_prefix(&root).map_or(path.clone(), |rest| self.desk.path(other).join(rest));
+                let moved = |path: PathBuf| {
+                    path.strip_prefix(&root)
+                        .map_or(path.clone(), |rest| self.desk.path(other).join(rest))
+                };
                 for change in self.changes.values_mut() {
-                    *change = std::mem::take(change).into_iter().map(|(path, both)| (moved(path), both)).collect();
+                    *change = std::mem::take(change)
+                        .into_iter()
+                        .map(|(path, both)| (moved(path), both))
+                        .collect();
                 }
                 format!("moves {place} to {other}")
             }
@@ -121,9 +136,15 @@ impl Life<'_> {
             }
             (last, ..) => {
                 let _ = fs::remove_dir_all(&root);
-                self.changes.values_mut().for_each(|change| change.retain(|path, _| !path.starts_with(&root)));
-                (last == 12).then(|| self.desk.make_venv(place, &text.replace(MINE, FROM_THE_INDEX)));
-                format!("deletes {place}{}", if last == 12 { " and makes a venv there" } else { "" })
+                self.changes
+                    .values_mut()
+                    .for_each(|change| change.retain(|path, _| !path.starts_with(&root)));
+                (last == 12)
+                    .then(|| self.desk.make_venv(place, &text.replace(MINE, FROM_THE_INDEX)));
+                format!(
+                    "deletes {place}{}",
+                    if last == 12 { " and makes a venv there" } else { "" }
+                )
             }
         };
         self.story.push(format!("the person {act}"));
@@ -164,21 +185,34 @@ impl Life<'_> {
         let after = self.files();
         self.assert_nothing_is_lost(&line, &before, &after);
         // Old packages that were freed, or work that was cut short, cannot be expected back.
-        let is_whole = |done: &Outcome| !line.starts_with("clean aside") && !done.stderr.contains("cut short");
+        let is_whole =
+            |done: &Outcome| !line.starts_with("clean aside") && !done.stderr.contains("cut short");
         let Some(done) = outcome.filter(is_whole) else { return self.changes.clear() };
         let faults = ["internal", "crashed"];
-        assert!(!faults.contains(&done.error()) && !done.json.is_null(), "{:#?} {done:?}", self.story);
+        assert!(
+            !faults.contains(&done.error()) && !done.json.is_null(),
+            "{:#?} {done:?}",
+            self.story
+        );
         if let Some(number) = done.json["undone"].as_u64() {
             self.assert_is_undone(number, line.ends_with("--force"), &before, &after);
         } else if let Some(number) = self.entries().into_iter().find(|one| !entries.contains(one)) {
-            let differing = before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path));
-            let both = |path: &PathBuf| (path.clone(), [&before, &after].map(|all| all.get(path).cloned()));
-            self.changes.insert(number, differing.filter(|path| !is_hidden(path)).map(both).collect());
+            let differing = before
+                .keys()
+                .chain(after.keys())
+                .filter(|path| before.get(*path) != after.get(*path));
+            let both = |path: &PathBuf| {
+                (path.clone(), [&before, &after].map(|all| all.get(path).cloned()))
+            };
+            self.changes
+                .insert(number, differing.filter(|path| !is_hidden(path)).map(both).collect());
         }
     }
 
     fn assert_nothing_is_lost(&mut self, line: &str, before: &Files, after: &Files) {
-        let is_theirs = |bytes: &[u8]| has(bytes, MINE) || has(bytes, FROM_THE_INDEX) && !line.starts_with("clean aside");
+        let is_theirs = |bytes: &[u8]| {
+            has(bytes, MINE) || has(bytes, FROM_THE_INDEX) && !line.starts_with("clean aside")
+        };
         for (path, bytes) in before.iter().filter(|(_, bytes)| is_theirs(bytes)) {
             let count = |all: &Files| all.values().filter(|other| *other == bytes).count();
             assert!(count(after) >= count(before), "{path:?} is lost: {:#?}", self.story);
@@ -195,8 +229,14 @@ impl Life<'_> {
         if is_forced {
             self.changes.clear();
         }
-        for (path, [old, _]) in change.iter().filter(|(path, [_, new])| before.get(*path) == new.as_ref()) {
-            assert!(after.get(path) == old.as_ref(), "{path:?} is not as before entry {number}: {:#?}", self.story);
+        for (path, [old, _]) in
+            change.iter().filter(|(path, [_, new])| before.get(*path) == new.as_ref())
+        {
+            assert!(
+                after.get(path) == old.as_ref(),
+                "{path:?} is not as before entry {number}: {:#?}",
+                self.story
+            );
             self.counts.files_put_back += 1;
         }
         self.counts.undone += 1;
@@ -209,7 +249,8 @@ fn no_byte_of_the_persons_is_lost_and_undone_means_undone() {
         let (first, end) = text.split_once("..").unwrap();
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let (seeds, mut counts) = (named.unwrap_or(0..if cfg!(windows) { 3 } else { 20 }), Counts::default());
+    let (seeds, mut counts) =
+        (named.unwrap_or(0..if cfg!(windows) { 3 } else { 20 }), Counts::default());
     for seed in seeds.clone() {
         let mut life = Life {
             desk: Desk::new(),
@@ -225,5 +266,8 @@ fn no_byte_of_the_persons_is_lost_and_undone_means_undone() {
     }
     println!("seeds {seeds:?}: {counts:?}");
     let Counts { kills, undone, files_put_back, files_of_the_person } = counts;
-    assert!(seeds.count() < 20 || [kills, undone, files_put_back, files_of_the_person].iter().all(|count| *count > 0));
+    assert!(
+        seeds.count() < 20
+            || [kills, undone, files_put_back, files_of_the_person].iter().all(|count| *count > 0)
+    );
 }

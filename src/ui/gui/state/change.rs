@@ -1,7 +1,9 @@
 //! A change that has no screen of its own: an undo, a clean-up, a new environment.
 
+use std::path::PathBuf;
+
 use crate::base::control::Control;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, shown};
 use crate::engine::Engine;
 use crate::engine::support::Activity;
 use crate::model::entry::Entry;
@@ -14,13 +16,16 @@ use crate::ui::gui::command::Command;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
+use crate::ui::text::{Message, say};
 
 pub enum Changed {
     Made(Option<Entry>),
     Created(Box<Environment>, Option<Entry>),
     /// A new environment, with its exact packages. Nothing has changed yet.
     Planned(Box<Mend>),
-    Undone(u32),
+    /// Like the next, with the places where the person's own files were kept.
+    Undone(u32, Vec<PathBuf>),
+    Cleaned(Option<Entry>, Vec<PathBuf>),
     /// An undo that has obstacles, and waits for a yes.
     Held(u32, Vec<Error>),
 }
@@ -66,6 +71,13 @@ impl Wizard {
         outcome.inspect_err(|error| Activity::new(&self.engine.home).failed(error))
     }
 
+    fn tell_of_kept(&mut self, text: String, kept: &[PathBuf]) {
+        let lines = kept.iter().map(|path| say!(self.text, "undo-kept", path = shown(path)));
+        if let Some(next) = lines.reduce(|one, two| format!("{one}\n{two}")) {
+            self.chrome.overlay = Some(Overlay::Done(Message { text, next: Some(next) }));
+        }
+    }
+
     fn take_change(&mut self, changed: Changed) {
         match changed {
             Changed::Made(entry) => self.check.entries.extend(entry),
@@ -75,7 +87,12 @@ impl Wizard {
                 self.adopt(*environment);
             }
             Changed::Planned(_) => {}
-            Changed::Undone(id) => {
+            Changed::Cleaned(entry, kept) => {
+                self.check.entries.extend(entry);
+                self.tell_of_kept(say!(self.text, "clean-done"), &kept);
+            }
+            Changed::Undone(id, kept) => {
+                self.tell_of_kept(say!(self.text, "undo-done"), &kept);
                 self.check.entries.retain(|entry| entry.id != id);
                 self.check.mended.clear();
             }

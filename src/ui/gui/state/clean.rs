@@ -35,7 +35,8 @@ impl Wizard {
                 let names = offers.map(|(name, _)| name.clone());
                 let names: Vec<_> = names.filter(|name| self.clean.ticked.contains(name)).collect();
                 self.change(move |engine, progress| {
-                    engine.clean(&names, progress).map(Changed::Made)
+                    let entry = engine.clean(&names, progress)?;
+                    Ok(Changed::Cleaned(entry, engine.kept_by_cleaning(&names)))
                 });
             }
         }

@@ -50,7 +50,8 @@ impl Wizard {
             };
             match engine.undo(Some(id), force, note, progress) {
                 Err(error) if error.yields_to_force() => Ok(Changed::Held(id, obstacles)),
-                outcome => outcome.map(|_| Changed::Undone(id)),
+                outcome => outcome
+                    .map(|entry| Changed::Undone(id, entry.iter().flat_map(Entry::kept).collect())),
             }
         });
     }

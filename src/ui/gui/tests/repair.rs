@@ -57,7 +57,11 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         assert!(data.exists());
         person.clicks("history-overwrite");
         person.waits(|wizard| !wizard.is_busy());
+        assert!(matches!(person.harness.state().chrome.overlay, Some(Overlay::Done(_))));
+        person.clicks("ok");
         person.sees(&person.words("state-undone"));
+        std::fs::remove_file(data.with_extension("json.edited")).unwrap();
+        std::fs::remove_dir(data.parent().unwrap()).unwrap();
         assert_eq!(kit::tree(&world.path("env")), before);
     }
 }

@@ -332,6 +332,16 @@ pub const SCENES: &[Scene] = &[
         wizard.chrome.overlay = Some(Overlay::Uninstall { changes: wizard.text.changes(&entry()) });
     }),
     ("export", None, |wizard| wizard.apply(Command::Export)),
+    ("obstacles", None, |wizard| {
+        let obstacles = [
+            ChangeError::LaterChanges { numbers: vec![2, 3] },
+            ChangeError::StillNeeded { names: vec!["numba".into(), r"D:\论文\venv".into()] },
+            ChangeError::TargetNotFound { path: ROOT.into() },
+        ];
+        let (obstacles, force) =
+            (obstacles.map(Error::from).into(), Command::Undo { id: 1, force: true });
+        wizard.chrome.overlay = Some(Overlay::Overwrite { obstacles, force });
+    }),
     ("closing", None, |wizard| wizard.chrome.overlay = Some(Overlay::Closing)),
     ("failure", None, |wizard| {
         wizard.chrome.overlay =
