@@ -34,6 +34,8 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
     let inventory = mark.map(|mark| Inventory::file(root, mark));
     inventory.iter().try_for_each(|file| erase(&files::scratch_twin(file), Proof::Scratch))?;
     if !whereabouts::is_at_its_place(step) {
+        // A run may have been cut short just after the mark had gone.
+        erase_if_empty(root);
         return Ok(());
     }
     let mut proved = match mark {

@@ -61,7 +61,7 @@ pub fn erase(path: &Path, proof: Proof) -> Result<()> {
         Proof::Scratch if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => {
             absent_is_fine(patiently(|| fs::remove_dir_all(path))).at(path)
         }
-        _ if proof.holds_for(path) => unlink(path),
+        _ if path.symlink_metadata().is_ok() && proof.holds_for(path) => unlink(path),
         _ => Ok(()),
     }
 }

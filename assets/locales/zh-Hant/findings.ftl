@@ -174,4 +174,4 @@ finding-drive-forbids-code = { $path } 所在的磁碟以「noexec」方式掛�
 finding-carried-cudnn = { $framework } 會載入內建的 cuDNN { $found } 的 { $libraries }，它與 { $folder } 中較舊的 cuDNN 不相容，會出現錯誤 127。
     .next = cudafit 可以讓較舊的那份先載入，這樣兩者就能在同一個程式中使用。
 finding-work-unfinished = 一次套件變更遭到中斷，或仍在進行：{ $path }
-    .next = 請開啟 cudafit 視窗，或執行「cudafit history」，套件會恢復原狀。若你後來又更動過它們，歷史記錄會把這項工作列為未完成，請在那裡復原。
+    .next = 請開啟 cudafit 視窗，或執行「cudafit history」，套件會恢復原狀。若你後來又更動過它們，變更記錄會把這項工作列為未完成，請在那裡復原。

@@ -47,10 +47,10 @@ pub fn show(ui: &Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         let (ok, cancel) = (say!(text, "ok"), Some(say!(text, "cancel")));
         let (label, command, cancel) = match overlay {
             Overlay::Overwrite { obstacles, force } => {
-                ui.marked(Mark::Warning, |ui| {
-                    obstacles.iter().for_each(|error| _ = ui.label(text.error(error).text));
-                    ui.weak(say!(text, "history-overwrite-about"));
-                });
+                for obstacle in obstacles {
+                    ui.marked(Mark::Warning, |ui| _ = ui.label(text.error(obstacle).text));
+                }
+                ui.weak(say!(text, "history-overwrite-about"));
                 (say!(text, "history-overwrite"), force.clone(), cancel)
             }
             Overlay::Undo { id, changes } => {

@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     for Listed { entry, can_be_undone, set_aside, kept } in &wizard.history.entries {
         ui.card(|ui| {
             ui.row(
-                &text.of("action", &entry.action).text,
+                &format!("{}. {}", entry.id, text.of("action", &entry.action).text),
                 format!("{}  {}", entry.local_time(), text.of("state", &entry.state).text),
             );
             text.changes_with_paths(entry)

@@ -41,7 +41,8 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
         person.clicks(button);
     }
     person.waits(|wizard| wizard.check.report.is_some());
-    person.sees("CUDA: in order");
+    // Nothing has computed with it, since the driver is only named.
+    person.sees("CUDA: not known");
     person.sees(&person.words("keep"));
 
     let set = crate::base::error::shown(&world.path("home/sets/cuda-11.8-cudnn-8.9"));
