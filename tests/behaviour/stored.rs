@@ -2,7 +2,6 @@
 
 pub mod made_up;
 pub mod record;
-#[cfg(unix)]
 pub mod released;
 
 use std::fs;

@@ -1,7 +1,6 @@
 //! A person goes on with their life after cudafit has worked, and loses nothing by it.
 
 mod desk;
-#[cfg(unix)]
 mod earlier;
 mod person;
 

@@ -48,6 +48,7 @@ fn of_world(world: &World) -> Placeholders {
     let root = world.path("").to_str().unwrap().trim_end_matches(['/', '\\']).to_owned();
     let all = [
         (json!(root).to_string().trim_matches('"').to_owned(), "@root"),
+        (root.replace('\\', r"\\\\"), "@nested-root"),
         (root.replace('\\', "/"), "@slashed-root"),
         (root, "@plain-root"),
         (world.server.address.clone(), "@server"),
