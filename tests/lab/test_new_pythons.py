@@ -86,6 +86,8 @@ class InWindows(WineCase):
 
     @pytest.mark.variant
     def test_every_python(self):
+        # From 3.12, Python asks WMI for the system's version, by a function that Wine 8 lacks.
+        self.variables["WINEDLLOVERRIDES"] += ";wbemprox=d"
         for series in every_python("windows"):
             with self.subTest(series):
                 self.assert_whole(series)
