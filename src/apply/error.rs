@@ -80,6 +80,9 @@ pub enum ChangeError {
     NoChecksum {
         server: String,
     },
+    AnotherWheel {
+        package: String,
+    },
     EditableInstall {
         package: String,
     },

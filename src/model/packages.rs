@@ -24,6 +24,8 @@ pub struct PackageOrder {
     pub requirements: Vec<String>,
     /// Without what they depend on.
     pub alone: bool,
+    /// Each must be the very wheel that is installed. Another server may have a stranger's of that name.
+    pub restores: bool,
     /// Where the build of a framework is to be chosen. The requirements then only describe it.
     pub build: Option<Box<BuildOrder>>,
 }
@@ -59,6 +61,8 @@ pub struct PlannedPackage {
     /// Of the files that are set aside for undo.
     pub kept_bytes: u64,
     pub from_conda: bool,
+    #[serde(skip)]
+    pub is_restored: bool,
     /// The `site-packages` of a copy that stays as it is, and that the new one will hide.
     pub hides: Option<PathBuf>,
     /// A server that states no hash for the wheel. Accepting the plan accepts that server.

@@ -15,7 +15,7 @@ use crate::base::stamp::Stamp;
 pub struct Listed {
     pub path: PathBuf,
     pub bytes: Option<u64>,
-    sha256: Option<String>,
+    pub sha256: Option<String>,
     /// An installer writes its list after the files.
     list_written: Option<SystemTime>,
 }

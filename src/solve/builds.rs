@@ -44,6 +44,10 @@ impl<'a> Builds<'a> {
         })
     }
 
+    pub fn package(&self) -> &str {
+        &self.found.package
+    }
+
     /// The step that mends those of `findings` that are this framework's.
     pub fn mend(&self, findings: &[Finding]) -> Option<Mend> {
         let Self { catalog, machine, environment, rules, found } = *self;
@@ -60,12 +64,14 @@ impl<'a> Builds<'a> {
             Some(Finding::Build(BuildFinding::PackagesOffPin { wanted, .. })) => wanted.clone(),
             _ => Vec::new(),
         };
-        let is_spoilt = theirs
-            .iter()
-            .any(|finding| found.from_conda || finding.cause() == Cause::PythonPackageConflict);
+        let is_altered = environment.altered.contains_key(&found.package);
+        let is_spoilt = is_altered
+            || theirs
+                .iter()
+                .any(|finding| found.from_conda || finding.cause() == Cause::PythonPackageConflict);
         let is_unusable = own.as_ref().is_some_and(Finding::is_mended_by_a_build);
         let mut candidates = if is_unusable { self.candidates() } else { Vec::new() };
-        if candidates.is_empty() && (!theirs.is_empty() || !lacks.is_empty()) {
+        if candidates.is_empty() && (is_altered || !theirs.is_empty() || !lacks.is_empty()) {
             candidates.push(self.present(if is_spoilt { Why::Same } else { Why::Stays }));
             candidates.extend(
                 self.candidates()

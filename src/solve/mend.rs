@@ -189,11 +189,19 @@ impl Mender<'_> {
 
     /// The same releases come again. The swap sets the altered files aside, and never deletes them.
     fn restore(&self) -> Option<Mend> {
-        let remove: Vec<_> = self.environment.altered.keys().cloned().collect();
+        let builds = Builds::of(self.catalog, self.machine, self.environment);
+        let mut remove: Vec<_> = self.environment.altered.keys().cloned().collect();
+        remove.retain(|name| builds.as_ref().is_none_or(|builds| builds.package() != name));
         let exact =
             |name: &String| Some(format!("{name}=={}", self.environment.packages.get(name)?));
         let requirements = remove.iter().filter_map(exact).collect();
-        let order = PackageOrder { remove, requirements, alone: true, ..PackageOrder::default() };
+        let order = PackageOrder {
+            remove,
+            requirements,
+            alone: true,
+            restores: true,
+            ..PackageOrder::default()
+        };
         self.swap(MendKind::Restore, order)
     }
 

@@ -53,6 +53,7 @@ pub fn place(
                 .filter(|theirs| *theirs != site),
             kept_bytes: files::bytes_in(&owned.files),
             from_conda: owned.from_conda,
+            is_restored: order.restores,
             ..PlannedPackage::new(name, present.map(|package| package.version.clone()), wheel, site)
         });
     }
@@ -74,6 +75,7 @@ impl PlannedPackage {
             needed_bytes: 0,
             kept_bytes: 0,
             from_conda: false,
+            is_restored: false,
             hides: None,
             unverified_by: None,
         }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::lay_out::Layout;
 use super::placement::{ensure_free, owned};
-use super::record::Record;
+use super::record::{NewFile, Record};
 use super::swap::{NEW, OLD, RECORD};
 use super::{moves, old_files};
+use crate::apply::error::ChangeError;
 use crate::apply::journal::Transaction;
 use crate::apply::own_folder;
 use crate::base::erase::{Proof, compiled_forms, erase};
@@ -18,6 +19,7 @@ use crate::model::builds::Mended;
 use crate::model::packages::{PlannedPackage, Swap};
 use crate::model::progress::{Event, Progress};
 use crate::model::step::Step;
+use crate::probe::listed::Listed;
 use crate::probe::owned::{Ledger, Scheme, key};
 use crate::probe::python::Python;
 
@@ -54,15 +56,32 @@ pub fn change(
         let tree = swap.staging().join("t");
         let mut layout = Layout::new(Scheme::of(site), python, &tree);
         layout.add_all(&wheels.collect::<Vec<_>>(), progress)?;
-        get_ready(
-            &mut swap,
-            &tree,
-            Record { new_files: layout.into_files(), ..Record::default() },
-        )?;
+        let record = Record { new_files: layout.into_files(), ..Record::default() };
+        let mut restored = packages.iter().filter(|(package, _)| package.is_restored);
+        restored.try_for_each(|(package, _)| ensure_the_same(package, &record))?;
+        get_ready(&mut swap, &tree, record)?;
         swaps.push(swap);
     }
     progress.control.checkpoint()?;
     swaps.into_iter().try_for_each(|swap| transaction.make(Step::Swap(swap)))
+}
+
+/// Refuses a wheel with any file that the installed package's record does not have.
+fn ensure_the_same(package: &PlannedPackage, record: &Record) -> Result<()> {
+    let (name, scheme, ledger) =
+        (&package.change.name, Scheme::of(&package.site), Ledger::read(&package.site));
+    let listed = ledger.named(name).flat_map(|installed| installed.listed()).flatten();
+    let hashes: BTreeMap<_, _> = listed.map(|one| (one.path, one.sha256)).collect();
+    let is_known = |(file, new): (&PathBuf, &NewFile)| {
+        let path = scheme.prefix.join(file);
+        // A script names the environment's folder, which may have moved, and so does the record's hash of it.
+        let may_differ = path.starts_with(&scheme.scripts) || Listed::is_a_list(&path);
+        hashes.get(&path).is_some_and(|hash| may_differ || hash.as_ref() == Some(&new.stamp.sha256))
+    };
+    match record.new_files.iter().filter(|(_, new)| new.package == *name).all(is_known) {
+        true => Ok(()),
+        false => Err(ChangeError::AnotherWheel { package: name.clone() }.into()),
+    }
 }
 
 /// `tree` has the new files, laid out as they will be below the environment's folder.

@@ -11,8 +11,9 @@ use desk::{CREATE, Desk, FIX, append, copy_folder, holding, overwrite_unseen, pi
 use serde_json::{Value, json};
 
 use crate::kit::index::wheel_of;
+use crate::kit::torch::{Layout, build};
 use crate::kit::{SET, World, tree, write};
-use crate::stored::record::{LARGE, row};
+use crate::stored::record::{LARGE, sha256};
 
 /// The files below `root`, by their paths from there.
 fn files_in(root: &Path) -> Vec<(String, Vec<u8>)> {
@@ -30,6 +31,14 @@ fn assert_told(told: &Value, root: &Path, text: &str) {
         !all.is_empty() && all.iter().all(|file| kept.contains(file)),
         "{text}: {all:?} {told}"
     );
+}
+
+fn with_a_library(wheel: Vec<u8>, name: &str) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new_append(std::io::Cursor::new(wheel)).unwrap();
+    zip.start_file(name, zip::write::SimpleFileOptions::default().compression_level(Some(1)))
+        .unwrap();
+    std::io::Write::write_all(&mut zip, &LARGE).unwrap();
+    zip.finish().unwrap().into_inner()
 }
 
 #[cfg(unix)]
@@ -117,7 +126,7 @@ fn removing_a_set_keeps_an_edited_header() {
 
 #[test]
 fn edited_wiring_and_an_edited_constraint_are_kept() {
-    let world = World::with_cpu_torch(crate::kit::torch::Layout::Simple);
+    let world = World::with_cpu_torch(Layout::Simple);
     world.fix(&[]);
     append(&world.path("env/cudafit-constraints.txt"), "mine<2\n");
     assert_told(
@@ -135,19 +144,8 @@ fn edited_wiring_and_an_edited_constraint_are_kept() {
 #[test]
 fn a_library_that_is_copied_over_changes_one_environment_and_can_be_restored() {
     let (desk, name) = (Desk::new(), "numpy/libcudnn.so");
-    let mut wheel = zip::ZipWriter::new_append(std::io::Cursor::new(wheel_of(
-        "numpy-1.26.5",
-        &["numpy/__init__.py"],
-    )))
-    .unwrap();
-    let rows = format!("{name},{}\n", row(&LARGE));
-    for (name, bytes) in [(name, &LARGE[..]), ("numpy-1.26.5.dist-info/RECORD", rows.as_bytes())] {
-        wheel
-            .start_file(name, zip::write::SimpleFileOptions::default().compression_level(Some(1)))
-            .unwrap();
-        std::io::Write::write_all(&mut wheel, bytes).unwrap();
-    }
-    let file = desk.world.offer_bytes("numpy-1.26.5", wheel.finish().unwrap().into_inner(), true);
+    let wheel = with_a_library(wheel_of("numpy-1.26.5", &["numpy/__init__.py"]), name);
+    let file = desk.world.offer_bytes("numpy-1.26.5", wheel.clone(), true);
     copy_folder(&desk.path("env"), &desk.path("twin"));
     desk.does(FIX);
     let asked = desk.world.server.offsets(&file);
@@ -166,10 +164,39 @@ fn a_library_that_is_copied_over_changes_one_environment_and_can_be_restored() {
     fs::write(&one, &mine).unwrap();
     let finding = desk.does("doctor --python twin")["findings"][0].take();
     assert_eq!(json!([finding["kind"], finding["package"]]), json!(["library-altered", "numpy"]));
+    let strangers = wheel_of("numpy-1.26.5", &["numpy/__init__.py", "numpy/more.py"]);
+    let offer = |wheel| {
+        desk.world.server.state.lock().unwrap().files.remove("simple/numpy/");
+        desk.world.offer_bytes("numpy-1.26.5", wheel, true)
+    };
+    offer(with_a_library(strangers, name));
+    assert_eq!(desk.does("fix --python twin")["failed_repairs"][0]["kind"], "another-wheel");
+    offer(wheel);
     desk.does("fix --python twin");
     assert!(fs::read(&two).unwrap() == *LARGE && fs::read(&one).unwrap() == mine);
     assert_eq!(desk.does("doctor --python twin")["findings"], json!([]));
     assert_told(&desk.does("clean aside-3")["kept"], &desk.site("twin"), "mine");
+}
+
+#[test]
+fn pytorchs_overwritten_cudnn_comes_again_from_its_own_index() {
+    let (world, name) = (World::with_cpu_torch(Layout::Simple), "torch/lib/cudnn_cnn64_9.dll");
+    let (file, wheel) = build("torch-2.3.1+cu121", None);
+    let (wheel, path) =
+        (with_a_library(wheel, name), format!("cu121/{}", file.replace('+', "%2B")));
+    let link = format!("<a href='/{path}#sha256={}'>{file}</a>", sha256(&wheel));
+    world
+        .server
+        .state
+        .lock()
+        .unwrap()
+        .files
+        .extend([("cu121/torch/".into(), link.into()), (path, wheel)]);
+    world.fix(&[]);
+    write(&world.site(name), "mine");
+    assert_eq!(world.fix(&[]).json["failed_repairs"], json!([]));
+    assert!(fs::read(world.site(name)).unwrap() == *LARGE);
+    assert_eq!(holding(&world.path("env"), "mine").len(), 1);
 }
 
 #[test]
