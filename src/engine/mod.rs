@@ -47,7 +47,7 @@ use crate::model::driver::StandIn;
 use crate::model::entry::Entry;
 use crate::model::environment::Environment;
 use crate::model::machine::Machine;
-use crate::model::progress::Progress;
+use crate::model::progress::{Event, Progress};
 use crate::probe::history::{entries, sets_made};
 use crate::probe::home::Home;
 use crate::probe::machine::{Scope, Surveyor};
@@ -121,6 +121,8 @@ impl Engine {
     pub fn recover(&self, progress: &Progress) {
         if entries(&self.home).iter().any(Entry::is_unfinished) {
             let _ = self.journal(progress);
+            let waiting = entries(&self.home).into_iter().filter(|entry| entry.waits);
+            waiting.for_each(|entry| progress.send(Event::LeftUnfinished { number: entry.id }));
         }
     }
 

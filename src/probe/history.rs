@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::home::Home;
 use crate::base::error::Result;
@@ -12,6 +12,9 @@ use crate::model::entry::{Entry, JOURNAL_FORMAT, Record, State};
 use crate::model::set::InstalledSet;
 use crate::model::step::{Period, Step};
 use crate::model::wiring::Wiring;
+
+/// A home that was copied has later times, which must not make later files seem cudafit's.
+const LONGEST_WORK: Duration = Duration::from_secs(4 * 3600);
 
 /// Oldest first. An entry that cannot be read is left on disk and passed over.
 pub fn entries(home: &Home) -> Vec<Entry> {
@@ -26,7 +29,9 @@ pub fn read(path: &Path) -> Result<Entry> {
     let end = path.metadata().and_then(|found| found.modified()).ok();
     for record in entry.steps.iter_mut().filter(|_| entry.format < 3) {
         if let Step::Environment { during, after: Some(_), .. } = &mut record.step {
-            *during = start.zip(end).map(|(start, end)| Period { start, end });
+            *during = start
+                .zip(end)
+                .map(|(start, end)| Period { start, end: end.min(start + LONGEST_WORK) });
         }
     }
     entry.follow_renaming();

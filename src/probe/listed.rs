@@ -40,11 +40,13 @@ impl Listed {
             sha256,
             list_written,
         };
+        let mut is_as_written = true;
         let mut all: Vec<_> = match file_name(place) {
             "RECORD" => {
                 let mut reader = csv::ReaderBuilder::new();
                 let rows = reader.has_headers(false).flexible(true).from_reader(text.as_bytes());
                 let of_row = |row: csv::StringRecord| {
+                    is_as_written &= row.len() == 3;
                     let hash = row.get(1).and_then(|hash| hash.strip_prefix("sha256="));
                     let hash = hash.and_then(|hash| URL_SAFE_NO_PAD.decode(hash).ok());
                     let bytes = row.get(2).and_then(|size| size.parse().ok());
@@ -70,7 +72,8 @@ impl Listed {
             }
         };
         all.retain(|listed| listed.path != place);
-        all.push(one(place.to_owned(), None, None));
+        // No list has its own hash. One that holds more than rows has been written in.
+        all.extend(is_as_written.then(|| one(place.to_owned(), None, None)));
         Some(all)
     }
 

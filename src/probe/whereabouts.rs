@@ -133,7 +133,7 @@ impl Entry {
 
 fn is_held_by(step: &Step, old: &Path, new: &Path) -> bool {
     // One without a mark could be mistaken for any other of its kind.
-    let is_unmarked = matches!(step, Step::Environment { mark: None, is_listed: true, .. });
+    let is_unmarked = matches!(step, Step::Environment { mark: None, .. });
     let mut moved = step.clone();
     moved.follow(old, new);
     !is_unmarked && is_at_its_place(&moved)
@@ -154,7 +154,8 @@ pub fn environments_near(places: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> 
             if SIGNS.contains(&file_name(&path)) && found.last() != Some(&folder) {
                 found.push(folder.clone());
             }
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let is_folder =
+                queue.len() < FOLDER_LIMIT && entry.file_type().is_ok_and(|kind| kind.is_dir());
             queue.extend(
                 Some(path).filter(|one| is_folder && !PASSED_OVER.contains(&file_name(one))),
             );

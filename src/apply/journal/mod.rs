@@ -110,7 +110,9 @@ impl Journal {
         }
         for (_, path) in entries.iter().rev() {
             match history::read(path) {
-                Ok(entry) if entry.is_unfinished() => journal.recover(entry, progress)?,
+                Ok(entry) if entry.is_unfinished() && !entry.waits => {
+                    journal.recover(entry, progress)?
+                }
                 Err(newer) if newer.is_newer_format() => return Err(newer),
                 Err(error) => progress.send(Event::Unreadable { error }),
                 Ok(_) => {}
@@ -123,28 +125,21 @@ impl Journal {
 
     /// Work that cannot be taken back unasked must not block all other work, so it waits for `undo`.
     fn recover(&self, mut entry: Entry, progress: &Progress) -> Result<()> {
-        let number = entry.id;
-        if !entry.waits {
-            if entry.astray().next().is_some() {
-                entry.follow_into(&environments_near(entry.astray().filter_map(root_of)));
-            }
-            // Half a swap may be on a drive that is unplugged. Half a new environment is no loss.
-            let makes_one = entry.parts().any(|step| matches!(step, Step::Environment { .. }));
-            let is_out_of_reach =
-                !makes_one && entry.astray().any(|step| matches!(step, Step::Swap(_)));
-            let mut taken = entry.clone();
-            taken.give_up_what_is_astray();
-            if !is_out_of_reach
-                && !taken.needs_the_person()
-                && self.take_back(taken, progress).is_ok()
-            {
-                progress.send(Event::Recovered);
-                return Ok(());
-            }
-            self.save_state(&Entry { waits: true, ..entry })?;
+        if entry.astray().next().is_some() {
+            entry.follow_into(&environments_near(entry.astray().filter_map(root_of)));
         }
-        progress.send(Event::LeftUnfinished { number });
-        Ok(())
+        // Half a swap may be on a drive that is unplugged. Half a new environment is no loss.
+        let makes_one = entry.parts().any(|step| matches!(step, Step::Environment { .. }));
+        let is_out_of_reach =
+            !makes_one && entry.astray().any(|step| matches!(step, Step::Swap(_)));
+        let mut taken = entry.clone();
+        taken.give_up_what_is_astray();
+        if !is_out_of_reach && !taken.needs_the_person() && self.take_back(taken, progress).is_ok()
+        {
+            progress.send(Event::Recovered);
+            return Ok(());
+        }
+        self.save_state(&Entry { waits: true, ..entry })
     }
 
     pub fn sites_using(&self, set: &Path) -> Vec<PathBuf> {

@@ -100,13 +100,7 @@ fn get_ready(swap: &mut Swap, tree: &Path, mut record: Record) -> Result<()> {
     record.incoming = relative(moves::incoming(&new, &outgoing)?)?;
     record.old_files = relative(outgoing.iter().flat_map(|root| files::all_below(root)).collect())?;
     record.outgoing = relative(outgoing)?;
-    let old = old_files::sorted(
-        &prefix,
-        &record,
-        |file| Some(prefix.join(file)),
-        |listed, file| (!listed.seems_changed(file)).then_some(()),
-    );
-    swap.displaced = old.persons.iter().map(|(file, _)| prefix.join(file)).collect();
+    swap.displaced = old_files::persons(&prefix, &record);
     // Python sees a package as installed by its metadata, so that goes first and comes last.
     let is_metadata = |path: &PathBuf| {
         path.extension().is_some_and(|ending| ending == "dist-info" || ending == "egg-info")

@@ -16,9 +16,7 @@ use crate::base::erase::{
 };
 use crate::base::error::{At, Result};
 use crate::base::files::{self, is_there};
-use crate::base::stamp::Stamp;
 use crate::model::packages::Swap;
-use crate::probe::listed::Listed;
 use crate::probe::owned::{Ledger, Scheme};
 use crate::probe::packages::Package;
 
@@ -128,27 +126,7 @@ impl Swap {
         }
         if folder.join(FREED).exists() {
             let record = Record::read(&folder.join(FREED))?;
-            let slot_of = waiting(&old, &record.outgoing);
-            let proof =
-                |listed: &Listed, file: &Path| listed.stamp(file).filter(|stamp| stamp.fits(file));
-            let sorted =
-                old_files::sorted(&self.prefix(), &record, |file| Some(slot_of(file)?.1), proof);
-            sorted.persons.iter().try_for_each(|(file, place)| self.keep(place, file))?;
-            let derived = sorted
-                .derived
-                .into_iter()
-                .filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?)));
-            let lists: BTreeSet<_> = record
-                .old_files
-                .iter()
-                .filter(|file| Listed::is_a_list(file))
-                .filter_map(|file| Some(slot_of(file)?.1))
-                .collect();
-            // The lists go last, so that a run that is cut short can still tell whose the rest is.
-            let (last, first): (Vec<_>, Vec<_>) =
-                derived.chain(sorted.installed).partition(|(file, _)| lists.contains(file));
-            [first, last].iter().try_for_each(|files| erase_stamped(&old, files))?;
-            prune(&old, &sorted.persons.into_iter().map(|(_, place)| place).collect::<Vec<_>>());
+            old_files::delete(&self.prefix(), &record, &old, |from, file| self.keep(from, file))?;
             erase(&folder.join(FREED), Proof::Record)?;
         }
         self.tidy();
