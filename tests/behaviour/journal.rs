@@ -64,7 +64,8 @@ fn the_elevated_helper_checks_its_request_again() {
 }
 
 fn write_entry(world: &World, state: &str, step: Value) {
-    let entry = json!({"format": 1, "id": 1, "time": "2026-01-01T00:00:00Z", "action": {"kind": "clean"}, "state": state,
+    let begun = jiff::Timestamp::now() - std::time::Duration::from_secs(600);
+    let entry = json!({"format": 1, "id": 1, "time": begun, "action": {"kind": "clean"}, "state": state,
         "steps": [{"step": step, "elevated": false}]});
     write(&world.path("home/journal/000001.json"), entry.to_string());
 }
@@ -102,8 +103,8 @@ fn with_an_environment_of_format_1() -> World {
 fn a_venv_that_was_made_after_such_an_entry_is_not_that_entrys() {
     let world = with_an_environment_of_format_1();
     let entry = fs::File::options().write(true).open(world.path("home/journal/000001.json"));
-    let ended: jiff::Timestamp = "2026-01-01T00:10:00Z".parse().unwrap();
-    entry.unwrap().set_modified(ended.into()).unwrap();
+    let ended = std::time::SystemTime::now() - std::time::Duration::from_secs(300);
+    entry.unwrap().set_modified(ended).unwrap();
     let before = tree(&world.path("env"));
     assert_eq!(world.run(&["undo", "--yes"]).error(), "target-not-found");
     assert_eq!(world.run(&["undo", "--yes", "--force"]).json["undone"], 1);
