@@ -197,10 +197,9 @@ class Windows(WineCase):
                 for path, content in fingerprint(self.drive / layout).items()
                 if content
             }
-            self.assertEqual(
-                set(made),
-                {*files, f"licenses/{layout.partition('-')[0]}/EULA.txt", "cudafit-set.json"},
-            )
+            (inventory,) = (self.drive / layout).glob(".cudafit-*.json")
+            own = {f"licenses/{layout.partition('-')[0]}/EULA.txt", "cudafit-set.json"}
+            self.assertEqual(set(made), {*files, *own, inventory.name})
             for name in files:
                 self.assertEqual(
                     (self.drive / layout / name).read_bytes(), real_file(name).read_bytes()
