@@ -23,9 +23,13 @@ pub(super) fn make_way(path: &Path, proofs: &[Proof]) -> Result<()> {
     proofs.iter().try_for_each(|proof| erase(path, *proof))?;
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => Err(ChangeError::InTheWay { path: shown(path) }.into()),
-        Ok(_) => files::rename(path, &files::free_name(&PathBuf::from(shown(path) + EDITED))),
+        Ok(_) => files::rename(path, &name_for_edited(path)),
         Err(_) => Ok(()),
     }
+}
+
+pub(super) fn name_for_edited(path: &Path) -> PathBuf {
+    files::free_name(&PathBuf::from(shown(path) + EDITED))
 }
 
 /// What [`make_way`] has kept of the files at this path.

@@ -51,7 +51,12 @@ fn rewire(
         return Ok(());
     }
     let (before, after) = (before.map(Box::new), after.map(Box::new));
-    transaction.make(Step::Wiring { site: site.to_owned(), before, after })
+    transaction.make(Step::Wiring {
+        site: site.to_owned(),
+        before,
+        after,
+        edited: Default::default(),
+    })
 }
 
 /// Unwires the environments that use a set, and deletes it. Returns their `site-packages`.

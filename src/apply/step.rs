@@ -54,7 +54,7 @@ impl Step {
                 }
                 files::rename(staging, path)
             }
-            Self::Wiring { site, before, after } => {
+            Self::Wiring { site, before, after, .. } => {
                 wiring::replace(site, before.as_deref(), after.as_deref())
             }
             Self::MoveAside { path, aside } => aside::relocate(path, aside, seals),
@@ -92,8 +92,9 @@ impl Step {
             }
             Self::Set { .. } | Self::Environment { .. } => Ok(()),
             Self::Wiring { site, .. } if !site.is_dir() => Ok(()),
-            Self::Wiring { site, before, after } => {
-                wiring::replace(site, after.as_deref(), before.as_deref())
+            Self::Wiring { site, before, after, edited } => {
+                wiring::replace(site, after.as_deref(), before.as_deref())?;
+                wiring::restore_edited(site, &both(before, after), edited)
             }
             Self::MoveAside { path, aside } | Self::Copy { path, aside: Some(aside), .. } => {
                 erase(&files::scratch_twin(path), Proof::Scratch)?;
@@ -128,6 +129,9 @@ impl Step {
                 *sha256 = Stamp::read(from).ok().map(|stamp| stamp.sha256)
             }
             Self::Environment { mark, .. } => _ = mark.get_or_insert_with(own_folder::new_mark),
+            Self::Wiring { site, before, after, edited } => {
+                *edited = wiring::edited(site, &both(before, after), before.as_deref())
+            }
             Self::Group { steps } => steps.iter_mut().for_each(Self::note_proof),
             _ => {}
         }
@@ -158,8 +162,8 @@ impl Step {
             }
             Self::Copy { path, .. } | Self::MoveAside { path, .. } => vec![path.clone()],
             Self::Constraint(constraint) => vec![constraint.file(), constraint.guard()],
-            Self::Wiring { site, before, after } => {
-                before.iter().chain(after).flat_map(|one| wiring::files_of(site, one)).collect()
+            Self::Wiring { site, before, after, .. } => {
+                wiring::files_of(site, &both(before, after))
             }
             _ => Vec::new(),
         };
@@ -206,7 +210,7 @@ impl Step {
         match self {
             Self::Folder { .. } | Self::Staging { .. } | Self::Uninstall { .. } => Standing::Gone,
             Self::Set { .. } => judge(!is_at_its_place(self), true),
-            Self::Wiring { site, before, after } => match Wiring::read(
+            Self::Wiring { site, before, after, .. } => match Wiring::read(
                 site,
                 after.iter().chain(before).next().map_or("", |wiring| &wiring.module),
             ) {
@@ -247,4 +251,8 @@ impl Step {
             }
         }
     }
+}
+
+fn both<'a>(before: &'a Option<Box<Wiring>>, after: &'a Option<Box<Wiring>>) -> Vec<&'a Wiring> {
+    before.iter().chain(after).map(Box::as_ref).collect()
 }

@@ -1,5 +1,6 @@
 //! Works out the wiring for a plan, and writes it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -195,9 +196,44 @@ pub(super) fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -
     Ok(())
 }
 
-pub(super) fn files_of(site: &Path, wiring: &Wiring) -> Vec<PathBuf> {
-    let code = wiring.code(site).into_iter().map(|(path, _)| path);
-    code.chain([data_file(site, &wiring.module)]).collect()
+pub(super) fn files_of(site: &Path, wirings: &[&Wiring]) -> Vec<PathBuf> {
+    let of_one = |wiring: &&Wiring| {
+        let code = wiring.code(site).into_iter().map(|(path, _)| path);
+        code.chain([data_file(site, &wiring.module)])
+    };
+    Vec::from_iter(wirings.iter().flat_map(of_one).collect::<BTreeSet<_>>())
+}
+
+type Edited = BTreeMap<String, Option<String>>;
+
+/// The files that are not as cudafit wrote them, with the names that [`replace`] will give them.
+pub(super) fn edited(site: &Path, wirings: &[&Wiring], present: Option<&Wiring>) -> Edited {
+    let is_ours = |bytes: &[u8]| wirings.iter().any(|one| one.is_written_as(site, bytes));
+    let expected = files_of(site, present.as_slice());
+    let of_file = |file: PathBuf| {
+        let kept = match files::is_there(&file) {
+            true if Proof::Content(&is_ours).holds_for(&file) => return None,
+            true => Some(file_name(&aside::name_for_edited(&file)).to_owned()),
+            false => expected.contains(&file).then_some(None)?,
+        };
+        Some((file_name(&file).to_owned(), kept))
+    };
+    files_of(site, wirings).into_iter().filter_map(of_file).collect()
+}
+
+/// Leaves those files as the person had them.
+pub(super) fn restore_edited(site: &Path, wirings: &[&Wiring], edited: &Edited) -> Result<()> {
+    let is_ours = |bytes: &[u8]| wirings.iter().any(|one| one.is_written_as(site, bytes));
+    for file in files_of(site, wirings) {
+        let Some(name) = edited.get(file_name(&file)) else { continue };
+        let kept =
+            aside::edited(&file).into_iter().find(|one| Some(file_name(one)) == name.as_deref());
+        if kept.is_some() || name.is_none() {
+            aside::make_way(&file, &[Proof::Content(&is_ours)])?;
+        }
+        kept.iter().try_for_each(|kept| files::rename(kept, &file))?;
+    }
+    Ok(())
 }
 
 /// On a full disk, an undo makes room by deleting the file that it is to replace.

@@ -1,5 +1,6 @@
 //! The changes that the journal knows.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -39,6 +40,10 @@ pub enum Step {
         site: PathBuf,
         before: Option<Box<Wiring>>,
         after: Option<Box<Wiring>>,
+        /// Its files that the person had changed, each by name with the name that it is kept under.
+        /// `None` for one that they had deleted. Filled in when the step is made.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        edited: BTreeMap<String, Option<String>>,
     },
     MoveAside {
         path: PathBuf,
@@ -195,7 +200,7 @@ impl Step {
         let same_name =
             |path: &Path, other: &Path| other.is_absolute() && file_name(path) == file_name(other);
         match self {
-            Self::Wiring { site, before, after } => {
+            Self::Wiring { site, before, after, .. } => {
                 let is_plain = |wiring: &Wiring| {
                     // The module's name becomes a file's.
                     !wiring.by_launcher

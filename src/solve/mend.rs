@@ -106,6 +106,7 @@ impl Mender<'_> {
                 site: view.site_packages.clone(),
                 before: Some(Box::new(before)),
                 after: None,
+                edited: Default::default(),
             })
         };
         Mend::of(

@@ -84,7 +84,7 @@ impl Text {
             Step::Wiring { site, after: Some(wiring), .. } if wiring.by_launcher => {
                 say!(self, "changed-launcher", path = shown(&wiring.starter(site).0))
             }
-            Step::Wiring { site, before: Some(wiring), after: None } if wiring.by_launcher => {
+            Step::Wiring { site, before: Some(wiring), after: None, .. } if wiring.by_launcher => {
                 say!(self, "changed-no-launcher", path = shown(&wiring.starter(site).0))
             }
             Step::Wiring { after: Some(_), .. } => say!(self, "changed-wiring", path = path),

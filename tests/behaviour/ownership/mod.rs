@@ -142,6 +142,18 @@ fn edited_wiring_and_an_edited_constraint_are_kept() {
 }
 
 #[test]
+fn the_undo_of_a_repair_of_the_wiring_brings_the_persons_version_back() {
+    let desk = Desk::new();
+    desk.does(FIX);
+    append(&desk.site("env").join("_cudafit/wire.py"), "# mine\n");
+    fs::remove_file(desk.site("env").join("_cudafit/__init__.py")).unwrap();
+    let before = files_in(&desk.path("env"));
+    assert_eq!(desk.does(FIX)["changed"], true);
+    assert_eq!(desk.does("undo")["kept"], json!([]));
+    assert_eq!(files_in(&desk.path("env")), before);
+}
+
+#[test]
 fn a_library_that_is_copied_over_changes_one_environment_and_can_be_restored() {
     let (desk, name) = (Desk::new(), "numpy/libcudnn.so");
     let wheel = with_a_library(wheel_of("numpy-1.26.5", &["numpy/__init__.py"]), name);

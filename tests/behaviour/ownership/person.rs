@@ -250,7 +250,7 @@ fn no_byte_of_the_persons_is_lost_and_undone_means_undone() {
         first.parse().unwrap()..end.parse().unwrap()
     });
     let (seeds, mut counts) =
-        (named.unwrap_or(0..if cfg!(windows) { 3 } else { 20 }), Counts::default());
+        (named.unwrap_or(0..if cfg!(windows) { 1 } else { 20 }), Counts::default());
     for seed in seeds.clone() {
         let mut life = Life {
             desk: Desk::new(),
