@@ -67,7 +67,9 @@ fn no_secret_comes_out_by_any_way_that_it_went_in() {
     run(&["explain", "in/error.log", "--json"], &[], "libcudnn.so.8");
     let proxy = "me:Zq7proxy@127.0.0.1:1";
     run(&["settings", "proxy", proxy], &[], "proxy = ***@127.0.0.1:1");
-    run(&["fix", "--python", "env", "--yes"], &[("NO_PROXY", "")], "127.0.0.1:1");
+    // On Windows, PyTorch's index is asked first. It is up, so only the proxy can have failed.
+    let failure = if cfg!(windows) { "could not be fetched" } else { "127.0.0.1:1" };
+    run(&["fix", "--python", "env", "--yes"], &[("NO_PROXY", "")], failure);
     run(&["settings", "proxy", ""], &[], "proxy");
     for address in &addresses {
         let faulty = address.replace("http:", "htp:");
