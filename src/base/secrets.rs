@@ -179,7 +179,7 @@ mod tests {
             ("https://host/F/a/auth/abc/python", "https://host/F/a/auth/***/python"),
             ("http://a/b,http://me:pw@c/d", "http://a/b,http://***/d"),
             (r"C:\work\https:\me:pw@host\a.git", r"C:\work\https:\***@host\a.git"),
-            ("/work/https:/host/Zk3PbT9wLm2/a", "/work/https:/host/***/a"),
+            ("/home/https:/host/Zk3PbT9wLm2/a", "/home/https:/host/***/a"),
             (r"--proxy=LAB\me:pw@host:80 or 'tok@host:80'", "--proxy=***@host:80 or '***@host:80'"),
             ("exceeded with url: /plainword/a/?b (", "exceeded with url: /***/a/?*** ("),
             ("refused')': /plainword/simple/", "refused')': /***/simple/"),
