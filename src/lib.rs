@@ -3,16 +3,27 @@
 //! Each module is a layer, and imports only from those below it: `ui`, `engine`, `apply`, `solve`,
 //! `probe`, `catalog`, `model`, `base`. `CONTRIBUTING.md` has the picture.
 
-mod apply;
+mod archive;
 mod base;
 mod catalog;
+mod check;
+mod cuda;
+mod diagnose;
 mod engine;
-mod model;
-mod probe;
+mod framework;
+mod gpu;
+mod home;
+mod install;
+mod journal;
+mod machine;
+mod net;
+mod packages;
+mod project;
+mod python;
 #[cfg(any(test, fuzzing))]
 #[path = "../tests/fuzz/readers.rs"]
 mod readers;
-mod solve;
+mod repair;
 // The fuzzer is built much sooner without the window.
 #[cfg(not(fuzzing))]
 mod ui;
@@ -21,8 +32,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use apply::elevate;
-use probe::worker;
+use gpu::worker;
+use journal::elevate;
 
 /// Runs the program with its command line. It also starts itself, as a child or as an administrator.
 #[cfg(not(fuzzing))]

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::archive::Archive;
-use crate::model::component::{Component, Library};
-use crate::model::os::{Os, PerOs};
-use crate::model::version::Version;
+use super::archive::Archive;
+use super::component::{Component, Library};
+use crate::base::os::{Os, PerOs};
+use crate::base::version::Version;
 
 /// Rows with `since` hold until the next row, so a new minor release needs no new row.
 #[derive(Clone, Debug, Deserialize)]

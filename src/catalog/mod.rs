@@ -1,9 +1,12 @@
 //! What exists and what goes with what, read from `manifests/`.
 
-mod almanac;
+pub mod archive;
+pub mod archive_name;
 mod companions;
+pub mod component;
 mod cuda;
 mod records;
+pub mod release_history;
 mod rules;
 mod source;
 
@@ -11,11 +14,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use almanac::parse;
-pub use almanac::{Almanac, Names, Published};
 pub use companions::CompanionRule;
 pub use cuda::{CudaRules, Zlib};
 pub use records::{recorded_kernels, recorded_sha256};
+use release_history::parse;
+pub use release_history::{Names, Published, ReleaseHistory};
 pub use rules::{Fallback, Release, Rules};
 use serde::Deserialize;
 pub use source::{Source, SourceKind};
@@ -23,11 +26,11 @@ use url::Url;
 
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files;
-use crate::model::archive::{Archive, Span};
-use crate::model::component::Component;
-use crate::model::framework::{Framework, PROGRAM};
-use crate::model::os::{Os, PerOs};
-use crate::model::version::Version;
+use crate::base::os::{Os, PerOs};
+use crate::base::version::Version;
+use crate::catalog::archive::{Archive, Span};
+use crate::catalog::component::Component;
+use crate::framework::installed::{Framework, PROGRAM};
 
 const FORMAT: u32 = 1;
 const FRAMEWORKS: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/frameworks.rs"));

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::almanac::parse;
-use crate::model::kernels::Kernels;
-use crate::model::os::{Os, PerOs};
-use crate::model::version::Version;
+use super::release_history::parse;
+use crate::base::os::{Os, PerOs};
+use crate::base::version::Version;
+use crate::gpu::kernels::Kernels;
 
 #[derive(Default, Deserialize)]
 struct KernelTable {

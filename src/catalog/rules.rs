@@ -6,11 +6,11 @@ use pep508_rs::pep440_rs::Operator;
 use serde::Deserialize;
 
 use super::companions::CompanionRule;
-use crate::model::component::Library;
-use crate::model::framework::Framework;
-use crate::model::os::{Os, PerOs};
-use crate::model::requirement::{bound, parsed};
-use crate::model::version::Version;
+use super::component::Library;
+use crate::base::os::{Os, PerOs};
+use crate::base::version::Version;
+use crate::framework::installed::Framework;
+use crate::python::requirement::{bound, parsed};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::archive::Archive;
-use crate::model::component::Component;
+use super::archive::Archive;
+use super::component::Component;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Source {

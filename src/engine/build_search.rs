@@ -3,21 +3,22 @@
 use pep508_rs::Requirement;
 
 use super::chooser::Chooser;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Glance, TaggedIndex};
 use crate::base::error::{Error, Result};
+use crate::base::version::Version;
 use crate::catalog::{CompanionRule, Rules};
-use crate::model::builds::{BuildOrder, Built, Candidate, Unfit, Why};
-use crate::model::companion::Companion;
-use crate::model::requirement::{is_within, parse};
-use crate::model::version::Version;
-use crate::model::wheel::Wheel;
-use crate::probe::companions::Contents;
-use crate::probe::packages::assigned;
-use crate::solve::companions::followed_pin;
+use crate::framework::builds::{BuildOrder, Built, Candidate, Unfit, Why};
+use crate::framework::companion::Companion;
+use crate::framework::companion_fit::followed_pin;
+use crate::framework::companions::Contents;
+use crate::journal::error::ChangeError;
+use crate::packages::remote_metadata::RemoteMetadata;
+use crate::packages::tagged_index::TaggedIndex;
+use crate::python::package::assigned;
+use crate::python::requirement::{is_within, parse};
+use crate::python::wheel::Wheel;
 
 /// For one companion in one place. Each costs a few requests.
-const GLANCE_LIMIT: usize = 8;
+const METADATA_LIMIT: usize = 8;
 
 pub(super) struct Search<'a> {
     pub rules: &'a Rules,
@@ -107,9 +108,9 @@ impl Search<'_> {
         let (mut build, mut built, mut wheels) =
             (candidate.clone(), self.order.present.clone(), Vec::new());
         if !candidate.is_present() {
-            let Some((wheel, glance)) = self.framework(candidate)? else { return Ok(None) };
+            let Some((wheel, metadata)) = self.framework(candidate)? else { return Ok(None) };
             build.version = Version::leading(&wheel.version.to_string()).unwrap_or(build.version);
-            built = Built { requires: glance.requires(), ..build.built() };
+            built = Built { requires: metadata.requires(), ..build.built() };
             wheels.push(wheel);
         }
         let (mut other_requires, mut unfit, present) =
@@ -125,8 +126,8 @@ impl Search<'_> {
             }
             let mut refused = Vec::new();
             match self.companion(companion, &build, &built, &mut refused)? {
-                Some((wheel, glance)) => {
-                    other_requires.extend(glance.requires());
+                Some((wheel, metadata)) => {
+                    other_requires.extend(metadata.requires());
                     wheels.push(wheel);
                 }
                 None => {
@@ -137,7 +138,7 @@ impl Search<'_> {
         Ok(Some(Choice { build, wheels, own_requires: built.requires, other_requires, unfit }))
     }
 
-    fn framework(&self, candidate: &Candidate) -> Result<Option<(Wheel, Glance)>> {
+    fn framework(&self, candidate: &Candidate) -> Result<Option<(Wheel, RemoteMetadata)>> {
         let order = |wheels: &[Wheel], place| {
             let is_meant = |wheel: &&Wheel| {
                 wheel
@@ -156,8 +157,8 @@ impl Search<'_> {
                 .collect()
         };
         // A name without a tag does not say which build it is.
-        let accept = |wheel: &Wheel, glance: &Glance| {
-            let source = glance.text(&format!("{}/version.py", self.order.module));
+        let accept = |wheel: &Wheel, metadata: &RemoteMetadata| {
+            let source = metadata.text(&format!("{}/version.py", self.order.module));
             let cuda =
                 assigned(&source, "cuda").and_then(Version::leading).map(|cuda| cuda.series());
             wheel.label().is_some() || cuda == candidate.cuda
@@ -172,7 +173,7 @@ impl Search<'_> {
         build: &Candidate,
         built: &Built,
         refused: &mut Vec<String>,
-    ) -> Result<Option<(Wheel, Glance)>> {
+    ) -> Result<Option<(Wheel, RemoteMetadata)>> {
         let (name, rule) = (&installed.package, self.rules.companion(&installed.package));
         let ranges = rule.map(|rule| ranges(rule, built)).unwrap_or_default();
         let release_of = |version: &str| version.split('+').next().map(String::from);
@@ -194,11 +195,11 @@ impl Search<'_> {
             });
             all.dedup_by_key(|wheel| wheel.version.clone());
             all.sort_by_key(|wheel| !(keeps_its_release && is_as_before(wheel)));
-            all.into_iter().take(GLANCE_LIMIT).cloned().collect()
+            all.into_iter().take(METADATA_LIMIT).cloned().collect()
         };
-        let accept = |wheel: &Wheel, glance: &Glance| {
+        let accept = |wheel: &Wheel, metadata: &RemoteMetadata| {
             let version = wheel.version.to_string();
-            Companion::read(self.rules, self.chooser.platform.os, (name, &version), glance)
+            Companion::read(self.rules, self.chooser.platform.os, (name, &version), metadata)
                 .suits(self.rules, built)
         };
         let found =
@@ -218,8 +219,8 @@ impl Search<'_> {
         build: &Candidate,
         is_published: bool,
         order: impl Fn(&[Wheel], Place) -> Vec<Wheel>,
-        accept: impl Fn(&Wheel, &Glance) -> bool,
-    ) -> Result<Option<(Wheel, Glance)>> {
+        accept: impl Fn(&Wheel, &RemoteMetadata) -> bool,
+    ) -> Result<Option<(Wheel, RemoteMetadata)>> {
         let is_of_the_python_index = self
             .rules
             .companion(project)
@@ -239,9 +240,9 @@ impl Search<'_> {
                 Vec::new()
             });
             for mut wheel in order(&wheels, place) {
-                let glance = self.chooser.shelves.glance(&mut wheel, &cache)?;
-                if accept(&wheel, &glance) {
-                    return Ok(Some((wheel, glance)));
+                let metadata = self.chooser.client.metadata(&mut wheel, &cache)?;
+                if accept(&wheel, &metadata) {
+                    return Ok(Some((wheel, metadata)));
                 }
             }
         }
@@ -249,11 +250,11 @@ impl Search<'_> {
     }
 
     fn listed(&self, project: &str, build: &Candidate, place: Place) -> Result<Vec<Wheel>> {
-        let shelves = self.chooser.shelves;
+        let client = self.chooser.client;
         match (place, self.tagged) {
-            (Place::AtHand, _) => Ok(shelves.wheels_at_hand(project)),
+            (Place::AtHand, _) => Ok(client.wheels_at_hand(project)),
             (Place::Tagged, Some(index)) => {
-                index.wheels_of(shelves, &build.tag, project).map_err(|error| {
+                index.wheels_of(client, &build.tag, project).map_err(|error| {
                     let is_blocked = (error.is_unreachable() || error.is_trickle())
                         && !self.mirror_names.is_empty();
                     let offer = || {
@@ -266,7 +267,7 @@ impl Search<'_> {
                     if is_blocked { offer() } else { error }
                 })
             }
-            _ => match shelves.wheels_of(project) {
+            _ => match client.wheels_of(project) {
                 (wheels, failure) if wheels.is_empty() => {
                     failure.or(self.index_failure.clone()).map_or(Ok(wheels), Err)
                 }

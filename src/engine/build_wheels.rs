@@ -8,18 +8,20 @@ use url::Url;
 use super::Engine;
 use super::build_search::{Choice, Search};
 use super::chooser::Chooser;
-use crate::apply::fetch::{Network, Places, Shelves, TaggedIndex};
-use crate::apply::unpack::split::Split;
+use crate::archive::split::Split;
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
-use crate::model::builds::{BuildOrder, Candidate, KnownWheel, Unfit};
-use crate::model::footprint::Footprint;
-use crate::model::packages::PackageOrder;
-use crate::model::progress::Progress;
-use crate::model::requirement::{for_pip, parsed, stem};
-use crate::model::wheel::Wheel;
-use crate::probe::packages::Package;
-use crate::solve::wheels::Platform;
+use crate::base::progress::Progress;
+use crate::framework::builds::{BuildOrder, Candidate, KnownWheel, Unfit};
+use crate::install::change::PackageOrder;
+use crate::install::footprint::Footprint;
+use crate::net::Network;
+use crate::packages::index::{IndexClient, Places};
+use crate::packages::tagged_index::TaggedIndex;
+use crate::python::package::Package;
+use crate::python::platform::Platform;
+use crate::python::requirement::{for_pip, parsed, stem};
+use crate::python::wheel::Wheel;
 
 pub(super) struct BuildWheels {
     pub build: Candidate,
@@ -74,8 +76,11 @@ impl Engine {
             online.ok().flatten().unwrap_or_else(|| self.folders_of_wheels(network));
         places.files.extend(order.known_wheels.iter().filter_map(|known| self.cached_wheel(known)));
 
-        let chooser =
-            &Chooser { engine: self, shelves: &Shelves::new(network, places, progress)?, platform };
+        let chooser = &Chooser {
+            engine: self,
+            client: &IndexClient::new(network, places, progress)?,
+            platform,
+        };
         let mirror_names =
             source.iter().flat_map(|source| source.mirrors.keys().cloned()).collect();
         let choice =

@@ -11,24 +11,25 @@ use super::build_wheels::Receiver;
 use super::chooser::Chooser;
 use super::gather::Accepted;
 use super::order::{Destination, Order};
+use super::plan::SetPlan;
 use super::recipient::Recipient;
 use super::sources::{ARCHIVES, PACKAGES, RECORD};
 use super::stock::Stock;
-use crate::apply::aside;
-use crate::apply::fetch::{Cache, Places, Shelves};
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files::{self, file_name};
-use crate::model::builds::Candidate;
-use crate::model::combination::Combination;
-use crate::model::os::Os;
-use crate::model::plan::SetPlan;
-use crate::model::progress::{Event, Progress};
-use crate::model::requirement::parse;
-use crate::model::usage::UsageError;
-use crate::model::version::Version;
-use crate::probe::machine::Scope;
-use crate::solve::matching::Matching;
-use crate::solve::wheels::Platform;
+use crate::base::os::Os;
+use crate::base::progress::{Event, Progress};
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
+use crate::cuda::combination::Combination;
+use crate::cuda::matching::Matching;
+use crate::framework::builds::Candidate;
+use crate::journal::aside;
+use crate::machine::survey::Scope;
+use crate::net::Cache;
+use crate::packages::index::{IndexClient, Places};
+use crate::python::platform::Platform;
+use crate::python::requirement::parse;
 
 const FORMAT: u32 = 1;
 /// The other machine's is not known. Wheels for version 2.28 run on Ubuntu 20.04 and later.
@@ -183,9 +184,9 @@ impl Engine {
             .zip(found.sizes)
             .map(|(wheel, size)| (wheel.file.clone(), size.fetch));
         progress.send(Event::FetchingPackages { files: files.collect() });
-        let shelves = Shelves::new(network, Places::default(), progress)?;
+        let client = IndexClient::new(network, Places::default(), progress)?;
         found.wheels.iter().try_for_each(|wheel| {
-            aside::copy(&shelves.fetch(wheel, &self.cache())?, &folder.join(&wheel.file))
+            aside::copy(&client.fetch(wheel, &self.cache())?, &folder.join(&wheel.file))
         })
     }
 
@@ -203,15 +204,15 @@ impl Engine {
         let Some(Ok(places)) = places else {
             return progress.control.checkpoint().map(|()| recipient.packages.clone());
         };
-        let (shelves, mut missing) = (&Shelves::new(network, places, progress)?, Vec::new());
+        let (client, mut missing) = (&IndexClient::new(network, places, progress)?, Vec::new());
         for line in &recipient.packages {
             let fetch = |version: &Version| {
                 let platform = &recipient.platform(version.clone());
-                let wheel = Chooser { engine: self, shelves, platform }.pick(&parse(line)?).ok()?;
+                let wheel = Chooser { engine: self, client, platform }.pick(&parse(line)?).ok()?;
                 // Nobody has been asked about a server that states no hash.
                 let wheel = Some(wheel)
                     .filter(|wheel| wheel.sha256.is_some() || wheel.local_file().is_some())?;
-                aside::copy(&shelves.fetch(&wheel, &self.cache()).ok()?, &folder.join(&wheel.file))
+                aside::copy(&client.fetch(&wheel, &self.cache()).ok()?, &folder.join(&wheel.file))
                     .ok()
             };
             let failures =

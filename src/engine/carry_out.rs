@@ -5,25 +5,26 @@ use std::path::PathBuf;
 use super::Engine;
 use super::error::TaskError;
 use super::gather::{Accepted, Consent};
-use super::mend::Remedies;
 use super::order::{Destination, Order};
+use super::plan::{Plan, SetPlan};
 use super::propose::Proposal;
+use super::repair::Remedies;
 use super::stock::Stock;
-use crate::apply::fetch::{Cache, Wanted};
-use crate::apply::journal::Transaction;
-use crate::apply::{assemble, connect, packages};
 use crate::base::error::{Error, Result, shown};
-use crate::model::driver::DriverState;
-use crate::model::entry::{Action, Entry};
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::mend::{Mend, MendKind};
-use crate::model::packages::PackageWork;
-use crate::model::plan::{Plan, SetPlan};
-use crate::model::progress::{Event, Progress};
-use crate::model::report::{Report, Verdict};
-use crate::probe::machine::Scope;
-use crate::solve::fit::Target;
+use crate::base::progress::{Event, Progress};
+use crate::check::report::{Report, Verdict};
+use crate::cuda::{assemble, connect};
+use crate::gpu::driver::DriverState;
+use crate::gpu::fit::Target;
+use crate::install;
+use crate::install::change::PackageWork;
+use crate::journal::Transaction;
+use crate::journal::entry::{Action, Entry};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::net::{Cache, Wanted};
+use crate::repair::kind::{Repair, RepairKind};
 
 /// How a piece of work ended.
 #[derive(Debug)]
@@ -69,8 +70,8 @@ impl Engine {
         proposal.problem.clone().map_or(Ok(()), Err)?;
         let environment = proposal.environment.as_ref();
         environment.map_or(Ok(()), |planned| self.ensure_unchanged(planned))?;
-        let works = proposal.plan.mends.iter().flat_map(|mend| &mend.packages);
-        works.map(PackageWork::planned).try_for_each(packages::ensure_not_held)?;
+        let works = proposal.plan.repairs.iter().flat_map(|repair| &repair.packages);
+        works.map(PackageWork::planned).try_for_each(install::ensure_not_held)?;
         let (mut plan, mut failures) = (proposal.plan.clone(), Vec::new());
         let entry =
             journal.transact(action(environment, plan.sets.first()), progress, |transaction| {
@@ -135,8 +136,8 @@ impl Engine {
         }
         progress.control.checkpoint()?;
         if let Some(mut environment) = proposal.environment.clone() {
-            for replacement in proposal.plan.mends.iter().filter(|mend| comes_first(mend)) {
-                self.mend_within(transaction, replacement, progress)?;
+            for replacement in proposal.plan.repairs.iter().filter(|repair| comes_first(repair)) {
+                self.repair_within(transaction, replacement, progress)?;
                 environment = self.open(environment.location())?;
             }
             for (order, (plan, _)) in &supplied {
@@ -190,9 +191,10 @@ impl Engine {
         progress: &Progress,
     ) -> Result<Vec<Error>> {
         let planned: Vec<_> =
-            proposal.plan.mends.iter().filter(|mend| !comes_first(mend)).collect();
-        let counts_on_libraries =
-            |mend: &&Mend| mend.kind == MendKind::MoveAside || mend.awaits_the_libraries();
+            proposal.plan.repairs.iter().filter(|repair| !comes_first(repair)).collect();
+        let counts_on_libraries = |repair: &&Repair| {
+            repair.kind == RepairKind::MoveAside || repair.awaits_the_libraries()
+        };
         let mut now = Remedies::default();
         if let Some(found) =
             proposal.environment.as_ref().filter(|_| planned.iter().any(counts_on_libraries))
@@ -201,15 +203,17 @@ impl Engine {
             now = machine.environments.first().map_or(now, |fresh| self.remedies(&machine, fresh));
         }
         let mut failures = Vec::new();
-        for mend in planned {
-            let ready = match &mend.kind {
-                MendKind::MoveAside => Some(mend).filter(|_| now.may_move_aside),
-                _ if !mend.awaits_the_libraries() => Some(mend),
+        for repair in planned {
+            let ready = match &repair.kind {
+                RepairKind::MoveAside => Some(repair).filter(|_| now.may_move_aside),
+                _ if !repair.awaits_the_libraries() => Some(repair),
                 // Into the toolkit that the plan names, and no other.
-                MendKind::Merge { .. } => now.mends.iter().find(|full| full.kind == mend.kind),
-                _ => now.mends.iter().find(|full| full.topic() == mend.topic()),
+                RepairKind::Merge { .. } => {
+                    now.repairs.iter().find(|full| full.kind == repair.kind)
+                }
+                _ => now.repairs.iter().find(|full| full.topic() == repair.topic()),
             };
-            match ready.map_or(Ok(()), |mend| self.mend_within(transaction, mend, progress)) {
+            match ready.map_or(Ok(()), |repair| self.repair_within(transaction, repair, progress)) {
                 Err(error) if error.is_cancelled() => return Err(error),
                 outcome => failures.extend(outcome.err()),
             }
@@ -237,8 +241,8 @@ fn orders(proposal: &Proposal) -> impl Iterator<Item = (&Order, &SetPlan)> {
 }
 
 /// The wiring names the framework's build, so that must be in place before it.
-fn comes_first(mend: &Mend) -> bool {
-    mend.replaces_a_framework() && mend.failure().is_none()
+fn comes_first(repair: &Repair) -> bool {
+    repair.replaces_a_framework() && repair.failure().is_none()
 }
 
 fn action(environment: Option<&Environment>, set: Option<&SetPlan>) -> Action {

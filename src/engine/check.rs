@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::Engine;
-use crate::apply::check::{Check, Subject};
 use crate::base::error::Result;
-use crate::model::machine::Machine;
-use crate::model::progress::Progress;
-use crate::model::report::Report;
-use crate::probe::machine::Scope;
-use crate::probe::sets;
+use crate::base::progress::Progress;
+use crate::check::report::Report;
+use crate::check::{Check, Subject};
+use crate::cuda::sets;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
 
 impl Engine {
     /// The named set or environment; else the likeliest environment, the newest set, or the driver alone.

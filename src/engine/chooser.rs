@@ -6,32 +6,33 @@ use std::path::PathBuf;
 use pep508_rs::{MarkerEnvironment, Requirement};
 
 use super::Engine;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Network, Shelves};
-use crate::apply::unpack::wheel::Opened;
-use crate::apply::uv::Uv;
+use crate::archive::wheel::Opened;
 use crate::base::error::{Error, Result, RunError};
+use crate::base::os::Os;
 use crate::base::parallel;
-use crate::model::footprint::Footprint;
-use crate::model::os::Os;
-use crate::model::packages::PackageOrder;
-use crate::model::progress::Progress;
-use crate::model::requirement::{allows, field, for_pip, markers, parsed, specifiers};
-use crate::model::wheel::Wheel;
-use crate::probe::packages::Package;
-use crate::solve::wheels::Platform;
+use crate::base::progress::Progress;
+use crate::install::change::PackageOrder;
+use crate::install::footprint::Footprint;
+use crate::journal::error::ChangeError;
+use crate::net::Network;
+use crate::packages::index::IndexClient;
+use crate::packages::uv::Uv;
+use crate::python::package::Package;
+use crate::python::platform::Platform;
+use crate::python::requirement::{allows, field, for_pip, markers, parsed, specifiers};
+use crate::python::wheel::Wheel;
 
 /// Chooses the wheels of one order from one set of places.
 pub(super) struct Chooser<'a> {
     pub engine: &'a Engine,
-    pub shelves: &'a Shelves<'a>,
+    pub client: &'a IndexClient<'a>,
     pub platform: &'a Platform,
 }
 
 impl Chooser<'_> {
     /// The best wheel for one requirement, whatever it depends on.
     pub fn pick(&self, requirement: &Requirement) -> Result<Wheel> {
-        let (mut wheels, failure) = self.shelves.wheels_of(requirement.name.as_ref());
+        let (mut wheels, failure) = self.client.wheels_of(requirement.name.as_ref());
         for wheel in &mut wheels {
             // A folder does not say, as an index does, which Pythons a wheel is for.
             let stated = wheel.local_file().and_then(|file| {
@@ -70,7 +71,7 @@ impl Chooser<'_> {
         let Some((uv_wheel, interpreter)) = self.uv_wheel()?.zip(pythons.first()) else {
             return self.follow(order, installed);
         };
-        let (bench, places) = (self.engine.cache().workbench()?, &self.shelves.answering());
+        let (bench, places) = (self.engine.cache().workbench()?, &self.client.answering());
         let uv =
             Uv { bench: bench.path(), network, places, interpreter, python: &self.platform.python };
         let pins = match uv.resolve(
@@ -93,9 +94,9 @@ impl Chooser<'_> {
     pub fn uv_wheel(&self) -> Result<Option<PathBuf>> {
         let pinned = self.engine.catalog.tools.uv.on(Os::HOST);
         let offered =
-            self.shelves.wheels_of("uv").0.into_iter().find(|wheel| wheel.file == pinned.file);
+            self.client.wheels_of("uv").0.into_iter().find(|wheel| wheel.file == pinned.file);
         let wheel = offered.map(|wheel| Wheel { sha256: Some(pinned.sha256.clone()), ..wheel });
-        wheel.map(|wheel| self.shelves.fetch(&wheel, &self.engine.cache())).transpose()
+        wheel.map(|wheel| self.client.fetch(&wheel, &self.engine.cache())).transpose()
     }
 
     /// Without uv: the best wheel for each requirement that is not met, and then for those of that
@@ -135,7 +136,8 @@ impl Chooser<'_> {
                     let mut wheel =
                         self.pick(&with_all_bounds(&requirement, seen.iter().chain(&open)))?;
                     if !order.alone {
-                        let own = self.shelves.glance(&mut wheel, &self.engine.cache())?.requires();
+                        let own =
+                            self.client.metadata(&mut wheel, &self.engine.cache())?.requires();
                         open.extend(
                             parsed(&own)
                                 .filter(|inner| inner.evaluate_markers(&here, &requirement.extras)),
@@ -155,7 +157,7 @@ impl Chooser<'_> {
     }
 
     pub fn footprints(&self, wheels: &[Wheel]) -> Vec<Footprint> {
-        parallel::map(wheels, 8, |wheel| self.shelves.footprint(wheel, &self.engine.cache()))
+        parallel::map(wheels, 8, |wheel| self.client.footprint(wheel, &self.engine.cache()))
     }
 }
 

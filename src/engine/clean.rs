@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use super::Engine;
-use crate::apply::fetch::Cache;
 use crate::base::error::{Result, shown};
-use crate::model::clutter::Clutter;
-use crate::model::entry::{Action, Entry};
-use crate::model::mend::{Mend, MendKind};
-use crate::model::progress::Progress;
-use crate::probe::machine::Scope;
-use crate::solve::clean::Cleaning;
+use crate::base::progress::Progress;
+use crate::journal::entry::{Action, Entry};
+use crate::machine::survey::Scope;
+use crate::net::Cache;
+use crate::repair::clean::Cleaning;
+use crate::repair::clutter::Clutter;
+use crate::repair::kind::{Repair, RepairKind};
 
 impl Engine {
     pub fn cleaning(&self, progress: &Progress) -> Result<Cleaning> {
@@ -20,8 +20,8 @@ impl Engine {
             let aside = entry.set_aside();
             let Some((folder, _)) = aside.first() else { continue };
             let aside_bytes = aside.iter().map(|(_, bytes)| bytes).sum();
-            let kind = MendKind::FreeAside { number: entry.id, path: shown(folder), aside_bytes };
-            cleaning.offers.push((aside_item(&entry), Mend::without_steps(kind)));
+            let kind = RepairKind::FreeAside { number: entry.id, path: shown(folder), aside_bytes };
+            cleaning.offers.push((aside_item(&entry), Repair::without_steps(kind)));
         }
         Ok(cleaning)
     }
@@ -40,10 +40,10 @@ impl Engine {
                 let machine = self.look(Scope::NoPython, progress)?;
                 let offers =
                     Cleaning::new(&self.catalog, &machine, &self.clutter(progress)?).offers;
-                for (_, mend) in offers.iter().filter(|(offered, _)| offered == name) {
-                    match mend.kind {
-                        MendKind::FreeDownloads { .. } => self.cache().empty()?,
-                        _ => self.mend_within(transaction, mend, progress)?,
+                for (_, repair) in offers.iter().filter(|(offered, _)| offered == name) {
+                    match repair.kind {
+                        RepairKind::FreeDownloads { .. } => self.cache().empty()?,
+                        _ => self.repair_within(transaction, repair, progress)?,
                     }
                 }
             }

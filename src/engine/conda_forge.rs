@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use sha2::Digest;
 
 use super::Engine;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Fetcher, Locator, Network};
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::progress::{Event, Progress};
 use crate::base::stamp::hash_file;
-use crate::model::archive::Archive;
-use crate::model::progress::{Event, Progress};
+use crate::catalog::archive::Archive;
+use crate::journal::error::ChangeError;
+use crate::net::{Fetcher, Locator, Network};
 
 impl Engine {
     /// Each with its verified file: from the cache, the person's folders, or the network.

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::error::TaskError;
 use super::resolve::{fill_in, pythons, unresolved};
-use crate::apply::journal::Transaction;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
-use crate::model::entry::{Action, Entry};
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::mend::Mend;
-use crate::model::progress::Progress;
-use crate::model::step::Step;
-use crate::solve::create::new_environment;
+use crate::base::progress::Progress;
+use crate::journal::Transaction;
+use crate::journal::entry::{Action, Entry};
+use crate::journal::step::Step;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::repair::fallback::new_environment;
+use crate::repair::kind::Repair;
 
 impl Engine {
     /// `folder` defaults to a new one beside the sets.
@@ -23,7 +23,7 @@ impl Engine {
         machine: &Machine,
         folder: Option<&Path>,
         jupyter: bool,
-    ) -> Result<Mend> {
+    ) -> Result<Repair> {
         let (_, fallback) =
             self.catalog.fallback().ok_or_else(|| Error::internal("no fallback"))?;
         let beside_sets = || {
@@ -47,20 +47,25 @@ impl Engine {
     pub fn with_packages(
         &self,
         machine: &Machine,
-        mut mend: Mend,
+        mut repair: Repair,
         progress: &Progress,
-    ) -> Result<Mend> {
-        let mut orders = unresolved(std::slice::from_ref(&mend));
+    ) -> Result<Repair> {
+        let mut orders = unresolved(std::slice::from_ref(&repair));
         orders.retain(|order| !pythons(machine, order).is_empty() && !self.sources.offline);
-        fill_in(std::slice::from_mut(&mut mend), &self.resolve(machine, &orders, progress)?);
-        Ok(mend)
+        fill_in(std::slice::from_mut(&mut repair), &self.resolve(machine, &orders, progress)?);
+        Ok(repair)
     }
 
-    pub fn create(&self, mend: &Mend, progress: &Progress) -> Result<(Environment, Option<Entry>)> {
+    pub fn create(
+        &self,
+        repair: &Repair,
+        progress: &Progress,
+    ) -> Result<(Environment, Option<Entry>)> {
         let folder =
-            mend.steps.first().map(Step::path).ok_or_else(|| Error::internal("no folder"))?;
+            repair.steps.first().map(Step::path).ok_or_else(|| Error::internal("no folder"))?;
         let action = Action::Repair { environment: shown(folder) };
-        let work = |transaction: &mut Transaction| self.mend_within(transaction, mend, progress);
+        let work =
+            |transaction: &mut Transaction| self.repair_within(transaction, repair, progress);
         let entry = self.journal(progress)?.transact(action, progress, work)?;
         Ok((self.open(folder)?, entry))
     }

@@ -6,15 +6,15 @@ use std::path::Path;
 use super::Engine;
 use super::support::{Activity, PastWork, Pasted, SupportLog};
 use crate::base::error::{Result, shown};
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::progress::Progress;
-use crate::model::stage::Stage;
-use crate::model::usage::UsageError;
-use crate::probe::log;
-use crate::solve::diagnose::{Diagnosis, diagnose_all};
-use crate::solve::explain::{Explanation, Lead, explain};
-use crate::solve::subjects::likeliest;
+use crate::base::progress::Progress;
+use crate::base::usage::UsageError;
+use crate::check::stage::Stage;
+use crate::diagnose::explain::{Explanation, Lead, explain};
+use crate::diagnose::log;
+use crate::diagnose::{Diagnosis, diagnose_all};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::subjects::likeliest;
 
 /// A machine, the findings of each environment that counts, and how the last work on it ended.
 pub struct Examination {

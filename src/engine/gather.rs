@@ -6,19 +6,19 @@ use std::sync::{Mutex, mpsc};
 
 use super::Engine;
 use super::order::{Order, nearest};
+use super::plan::SetPlan;
 use super::stock::Stock;
-use crate::apply::assemble::Arrivals;
-use crate::apply::fetch::{Cache, Fetcher, Locator, SourceError, Uses, Wanted};
-use crate::apply::store;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
-use crate::model::archive::Archive;
-use crate::model::combination::{Combination, Supply};
-use crate::model::component::Component;
-use crate::model::machine::Machine;
-use crate::model::plan::SetPlan;
-use crate::model::progress::{Event, Progress};
-use crate::model::version::Version;
+use crate::base::progress::{Event, Progress};
+use crate::base::version::Version;
+use crate::catalog::archive::Archive;
+use crate::catalog::component::Component;
+use crate::cuda::assemble::Arrivals;
+use crate::cuda::combination::{Combination, Supply};
+use crate::cuda::store;
+use crate::machine::snapshot::Machine;
+use crate::net::{Cache, Fetcher, Locator, SourceError, Uses, Wanted};
 
 /// What the person has said yes to, and all that it was planned from.
 #[derive(Clone, Copy)]

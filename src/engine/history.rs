@@ -4,17 +4,18 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use super::Engine;
-use crate::apply::connect;
-use crate::apply::journal::Journal;
 use crate::base::error::{Error, Result};
-use crate::model::entry::Entry;
-use crate::model::machine::SearchPaths;
-use crate::model::progress::Progress;
-use crate::model::set::InstalledSet;
-use crate::model::usage::UsageError;
-use crate::probe::history::{entries, sites_using};
-use crate::probe::whereabouts::{environments_near, root_of};
-use crate::probe::{python, sets};
+use crate::base::progress::Progress;
+use crate::base::usage::UsageError;
+use crate::cuda::connect;
+use crate::cuda::set::InstalledSet;
+use crate::cuda::sets;
+use crate::journal::Journal;
+use crate::journal::entry::Entry;
+use crate::journal::history::{entries, sites_using};
+use crate::journal::whereabouts::{environments_near, root_of};
+use crate::machine::snapshot::SearchPaths;
+use crate::python;
 
 impl Entry {
     /// The folders in which its swaps keep old files, each with its size.

@@ -6,12 +6,13 @@ use regex::Regex;
 use url::Url;
 
 use super::Engine;
-use crate::apply::fetch::{Network, Places, ask_pip};
-use crate::apply::unpack;
+use crate::archive;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
-use crate::model::progress::Progress;
-use crate::model::wheel::Wheel;
+use crate::base::progress::Progress;
+use crate::net::{Network, ask_pip};
+use crate::packages::index::Places;
+use crate::python::wheel::Wheel;
 
 impl Engine {
     /// Those that need no network.
@@ -61,7 +62,7 @@ impl Engine {
         let fetched =
             self.fetch_python(std::slice::from_ref(&self.catalog.tools.pip), progress)?.pop();
         let (pip, file) = fetched.ok_or_else(Error::cancelled)?;
-        let code = decode(&unpack::member(&file, pip.format, "pip/_internal/models/index.py")?);
+        let code = decode(&archive::member(&file, pip.format, "pip/_internal/models/index.py")?);
         let statement =
             Regex::new(r#"(?m)^PyPI = PackageIndex\("([^"]+)""#).map_err(Error::internal)?;
         let found =

@@ -16,11 +16,12 @@ pub mod examine;
 mod gather;
 mod history;
 mod index;
-mod mend;
 pub mod order;
+pub mod plan;
 mod privacy;
 pub mod propose;
 pub mod recipient;
+pub mod repair;
 pub mod resolve;
 mod settings;
 pub mod sources;
@@ -39,18 +40,18 @@ use std::time::Duration;
 
 use sources::Sources;
 
-use crate::apply::journal::Journal;
 use crate::base::error::{At, Result};
 use crate::base::parallel::lock;
+use crate::base::progress::{Event, Progress};
 use crate::catalog::Catalog;
-use crate::model::driver::StandIn;
-use crate::model::entry::Entry;
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::progress::{Event, Progress};
-use crate::probe::history::{entries, sets_made};
-use crate::probe::home::Home;
-use crate::probe::machine::{Scope, Surveyor};
+use crate::gpu::driver::StandIn;
+use crate::home::folder::Home;
+use crate::journal::Journal;
+use crate::journal::entry::Entry;
+use crate::journal::history::{entries, sets_made};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::{Scope, Surveyor};
 
 /// What stays the same throughout a run.
 #[derive(Clone)]

@@ -3,21 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use super::Engine;
+use super::plan::SetPlan;
 use super::stock::Stock;
-use crate::apply::fetch::{Locator, SourceError};
-use crate::apply::store;
-use crate::apply::unpack::split::Split;
+use crate::archive::split::Split;
 use crate::base::error::{Error, Result, shown};
-use crate::model::combination::{Combination, Supply, Take};
-use crate::model::environment::Environment;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::need::Need;
-use crate::model::plan::SetPlan;
-use crate::model::version::Version;
-use crate::probe::home::Home;
-use crate::probe::sets;
-use crate::solve::matching::{Matching, Planner};
+use crate::base::version::Version;
+use crate::cuda::combination::{Combination, Supply, Take};
+use crate::cuda::matching::{Matching, Planner};
+use crate::cuda::need::Need;
+use crate::cuda::sets;
+use crate::cuda::store;
+use crate::diagnose::finding::Finding;
+use crate::home::folder::Home;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::net::{Locator, SourceError};
 
 /// What the person wants, and where.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ impl Order {
             Destination::Store(store) => store.clone(),
             Destination::Exactly(_) | Destination::Bundle(_) => home.default_store(),
         };
-        let own = crate::probe::search::variable("TEMP")
+        let own = crate::cuda::search::variable("TEMP")
             .filter(|_| cfg!(windows) && !self.need.brings_own)?;
         Some(wired.unwrap_or_else(|| store.join("temp")))
             .filter(|folder| is_plain(folder) && !own.is_ascii())

@@ -6,8 +6,8 @@ use super::creation::RECORD;
 use crate::base::files::{self, file_name};
 use crate::base::private;
 use crate::base::secrets::{hide, hide_in_log};
-use crate::probe::history;
-use crate::probe::home::Home;
+use crate::home::folder::Home;
+use crate::journal::history;
 
 impl Home {
     /// Makes each of our files private that holds one. The home may hold other people's files too.

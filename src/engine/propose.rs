@@ -5,30 +5,30 @@ use std::path::PathBuf;
 use super::Engine;
 use super::build_step;
 use super::error::TaskError;
-use super::mend::Remedies;
 use super::order::{Destination, Order};
+use super::plan::{Plan, SetPlan};
+use super::repair::Remedies;
 use super::resolve::{Resolved, fill_in, unresolved};
 use super::space::Room;
 use super::stock::Stock;
-use crate::apply::fetch::Wanted;
-use crate::apply::{store, wiring};
 use crate::base::error::{Error, Result, shown};
-use crate::model::component::Component;
-use crate::model::driver::Driver;
-use crate::model::environment::Environment;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::mend::{Mend, MendKind, Topic};
-use crate::model::need::Need;
-use crate::model::os::Os;
-use crate::model::plan::{Plan, SetPlan};
-use crate::model::progress::Progress;
-use crate::model::version::Version;
-use crate::probe::machine::Scope;
-use crate::solve::create::with_fallback;
-use crate::solve::diagnose::{Diagnosis, needs_in_order};
-use crate::solve::matching::Matching;
-use crate::solve::mend::mends_after;
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::base::version::Version;
+use crate::catalog::component::Component;
+use crate::cuda::matching::Matching;
+use crate::cuda::need::Need;
+use crate::cuda::{store, wiring_plan};
+use crate::diagnose::finding::Finding;
+use crate::diagnose::{Diagnosis, needs_in_order};
+use crate::gpu::driver::Driver;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::net::Wanted;
+use crate::repair::fallback::with_fallback;
+use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::repair::planner::repairs_after;
 
 /// What the libraries are for.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl<'a> Goal<'a> {
 
 /// Where the person departs from what is recommended.
 #[derive(Clone, Debug)]
-pub struct Wishes {
+pub struct Options {
     /// Keeps to one release or family of CUDA.
     pub release: Option<Version>,
     /// Which of the combinations, the recommended one being 0.
@@ -72,7 +72,7 @@ pub struct Wishes {
     pub builds: Resolved,
 }
 
-impl Default for Wishes {
+impl Default for Options {
     fn default() -> Self {
         let left_out = vec![Component::Nvcc];
         Self {
@@ -88,13 +88,13 @@ impl Default for Wishes {
     }
 }
 
-impl Wishes {
+impl Options {
     pub fn wants(&self, topic: Topic) -> bool {
         topic.is_optional() == self.toggled.contains(&topic)
     }
 
-    fn includes(&self, mend: &Mend) -> bool {
-        mend.topic().is_some_and(|topic| self.wants(topic))
+    fn includes(&self, repair: &Repair) -> bool {
+        repair.topic().is_some_and(|topic| self.wants(topic))
     }
 }
 
@@ -119,7 +119,7 @@ pub struct Proposal {
     /// The first is the main one. The others are for frameworks that need a set of their own.
     pub offers: Vec<Offer>,
     /// Every step that could be part of the plan.
-    pub steps: Vec<Mend>,
+    pub steps: Vec<Repair>,
     /// Why no library can help on this machine.
     pub obstacles: Vec<Finding>,
     /// What stands in the way, and is in the person's hands: the folder, or files that are not here.
@@ -132,27 +132,27 @@ pub struct Proposal {
 
 impl Proposal {
     /// Whether it mends something, beyond wiring the libraries that are found already.
-    pub fn has_repairs(&self, wishes: &Wishes) -> bool {
-        self.steps.iter().any(|mend| wishes.includes(mend))
+    pub fn has_repairs(&self, options: &Options) -> bool {
+        self.steps.iter().any(|repair| options.includes(repair))
     }
 
     /// Takes over what the indexes have said. Without its new framework, the rest of a plan is in vain.
     pub fn fill_in(&mut self, resolved: &Resolved) {
-        [&mut self.plan.mends, &mut self.steps]
+        [&mut self.plan.repairs, &mut self.steps]
             .into_iter()
-            .for_each(|mends| fill_in(mends, resolved));
-        let changes_nothing = |mend: &Mend| {
-            mend.packages.as_ref().is_some_and(
+            .for_each(|repairs| fill_in(repairs, resolved));
+        let changes_nothing = |repair: &Repair| {
+            repair.packages.as_ref().is_some_and(
                 |work| matches!(&work.plan, Some(Ok(plan)) if plan.packages.is_empty()),
             )
         };
-        self.plan.mends.retain(|mend| !changes_nothing(mend));
+        self.plan.repairs.retain(|repair| !changes_nothing(repair));
         let replacement = self
             .plan
-            .mends
+            .repairs
             .iter()
-            .find(|mend| matches!(mend.kind, MendKind::ReplaceFramework { .. }));
-        self.problem = self.problem.take().or(replacement.and_then(Mend::failure).cloned());
+            .find(|repair| matches!(repair.kind, RepairKind::ReplaceFramework { .. }));
+        self.problem = self.problem.take().or(replacement.and_then(Repair::failure).cloned());
     }
 
     /// By the recommended archives. Another source's may be smaller, so applying decides.
@@ -169,13 +169,13 @@ impl Engine {
         &self,
         machine: &Machine,
         goal: Goal,
-        wishes: &Wishes,
+        options: &Options,
         stock: &Stock,
     ) -> Result<Proposal> {
         let (catalog, os) = (&*self.catalog, machine.os);
         let need = match goal {
             Goal::Environment(found) => {
-                return Ok(self.propose_repair(machine, found, wishes, stock));
+                return Ok(self.propose_repair(machine, found, options, stock));
             }
             Goal::Framework(text) => Need::of_requirement_on(catalog, os, &machine.driver, text)?,
             Goal::Release { cuda, cudnn } => {
@@ -184,7 +184,7 @@ impl Engine {
                 Ok(need)
             }
         };
-        Ok(self.propose_sets(machine, None, need.map(|need| vec![need]), wishes, stock))
+        Ok(self.propose_sets(machine, None, need.map(|need| vec![need]), options, stock))
     }
 
     /// The proposal with its exact packages, for a caller that may wait for the indexes.
@@ -192,17 +192,17 @@ impl Engine {
         &self,
         machine: &Machine,
         goal: Goal,
-        wishes: &Wishes,
+        options: &Options,
         stock: &Stock,
         progress: &Progress,
     ) -> Result<Proposal> {
-        let mut proposal = self.propose(machine, goal, wishes, stock)?;
-        let mut orders = unresolved(&proposal.plan.mends);
+        let mut proposal = self.propose(machine, goal, options, stock)?;
+        let mut orders = unresolved(&proposal.plan.repairs);
         if orders.iter().any(|order| order.build.is_some()) {
-            let wishes =
-                Wishes { builds: self.resolve(machine, &orders, progress)?, ..wishes.clone() };
-            proposal = self.propose(machine, goal, &wishes, stock)?;
-            orders = unresolved(&proposal.plan.mends);
+            let options =
+                Options { builds: self.resolve(machine, &orders, progress)?, ..options.clone() };
+            proposal = self.propose(machine, goal, &options, stock)?;
+            orders = unresolved(&proposal.plan.repairs);
         }
         if proposal.problem.is_none() {
             proposal.fill_in(&self.resolve(machine, &orders, progress)?);
@@ -221,7 +221,7 @@ impl Engine {
         // It says what a download would bring, whether or not one is allowed now.
         stock.supply.offline = false;
         let machine = Machine::elsewhere(os, self.driver_for(os, progress)?);
-        self.propose(&machine, Goal::Framework(requirement), &Wishes::default(), &stock)
+        self.propose(&machine, Goal::Framework(requirement), &Options::default(), &stock)
     }
 
     /// This machine's, unless another system or another driver is named.
@@ -236,56 +236,57 @@ impl Engine {
         &self,
         machine: &Machine,
         present: &Environment,
-        wishes: &Wishes,
+        options: &Options,
         stock: &Stock,
     ) -> Proposal {
-        let Remedies { diagnosis, mut mends, mut may_move_aside, wants_another_framework, .. } =
-            self.remedies(machine, present);
-        let (mut leading, future) = self.replacements(&mends, present, wishes);
+        let Remedies {
+            diagnosis, mut repairs, mut may_move_aside, wants_another_framework, ..
+        } = self.remedies(machine, present);
+        let (mut leading, future) = self.replacements(&repairs, present, options);
         let environment = future.as_ref().unwrap_or(present);
         let needs = match &future {
             Some(future) => {
                 let then = self.remedies(machine, future);
-                (mends, may_move_aside) = (then.mends, then.may_move_aside);
+                (repairs, may_move_aside) = (then.repairs, then.may_move_aside);
                 needs_in_order(&self.catalog, machine, future, &then.diagnosis)
             }
             None => needs_in_order(&self.catalog, machine, present, &diagnosis),
         };
-        leading.extend(mends.into_iter().filter(|mend| !mend.replaces_a_framework()));
-        let (mut mends, mut needs) = (leading, needs.into_iter());
+        leading.extend(repairs.into_iter().filter(|repair| !repair.replaces_a_framework()));
+        let (mut repairs, mut needs) = (leading, needs.into_iter());
         let Some((first, _)) = needs.next() else {
             let problem = Some(TaskError::NoFramework { path: shown(&present.root) }.into());
             return Proposal { diagnosis, problem, ..Proposal::default() };
         };
         let further = needs.filter(|(_, lacks)| *lacks).flat_map(|(need, _)| need);
         let needs = first.map(|first| [first].into_iter().chain(further).collect());
-        let mut proposal = self.propose_sets(machine, Some(environment), needs, wishes, stock);
+        let mut proposal = self.propose_sets(machine, Some(environment), needs, options, stock);
 
         let rewires = environment.active_wiring().is_none()
-            || mends.iter().any(|mend| mend.kind == MendKind::Libraries);
+            || repairs.iter().any(|repair| repair.kind == RepairKind::Libraries);
         if !proposal.obstacles.is_empty() {
-            mends.retain(|mend| mend.replaces_a_framework() || needs_no_libraries(mend));
-        } else if !wishes.wants(Topic::Libraries) {
-            mends.retain(|mend| may_move_aside || mend.kind != MendKind::MoveAside);
+            repairs.retain(|repair| repair.replaces_a_framework() || needs_no_libraries(repair));
+        } else if !options.wants(Topic::Libraries) {
+            repairs.retain(|repair| may_move_aside || repair.kind != RepairKind::MoveAside);
             (proposal.plan.sets, proposal.problem, proposal.wanted) =
                 (Vec::new(), None, Vec::new());
         } else if let Some(set) = proposal.plan.sets.first().filter(|_| rewires) {
-            mends.retain(|mend| !mend.topic().is_some_and(Topic::follows_the_libraries));
-            mends.extend(mends_after(machine, environment, set));
+            repairs.retain(|repair| !repair.topic().is_some_and(Topic::follows_the_libraries));
+            repairs.extend(repairs_after(machine, environment, set));
         }
         if !proposal.plan.sets.is_empty() {
             proposal.problem =
-                proposal.problem.or(wiring::ensure_launcher_is_free(environment).err());
+                proposal.problem.or(wiring_plan::ensure_launcher_is_free(environment).err());
         }
-        let is_planned = |mend: &&Mend| {
-            let is_in_vain = !proposal.obstacles.is_empty() && !needs_no_libraries(mend);
-            wishes.includes(mend) && mend.kind != MendKind::Libraries && !is_in_vain
+        let is_planned = |repair: &&Repair| {
+            let is_in_vain = !proposal.obstacles.is_empty() && !needs_no_libraries(repair);
+            options.includes(repair) && repair.kind != RepairKind::Libraries && !is_in_vain
         };
-        proposal.plan.mends = mends.iter().filter(is_planned).cloned().collect();
+        proposal.plan.repairs = repairs.iter().filter(is_planned).cloned().collect();
         Proposal {
             environment: Some(present.clone()),
             diagnosis,
-            steps: mends,
+            steps: repairs,
             wants_another_framework,
             ..proposal
         }
@@ -294,25 +295,25 @@ impl Engine {
     /// The steps that put another build or release in place, and the environment after those that are wished.
     fn replacements(
         &self,
-        mends: &[Mend],
+        repairs: &[Repair],
         present: &Environment,
-        wishes: &Wishes,
-    ) -> (Vec<Mend>, Option<Environment>) {
+        options: &Options,
+    ) -> (Vec<Repair>, Option<Environment>) {
         let (mut steps, mut future) = (Vec::new(), None);
-        for mend in mends.iter().filter(|mend| mend.replaces_a_framework()) {
-            let (mend, before) = (
-                build_step::as_wished(mend.clone(), &wishes.without, &wishes.builds),
+        for repair in repairs.iter().filter(|repair| repair.replaces_a_framework()) {
+            let (repair, before) = (
+                build_step::as_wished(repair.clone(), &options.without, &options.builds),
                 future.as_ref().unwrap_or(present),
             );
-            let is_wished = wishes.includes(&mend);
-            let after = if mend.is_of_builds() {
-                build_step::after(&mend, before)
+            let is_wished = options.includes(&repair);
+            let after = if repair.is_of_builds() {
+                build_step::after(&repair, before)
             } else {
                 with_fallback(&self.catalog, before)
             };
-            let constraint = build_step::constraint(&mend, present).filter(|_| is_wished);
+            let constraint = build_step::constraint(&repair, present).filter(|_| is_wished);
             future = after.filter(|_| is_wished).or(future);
-            steps.extend([mend].into_iter().chain(constraint));
+            steps.extend([repair].into_iter().chain(constraint));
         }
         (steps, future)
     }
@@ -322,7 +323,7 @@ impl Engine {
         machine: &Machine,
         environment: Option<&Environment>,
         needs: Result<Vec<Need>, Finding>,
-        wishes: &Wishes,
+        options: &Options,
         stock: &Stock,
     ) -> Proposal {
         let mut proposal = Proposal::default();
@@ -330,10 +331,10 @@ impl Engine {
             Ok(needs) => needs,
             Err(finding) => return Proposal { obstacles: vec![finding], ..proposal },
         };
-        let of_further = Wishes { release: None, pick: 0, folder: None, ..wishes.clone() };
+        let of_further = Options { release: None, pick: 0, folder: None, ..options.clone() };
         for (index, need) in needs.into_iter().enumerate() {
-            let wishes = if index == 0 { wishes } else { &of_further };
-            let offer = self.offer(machine, environment, need, wishes, stock);
+            let options = if index == 0 { options } else { &of_further };
+            let offer = self.offer(machine, environment, need, options, stock);
             let problem = match &offer.picked {
                 Some((plan, _)) => {
                     plan.set.as_deref().and_then(|set| store::ensure_usable(set).err())
@@ -345,7 +346,7 @@ impl Engine {
                     machine,
                     &offer.order,
                     stock,
-                    wishes.release.as_ref(),
+                    options.release.as_ref(),
                 ));
             }
             if index == 0 && problem.is_none() {
@@ -366,24 +367,24 @@ impl Engine {
         machine: &Machine,
         environment: Option<&Environment>,
         mut need: Need,
-        wishes: &Wishes,
+        options: &Options,
         stock: &Stock,
     ) -> Offer {
         let extras = need.extras.clone();
-        need.extras.retain(|extra| !wishes.left_out.contains(extra));
+        need.extras.retain(|extra| !options.left_out.contains(extra));
         let in_store = || {
-            Destination::Store(wishes.store.clone().unwrap_or_else(|| self.home.default_store()))
+            Destination::Store(options.store.clone().unwrap_or_else(|| self.home.default_store()))
         };
-        let destination = wishes.folder.clone().map_or_else(in_store, Destination::Exactly);
+        let destination = options.folder.clone().map_or_else(in_store, Destination::Exactly);
         // Other programs would use these libraries too, and may train.
-        let is_for_others = wishes.wants(Topic::Merge) || wishes.wants(Topic::AllPrograms);
+        let is_for_others = options.wants(Topic::Merge) || options.wants(Topic::AllPrograms);
         need.only_infers &= !is_for_others;
         let order = Order { need, environment: environment.cloned(), destination };
         let mut matching = self.matching(machine, &order, &stock.supply);
-        if let Some(release) = &wishes.release {
+        if let Some(release) = &options.release {
             matching.narrow(&release.shortened(2));
         }
-        let combination = matching.combinations.get(wishes.pick).or(matching.combinations.first());
+        let combination = matching.combinations.get(options.pick).or(matching.combinations.first());
         let picked = combination.map(|combination| {
             let plan = self.set_plan(&order, combination);
             let room = self.room(&order, &plan);
@@ -394,7 +395,7 @@ impl Engine {
 }
 
 /// Worth doing even where no library can give the environment a GPU.
-fn needs_no_libraries(mend: &Mend) -> bool {
-    mend.changes_the_framework() && mend.failure().is_none()
-        || matches!(mend.topic(), Some(Topic::OldWiring | Topic::Constraint))
+fn needs_no_libraries(repair: &Repair) -> bool {
+    repair.changes_the_framework() && repair.failure().is_none()
+        || matches!(repair.topic(), Some(Topic::OldWiring | Topic::Constraint))
 }

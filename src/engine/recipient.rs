@@ -6,19 +6,19 @@ use super::Engine;
 use super::build_step;
 use super::support::SupportLog;
 use crate::base::error::Result;
-use crate::model::builds::BuildOrder;
-use crate::model::combination::Combination;
-use crate::model::component::Component;
-use crate::model::environment::Environment;
-use crate::model::finding::{Finding, PythonFinding};
-use crate::model::machine::Machine;
-use crate::model::need::Need;
-use crate::model::os::Os;
-use crate::model::progress::Progress;
-use crate::model::usage::UsageError;
-use crate::model::version::Version;
-use crate::solve::builds::Builds;
-use crate::solve::diagnose::{Diagnosis, diagnose, diagnose_all, needs_in_order};
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
+use crate::catalog::component::Component;
+use crate::cuda::combination::Combination;
+use crate::cuda::need::Need;
+use crate::diagnose::finding::{Finding, PythonFinding};
+use crate::diagnose::{Diagnosis, diagnose, diagnose_all, needs_in_order};
+use crate::framework::builds::BuildOrder;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::repair::builds::Builds;
 
 #[derive(Clone, Debug)]
 pub struct Recipient {
@@ -85,11 +85,11 @@ impl Engine {
         environment: &Environment,
         diagnosis: &Diagnosis,
     ) -> (Option<BuildOrder>, Environment) {
-        let mend = Builds::of(&self.catalog, machine, environment)
-            .and_then(|builds| builds.mend(&diagnosis.findings));
-        let after = mend.as_ref().and_then(|mend| build_step::after(mend, environment));
+        let repair = Builds::of(&self.catalog, machine, environment)
+            .and_then(|builds| builds.repair(&diagnosis.findings));
+        let after = repair.as_ref().and_then(|repair| build_step::after(repair, environment));
         (
-            mend.and_then(|mend| Some(*mend.packages?.order.build?)),
+            repair.and_then(|repair| Some(*repair.packages?.order.build?)),
             after.unwrap_or_else(|| environment.clone()),
         )
     }

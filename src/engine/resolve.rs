@@ -9,39 +9,41 @@ use pep508_rs::Requirement;
 use super::Engine;
 use super::build_wheels::Receiver;
 use super::chooser::Chooser;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Shelves, server};
-use crate::apply::packages;
 use crate::base::error::{Result, shown};
 use crate::base::files::{can_share, same_drive};
+use crate::base::os::Os;
+use crate::base::progress::Progress;
 use crate::base::system;
-use crate::model::footprint::Footprint;
-use crate::model::machine::Machine;
-use crate::model::mend::Mend;
-use crate::model::os::Os;
-use crate::model::packages::{PackageOrder, PackagePlan, PlannedPackage};
-use crate::model::progress::Progress;
-use crate::model::requirement::{allows, parse};
-use crate::model::version::Version;
-use crate::model::wheel::Wheel;
-use crate::probe::python::Python;
-use crate::solve::wheels::Platform;
+use crate::base::version::Version;
+use crate::install;
+use crate::install::change::{PackageOrder, PackagePlan, PlannedPackage};
+use crate::install::footprint::Footprint;
+use crate::journal::error::ChangeError;
+use crate::machine::snapshot::Machine;
+use crate::net::server;
+use crate::packages::index::IndexClient;
+use crate::python::Python;
+use crate::python::platform::Platform;
+use crate::python::requirement::{allows, parse};
+use crate::python::wheel::Wheel;
+use crate::repair::kind::Repair;
 
 /// What the indexes have said, for orders that are carried out one after the other.
 pub type Resolved = Vec<(PackageOrder, Result<PackagePlan>)>;
 
 /// The orders that the indexes have not been asked about. The rest of a plan follows from a
 /// framework's build, so that is asked about first and alone.
-pub fn unresolved(mends: &[Mend]) -> Vec<PackageOrder> {
-    let works = mends.iter().flat_map(|mend| &mend.packages).filter(|work| work.plan.is_none());
+pub fn unresolved(repairs: &[Repair]) -> Vec<PackageOrder> {
+    let works =
+        repairs.iter().flat_map(|repair| &repair.packages).filter(|work| work.plan.is_none());
     let (builds, rest): (Vec<_>, Vec<_>) =
         works.map(|work| work.order.clone()).partition(|order| order.build.is_some());
     if builds.is_empty() { rest } else { builds }
 }
 
 /// Gives each step the answer for its order.
-pub fn fill_in(mends: &mut [Mend], resolved: &Resolved) {
-    for work in mends.iter_mut().flat_map(|mend| &mut mend.packages) {
+pub fn fill_in(repairs: &mut [Repair], resolved: &Resolved) {
+    for work in repairs.iter_mut().flat_map(|repair| &mut repair.packages) {
         let answer = resolved.iter().find(|(order, _)| *order == work.order);
         work.plan = answer.map(|(_, planned)| planned.clone()).or(work.plan.take());
     }
@@ -122,10 +124,10 @@ impl Engine {
         progress: &Progress,
     ) -> Result<(Vec<Wheel>, Vec<Footprint>)> {
         let Receiver { platform, installed, network, pythons } = *receiver;
-        let at_hand = &Shelves::new(network, self.folders_of_wheels(network), progress)?;
+        let at_hand = &IndexClient::new(network, self.folders_of_wheels(network), progress)?;
         // Whoever brings a bundle has no network to speak of.
         let from_folders =
-            || Chooser { engine: self, shelves: at_hand, platform }.follow(order, installed);
+            || Chooser { engine: self, client: at_hand, platform }.follow(order, installed);
         let bundled = self.sources.wheels().and_then(|_| from_folders().ok());
         Ok(match bundled {
             _ if order.requirements.is_empty() => Default::default(),
@@ -136,12 +138,12 @@ impl Engine {
                 (from_folders().map_err(offline)?, Vec::new())
             }
             None => {
-                let shelves = &Shelves::new(
+                let client = &IndexClient::new(
                     network,
                     self.places_of_wheels(network, pythons, progress)?,
                     progress,
                 )?;
-                let chooser = Chooser { engine: self, shelves, platform };
+                let chooser = Chooser { engine: self, client, platform };
                 let wheels = chooser.choose(order, installed, network, pythons, progress)?;
                 let sizes = chooser.footprints(&wheels);
                 (wheels, sizes)
@@ -172,7 +174,7 @@ pub(super) fn placed(
             .collect()
     };
     let mut planned =
-        python.map_or_else(|| Ok(all_new()), |python| packages::place(python, order, wheels))?;
+        python.map_or_else(|| Ok(all_new()), |python| install::place(python, order, wheels))?;
     let (has_cache, shares) = (same_drive(cache, order.place()), can_share(cache, order.place()));
     let parts = Footprint::parts_of_the_peak(sizes, has_cache, shares);
     for ((wheel, size), part) in wheels.iter().zip(sizes).zip(parts) {

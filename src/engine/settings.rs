@@ -1,12 +1,12 @@
 //! The settings that are typed by name, and what they mean for the network.
 
 use super::Engine;
-use crate::apply::fetch::{Mirror, Network, Proxy};
 use crate::base::error::{Result, shown};
+use crate::base::usage::UsageError;
 use crate::base::{files, secrets};
 use crate::catalog::{Catalog, Source};
-use crate::model::settings::Settings;
-use crate::model::usage::UsageError;
+use crate::home::settings::Settings;
+use crate::net::{Mirror, Network, Proxy};
 
 const MIRROR: &str = "mirror.";
 

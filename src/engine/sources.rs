@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::apply::fetch::Network;
 use crate::base::error::Result;
-use crate::model::settings::Settings;
-use crate::probe::access::Access;
+use crate::home::settings::Settings;
+use crate::net::Network;
+use crate::net::access::Access;
 
 pub const RECORD: &str = "cudafit-bundle.json";
 pub const ARCHIVES: &str = "archives";

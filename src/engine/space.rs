@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::error::TaskError;
 use super::order::{Destination, Order};
+use super::plan::SetPlan;
 use super::sources::ARCHIVES;
-use crate::apply::fetch::Cache;
 use crate::base::error::{Result, shown};
 use crate::base::files::{can_share, free_space, same_drive};
-use crate::model::archive::Layout;
-use crate::model::combination::Take;
-use crate::model::footprint::{ARCHIVES_AT_ONCE, overlap};
-use crate::model::plan::SetPlan;
+use crate::catalog::archive::Layout;
+use crate::cuda::combination::Take;
+use crate::install::footprint::{ARCHIVES_AT_ONCE, overlap};
+use crate::net::Cache;
 
 /// NVIDIA's wheels above this size have next to nothing but large libraries.
 const MOSTLY_LIBRARIES: u64 = 100 << 20;

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Engine;
-use crate::apply::fetch::{self};
 use crate::base::error::{Error, Result};
-use crate::model::archive::Archive;
-use crate::model::combination::Supply;
-use crate::model::os::Os;
-use crate::model::progress::Progress;
-use crate::solve::unseen::with_releases;
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::catalog::archive::Archive;
+use crate::cuda::combination::Supply;
+use crate::cuda::unseen::with_releases;
+use crate::net;
 
 /// The archives that can be had, before any server has been asked.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +39,7 @@ impl Engine {
         };
         let mut stock = Stock { supply, ..Stock::default() };
         for folder in self.sources.folders.iter().chain(&self.sources.bundle) {
-            let recognised = fetch::recognise(&self.catalog, os, folder, progress)?;
+            let recognised = net::recognise(&self.catalog, os, folder, progress)?;
             stock.supply.at_hand.extend(recognised.files);
             stock.damaged.extend(recognised.damaged);
             stock.unknown.extend(recognised.unknown);

@@ -5,23 +5,25 @@ use std::sync::OnceLock;
 
 use super::Engine;
 use super::error::TaskError;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Places, Shelves, hash_in_name};
-use crate::apply::journal::{Journal, Transaction};
-use crate::apply::packages;
-use crate::apply::step::Standing;
+use crate::base::command::touched;
 use crate::base::error::{Result, shown};
 use crate::base::files::file_name;
 use crate::base::parallel;
-use crate::model::builds::{Candidate, KnownWheel, Mended};
-use crate::model::command::touched;
-use crate::model::entry::{Action, Entry};
-use crate::model::footprint::WHEELS_AT_ONCE;
-use crate::model::packages::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
-use crate::model::progress::{Event, Progress};
-use crate::model::step::Step;
-use crate::model::wheel::Wheel;
-use crate::probe::python::{self, Python};
+use crate::base::progress::{Event, Progress};
+use crate::framework::builds::{Candidate, InstalledBuild, KnownWheel};
+use crate::install;
+use crate::install::change::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
+use crate::install::footprint::WHEELS_AT_ONCE;
+use crate::journal::entry::{Action, Entry};
+use crate::journal::error::ChangeError;
+use crate::journal::make::Standing;
+use crate::journal::step::Step;
+use crate::journal::{Journal, Transaction};
+use crate::net::hash_in_name;
+use crate::packages::index::{IndexClient, Places};
+use crate::python;
+use crate::python::Python;
+use crate::python::wheel::Wheel;
 
 pub(super) struct Fetched {
     /// Each with its verified wheel, unless it only goes.
@@ -35,7 +37,7 @@ impl Fetched {
     }
 
     /// What the journal needs in order to offer the same build again.
-    fn mended(&self, order: &PackageOrder) -> Option<Mended> {
+    fn mended(&self, order: &PackageOrder) -> Option<InstalledBuild> {
         let (package, build) = (&order.build.as_ref()?.package, self.build.as_ref()?);
         let (own, _) = self.packages.iter().find(|(planned, _)| planned.change.name == *package)?;
         // The cache names each file for its hash.
@@ -44,7 +46,7 @@ impl Fetched {
             let sha256 = wheel.sha256.clone().unwrap_or_else(|| hash_in_name(file).to_owned());
             (file_name(file) != wheel.file).then(|| KnownWheel { file: wheel.file.clone(), sha256 })
         };
-        Some(Mended {
+        Some(InstalledBuild {
             site: own.site.clone(),
             package: package.clone(),
             version: build.version.clone(),
@@ -61,8 +63,8 @@ impl Engine {
         work: &PackageWork,
         progress: &Progress,
     ) -> Result<Fetched> {
-        self.fetch_wheels(work, progress, |shelves, wheel, size| {
-            shelves.fetch_for((wheel, size), work.order.place(), &self.cache())
+        self.fetch_wheels(work, progress, |client, wheel, size| {
+            client.fetch_for((wheel, size), work.order.place(), &self.cache())
         })
     }
 
@@ -70,7 +72,7 @@ impl Engine {
         &self,
         work: &PackageWork,
         progress: &Progress,
-        fetch: impl Fn(&Shelves, &Wheel, Option<u64>) -> Result<PathBuf> + Sync,
+        fetch: impl Fn(&IndexClient, &Wheel, Option<u64>) -> Result<PathBuf> + Sync,
     ) -> Result<Fetched> {
         let order = &work.order;
         let PackagePlan { packages: planned, build, .. } = match &work.plan {
@@ -86,8 +88,11 @@ impl Engine {
             return Err(ChangeError::NoChecksum { server }.into());
         }
         let root = Python::open(&order.python).ok().map(|found| found.root);
-        let shelves =
-            Shelves::new(&self.sources.network_of(root.as_deref()), Places::default(), progress)?;
+        let client = IndexClient::new(
+            &self.sources.network_of(root.as_deref()),
+            Places::default(),
+            progress,
+        )?;
         let wheels = planned.iter().filter_map(|package| {
             Some((package.wheel.as_ref()?.file.clone(), package.fetch_bytes))
         });
@@ -95,7 +100,7 @@ impl Engine {
         let failure = OnceLock::new();
         let fetch = |package: &PlannedPackage| {
             let wheel = package.wheel.as_ref().filter(|_| failure.get().is_none())?;
-            fetch(&shelves, wheel, package.fetch_bytes).map_err(|error| failure.set(error)).ok()
+            fetch(&client, wheel, package.fetch_bytes).map_err(|error| failure.set(error)).ok()
         };
         // The largest first, so that the threads finish together.
         let mut queue: Vec<_> = planned.iter().enumerate().collect();
@@ -123,7 +128,7 @@ impl Engine {
         }
         let wheels: Vec<_> =
             fetched.iter().filter_map(|(package, _)| package.wheel.clone()).collect();
-        let now = packages::place(&python, &order, &wheels)?;
+        let now = install::place(&python, &order, &wheels)?;
         let is_as_shown = |(now, (then, _)): (&PlannedPackage, &(PlannedPackage, _))| {
             (&now.change, &now.site, now.from_conda) == (&then.change, &then.site, then.from_conda)
         };
@@ -134,7 +139,7 @@ impl Engine {
         }
         let with_files: Vec<_> =
             now.iter().zip(fetched).map(|(package, (_, file))| (package, file.clone())).collect();
-        packages::change(transaction, &python, &with_files, mended.as_ref(), progress)
+        install::change(transaction, &python, &with_files, mended.as_ref(), progress)
     }
 
     /// An entry of the journal's first format has only the versions that pip replaced. They are

@@ -6,17 +6,17 @@ use std::path::Path;
 use fastrand::Rng;
 
 use super::support::SupportLog;
+use crate::base::os::Os;
 use crate::catalog::Catalog;
-use crate::model::combination::Supply;
-use crate::model::driver::StandIn;
-use crate::model::environment::Environment;
-use crate::model::library::Identity;
-use crate::model::need::Need;
-use crate::model::os::Os;
-use crate::probe::home::Home;
-use crate::probe::log;
-use crate::solve::explain::explain;
-use crate::solve::matching::Planner;
+use crate::cuda::combination::Supply;
+use crate::cuda::library::Identity;
+use crate::cuda::matching::Planner;
+use crate::cuda::need::Need;
+use crate::diagnose::explain::explain;
+use crate::diagnose::log;
+use crate::gpu::driver::StandIn;
+use crate::home::folder::Home;
+use crate::machine::environment::Environment;
 use crate::ui::text::{Language, Text};
 
 /// Some bytes changed, cut out, or put in: among them, numbers at the edge of their range.
@@ -62,8 +62,8 @@ fn survives(original: &[u8], rounds: usize, read: impl Fn(&Path) -> bool) {
 fn no_bytes_make_the_reader_of_libraries_panic() {
     let library = &crate::ui::gui::tests::kit::LIBRARY;
     survives(library, 1500, |path| {
-        crate::probe::binary::symbols(path, None);
-        crate::probe::binary::symbols(path, Some("kernel32.dll"));
+        crate::gpu::binary::symbols(path, None);
+        crate::gpu::binary::symbols(path, Some("kernel32.dll"));
         Identity::read(path).is_some()
     });
 }
@@ -100,7 +100,7 @@ fn no_bytes_make_the_reader_of_build_files_panic() {
             fs::copy(path, file).unwrap();
         }
         let (machine, environment) = (
-            crate::model::machine::Machine::elsewhere(Os::Windows, Default::default()),
+            crate::machine::snapshot::Machine::elsewhere(Os::Windows, Default::default()),
             Environment::open(&catalog, root.path()).unwrap(),
         );
         Need::of_environment(&catalog, &machine, &environment)[0]
@@ -142,7 +142,7 @@ fn no_bytes_make_the_reader_of_catalogues_panic() {
 fn no_bytes_make_the_reader_of_support_logs_panic() {
     let (catalog, text, home) =
         (Catalog::built_in().unwrap(), Text::new(Language::English), tempfile::tempdir().unwrap());
-    let machine = crate::solve::diagnose::tests::healthy("2.10.1", "11.2", "8.1.0");
+    let machine = crate::diagnose::tests::healthy("2.10.1", "11.2", "8.1.0");
     let log = SupportLog::collect(&catalog, &Home::at(home.path()), Some(&machine), Some(0), None)
         .unwrap();
     survives(log.page(&catalog, &text).unwrap().as_bytes(), 400, |path| {

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Engine, space};
-use crate::apply::connect;
-use crate::apply::fetch::Cache;
-use crate::apply::keep::Kept;
 use crate::base::error::Result;
 use crate::base::files;
-use crate::model::entry::Entry;
-use crate::model::progress::Progress;
-use crate::model::step::Step;
-use crate::probe::sets;
+use crate::base::progress::Progress;
+use crate::cuda::connect;
+use crate::cuda::sets;
+use crate::home::keep::Kept;
+use crate::journal::entry::Entry;
+use crate::journal::step::Step;
+use crate::net::Cache;
 
 #[derive(Default, Serialize)]
 pub struct Farewell {

@@ -5,17 +5,17 @@ use std::cell::OnceCell;
 use super::Engine;
 use super::propose::Goal;
 use super::stock::Stock;
-use crate::apply::fetch::Shelves;
 use crate::base::error::{Error, Result};
-use crate::model::archive::{Archive, Layout, Voucher};
-use crate::model::component::Component;
-use crate::model::machine::Machine;
-use crate::model::need::Need;
-use crate::model::progress::{Event, Progress};
-use crate::model::requirement::META_PACKAGE;
-use crate::model::version::Version;
-use crate::model::wheel::Wheel;
-use crate::solve::unseen::Gap;
+use crate::base::progress::{Event, Progress};
+use crate::base::version::Version;
+use crate::catalog::archive::{Archive, HashSource, Layout};
+use crate::catalog::component::Component;
+use crate::cuda::need::Need;
+use crate::cuda::unseen::Gap;
+use crate::machine::snapshot::Machine;
+use crate::packages::index::IndexClient;
+use crate::python::requirement::META_PACKAGE;
+use crate::python::wheel::Wheel;
 
 impl Engine {
     /// The stock, with what the index adds for this goal. No server is asked where the catalogue
@@ -49,14 +49,14 @@ impl Engine {
         }
         let environment = goal.environment();
         let opened = OnceCell::new();
-        let shelves = || {
+        let client = || {
             let open = || {
                 let network =
                     self.sources.network_of(environment.map(|found| found.root.as_path()));
                 let all = environment.into_iter().chain(&machine.environments);
                 let pythons: Vec<_> = all.filter_map(|found| found.interpreter.clone()).collect();
                 let places = self.places_of_wheels(&network, &pythons, progress)?;
-                Shelves::new(&network, places, progress)
+                IndexClient::new(&network, places, progress)
             };
             opened.get_or_init(open).as_ref().map_err(Error::clone)
         };
@@ -66,15 +66,15 @@ impl Engine {
             need.cuda = release.map_or(need.cuda.clone(), |own| need.cuda.max(own.shortened(2)));
             let gap = Gap::new(&self.catalog, &need, &machine.driver, &requires);
             if gap.lacks_the_toolkit() || gap.lacks_cudnn() {
-                stock.found.extend(self.fill(&gap, shelves()?)?);
+                stock.found.extend(self.fill(&gap, client()?)?);
             }
         }
         for (archive, path) in stock.unknown.clone() {
             let project = archive.project().filter(|_| archive.layout == Layout::Wheel);
-            let listed = project.map(|project| wheels_of(shelves()?, &[project])).transpose()?;
+            let listed = project.map(|project| wheels_of(client()?, &[project])).transpose()?;
             if listed.iter().flatten().any(|wheel| wheel.sha256.as_ref() == Some(&archive.sha256)) {
                 stock.unknown.retain(|(_, other)| *other != path);
-                stock.genuine.push((Archive { voucher: Voucher::Index, ..archive }, path));
+                stock.genuine.push((Archive { voucher: HashSource::Index, ..archive }, path));
             }
         }
         Ok(())
@@ -96,20 +96,20 @@ impl Engine {
         }
     }
 
-    fn fill(&self, gap: &Gap, shelves: &Shelves) -> Result<Vec<Archive>> {
+    fn fill(&self, gap: &Gap, client: &IndexClient) -> Result<Vec<Archive>> {
         let mut seen = Vec::new();
         let mut offered = |part| {
-            wheels_of(shelves, &gap.projects(part)).inspect(|wheels| seen.extend(wheels.clone()))
+            wheels_of(client, &gap.projects(part)).inspect(|wheels| seen.extend(wheels.clone()))
         };
         let mut found = Vec::new();
         if gap.lacks_the_toolkit()
             && let Some(release) = gap.release(&offered(Component::Cudart)?)
         {
-            let listings = wheels_of(shelves, &[META_PACKAGE.to_owned()])?;
+            let listings = wheels_of(client, &[META_PACKAGE.to_owned()])?;
             let listing = Gap::listing(&release, &listings).cloned();
-            let glance =
-                listing.map(|mut one| shelves.glance(&mut one, &self.cache())).transpose()?;
-            let listed = glance.map(|glance| glance.requires()).unwrap_or_default();
+            let metadata =
+                listing.map(|mut one| client.metadata(&mut one, &self.cache())).transpose()?;
+            let listed = metadata.map(|metadata| metadata.requires()).unwrap_or_default();
             for part in gap.parts() {
                 found.extend(gap.part(&release, &listed, &offered(part)?));
             }
@@ -119,17 +119,17 @@ impl Engine {
         }
         let sized = |archive: Archive| {
             let wheel = seen.iter().find(|wheel| wheel.file == archive.path);
-            let size = wheel.and_then(|wheel| shelves.size_of(wheel));
-            Archive { size, voucher: Voucher::Index, ..archive }
+            let size = wheel.and_then(|wheel| client.size_of(wheel));
+            Archive { size, voucher: HashSource::Index, ..archive }
         };
         Ok(found.into_iter().map(sized).collect())
     }
 }
 
 /// Under the first of these names that an index has.
-fn wheels_of(shelves: &Shelves, projects: &[String]) -> Result<Vec<Wheel>> {
+fn wheels_of(client: &IndexClient, projects: &[String]) -> Result<Vec<Wheel>> {
     for project in projects {
-        let (mut wheels, failure) = shelves.wheels_of(project);
+        let (mut wheels, failure) = client.wheels_of(project);
         wheels.retain(|wheel| wheel.local_file().is_none());
         match failure {
             _ if !wheels.is_empty() => return Ok(wheels),

@@ -11,28 +11,35 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::apply::fetch::{Glance, linked};
-use crate::apply::unpack::{self, follow::Follower, split::Split, wheel::Opened};
+use crate::archive;
+use crate::archive::follow::Follower;
+use crate::archive::split::Split;
+use crate::archive::wheel::Opened;
 use crate::base::control::Control;
 use crate::base::encoding::decode;
-use crate::catalog::{Almanac, Catalog};
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::catalog::archive::{Archive, Format, Layout};
+use crate::catalog::{Catalog, ReleaseHistory};
+use crate::cuda::combination::Take;
+use crate::cuda::library::Identity;
+use crate::diagnose::diagnose;
+use crate::diagnose::explain::explain;
+use crate::diagnose::log;
 use crate::engine::support::SupportLog;
-use crate::model::archive::{Archive, Format, Layout};
-use crate::model::combination::Take;
-use crate::model::driver::Driver;
-use crate::model::environment::Environment;
-use crate::model::library::Identity;
-use crate::model::machine::Machine;
-use crate::model::os::Os;
-use crate::model::progress::Progress;
-use crate::model::wheel::Wheel;
-use crate::probe::access::Access;
-use crate::probe::binary::{fat::FatBinaries, linkage, symbols};
-use crate::probe::{log, project};
-use crate::solve::{diagnose::diagnose, explain::explain};
+use crate::gpu::binary::fat::FatBinaries;
+use crate::gpu::binary::{linkage, symbols};
+use crate::gpu::driver::Driver;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::net::access::Access;
+use crate::packages::page::linked;
+use crate::packages::remote_metadata::RemoteMetadata;
+use crate::project;
+use crate::python::wheel::Wheel;
 
-static KNOWN: LazyLock<(Catalog, Almanac)> =
-    LazyLock::new(|| (Catalog::built_in().unwrap(), Almanac::built_in().unwrap()));
+static KNOWN: LazyLock<(Catalog, ReleaseHistory)> =
+    LazyLock::new(|| (Catalog::built_in().unwrap(), ReleaseHistory::built_in().unwrap()));
 
 struct Input<'a> {
     kind: usize,
@@ -108,8 +115,13 @@ fn archive(input: &Input) -> bool {
     let (components, at_hand) = (archive.provides.clone(), true);
     let take = Take { components, archive, at_hand, is_lean: true, only_infers: false };
     let target = input.folder.join("set");
-    unpack::unpack(&input.file("archive"), &take, &target, &Progress::new(Control::default(), drop))
-        .is_ok()
+    archive::unpack(
+        &input.file("archive"),
+        &take,
+        &target,
+        &Progress::new(Control::default(), drop),
+    )
+    .is_ok()
 }
 
 fn wheel(input: &Input) -> bool {
@@ -118,8 +130,9 @@ fn wheel(input: &Input) -> bool {
     let (split, control) = (&Split::empty(input.folder.join("split")), &Control::default());
     let (file, is_complete) = (&path, &true.into());
     Follower { file, offset: 0, split, wants: &|_| true, is_complete, control }.run();
-    let glance = Glance::of(std::io::Cursor::new(input.bytes)).map(|glance| glance.requires());
-    Opened::open(&wheel, &path).map(|opened| opened.text("METADATA")).is_ok() && glance.is_ok()
+    let metadata =
+        RemoteMetadata::of(std::io::Cursor::new(input.bytes)).map(|metadata| metadata.requires());
+    Opened::open(&wheel, &path).map(|opened| opened.text("METADATA")).is_ok() && metadata.is_ok()
 }
 
 fn index_page(input: &Input) -> bool {

@@ -7,35 +7,37 @@ use url::Url;
 use super::Draft;
 use super::lock::{Frameworks, Lock, Locker};
 use super::record::RECORD;
-use crate::apply::fetch::{Mirror, Network, Places, Shelves, SourceError};
-use crate::apply::new_python::{self, NewPython};
-use crate::apply::uv::Uv;
 use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
 use crate::base::{parallel, secrets};
+use crate::catalog::archive::Archive;
 use crate::engine::Engine;
 use crate::engine::chooser::Chooser;
 use crate::engine::resolve::{platform_of, pythons};
-use crate::model::archive::Archive;
-use crate::model::environment::Environment;
-use crate::model::environment::SEEDS;
-use crate::model::footprint::Footprint;
-use crate::model::framework::Framework;
-use crate::model::machine::Machine;
-use crate::model::packages::PackageOrder;
-use crate::model::progress::Progress;
-use crate::model::project::Place;
-use crate::model::recipe::{Chosen, Recipe};
-use crate::model::remark::Remark;
-use crate::model::requirement::specifiers;
-use crate::model::usage::UsageError;
-use crate::model::version::Version;
-use crate::probe::packages::Package;
-use crate::probe::python::Python;
+use crate::framework::installed::Framework;
+use crate::install::change::PackageOrder;
+use crate::install::footprint::Footprint;
+use crate::machine::environment::Environment;
+use crate::machine::environment::SEEDS;
+use crate::machine::snapshot::Machine;
+use crate::net::{Mirror, Network, SourceError};
+use crate::packages::index::{IndexClient, Places};
+use crate::packages::uv::Uv;
+use crate::project::declared::Place;
+use crate::project::remark::Remark;
+use crate::project::spec::{Chosen, Spec};
+use crate::python::Python;
+use crate::python::new_python;
+use crate::python::new_python::NewPython;
+use crate::python::package::Package;
+use crate::python::requirement::specifiers;
 
 pub(super) struct Locked {
     pub lock: Lock,
     /// As the indexes have left it.
-    pub recipe: Recipe,
+    pub spec: Spec,
     /// What there is to fetch of each wheel.
     pub sizes: Vec<Footprint>,
     pub index: Option<Url>,
@@ -57,36 +59,36 @@ impl Engine {
                 return Ok(locked);
             }
         }
-        let (mut recipe, existing) = (draft.recipe.clone(), draft.request.existing.as_ref());
+        let (mut spec, existing) = (draft.spec.clone(), draft.request.existing.as_ref());
         let present = existing.map(|found| Python::open(found.location())).transpose()?;
-        let network = &self.network_for(&recipe, existing);
-        let asked = PackageOrder { future: Some(recipe.python.clone()), ..PackageOrder::default() };
+        let network = &self.network_for(&spec, existing);
+        let asked = PackageOrder { future: Some(spec.python.clone()), ..PackageOrder::default() };
         let own = self.places_of_wheels(network, &pythons(machine, &asked), progress)?;
-        recipe.places.retain(|place| !self.sources.offline || place.address().scheme() == "file");
-        for address in recipe.places.iter_mut().map(Place::address_mut) {
+        spec.places.retain(|place| !self.sources.offline || place.address().scheme() == "file");
+        for address in spec.places.iter_mut().map(Place::address_mut) {
             *address = with_its_secret(address, &own, network)?;
         }
         let is_a_record = draft.project.declared.files.iter().any(|file| file.ends_with(RECORD));
-        leave_out_silent_places(&mut recipe, network, is_a_record, progress)?;
-        let places = with_projects(own, &recipe);
-        let (index, shelves) =
-            (places.indexes.first().cloned(), &Shelves::new(network, places, progress)?);
-        recipe.python = python_with_most_wheels(&recipe, shelves);
+        leave_out_silent_places(&mut spec, network, is_a_record, progress)?;
+        let places = with_projects(own, &spec);
+        let (index, client) =
+            (places.indexes.first().cloned(), &IndexClient::new(network, places, progress)?);
+        spec.python = python_with_most_wheels(&spec, client);
 
-        let archives = draft.almanac.python_archives(machine.os, &recipe.python);
-        let exact = draft.almanac.pythons(machine.os).find(|one| one.belongs_to(&recipe.python));
+        let archives = draft.history.python_archives(machine.os, &spec.python);
+        let exact = draft.history.pythons(machine.os).find(|one| one.belongs_to(&spec.python));
         let version = present
             .as_ref()
             .and_then(|found| found.version.as_ref())
             .or(exact)
-            .unwrap_or(&recipe.python)
+            .unwrap_or(&spec.python)
             .clone();
         let platform = &platform_of(version, present.as_ref());
-        let chooser = &Chooser { engine: self, shelves, platform };
+        let chooser = &Chooser { engine: self, client, platform };
         let mut installed = present
             .as_ref()
             .map_or_else(|| archives.iter().filter_map(seed).collect(), Python::installed);
-        let leaving: Vec<_> = existing.iter().flat_map(|found| outgoing(found, &recipe)).collect();
+        let leaving: Vec<_> = existing.iter().flat_map(|found| outgoing(found, &spec)).collect();
         installed.retain(|package| !leaving.contains(&package.name));
 
         let (uv_wheel, bench) = (chooser.uv_wheel()?, self.cache().workbench()?);
@@ -98,10 +100,9 @@ impl Engine {
         let lay_out_a_python = || {
             let archives = &mut self.fetch_python(&archives, progress)?;
             archives.retain(|(archive, _)| seed(archive).is_none());
-            NewPython { series: &recipe.python, archives }
-                .lay_out(&bench.path().join("py"), progress)
+            NewPython { series: &spec.python, archives }.lay_out(&bench.path().join("py"), progress)
         };
-        let places = &shelves.answering();
+        let places = &client.answering();
         let uv = Uv {
             bench: bench.path(),
             network,
@@ -114,18 +115,18 @@ impl Engine {
             || uv_wheel.as_ref().map(|wheel| uv.unpack(wheel)).transpose(),
         );
         let program = laid_out.and(program)?;
-        let locker = Locker::new(chooser, network, &mut recipe, &installed, frameworks);
+        let locker = Locker::new(chooser, network, &mut spec, &installed, frameworks);
         let lock = locker.lock(program.as_deref().map(|program| (&uv, program)), progress)?;
         let sizes = chooser.footprints(&lock.wheels);
-        Ok(Locked { lock, recipe, sizes, index })
+        Ok(Locked { lock, spec, sizes, index })
     }
 
     /// A project's own index of builds serves where the person has named none.
-    fn network_for(&self, recipe: &Recipe, existing: Option<&Environment>) -> Network {
+    fn network_for(&self, spec: &Spec, existing: Option<&Environment>) -> Network {
         let mut network = self.sources.network_of(existing.map(|found| found.root.as_path()));
         let mut sources =
             self.catalog.frameworks.iter().filter_map(|rules| self.catalog.index_of(rules));
-        let named = recipe
+        let named = spec
             .places
             .iter()
             .find_map(|place| matches!(place, Place::Builds(_)).then(|| place.address()));
@@ -149,16 +150,15 @@ pub(super) fn has(environment: &Environment, chosen: &Chosen) -> bool {
 }
 
 /// The packages of the frameworks that make way, with the companions that were built for them.
-pub(super) fn outgoing(environment: &Environment, recipe: &Recipe) -> Vec<String> {
+pub(super) fn outgoing(environment: &Environment, spec: &Spec) -> Vec<String> {
     let goes = |found: &&Framework| {
-        recipe
-            .frameworks
+        spec.frameworks
             .iter()
             .any(|chosen| chosen.module == found.module && !has(environment, chosen))
     };
     let names = |found: &Framework| {
         let companions = found.company.companions.iter().map(|one| one.package.clone());
-        let wanted = companions.filter(|name| recipe.wants.iter().any(|want| want.name() == name));
+        let wanted = companions.filter(|name| spec.wants.iter().any(|want| want.name() == name));
         [found.package.clone()]
             .into_iter()
             .chain(found.rivals.clone())
@@ -186,38 +186,38 @@ fn with_its_secret(address: &Url, own: &Places, network: &Network) -> Result<Url
 /// As pip goes on without them. But one that comes first, is private or has served a record must
 /// answer: another could have a stranger's package of the same name.
 fn leave_out_silent_places(
-    recipe: &mut Recipe,
+    spec: &mut Spec,
     network: &Network,
     is_a_record: bool,
     progress: &Progress,
 ) -> Result<()> {
-    let shelves = Shelves::new(
+    let client = IndexClient::new(
         network,
-        Places { earlier_indexes: Vec::new(), ..with_projects(Places::default(), recipe) },
+        Places { earlier_indexes: Vec::new(), ..with_projects(Places::default(), spec) },
         progress,
     )?;
-    shelves.wheels_of("uv");
-    let Places { links, indexes, .. } = shelves.answering();
+    client.wheels_of("uv");
+    let Places { links, indexes, .. } = client.answering();
     let is_silent = |place: &mut Place| match place {
         Place::Index(address) => !indexes.contains(address),
         Place::Links(address) => !links.contains(address),
         Place::FirstIndex(_) | Place::Builds(_) => false,
     };
-    for place in recipe.places.extract_if(.., is_silent) {
+    for place in spec.places.extract_if(.., is_silent) {
         let address = secrets::hide(place.address().as_str());
         let is_needed = |error: &Error| {
             is_a_record
                 || secrets::is_hidden(&address)
                 || matches!(error.get(), Some(SourceError::ServerRefused { status: 401, .. }))
         };
-        shelves.failure_at(place.address()).filter(is_needed).map_or(Ok(()), Err)?;
-        recipe.remarks.push(Remark::Silent { address });
+        client.failure_at(place.address()).filter(is_needed).map_or(Ok(()), Err)?;
+        spec.remarks.push(Remark::Silent { address });
     }
     progress.control.checkpoint()
 }
 
-fn with_projects(mut places: Places, recipe: &Recipe) -> Places {
-    for place in &recipe.places {
+fn with_projects(mut places: Places, spec: &Spec) -> Places {
+    for place in &spec.places {
         match place.clone() {
             Place::Index(address) if !places.indexes.contains(&address) => {
                 places.indexes.push(address)
@@ -231,13 +231,13 @@ fn with_projects(mut places: Places, recipe: &Recipe) -> Places {
 }
 
 /// By the tags of the wheels of the project's pins.
-fn python_with_most_wheels(recipe: &Recipe, shelves: &Shelves) -> Version {
-    let pins: Vec<_> = recipe
+fn python_with_most_wheels(spec: &Spec, client: &IndexClient) -> Version {
+    let pins: Vec<_> = spec
         .wants
         .iter()
         .filter(|want| want.is_of_an_index() && !specifiers(&want.requirement).is_empty())
         .collect();
-    let offers = parallel::map(&pins, 8, |want| shelves.wheels_of(want.name()).0);
+    let offers = parallel::map(&pins, 8, |want| client.wheels_of(want.name()).0);
     let lacking = |python: &&Version| {
         let platform = platform_of((*python).clone(), None);
         pins.iter()
@@ -245,11 +245,11 @@ fn python_with_most_wheels(recipe: &Recipe, shelves: &Shelves) -> Version {
             .filter(|(want, wheels)| platform.best(wheels, &want.requirement).is_none())
             .count()
     };
-    [&recipe.python]
+    [&spec.python]
         .into_iter()
-        .chain(&recipe.other_pythons)
+        .chain(&spec.other_pythons)
         .min_by_key(lacking)
-        .unwrap_or(&recipe.python)
+        .unwrap_or(&spec.python)
         .clone()
 }
 

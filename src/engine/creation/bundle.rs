@@ -5,15 +5,15 @@ use std::path::Path;
 
 use super::plan::Creation;
 use super::record::{RECORD, record};
-use crate::apply::aside;
 use crate::base::error::{At, Error, Result};
 use crate::base::files;
+use crate::base::progress::Progress;
 use crate::engine::Engine;
 use crate::engine::recipient::Recipient;
 use crate::engine::sources::PACKAGES;
-use crate::model::machine::Machine;
-use crate::model::progress::Progress;
-use crate::model::source_package::SourceCode;
+use crate::install::source_package::SourceCode;
+use crate::journal::aside;
+use crate::machine::snapshot::Machine;
 
 impl Creation {
     /// The machine that is to get it. `machine` is the one that it was planned for.
@@ -44,8 +44,8 @@ impl Engine {
         for (archive, file) in self.fetch_python(&creation.python, progress)? {
             aside::copy(&file, &packages.join(archive.file_name()))?;
         }
-        let fetched = self.fetch_wheels(&creation.packages, progress, |shelves, wheel, _| {
-            shelves.fetch(wheel, &self.cache())
+        let fetched = self.fetch_wheels(&creation.packages, progress, |client, wheel, _| {
+            client.fetch(wheel, &self.cache())
         })?;
         for (wheel, file) in fetched.wheels() {
             aside::copy(file, &packages.join(&wheel.file))?;

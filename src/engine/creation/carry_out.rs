@@ -4,30 +4,30 @@ use std::path::{Path, PathBuf};
 
 use super::plan::Creation;
 use super::record;
-use crate::apply::build::Builder;
-use crate::apply::error::ChangeError;
-use crate::apply::journal::Transaction;
-use crate::apply::new_python::NewPython;
-use crate::apply::packages;
 use crate::base::error::{Error, Result, shown};
+use crate::base::os::Os;
+use crate::base::progress::{Event, Progress};
 use crate::engine::Engine;
 use crate::engine::carry_out::{Approval, Outcome};
 use crate::engine::chooser::is_installed;
 use crate::engine::gather::Consent;
-use crate::engine::propose::{Goal, Wishes};
+use crate::engine::plan::{Plan, SetPlan};
+use crate::engine::propose::{Goal, Options};
 use crate::engine::stock::Stock;
-use crate::model::entry::Action;
-use crate::model::machine::Machine;
-use crate::model::os::Os;
-use crate::model::packages::PackageOrder;
-use crate::model::plan::{Plan, SetPlan};
-use crate::model::progress::{Event, Progress};
-use crate::model::requirement::{for_pip, markers, parsed};
-use crate::model::settings::Creating;
-use crate::model::source_package::SourcePackage;
-use crate::probe::machine::Scope;
-use crate::probe::packages::Package;
-use crate::probe::python::Python;
+use crate::home::settings::Creating;
+use crate::install;
+use crate::install::build::Builder;
+use crate::install::change::PackageOrder;
+use crate::install::source_package::SourcePackage;
+use crate::journal::Transaction;
+use crate::journal::entry::Action;
+use crate::journal::error::ChangeError;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::python::Python;
+use crate::python::new_python::NewPython;
+use crate::python::package::Package;
+use crate::python::requirement::{for_pip, markers, parsed};
 
 /// A creation that the person has said yes to, and what it was made from.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl Engine {
         match &draft.request.existing {
             Some(planned) => {
                 self.ensure_unchanged(planned)?;
-                packages::ensure_not_held(work.planned())?;
+                install::ensure_not_held(work.planned())?;
             }
             None => self.ensure_free_for(folder)?,
         }
@@ -64,7 +64,7 @@ impl Engine {
         let action = Action::Fix { environment: shown(folder) };
         let entry = journal.transact(action.clone(), progress, |transaction| {
             if !archives.is_empty() {
-                NewPython { series: &draft.recipe.python, archives }.install(
+                NewPython { series: &draft.spec.python, archives }.install(
                     transaction,
                     folder,
                     progress,
@@ -104,9 +104,9 @@ impl Engine {
         let environment =
             machine.environments.first().ok_or_else(|| Error::internal("no environment"))?;
         let mut proposal =
-            self.propose(machine, Goal::Environment(environment), &Wishes::default(), stock)?;
+            self.propose(machine, Goal::Environment(environment), &Options::default(), stock)?;
         proposal.problem.clone().map_or(Ok(()), Err)?;
-        proposal.plan.mends.clear();
+        proposal.plan.repairs.clear();
         let is_news = |set: &&SetPlan| {
             set.set.is_some()
                 && !creation.libraries.plan.sets.iter().any(|shown| shown.is_like(set))
@@ -162,14 +162,11 @@ impl Engine {
                 };
                 let (wheel, found) =
                     (builder.build(package, &progress.control)?, Python::open(python)?);
-                let placed = packages::place(
-                    &found,
-                    &PackageOrder::default(),
-                    std::slice::from_ref(&wheel),
-                )?;
+                let placed =
+                    install::place(&found, &PackageOrder::default(), std::slice::from_ref(&wheel))?;
                 let with_file: Vec<_> =
                     placed.iter().map(|one| (one, wheel.local_file())).collect();
-                packages::change(transaction, &found, &with_file, None, progress)?;
+                install::change(transaction, &found, &with_file, None, progress)?;
                 built.push(wheel.project);
                 Ok(())
             }))?;

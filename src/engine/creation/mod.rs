@@ -23,16 +23,16 @@ use super::Engine;
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, file_name};
 use crate::base::secrets;
-use crate::catalog::Almanac;
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::project::{DatedBy, Origin, Project, Want};
-use crate::model::recipe::Recipe;
-use crate::model::requirement::{allows, for_pip, parse};
-use crate::model::settings::Subject;
-use crate::model::usage::UsageError;
-use crate::probe::project;
-use crate::solve::recipe::Cook;
+use crate::base::usage::UsageError;
+use crate::catalog::ReleaseHistory;
+use crate::home::settings::Subject;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::project;
+use crate::project::declared::{DatedBy, Origin, Project, Want};
+use crate::project::planner::ProjectPlanner;
+use crate::project::spec::Spec;
+use crate::python::requirement::{allows, for_pip, parse};
 
 const FOR_JUPYTER: [&str; 2] = ["notebook", "ipykernel"];
 
@@ -52,10 +52,10 @@ pub struct Request {
 pub struct Draft {
     pub request: Request,
     pub project: Project,
-    pub recipe: Recipe,
+    pub spec: Spec,
     /// Where the recipe cannot work, and this could.
-    pub nearest: Option<Recipe>,
-    almanac: Arc<Almanac>,
+    pub nearest: Option<Spec>,
+    history: Arc<ReleaseHistory>,
 }
 
 impl Request {
@@ -76,12 +76,12 @@ impl Request {
 impl Engine {
     /// Changes nothing, and asks no server.
     pub fn draft(&self, machine: &Machine, request: Request) -> Result<Draft> {
-        let almanac = Arc::new(Almanac::built_in()?);
+        let history = Arc::new(ReleaseHistory::built_in()?);
         let mut project = match &request.subject {
             Subject::Project(path) => {
-                project::read(&self.catalog, &almanac.names, machine.os, path)?
+                project::read(&self.catalog, &history.names, machine.os, path)?
             }
-            Subject::Framework(text) => self.project_of(&almanac, text)?,
+            Subject::Framework(text) => self.project_of(&history, text)?,
         };
         request.day.inspect(|day| project.day = day.map(|day| (day, DatedBy::Person)));
         let for_jupyter =
@@ -102,36 +102,36 @@ impl Engine {
             project.declared.locked.push(format!("{}=={}", found.package, found.version));
             project.declared.cuda.extend(found.build.iter().map(|build| build.cuda.series()));
         }
-        self.cook(machine, request, project, almanac)
+        self.planner(machine, request, project, history)
     }
 
-    fn cook(
+    fn planner(
         &self,
         machine: &Machine,
         request: Request,
         project: Project,
-        almanac: Arc<Almanac>,
+        history: Arc<ReleaseHistory>,
     ) -> Result<Draft> {
-        let cook = Cook {
+        let planner = ProjectPlanner {
             catalog: &self.catalog,
-            almanac: &almanac,
+            history: &history,
             os: machine.os,
             driver: &machine.driver,
             project: &project,
             may_replace: false,
             python: request.existing.as_ref().and_then(|found| found.python.as_ref()),
         };
-        let mut recipe = cook.recipe().ok_or_else(|| Error::internal("no Python"))?;
-        let mut nearest = (!recipe.is_possible()).then(|| cook.nearest()).flatten();
+        let mut spec = planner.spec().ok_or_else(|| Error::internal("no Python"))?;
+        let mut nearest = (!spec.is_possible()).then(|| planner.nearest()).flatten();
         if let Some(mut taken) = nearest.take_if(|_| request.may_replace) {
-            taken.avoided = recipe.obstacles.into_iter().chain(recipe.avoided).collect();
-            recipe = taken;
+            taken.avoided = spec.obstacles.into_iter().chain(spec.avoided).collect();
+            spec = taken;
         }
-        Ok(Draft { request, project, recipe, nearest, almanac })
+        Ok(Draft { request, project, spec, nearest, history })
     }
 
     /// A framework that is only named is a project of one line.
-    fn project_of(&self, almanac: &Almanac, text: &str) -> Result<Project> {
+    fn project_of(&self, history: &ReleaseHistory, text: &str) -> Result<Project> {
         let shown = || text.chars().take(60).collect();
         let (name, rest) = text.trim().split_at(
             text.trim().find(['=', '<', '>', '~', '[', '@', '!']).unwrap_or(text.trim().len()),
@@ -145,7 +145,7 @@ impl Engine {
         });
         let rules = rules.ok_or_else(|| UsageError::UnknownFramework { text: shown() })?;
         let is_a_package = rules.packages.iter().any(|listed| listed.name == name)
-            || almanac.names.stands_on.contains_key(&name);
+            || history.names.stands_on.contains_key(&name);
         let with_gpu = rules.packages.iter().find(|listed| listed.gpu_since.is_some());
         let package = with_gpu.filter(|_| !is_a_package).map_or(&name, |listed| &listed.name);
         // Two numbers mean the last release of that series.
@@ -200,11 +200,11 @@ impl Engine {
 impl Draft {
     /// Every index and address that the project names, and that would be asked.
     pub fn addresses(&self) -> Vec<String> {
-        let of_wants = self.recipe.wants.iter().filter_map(|want| match &want.origin {
+        let of_wants = self.spec.wants.iter().filter_map(|want| match &want.origin {
             Origin::Address(address) => Some(address),
             _ => None,
         });
-        let all = self.recipe.places.iter().map(|place| place.address()).chain(of_wants);
+        let all = self.spec.places.iter().map(|place| place.address()).chain(of_wants);
         let asked = all.filter(|address| address.scheme() != "file");
         let mut plain: Vec<_> = asked.map(|address| secrets::hide(address.as_str())).collect();
         plain.sort();
@@ -216,7 +216,7 @@ impl Draft {
     pub fn differences(&self) -> Vec<(String, Option<String>)> {
         let Some(environment) = &self.request.existing else { return Vec::new() };
         let of_frameworks = self
-            .recipe
+            .spec
             .frameworks
             .iter()
             .filter(|chosen| !asking::has(environment, chosen))
@@ -225,7 +225,7 @@ impl Draft {
                 let version = present.and_then(|found| environment.packages.get(&found.package));
                 (format!("{}=={}", chosen.package, chosen.full_version()), version.cloned())
             });
-        let of_wants = self.recipe.wants.iter().filter_map(|want| {
+        let of_wants = self.spec.wants.iter().filter_map(|want| {
             let present = environment.packages.get(want.name());
             let is_met = present.is_some_and(|version| allows(&want.requirement, version));
             (!is_met).then(|| (for_pip(&want.requirement), present.cloned()))

@@ -7,33 +7,33 @@ use url::Url;
 use super::Draft;
 use super::asking::{Locked, has, outgoing};
 use super::lock::{Frameworks, Lock};
-use crate::apply::error::ChangeError;
-use crate::apply::new_python;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
+use crate::base::progress::Progress;
+use crate::base::version::Version;
+use crate::catalog::archive::Archive;
+use crate::catalog::component::Component;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::judge_driver;
 use crate::engine::Engine;
 use crate::engine::error::TaskError;
-use crate::engine::propose::{Goal, Proposal, Wishes};
+use crate::engine::plan::SetPlan;
+use crate::engine::propose::{Goal, Options, Proposal};
 use crate::engine::resolve::placed;
 use crate::engine::stock::Stock;
-use crate::model::archive::Archive;
-use crate::model::component::Component;
-use crate::model::environment::Environment;
-use crate::model::finding::Finding;
-use crate::model::framework::{Build, Framework};
-use crate::model::machine::Machine;
-use crate::model::packages::{PackageOrder, PackagePlan, PackageWork};
-use crate::model::plan::SetPlan;
-use crate::model::progress::Progress;
-use crate::model::recipe::{Chosen, Recipe};
-use crate::model::remark::Remark;
-use crate::model::requirement::for_pip;
-use crate::model::source_package::SourcePackage;
-use crate::model::version::Version;
-use crate::probe::compiler::Compiler;
-use crate::probe::inventory::Inventory;
-use crate::probe::python::Python;
-use crate::solve::diagnose::judge_driver;
+use crate::framework::installed::{Build, Framework};
+use crate::install::change::{PackageOrder, PackagePlan, PackageWork};
+use crate::install::compiler::Compiler;
+use crate::install::source_package::SourcePackage;
+use crate::journal::error::ChangeError;
+use crate::journal::inventory::Inventory;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::project::remark::Remark;
+use crate::project::spec::{Chosen, Spec};
+use crate::python::Python;
+use crate::python::new_python;
+use crate::python::requirement::for_pip;
 
 /// A Python takes up to about this many times its archives.
 const GROWTH: u64 = 6;
@@ -94,26 +94,26 @@ impl Engine {
         }
         let mut locked = self.lock(machine, &draft, Frameworks::MayMove, progress)?;
         if !locked.lock.other_releases.is_empty() {
-            let Draft { request, mut project, almanac, .. } = draft;
+            let Draft { request, mut project, history, .. } = draft;
             project.declared.locked =
                 locked.lock.other_releases.into_iter().chain(project.declared.locked).collect();
-            draft = self.cook(machine, request, project, almanac)?;
+            draft = self.planner(machine, request, project, history)?;
             locked = self.lock(machine, &draft, Frameworks::Stay, progress)?;
         }
-        let Locked { lock, mut recipe, sizes, index } = locked;
-        name_the_loosened(&mut recipe, &lock);
-        draft.recipe = recipe;
-        let (recipe, existing) = (&draft.recipe, draft.request.existing.as_ref());
-        let own = draft.almanac.pythons(machine.os).find(|one| one.belongs_to(&recipe.python));
+        let Locked { lock, mut spec, sizes, index } = locked;
+        name_the_loosened(&mut spec, &lock);
+        draft.spec = spec;
+        let (spec, existing) = (&draft.spec, draft.request.existing.as_ref());
+        let own = draft.history.pythons(machine.os).find(|one| one.belongs_to(&spec.python));
         let python_version = existing
             .and_then(|found| found.python.as_ref())
             .or(own)
-            .unwrap_or(&recipe.python)
+            .unwrap_or(&spec.python)
             .clone();
         let python = if existing.is_some() {
             Vec::new()
         } else {
-            draft.almanac.python_archives(machine.os, &recipe.python)
+            draft.history.python_archives(machine.os, &spec.python)
         };
         let folder = existing.map_or(folder, |found| &found.root).to_owned();
         let order = PackageOrder {
@@ -121,9 +121,9 @@ impl Engine {
                 || new_python::interpreter_in(&folder),
                 |found| found.location().to_owned(),
             ),
-            future: existing.is_none().then(|| recipe.python.clone()),
-            remove: existing.iter().flat_map(|found| outgoing(found, recipe)).collect(),
-            requirements: recipe.wants.iter().map(|want| for_pip(&want.requirement)).collect(),
+            future: existing.is_none().then(|| spec.python.clone()),
+            remove: existing.iter().flat_map(|found| outgoing(found, spec)).collect(),
+            requirements: spec.wants.iter().map(|want| for_pip(&want.requirement)).collect(),
             ..PackageOrder::default()
         };
         let present = existing.map(|_| Python::open(&order.python)).transpose()?;
@@ -133,9 +133,9 @@ impl Engine {
 
         let future = self.foreseen(&draft, &folder);
         let libraries =
-            self.propose(machine, Goal::Environment(&future), &Wishes::default(), stock)?;
+            self.propose(machine, Goal::Environment(&future), &Options::default(), stock)?;
         libraries.problem.clone().map_or(Ok(()), Err)?;
-        let toolkit = self.toolkit_for(machine, recipe, &lock.sources, stock);
+        let toolkit = self.toolkit_for(machine, spec, &lock.sources, stock);
         let sets =
             || libraries.plan.sets.iter().chain(toolkit.iter().flat_map(|one| &one.plan.sets));
         let python_bytes: u64 = python
@@ -186,13 +186,13 @@ impl Engine {
 
     /// The environment as far as its libraries care.
     fn foreseen(&self, draft: &Draft, folder: &Path) -> Environment {
-        let (recipe, existing) = (&draft.recipe, draft.request.existing.as_ref());
+        let (spec, existing) = (&draft.spec, draft.request.existing.as_ref());
         if let Some(found) =
-            existing.filter(|found| recipe.frameworks.iter().all(|chosen| has(found, chosen)))
+            existing.filter(|found| spec.frameworks.iter().all(|chosen| has(found, chosen)))
         {
             return found.clone();
         }
-        let site = new_python::site_in(folder, &recipe.python);
+        let site = new_python::site_in(folder, &spec.python);
         let framework = |chosen: &Chosen| Framework {
             gpu_build: Some(chosen.cuda.is_some()),
             build: chosen
@@ -204,12 +204,12 @@ impl Engine {
                 .map(Build::of),
             ..Framework::new(&chosen.module, &chosen.package, chosen.version.clone(), &site)
         };
-        let mut all: Vec<_> = recipe.frameworks.iter().map(framework).collect();
+        let mut all: Vec<_> = spec.frameworks.iter().map(framework).collect();
         all.sort_by_key(|found| self.catalog.framework(&found.module).map(|rules| rules.order));
         let mut all = all.into_iter();
         Environment {
             root: folder.to_owned(),
-            python: Some(recipe.python.clone()),
+            python: Some(spec.python.clone()),
             framework: all.next(),
             others: all.map(|found| (found, None)).collect(),
             site_packages: site,
@@ -221,11 +221,11 @@ impl Engine {
     fn toolkit_for(
         &self,
         machine: &Machine,
-        recipe: &Recipe,
+        spec: &Spec,
         sources: &[SourcePackage],
         stock: &Stock,
     ) -> Option<Proposal> {
-        let cuda = recipe.cuda().filter(|_| sources.iter().any(|one| one.compiles))?;
+        let cuda = spec.cuda().filter(|_| sources.iter().any(|one| one.compiles))?;
         let has_nvcc = |archive: &Archive| {
             archive.os == machine.os
                 && archive.provides.contains(&Component::Nvcc)
@@ -237,9 +237,9 @@ impl Engine {
         } else {
             cuda.shortened(1)
         };
-        let wishes = Wishes { left_out: Vec::new(), ..Wishes::default() };
+        let options = Options { left_out: Vec::new(), ..Options::default() };
         let proposal =
-            self.propose(machine, Goal::Release { cuda, cudnn: None }, &wishes, stock).ok()?;
+            self.propose(machine, Goal::Release { cuda, cudnn: None }, &options, stock).ok()?;
         let brings_nvcc = proposal
             .plan
             .sets
@@ -265,7 +265,7 @@ impl Creation {
         };
         let brought = self
             .draft
-            .recipe
+            .spec
             .frameworks
             .iter()
             .filter(|chosen| is_coming(chosen))
@@ -279,8 +279,8 @@ impl Creation {
 }
 
 /// A pin that gave way is told with the version that took its place.
-fn name_the_loosened(recipe: &mut Recipe, lock: &Lock) {
-    for remark in &mut recipe.remarks {
+fn name_the_loosened(spec: &mut Spec, lock: &Lock) {
+    for remark in &mut spec.remarks {
         if let Remark::Conflict { to, .. } | Remark::NoWheel { to, .. } = remark
             && let Some(wheel) = lock.wheels.iter().find(|wheel| wheel.project == *to)
         {

@@ -8,11 +8,11 @@ use super::plan::Creation;
 use crate::base::error::{Result, shown};
 use crate::base::{files, secrets};
 use crate::engine::create::jupyter_kernels;
-use crate::model::project::{Origin, Place, STOP_PIP};
-use crate::model::source_package::SourceCode;
-use crate::model::step::Step;
-use crate::probe::python::Python;
-use crate::solve::create::kernel;
+use crate::install::source_package::SourceCode;
+use crate::journal::step::Step;
+use crate::project::declared::{Origin, Place, STOP_PIP};
+use crate::python::Python;
+use crate::repair::fallback::kernel;
 
 pub const RECORD: &str = "cudafit-environment.yml";
 
@@ -25,7 +25,7 @@ pub(super) fn files_of(creation: &Creation) -> Result<Vec<Step>> {
         .existing
         .is_none()
         .then(|| Step::NewFile { path: folder.join(RECORD), text: record(creation) });
-    let title = draft.recipe.frameworks.first().map(|chosen| chosen.title()).unwrap_or_default();
+    let title = draft.spec.frameworks.first().map(|chosen| chosen.title()).unwrap_or_default();
     let kernels = jupyter_kernels().filter(|_| draft.request.jupyter);
     let kernel = kernels.map(|kernels| kernel(&kernels, folder, &packages.order.python, &title));
     let way = draft.project.declared.own_code.as_deref().map(|code| Step::NewFile {
@@ -54,7 +54,7 @@ fn ascii_literal(path: &Path) -> String {
 
 /// conda's format, so that `create --project` and conda can both make the same from it.
 pub(super) fn record(creation: &Creation) -> String {
-    let recipe = &creation.draft.recipe;
+    let spec = &creation.draft.spec;
     let of_place = |place: &Place| {
         let option =
             if matches!(place, Place::Links(_)) { "--find-links" } else { "--extra-index-url" };
@@ -64,12 +64,11 @@ pub(super) fn record(creation: &Creation) -> String {
     let wheels =
         creation.packages.planned().iter().filter_map(|package| package.wheel.as_ref()).map(
             |wheel| {
-                let named = recipe.wants.iter().find_map(|want| match &want.origin {
+                let named = spec.wants.iter().find_map(|want| match &want.origin {
                     Origin::Address(address) if want.name() == wheel.project => Some(address),
                     _ => None,
                 });
-                let chosen =
-                    recipe.frameworks.iter().find(|chosen| chosen.package == wheel.project);
+                let chosen = spec.frameworks.iter().find(|chosen| chosen.package == wheel.project);
                 let line = match (chosen, named) {
                     (Some(chosen), _) => format!("{}=={}", wheel.project, chosen.full_version()),
                     (_, Some(address)) if address.scheme() != "file" => {
@@ -87,7 +86,7 @@ pub(super) fn record(creation: &Creation) -> String {
         }
         _ => format!("{} @ {}", package.name, package.origin()),
     });
-    let places: Vec<_> = recipe.places.iter().filter_map(of_place).collect();
+    let places: Vec<_> = spec.places.iter().filter_map(of_place).collect();
     let is_private = places.iter().any(|line| secrets::is_hidden(&secrets::hide(line)));
     let stop = is_private.then(|| {
         let why = "conda and pip need your secret in place of each ***, and this line deleted";

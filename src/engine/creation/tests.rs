@@ -3,9 +3,10 @@
 use std::fs;
 
 use super::*;
-use crate::model::driver::StandIn;
-use crate::model::os::Os::{self, Linux, Windows};
-use crate::probe::home::Home;
+use crate::base::os::Os;
+use crate::base::os::Os::{Linux, Windows};
+use crate::gpu::driver::StandIn;
+use crate::home::folder::Home;
 use crate::ui::text::Text;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -36,8 +37,8 @@ fn draft(files: Files, os: Os, gpu: &str, day: &str) -> Result<Draft> {
     )
 }
 
-fn wants(recipe: &Recipe) -> Vec<String> {
-    recipe.wants.iter().map(|want| for_pip(&want.requirement)).collect()
+fn wants(spec: &Spec) -> Vec<String> {
+    spec.wants.iter().map(|want| for_pip(&want.requirement)).collect()
 }
 
 fn kinds(all: &[impl serde::Serialize]) -> Vec<String> {
@@ -82,9 +83,9 @@ fn each_kind_of_project_gets_the_python_the_build_and_the_cuda_of_its_time() {
         (&[("inner/a.ipynb", NOTEBOOK)], Linux, "8.6", "2023-06-01", "3.10 · torch 2.0.1+cu117 · CUDA 11.7"),
     ];
     for (files, os, gpu, day, expected) in cases {
-        let recipe = draft(files, *os, gpu, day).unwrap().recipe;
+        let spec = draft(files, *os, gpu, day).unwrap().spec;
         assert_eq!(
-            (Text::recipe(&recipe), recipe.obstacles),
+            (Text::spec(&spec), spec.obstacles),
             (format!("Python {expected}"), vec![]),
             "{files:?}"
         );
@@ -107,7 +108,7 @@ fn the_other_packages_get_their_names_on_the_python_index() {
             &["scikit-learn", "six"],
         ),
     ] {
-        assert_eq!(wants(&draft(&[files], Linux, "7.5", "2022-02-01").unwrap().recipe), expected);
+        assert_eq!(wants(&draft(&[files], Linux, "7.5", "2022-02-01").unwrap().spec), expected);
     }
 }
 
@@ -133,12 +134,12 @@ fn a_list_gives_the_same_however_it_was_saved() {
             ("more/b.txt", b"-r ../Requirements.TXT\n-c c.txt\neinops"),
             ("more/c.txt", b"scipy<2"),
         ];
-        let recipe = draft_of(&files, Windows, "8.6", "2023-06-01").unwrap().recipe;
+        let spec = draft_of(&files, Windows, "8.6", "2023-06-01").unwrap().spec;
         assert_eq!(
-            (recipe.frameworks[0].title(), wants(&recipe)),
+            (spec.frameworks[0].title(), wants(&spec)),
             ("torch 2.0.1+cu118".into(), vec!["einops".to_owned(), "tqdm>=4".into()])
         );
-        assert_eq!(for_pip(&recipe.constraints[0]), "scipy<2");
+        assert_eq!(for_pip(&spec.constraints[0]), "scipy<2");
     }
 }
 
@@ -152,8 +153,8 @@ fn what_cannot_work_is_said_with_the_nearest_that_can() {
         (&[("requirements.txt", "torch==2.1.2\nvllm")], "8.6", "package-for-linux", "torch 2.1.2+cu121", &["other-system"]),
     ];
     for (files, gpu, obstacle, instead, remarks) in cases {
-        let Draft { recipe, nearest, .. } = draft(files, Windows, gpu, "2024-01-01").unwrap();
-        assert_eq!(kinds(&recipe.obstacles), [*obstacle]);
+        let Draft { spec, nearest, .. } = draft(files, Windows, gpu, "2024-01-01").unwrap();
+        assert_eq!(kinds(&spec.obstacles), [*obstacle]);
         let nearest = nearest.unwrap();
         assert_eq!(nearest.frameworks[0].title(), *instead);
         assert_eq!(kinds(&nearest.remarks), *remarks);
@@ -170,13 +171,13 @@ fn packages_to_compile_and_addresses_are_named_without_a_password() {
         ("parts/pure/setup.py", "setup(install_requires=['six'])"),
     ];
     let found = draft(&files, Linux, "8.6", "2024-01-01").unwrap();
-    assert_eq!(found.recipe.needs_compiler, ["raster", "flash-attn", "detectron2"]);
+    assert_eq!(found.spec.needs_compiler, ["raster", "flash-attn", "detectron2"]);
     assert_eq!(
         found.addresses(),
         ["git+https://***@host/a/detectron2.git@v0.6", "https://host/links?***"]
     );
-    assert!(wants(&found.recipe).contains(&"six".into()));
-    assert_eq!(kinds(&found.recipe.remarks), ["folder-absent"]);
+    assert!(wants(&found.spec).contains(&"six".into()));
+    assert_eq!(kinds(&found.spec.remarks), ["folder-absent"]);
 }
 
 #[test]
@@ -184,7 +185,7 @@ fn files_that_agree_are_taken_together_and_others_are_asked_about() {
     let with = |name, text| {
         draft(&[("requirements.txt", "torch==2.0.1"), (name, text)], Linux, "8.6", "2023-06-01")
     };
-    let version = |name, text| with(name, text).unwrap().recipe.frameworks[0].version.to_string();
+    let version = |name, text| with(name, text).unwrap().spec.frameworks[0].version.to_string();
     assert_eq!(version("setup.py", "setup(install_requires=['torch>=2'])"), "2.0.1");
     assert_eq!(version("requirements-dev.txt", "torch==1.13.1"), "2.0.1");
     assert_eq!(version("requirements_gpu.txt", "torch==1.13.1"), "1.13.1");
@@ -241,11 +242,8 @@ fn a_framework_that_is_only_named_gets_what_fits_the_card() {
         ("tensorflow", Windows, "8.9", "3.10 · tensorflow 2.10.1 · CUDA 11.2"),
         ("tensorflow==1.15", Linux, "7.5", "3.7 · tensorflow-gpu 1.15.5 · CUDA 10.0"),
     ] {
-        let recipe = drafted(Request::of(Subject::Framework(text.into())), os, gpu).unwrap().recipe;
-        assert_eq!(
-            (Text::recipe(&recipe), recipe.obstacles),
-            (format!("Python {expected}"), vec![])
-        );
+        let spec = drafted(Request::of(Subject::Framework(text.into())), os, gpu).unwrap().spec;
+        assert_eq!((Text::spec(&spec), spec.obstacles), (format!("Python {expected}"), vec![]));
     }
     assert!(
         drafted(Request::of(Subject::Framework("left-pad".into())), Linux, "7.5")

@@ -11,9 +11,9 @@ use super::past::Pasted;
 use crate::base::control::Control;
 use crate::base::error::Error;
 use crate::base::files;
+use crate::base::progress::{Event, Progress};
 use crate::base::secrets::{hide_all, hide_in_log};
-use crate::model::progress::{Event, Progress};
-use crate::probe::home::Home;
+use crate::home::folder::Home;
 
 const FORMAT: u32 = 1;
 const SIZE_LIMIT: u64 = 1 << 20;

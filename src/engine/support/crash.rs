@@ -11,7 +11,7 @@ use serde_json::json;
 use super::activity::Activity;
 use crate::base::error::{Error, Result, RunError, shown};
 use crate::base::secrets;
-use crate::probe::home::Home;
+use crate::home::folder::Home;
 
 /// The log of this run's first panic, which is the cause of any others.
 static LOG: OnceLock<PathBuf> = OnceLock::new();

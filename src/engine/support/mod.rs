@@ -14,16 +14,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::error::TaskError;
+use super::plan::Plan;
+use crate::base::command::Versions;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::catalog::Catalog;
-use crate::model::command::Versions;
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::plan::Plan;
-use crate::probe::home::Home;
-use crate::probe::{hardware, history};
-use crate::solve::diagnose::{Diagnosis, diagnose_all};
+use crate::diagnose::{Diagnosis, diagnose_all};
+use crate::gpu::hardware;
+use crate::home::folder::Home;
+use crate::journal::history;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
 
 const FORMAT: u32 = 1;
 pub const DATA_START: &str = "```json";

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::catalog::Catalog;
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::report::{Checked, Verdict};
-use crate::model::stage::{Stage, StageName};
-use crate::solve::explain::Explanation;
+use crate::check::report::{Checked, Verdict};
+use crate::check::stage::{Stage, StageName};
+use crate::diagnose::explain::Explanation;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
 
 const PASTED_LINES: usize = 40;
 const PASTED_WIDTH: usize = 300;

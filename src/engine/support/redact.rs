@@ -73,7 +73,7 @@ impl Redactor {
 
     pub fn redact_all(&self, value: &mut Value) {
         match value {
-            Value::String(text) if text.parse::<crate::model::version::Version>().is_ok() => {}
+            Value::String(text) if text.parse::<crate::base::version::Version>().is_ok() => {}
             Value::String(text) => *text = self.redact(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.redact_all(item)),
             Value::Object(fields) => {

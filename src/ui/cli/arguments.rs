@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::model::os::Os;
-use crate::probe::shell::Shell;
+use crate::base::os::Os;
+use crate::cuda::shell::Shell;
 use crate::ui::text::{Language, Text};
 
 #[derive(Parser)]

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::console::Console;
 use crate::base::parallel::lock;
-use crate::model::progress::Event;
+use crate::base::progress::Event;
 use crate::ui::text::say;
 
 const STYLE: &str =

@@ -7,13 +7,13 @@ use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
+use crate::base::os::Os;
+use crate::diagnose::finding::Finding;
 use crate::engine::creation::{Creation, Request};
 use crate::engine::recipient::Recipient;
 use crate::engine::support::SupportLog;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::os::Os;
-use crate::model::settings::Subject;
+use crate::home::settings::Subject;
+use crate::machine::snapshot::Machine;
 use crate::ui::text::say;
 
 impl Terminal {

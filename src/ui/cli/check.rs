@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::console::{Console, causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::Result;
-use crate::model::report::{FrameworkResult, Report};
-use crate::model::stage::{Stage, StageName};
+use crate::check::report::{FrameworkResult, Report};
+use crate::check::stage::{Stage, StageName};
 
 impl Terminal {
     pub(super) fn check(&self, python: Option<&Path>, set: Option<&str>) -> Result<u8> {

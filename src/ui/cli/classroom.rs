@@ -9,11 +9,11 @@ use super::check::nothing_ran;
 use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{At, Result, shown};
+use crate::base::progress::Event;
 use crate::base::{files, system};
 use crate::engine::error::TaskError;
-use crate::model::progress::Event;
-use crate::probe::machine::Scope;
-use crate::solve::subjects::subjects;
+use crate::machine::subjects::subjects;
+use crate::machine::survey::Scope;
 use crate::ui::text::say;
 
 const FORMAT: u32 = 1;

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::console::merged;
 use super::{ALL_WELL, Terminal};
 use crate::base::error::{Result, shown};
-use crate::model::usage::UsageError;
+use crate::base::usage::UsageError;
 use crate::ui::text::{say, size};
 
 impl Terminal {
@@ -30,11 +30,11 @@ impl Terminal {
                 self.console.tell(format!("  {}", say!(text, "list-used-by", path = shown(root))))
             });
         }
-        for (name, mend) in
+        for (name, repair) in
             cleaning.offers.iter().filter(|(name, _)| items.is_empty() || is_picked(name))
         {
             self.console.tell(format!("\n[{name}]"));
-            self.show_mend(mend, |line| self.console.tell(line));
+            self.show_repair(repair, |line| self.console.tell(line));
         }
         let picked: Vec<_> =
             cleaning.offers.iter().map(|(name, _)| name.clone()).filter(is_picked).collect();
@@ -54,7 +54,7 @@ impl Terminal {
         let offers: Vec<_> = cleaning
             .offers
             .iter()
-            .map(|(name, mend)| merged(&self.mend_json(mend), json!({"item": name})))
+            .map(|(name, repair)| merged(&self.repair_json(repair), json!({"item": name})))
             .collect();
         self.console
             .document(json!({"toolkits": cleaning.toolkits, "items": offers, "cleaned": picked, "kept": kept}));

@@ -8,15 +8,15 @@ use indicatif::MultiProgress;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::apply::fetch::Wanted;
 use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
 use crate::base::secrets::{hide, hide_all};
-use crate::model::cause::Cause;
-use crate::model::finding::Finding;
-use crate::model::usage::UsageError;
+use crate::base::usage::UsageError;
+use crate::diagnose::cause::Cause;
+use crate::diagnose::finding::Finding;
+use crate::net::Wanted;
 use crate::ui::text::{Message, Text, say};
 
 #[derive(Clone)]

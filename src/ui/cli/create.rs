@@ -8,20 +8,20 @@ use super::arguments::{ProjectOptions, SetOptions};
 use super::check::{nothing_ran, with_report};
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
-use crate::apply::inside::Opening;
 use crate::base::error::{At, Result, shown};
 use crate::base::files;
+use crate::base::os::Os;
 use crate::engine::Engine;
 use crate::engine::creation::{Accepted, Creation, Draft, RECORD, Request};
 use crate::engine::error::TaskError;
+use crate::engine::plan::SetPlan;
 use crate::engine::stock::Stock;
-use crate::model::machine::Machine;
-use crate::model::os::Os;
-use crate::model::plan::SetPlan;
-use crate::model::recipe::Recipe;
-use crate::model::requirement::for_pip;
-use crate::model::settings::Subject;
-use crate::probe::machine::Scope;
+use crate::home::settings::Subject;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::project::spec::Spec;
+use crate::python::inside::Opening;
+use crate::python::requirement::for_pip;
 use crate::ui::text::{Text, say};
 
 impl ProjectOptions {
@@ -51,7 +51,7 @@ impl Terminal {
             self.console.line(say!(self.text(), "recipe-met"));
         }
         self.console.document(self.draft_json(&draft));
-        Ok(if draft.recipe.is_possible() && differences.is_empty() { ALL_WELL } else { PROBLEM })
+        Ok(if draft.spec.is_possible() && differences.is_empty() { ALL_WELL } else { PROBLEM })
     }
 
     pub(super) fn fix_towards(
@@ -95,24 +95,24 @@ impl Terminal {
         let (text, tell) = (self.text(), |line: String| self.console.tell(line));
         let draft = self.engine.draft(machine, request)?;
         self.show_draft(&draft, tell);
-        if !draft.recipe.is_possible() {
+        if !draft.spec.is_possible() {
             self.console.document(merged(&self.draft_json(&draft), nothing_ran()));
             return Ok(None);
         }
         if !draft.addresses().is_empty() && !self.engine.sources.offline {
             self.console.confirm(&say!(text, "ask-addresses"), yes)?;
         }
-        let told = text.remarks(&draft.recipe);
+        let told = text.remarks(&draft.spec);
         self.console.note(say!(text, "package-asking"));
         let creation = engine.plan_creation(machine, draft, folder, stock, &self.progress)?;
-        let recipe = &creation.draft.recipe;
+        let spec = &creation.draft.spec;
         tell(format!("\n{}", Text::creation(&creation)));
         creation
             .packages
             .planned()
             .iter()
             .for_each(|package| tell(format!("  {}", text.planned(package))));
-        let news = text.remarks(recipe).into_iter().filter(|line| !told.contains(line));
+        let news = text.remarks(spec).into_iter().filter(|line| !told.contains(line));
         news.chain(text.creation_libraries(&creation))
             .chain(text.creation_cautions(&creation))
             .for_each(tell);
@@ -174,8 +174,8 @@ impl Terminal {
     }
 
     fn show_draft(&self, draft: &Draft, show: impl Fn(String)) {
-        let (text, recipe) = (self.text(), &draft.recipe);
-        show(Text::recipe(recipe));
+        let (text, spec) = (self.text(), &draft.spec);
+        show(Text::spec(spec));
         text.basis(draft).into_iter().for_each(&show);
         let list = |heading: String, lines: Vec<String>| {
             lines.first().inspect(|_| show(heading));
@@ -184,21 +184,21 @@ impl Terminal {
         let told = |findings: &[_]| {
             findings.iter().map(|finding| text.finding(finding).text).collect::<Vec<_>>()
         };
-        list(say!(text, "recipe-remarks"), [told(&recipe.avoided), text.remarks(recipe)].concat());
-        list(say!(text, "recipe-compiles"), recipe.needs_compiler.clone());
+        list(say!(text, "recipe-remarks"), [told(&spec.avoided), text.remarks(spec)].concat());
+        list(say!(text, "recipe-compiles"), spec.needs_compiler.clone());
         list(say!(text, "recipe-addresses"), draft.addresses());
-        list(say!(text, "recipe-impossible"), told(&recipe.obstacles));
+        list(say!(text, "recipe-impossible"), told(&spec.obstacles));
         match &draft.nearest {
             Some(nearest) => {
-                show(say!(text, "recipe-nearest", recipe = Text::recipe(nearest)));
-                let own = text.remarks(recipe);
+                show(say!(text, "recipe-nearest", recipe = Text::spec(nearest)));
+                let own = text.remarks(spec);
                 text.remarks(nearest)
                     .iter()
                     .filter(|line| !own.contains(line))
                     .for_each(|line| show(format!("  {line}")));
                 show(say!(text, "recipe-nearest-how"));
             }
-            None => recipe
+            None => spec
                 .obstacles
                 .iter()
                 .filter_map(|finding| text.finding(finding).next)
@@ -206,24 +206,24 @@ impl Terminal {
         }
     }
 
-    fn recipe_json(&self, recipe: &Recipe) -> Value {
-        let frameworks = recipe.frameworks.iter().map(
+    fn spec_json(&self, spec: &Spec) -> Value {
+        let frameworks = spec.frameworks.iter().map(
             |one| json!({"package": one.package, "version": one.full_version(), "cuda": one.cuda}),
         );
-        let remarks = recipe.remarks.iter().map(|remark| {
+        let remarks = spec.remarks.iter().map(|remark| {
             merged(remark, json!({"message": self.text().of("remark", remark).text}))
         });
-        let findings = [&recipe.obstacles[..], &recipe.avoided].concat();
+        let findings = [&spec.obstacles[..], &spec.avoided].concat();
         json!({
-            "possible": recipe.is_possible(),
+            "possible": spec.is_possible(),
             "causes": causes(&findings),
             "findings": self.console.findings_json(&findings),
-            "python": recipe.python,
-            "cuda": recipe.cuda(),
+            "python": spec.python,
+            "cuda": spec.cuda(),
             "frameworks": frameworks.collect::<Vec<_>>(),
-            "needs_compiler": recipe.needs_compiler,
-            "requirements": recipe.wants.iter().map(|want| for_pip(&want.requirement)).collect::<Vec<_>>(),
-            "date": recipe.own_day,
+            "needs_compiler": spec.needs_compiler,
+            "requirements": spec.wants.iter().map(|want| for_pip(&want.requirement)).collect::<Vec<_>>(),
+            "date": spec.own_day,
             "remarks": remarks.collect::<Vec<_>>(),
         })
     }
@@ -236,10 +236,10 @@ impl Terminal {
         let more = json!({
             "files": draft.project.declared.files,
             "addresses": draft.addresses(),
-            "nearest": draft.nearest.as_ref().map(|nearest| self.recipe_json(nearest)),
+            "nearest": draft.nearest.as_ref().map(|nearest| self.spec_json(nearest)),
             "differences": differences.collect::<Vec<_>>(),
         });
-        merged(&self.recipe_json(&draft.recipe), more)
+        merged(&self.spec_json(&draft.spec), more)
     }
 
     pub(super) fn creation_json(&self, creation: &Creation) -> Value {

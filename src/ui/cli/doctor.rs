@@ -7,16 +7,16 @@ use serde_json::json;
 
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
+use crate::base::command::Invocation;
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
+use crate::base::os::Os;
+use crate::diagnose::explain::Lead;
+use crate::diagnose::finding::{DriverFinding, Finding, Note};
+use crate::diagnose::{Diagnosis, Unexamined, add_new};
 use crate::engine::error::TaskError;
 use crate::engine::examine::Examination;
 use crate::engine::support::{Activity, SupportLog};
-use crate::model::command::Invocation;
-use crate::model::finding::{DriverFinding, Finding, Note};
-use crate::model::os::Os;
-use crate::solve::diagnose::{Diagnosis, Unexamined, add_new};
-use crate::solve::explain::Lead;
 use crate::ui::text::say;
 
 impl Terminal {

@@ -11,26 +11,26 @@ use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{Result, shown};
 use crate::base::files;
+use crate::catalog::component::Component;
+use crate::check::report::Verdict;
+use crate::diagnose::finding::{Finding, PythonFinding};
+use crate::diagnose::{Diagnosis, diagnose, judge_driver};
 use crate::engine::Engine;
 use crate::engine::carry_out::{Approval, Outcome};
 use crate::engine::error::TaskError;
-use crate::engine::propose::{Goal, Offer, Proposal, Wishes};
+use crate::engine::plan::{Plan, SetPlan};
+use crate::engine::propose::{Goal, Offer, Options, Proposal};
 use crate::engine::stock::Stock;
-use crate::model::component::Component;
-use crate::model::finding::{Finding, PythonFinding};
-use crate::model::machine::Machine;
-use crate::model::mend::{Mend, MendKind, Topic};
-use crate::model::plan::{Plan, SetPlan};
-use crate::model::report::Verdict;
-use crate::model::requirement::normal_name;
-use crate::probe::machine::Scope;
-use crate::solve::diagnose::{Diagnosis, diagnose, judge_driver};
-use crate::solve::harmless::warnings;
+use crate::framework::harmless::warnings;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::python::requirement::normal_name;
+use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::ui::text::{say, size};
 
 impl SetOptions {
-    fn wishes(&self) -> Wishes {
-        Wishes { folder: self.to.as_deref().map(files::absolute), ..Wishes::default() }
+    fn wishes(&self) -> Options {
+        Options { folder: self.to.as_deref().map(files::absolute), ..Options::default() }
     }
 }
 
@@ -62,7 +62,7 @@ impl Terminal {
         let machine = self.engine.look_at(python, &self.progress)?;
         let environment =
             self.engine.chosen(&machine, python.is_some())?.ok_or(TaskError::NoEnvironment)?;
-        let wishes = Wishes {
+        let wishes = Options {
             release,
             toggled: repairs.toggled(),
             without: repairs.without.iter().map(|name| normal_name(name)).collect(),
@@ -97,15 +97,15 @@ impl Terminal {
         options: &SetOptions,
     ) -> Result<u8> {
         let (text, machine) = (self.text(), self.engine.look(Scope::All, &self.progress)?);
-        let mend = self.engine.new_environment(&machine, folder, jupyter)?;
-        let mend = self.engine.with_packages(&machine, mend, &self.progress)?;
-        self.show_mend(&mend, |line| self.console.tell(line));
+        let repair = self.engine.new_environment(&machine, folder, jupyter)?;
+        let repair = self.engine.with_packages(&machine, repair, &self.progress)?;
+        self.show_repair(&repair, |line| self.console.tell(line));
         if options.dry_run {
-            self.console.document(json!({"repairs": [self.mend_json(&mend)]}));
+            self.console.document(json!({"repairs": [self.repair_json(&repair)]}));
             return Ok(ALL_WELL);
         }
         self.console.confirm(&say!(text, "ask-go-on"), options.yes)?;
-        let (made, _) = self.engine.create(&mend, &self.progress)?;
+        let (made, _) = self.engine.create(&repair, &self.progress)?;
         let status = self.fix(Some(&made.root), None, options, &RepairOptions::default());
         self.console.tell(say!(text, "pick-interpreter", path = shown(made.location())));
         status
@@ -115,7 +115,7 @@ impl Terminal {
         &self,
         machine: &Machine,
         goal: Goal,
-        wishes: &Wishes,
+        wishes: &Options,
         options: &SetOptions,
     ) -> Result<u8> {
         let stock =
@@ -148,9 +148,9 @@ impl Terminal {
             && let Some(found) = machine.environments.first().filter(|_| failures.is_empty())
             && proposal
                 .plan
-                .mends
+                .repairs
                 .iter()
-                .any(|mend| matches!(mend.kind, MendKind::OtherPackage { .. }))
+                .any(|repair| matches!(repair.kind, RepairKind::OtherPackage { .. }))
         {
             let mut wishes = wishes.clone();
             wishes.toggled.retain(|topic| *topic != Topic::ReplaceFramework);
@@ -159,11 +159,11 @@ impl Terminal {
         let failures = outcome.iter().flat_map(|outcome| &outcome.failures);
         if !proposal.obstacles.is_empty() {
             let failures: Vec<_> =
-                proposal.steps.iter().filter_map(Mend::failure).chain(failures).collect();
+                proposal.steps.iter().filter_map(Repair::failure).chain(failures).collect();
             failures.iter().for_each(|failure| self.console.message("", &text.error(failure)));
             let need = proposal.offers.first().map(|offer| &offer.order.need);
             let repairs: Vec<_> =
-                proposal.plan.mends.iter().map(|mend| self.mend_json(mend)).collect();
+                proposal.plan.repairs.iter().map(|repair| self.repair_json(repair)).collect();
             let changed = outcome.as_ref().is_some_and(|outcome| outcome.entry.is_some());
             let failures = self.console.errors_json(failures);
             let work = json!({"repairs": repairs, "changed": changed, "failed_repairs": failures});
@@ -208,8 +208,8 @@ impl Terminal {
             let clashes = notes
                 .iter()
                 .filter(|note| matches!(note, Finding::Python(PythonFinding::CannotShare { .. })));
-            let has_a_build = proposal.plan.mends.iter().any(Mend::is_of_builds);
-            let has_packages = proposal.plan.mends.iter().any(|mend| mend.packages.is_some());
+            let has_a_build = proposal.plan.repairs.iter().any(Repair::is_of_builds);
+            let has_packages = proposal.plan.repairs.iter().any(|repair| repair.packages.is_some());
             let is_for_the_person = |finding: &&Finding| {
                 let is_planned = has_a_build && finding.is_mended_by_a_build()
                     || has_packages && finding.is_off_pin();
@@ -224,14 +224,14 @@ impl Terminal {
                 .filter(|finding| finding.is_mendable() && !is_for_the_person(finding));
             mendable.for_each(|finding| self.console.tell(text.finding(finding).text));
         }
-        let is_a_way_out = |mend: &&Mend| {
-            mend.topic() == Some(Topic::ReplaceFramework)
-                && !proposal.plan.mends.contains(mend)
-                && mend.failure().is_none()
-                && (mend.is_of_builds() || !proposal.obstacles.is_empty())
+        let is_a_way_out = |repair: &&Repair| {
+            repair.topic() == Some(Topic::ReplaceFramework)
+                && !proposal.plan.repairs.contains(repair)
+                && repair.failure().is_none()
+                && (repair.is_of_builds() || !proposal.obstacles.is_empty())
         };
-        for mend in proposal.steps.iter().filter(is_a_way_out) {
-            self.show_mend(mend, |line| self.console.note(line));
+        for repair in proposal.steps.iter().filter(is_a_way_out) {
+            self.show_repair(repair, |line| self.console.note(line));
             self.console.note(say!(text, "way-out-replace"));
         }
         if proposal.wants_another_framework && !proposal.obstacles.is_empty() {
@@ -247,7 +247,7 @@ impl Terminal {
             }
             proposal.offers.iter().for_each(|offer| self.show_offer(offer));
         }
-        proposal.plan.mends.iter().for_each(|mend| self.show_mend(mend, tell));
+        proposal.plan.repairs.iter().for_each(|repair| self.show_repair(repair, tell));
         if proposal.plan.brings_cuda() && proposal.plan.sets.iter().all(|plan| plan.set.is_none()) {
             self.show_licences(&proposal.plan.taken());
         }
@@ -314,7 +314,7 @@ impl Terminal {
             )
         };
         let main = plan.sets.first();
-        let repairs: Vec<_> = plan.mends.iter().map(|mend| self.mend_json(mend)).collect();
+        let repairs: Vec<_> = plan.repairs.iter().map(|repair| self.repair_json(repair)).collect();
         let others: Vec<_> = plan.sets.iter().skip(1).map(of_set).collect();
         let environment = main.map(|set| &set.environment);
         let more = json!({"environment": environment, "repairs": repairs, "changed": changed, "other_sets": others});

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::console::merged;
 use super::{ALL_WELL, Terminal};
-use crate::apply::keep::Kept;
 use crate::base::error::{Result, shown};
+use crate::home::keep::Kept;
 use crate::ui::text::say;
 
 impl Terminal {

@@ -5,17 +5,17 @@ use serde_json::{Value, json};
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{Result, shown};
+use crate::base::os::Os;
+use crate::catalog::archive::Archive;
+use crate::catalog::component::Component;
+use crate::cuda::combination::Combination;
+use crate::cuda::need::Need;
+use crate::diagnose::finding::Finding;
 use crate::engine::order::Order;
 use crate::engine::propose::Offer;
-use crate::model::archive::Archive;
-use crate::model::combination::Combination;
-use crate::model::component::Component;
-use crate::model::finding::Finding;
-use crate::model::mend::Mend;
-use crate::model::need::Need;
-use crate::model::os::Os;
-use crate::model::packages::PackageWork;
-use crate::solve::choices;
+use crate::framework::choices;
+use crate::install::change::PackageWork;
+use crate::repair::kind::Repair;
 use crate::ui::text::{Text, say};
 
 impl Terminal {
@@ -165,17 +165,17 @@ impl Terminal {
 }
 
 impl Terminal {
-    pub(super) fn show_mend(&self, mend: &Mend, show: impl Fn(String)) {
-        show(self.text().of("mend-kind", &mend.kind).text);
-        self.text().mend_changes(mend).iter().for_each(|change| show(format!("  {change}")));
+    pub(super) fn show_repair(&self, repair: &Repair, show: impl Fn(String)) {
+        show(self.text().of("mend-kind", &repair.kind).text);
+        self.text().repair_changes(repair).iter().for_each(|change| show(format!("  {change}")));
     }
 
-    pub(super) fn mend_json(&self, mend: &Mend) -> Value {
+    pub(super) fn repair_json(&self, repair: &Repair) -> Value {
         merged(
-            &mend.kind,
-            json!({"message": self.text().of("mend-kind", &mend.kind).text, "changes": self.text().mend_changes(mend),
- "build": mend.packages.as_ref().and_then(PackageWork::build).map(|(_, build)| build),
- "packages": mend.packages.as_ref().map(PackageWork::planned).unwrap_or_default()}),
+            &repair.kind,
+            json!({"message": self.text().of("mend-kind", &repair.kind).text, "changes": self.text().repair_changes(repair),
+ "build": repair.packages.as_ref().and_then(PackageWork::build).map(|(_, build)| build),
+ "packages": repair.packages.as_ref().map(PackageWork::planned).unwrap_or_default()}),
         )
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{ALL_WELL, Terminal};
 use crate::base::error::{Error, Result, shown};
-use crate::model::entry::Entry;
+use crate::journal::entry::Entry;
 use crate::ui::text::{say, size};
 
 impl Terminal {

@@ -4,7 +4,7 @@ use serde_json::{Map, json};
 
 use super::{ALL_WELL, Terminal};
 use crate::base::error::Result;
-use crate::model::settings::Settings;
+use crate::home::settings::Settings;
 
 impl Terminal {
     pub(super) fn settings(&mut self, name: Option<&str>, value: Option<&str>) -> Result<u8> {

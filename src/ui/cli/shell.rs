@@ -8,11 +8,11 @@ use serde_json::{Map, json};
 
 use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{Error, Result, RunError, shown};
+use crate::cuda::set::InstalledSet;
+use crate::cuda::shell::Shell;
+use crate::cuda::{sets, shell};
 use crate::engine::error::TaskError;
-use crate::model::set::InstalledSet;
-use crate::probe::home::HomeError;
-use crate::probe::shell::Shell;
-use crate::probe::{sets, shell};
+use crate::home::folder::HomeError;
 
 impl Terminal {
     /// Both systems' loaders split their search path at a semicolon, quoted or not.

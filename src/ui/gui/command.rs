@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::version::Version;
+use crate::base::version::Version;
 use crate::ui::gui::state::bundle::BundleCommand;
 use crate::ui::gui::state::clean::CleanCommand;
 use crate::ui::gui::state::create::CreateCommand;
@@ -19,7 +19,7 @@ pub enum Page {
     Framework,
     Repair,
     Create,
-    Recipe,
+    Spec,
     Match,
     Download,
     Extract,

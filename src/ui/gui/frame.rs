@@ -24,7 +24,7 @@ const MEND: [Page; 8] = [
     Page::Check,
 ];
 const CREATE: [Page; 6] =
-    [Page::Welcome, Page::Create, Page::Recipe, Page::Download, Page::Extract, Page::Check];
+    [Page::Welcome, Page::Create, Page::Spec, Page::Download, Page::Extract, Page::Check];
 
 pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
     let (colours, mut commands) = (palette(ui), Vec::new());

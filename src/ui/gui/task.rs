@@ -6,8 +6,8 @@ use eframe::egui::Context;
 
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
+use crate::base::progress::{Event, Progress};
 use crate::engine::support::{Activity, crash};
-use crate::model::progress::{Event, Progress};
 
 enum Message<T> {
     Event(Box<Event>),

@@ -8,7 +8,7 @@ use eframe::egui::{
     TextStyle, Theme, ThemePreference, Ui, vec2,
 };
 
-use crate::model::settings::Appearance;
+use crate::home::settings::Appearance;
 use crate::ui::text::{Language, Text};
 
 pub struct Palette {

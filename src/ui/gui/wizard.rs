@@ -9,14 +9,14 @@ use super::command::{Command, Dialog, Page};
 use super::overlay::Overlay;
 use super::task::Task;
 use super::{task, theme};
-use crate::apply::fetch::Proxy;
-use crate::apply::keep::Kept;
 use crate::base::control::Control;
 use crate::base::error::{Result, shown};
 use crate::base::files;
+use crate::base::progress::Progress;
 use crate::engine::Engine;
 use crate::engine::support::{Activity, SupportLog};
-use crate::model::progress::Progress;
+use crate::home::keep::Kept;
+use crate::net::Proxy;
 use crate::ui::gui::state::bundle::BundleState;
 use crate::ui::gui::state::change::ChangeState;
 use crate::ui::gui::state::check::CheckState;
@@ -43,7 +43,7 @@ pub struct Route {
 impl Route {
     /// Where the work that is going on was planned.
     pub fn plan_page(&self) -> Page {
-        if self.is_creating { Page::Recipe } else { Page::Match }
+        if self.is_creating { Page::Spec } else { Page::Match }
     }
 }
 
@@ -220,7 +220,7 @@ impl Wizard {
         self.record_pasted();
         let route = &mut self.route;
         match page {
-            Page::Create | Page::Recipe => (route.is_creating, route.is_repairing) = (true, false),
+            Page::Create | Page::Spec => (route.is_creating, route.is_repairing) = (true, false),
             Page::Welcome => (route.is_creating, route.is_repairing) = (false, false),
             Page::Driver | Page::Framework | Page::Repair | Page::Match => {
                 route.is_creating = false
@@ -229,7 +229,7 @@ impl Wizard {
         }
         if page >= Page::Clean && route.page < Page::Clean {
             route.return_page = match route.page {
-                Page::Download | Page::Extract | Page::Recipe => route.plan_page(),
+                Page::Download | Page::Extract | Page::Spec => route.plan_page(),
                 Page::Check if route.is_creating => Page::Create,
                 Page::Check => Page::Welcome,
                 page => page,
@@ -247,7 +247,7 @@ impl Wizard {
             Page::Repair => self.enter_repair(),
             Page::Match => self.enter_match(),
             Page::Create => self.enter_create(),
-            Page::Recipe => self.enter_recipe(),
+            Page::Spec => self.enter_spec(),
             Page::Clean => self.enter_clean(),
             Page::History => self.enter_history(),
             Page::Settings => self.read_settings(),

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Message, Text, say, size};
+use crate::base::command::{Versions, touched};
 use crate::base::error::shown;
+use crate::base::os::Os;
 use crate::engine::uninstall::Farewell;
-use crate::model::command::{Versions, touched};
-use crate::model::entry::Entry;
-use crate::model::mend::{Mend, MendKind};
-use crate::model::os::Os;
-use crate::model::step::Step;
+use crate::journal::entry::Entry;
+use crate::journal::step::Step;
+use crate::repair::kind::{Repair, RepairKind};
 
 const NAMED_FILES: usize = 10;
 
@@ -48,18 +48,19 @@ impl Text {
     }
 
     /// What a step of a repair will change, and the commands that it will run.
-    pub fn mend_changes(&self, mend: &Mend) -> Vec<String> {
-        let commands = mend.commands.iter().map(|command| command.line(Os::HOST));
-        let left_out = match &mend.kind {
-            MendKind::NoConstraint { reason } => Some(self.of("no-constraint", reason).text),
+    pub fn repair_changes(&self, repair: &Repair) -> Vec<String> {
+        let commands = repair.commands.iter().map(|command| command.line(Os::HOST));
+        let left_out = match &repair.kind {
+            RepairKind::NoConstraint { reason } => Some(self.of("no-constraint", reason).text),
             _ => None,
         };
-        mend.steps
+        repair
+            .steps
             .iter()
             .flat_map(|step| self.change(step))
             .chain(left_out)
             .chain(commands)
-            .chain(mend.packages.iter().flat_map(|work| self.package_work(work)))
+            .chain(repair.packages.iter().flat_map(|work| self.package_work(work)))
             .collect()
     }
 

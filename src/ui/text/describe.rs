@@ -2,24 +2,24 @@
 
 use super::units::{difference, size};
 use super::{Message, Text, say};
-use crate::apply::fetch::Wanted;
 use crate::base::error::{Error, shown};
+use crate::catalog::archive::{HashSource, UNKNOWN_SIZE_CAP};
+use crate::catalog::component::Component;
+use crate::check::report::{FrameworkResult, Verdict};
+use crate::check::stage::{Blame, Loaded, Stage, StageName};
+use crate::cuda::combination::{Combination, Take};
+use crate::cuda::library::LibraryFile;
+use crate::cuda::need::Need;
+use crate::diagnose::cause::Cause;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::{Row, Unexamined};
 use crate::engine::bundle::Bundled;
 use crate::engine::recipient::Recipient;
-use crate::model::archive::{UNKNOWN_SIZE_CAP, Voucher};
-use crate::model::cause::Cause;
-use crate::model::combination::{Combination, Take};
-use crate::model::component::Component;
-use crate::model::driver::{Driver, DriverUpdate, Gpu};
-use crate::model::environment::Environment;
-use crate::model::finding::Finding;
-use crate::model::framework::Framework;
-use crate::model::library::LibraryFile;
-use crate::model::need::Need;
-use crate::model::report::{FrameworkResult, Verdict};
-use crate::model::stage::{Blame, Loaded, Stage, StageName};
-use crate::solve::choices::Span;
-use crate::solve::diagnose::{Row, Unexamined};
+use crate::framework::choices::Span;
+use crate::framework::installed::Framework;
+use crate::gpu::driver::{Driver, DriverUpdate, Gpu};
+use crate::machine::environment::Environment;
+use crate::net::Wanted;
 
 impl Text {
     pub fn error(&self, error: &Error) -> Message {
@@ -187,16 +187,16 @@ impl Text {
             false => take.download_bytes().map_or("?".into(), size),
         };
         match take.archive.voucher {
-            Voucher::Catalogue => size,
-            Voucher::Index => say!(self, "plan-hash-from-index", size = size),
-            Voucher::Person => say!(self, "plan-hash-from-person", size = size),
+            HashSource::Catalogue => size,
+            HashSource::Index => say!(self, "plan-hash-from-index", size = size),
+            HashSource::Person => say!(self, "plan-hash-from-person", size = size),
         }
     }
 
     /// What it means that some checksums are the index's.
     pub fn vouchers(&self, combination: &Combination) -> Option<String> {
         let of_index =
-            combination.takes.iter().filter(|take| take.archive.voucher == Voucher::Index);
+            combination.takes.iter().filter(|take| take.archive.voucher == HashSource::Index);
         let (count, total) = (of_index.count(), combination.takes.len());
         (count > 0).then(|| say!(self, "plan-index-hashes", count = count, total = total))
     }

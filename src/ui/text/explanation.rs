@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{Message, Text, say};
-use crate::model::cause::Cause;
-use crate::solve::explain::{Explanation, Lead, Sign};
+use crate::diagnose::cause::Cause;
+use crate::diagnose::explain::{Explanation, Lead, Sign};
 
 impl Text {
     /// What is wrong, each with the words of the log that show it. Only the first has a next step.

@@ -4,8 +4,8 @@ mod changes;
 mod describe;
 mod explanation;
 mod packages;
-mod recipe;
 mod report;
+mod spec;
 mod units;
 
 use fluent_bundle::concurrent::FluentBundle;

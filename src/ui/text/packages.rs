@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Text, say, size};
 use crate::base::error::shown;
-use crate::model::builds::Unfit;
-use crate::model::packages::{PackageChange, PackageWork, PlannedPackage};
+use crate::framework::builds::Unfit;
+use crate::install::change::{PackageChange, PackageWork, PlannedPackage};
 
 impl Text {
     pub fn package_work(&self, work: &PackageWork) -> Vec<String> {

@@ -7,10 +7,10 @@ use super::{Text, say};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::catalog::Catalog;
+use crate::check::report::Verdict;
+use crate::check::stage::{Stage, StageName};
 use crate::engine::support::{DATA_START, PastCheck, PastWork, SupportLog};
-use crate::model::entry::{Entry, State};
-use crate::model::report::Verdict;
-use crate::model::stage::{Stage, StageName};
+use crate::journal::entry::{Entry, State};
 
 const SHOWN_CHANGES: usize = 6;
 const SHOWN_OUTPUT: usize = 2;

@@ -3,21 +3,21 @@
 use pep508_rs::Requirement;
 
 use super::Locker;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::TaggedIndex;
 use crate::base::error::{Error, Result};
 use crate::catalog::Rules;
-use crate::model::recipe::Chosen;
-use crate::model::requirement::{allows, is_within, parse};
-use crate::model::wheel::Wheel;
+use crate::journal::error::ChangeError;
+use crate::packages::tagged_index::TaggedIndex;
+use crate::project::spec::Chosen;
+use crate::python::requirement::{allows, is_within, parse};
+use crate::python::wheel::Wheel;
 
 /// Each costs a few requests.
-const GLANCE_LIMIT: usize = 6;
+const METADATA_LIMIT: usize = 6;
 
 impl<'a> Locker<'a> {
     /// The framework that has an index of builds, unless the Python index's own wheel is that build.
     fn with_builds(&self) -> Option<(&'a Rules, Chosen)> {
-        let chosen = self.recipe.frameworks.iter().find(|chosen| !chosen.is_plain)?;
+        let chosen = self.spec.frameworks.iter().find(|chosen| !chosen.is_plain)?;
         Some((self.chooser.engine.catalog.framework(&chosen.module)?, chosen.clone()))
     }
 
@@ -30,24 +30,24 @@ impl<'a> Locker<'a> {
             picked.is_some_and(|picked| !picked.is_ok_and(|wheel| wheel.label().is_none()))
         };
         let tagged = self
-            .recipe
+            .spec
             .frameworks
             .iter()
             .position(|chosen| chosen.is_plain && chosen.tag.is_some() && lacks_plain(chosen));
-        tagged.inspect(|index| self.recipe.frameworks[*index].is_plain = false);
+        tagged.inspect(|index| self.spec.frameworks[*index].is_plain = false);
         let Some((rules, chosen)) = self.with_builds() else { return Ok(()) };
         let exact = parse(&format!("{}=={}", chosen.package, chosen.version))
             .ok_or_else(|| Error::internal("a pin"))?;
         if self.is_installed(&exact) {
             return Ok(());
         }
-        let (framework, python) = (chosen.title(), self.recipe.python.to_string());
+        let (framework, python) = (chosen.title(), self.spec.python.to_string());
         let absent = match self.index_of(rules) {
             Some(index) => ChangeError::NoBuild { framework, python, server: index.server() },
             None => ChangeError::PackagesOffline { requirements: vec![framework] },
         };
         self.fix(self.build_of(rules, &chosen, &exact, &[])?.ok_or(absent)?)?;
-        let named: Vec<_> = self.recipe.wants.iter().map(|want| want.requirement.clone()).collect();
+        let named: Vec<_> = self.spec.wants.iter().map(|want| want.requirement.clone()).collect();
         self.take_companions(named.iter()).map(drop)
     }
 
@@ -91,8 +91,8 @@ impl<'a> Locker<'a> {
         wanted: &Requirement,
         ranges: &[&str],
     ) -> Result<Option<Wheel>> {
-        let (shelves, name, tag) =
-            (self.chooser.shelves, wanted.name.as_ref(), chosen.tag.as_deref().unwrap_or_default());
+        let (client, name, tag) =
+            (self.chooser.client, wanted.name.as_ref(), chosen.tag.as_deref().unwrap_or_default());
         let best = |wheels: Vec<Wheel>| -> Result<Option<Wheel>> {
             let is_meant = |wheel: &&Wheel| {
                 wheel.label().is_none_or(|label| label == tag)
@@ -105,10 +105,11 @@ impl<'a> Locker<'a> {
                 .ranked(&wheels, wanted)
                 .into_iter()
                 .filter(is_meant)
-                .take(GLANCE_LIMIT)
+                .take(METADATA_LIMIT)
             {
                 let mut wheel = wheel.clone();
-                let requires = shelves.glance(&mut wheel, &self.chooser.engine.cache())?.requires();
+                let requires =
+                    client.metadata(&mut wheel, &self.chooser.engine.cache())?.requires();
                 let mut pins = requires
                     .iter()
                     .filter_map(|line| parse(line))
@@ -119,7 +120,7 @@ impl<'a> Locker<'a> {
             }
             Ok(None)
         };
-        let mut at_hand = shelves.wheels_at_hand(name);
+        let mut at_hand = client.wheels_at_hand(name);
         at_hand.retain(|wheel| wheel.label().is_some());
         let (near, index) = (best(at_hand)?, self.index_of(rules));
         let Some(index) = index.filter(|_| near.is_none()) else { return Ok(near) };
@@ -130,7 +131,7 @@ impl<'a> Locker<'a> {
             .index_of(rules)
             .into_iter()
             .flat_map(|source| source.mirrors.keys().cloned());
-        best(index.wheels_of(shelves, tag, name).map_err(|error| {
+        best(index.wheels_of(client, tag, name).map_err(|error| {
             match error.is_unreachable() || error.is_trickle() {
                 true => ChangeError::IndexUnreachable {
                     server: index.server(),

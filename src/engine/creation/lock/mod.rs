@@ -1,9 +1,9 @@
 //! From a recipe to exact files. uv works out the versions, and each obstacle gets the mildest way round.
 
 mod builds;
+pub mod relaxation;
 mod sources;
 mod task;
-mod ways_round;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,21 +11,22 @@ use std::path::{Path, PathBuf};
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Operator;
 
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::{Network, SourceArchive};
-use crate::apply::uv::Uv;
 use crate::base::error::Result;
 use crate::base::parallel;
+use crate::base::progress::Progress;
 use crate::engine::chooser::{Chooser, is_installed};
-use crate::model::packages::PackageOrder;
-use crate::model::progress::Progress;
-use crate::model::project::{Origin, Want};
-use crate::model::recipe::Recipe;
-use crate::model::remark::Remark;
-use crate::model::requirement::{allows, bound, for_pip, parsed};
-use crate::model::source_package::SourcePackage;
-use crate::model::wheel::Wheel;
-use crate::probe::packages::Package;
+use crate::install::change::PackageOrder;
+use crate::install::source_package::SourcePackage;
+use crate::journal::error::ChangeError;
+use crate::net::Network;
+use crate::packages::source_archive::SourceArchive;
+use crate::packages::uv::Uv;
+use crate::project::declared::{Origin, Want};
+use crate::project::remark::Remark;
+use crate::project::spec::Spec;
+use crate::python::package::Package;
+use crate::python::requirement::{allows, bound, for_pip, parsed};
+use crate::python::wheel::Wheel;
 
 /// Each round runs uv once, and mends at least one package.
 const ROUND_LIMIT: usize = 200;
@@ -44,7 +45,7 @@ pub struct Locker<'a> {
     chooser: &'a Chooser<'a>,
     network: &'a Network,
     /// Its wants and remarks follow what is found out here.
-    recipe: &'a mut Recipe,
+    spec: &'a mut Spec,
     installed: &'a [Package],
     /// Wheels that uv is only told of: a framework's builds, and those at a project's addresses.
     fixed: Vec<(Wheel, Vec<String>)>,
@@ -69,7 +70,7 @@ impl<'a> Locker<'a> {
     pub fn new(
         chooser: &'a Chooser<'a>,
         network: &'a Network,
-        recipe: &'a mut Recipe,
+        spec: &'a mut Spec,
         installed: &'a [Package],
         frameworks: Frameworks,
     ) -> Self {
@@ -77,7 +78,7 @@ impl<'a> Locker<'a> {
         Self {
             chooser,
             network,
-            recipe,
+            spec,
             installed,
             fixed,
             archives,
@@ -94,9 +95,9 @@ impl<'a> Locker<'a> {
         self.take_builds()?;
         self.mend_what_has_no_wheel()?;
         let Some((uv, program)) = uv else { return self.follow() };
-        if self.recipe.day.is_some() && !uv.knows_days(program, &progress.control)? {
-            (self.recipe.day, self.recipe.own_day) = (None, None);
-            self.recipe.remarks.push(Remark::Undated);
+        if self.spec.day.is_some() && !uv.knows_days(program, &progress.control)? {
+            (self.spec.day, self.spec.own_day) = (None, None);
+            self.spec.remarks.push(Remark::Undated);
         }
         let mut refusal = String::new();
         for _ in 0..ROUND_LIMIT {
@@ -117,7 +118,7 @@ impl<'a> Locker<'a> {
                 }
             }
         }
-        let requirements = self.recipe.frameworks.iter().map(|chosen| chosen.title()).collect();
+        let requirements = self.spec.frameworks.iter().map(|chosen| chosen.title()).collect();
         let detail = refusal.lines().take(12).collect::<Vec<_>>().join("\n");
         Err(ChangeError::NoFittingPackages { requirements, detail }.into())
     }
@@ -125,12 +126,12 @@ impl<'a> Locker<'a> {
     /// True if the code imports a package that none of these pins brings.
     fn take_imports(&mut self, pins: &[Requirement]) -> bool {
         let family = |one: &Requirement| one.name.as_ref().split('-').next().map(String::from);
-        let mut absent = std::mem::take(&mut self.recipe.imported);
+        let mut absent = std::mem::take(&mut self.spec.imported);
         absent.retain(|one| {
             pins.iter().all(|pin| family(pin) != family(one)) && self.chooser.pick(one).is_ok()
         });
-        self.recipe.remarks.extend(absent.iter().map(|one| Remark::Imported { to: for_pip(one) }));
-        self.recipe.wants.extend(
+        self.spec.remarks.extend(absent.iter().map(|one| Remark::Imported { to: for_pip(one) }));
+        self.spec.wants.extend(
             absent.iter().cloned().map(|requirement| Want { requirement, origin: Origin::Guess }),
         );
         !absent.is_empty()
@@ -143,7 +144,7 @@ impl<'a> Locker<'a> {
     fn finish(mut self, pins: &[Requirement]) -> Result<Lock> {
         if self.frameworks == Frameworks::Move {
             let is_a_framework = |pin: &&Requirement| {
-                self.recipe.frameworks.iter().any(|one| one.package == pin.name.as_ref())
+                self.spec.frameworks.iter().any(|one| one.package == pin.name.as_ref())
             };
             return Ok(Lock {
                 other_releases: pins.iter().filter(is_a_framework).map(for_pip).collect(),
@@ -170,10 +171,10 @@ impl<'a> Locker<'a> {
                 want.name() == name && bound(&want.requirement, Operator::Equal).is_some()
             };
             wheels.iter().any(|wheel| wheel.project == *name)
-                && !self.recipe.wants.iter().any(is_a_pin)
+                && !self.spec.wants.iter().any(is_a_pin)
         };
         let packages: Vec<_> = self.later.keys().filter(|name| is_open(name)).cloned().collect();
-        self.recipe.remarks.extend((!packages.is_empty()).then_some(Remark::Later { packages }));
+        self.spec.remarks.extend((!packages.is_empty()).then_some(Remark::Later { packages }));
         // One that is compiled against the others comes after them.
         self.sources.sort_by_key(|one| (one.compiles, one.version.is_none()));
         Ok(Lock { wheels, sources: self.sources, other_releases: Vec::new() })
@@ -189,7 +190,7 @@ impl<'a> Locker<'a> {
                 .filter(|one| allows(&want.requirement, &one.version.to_string()));
             Some(format!("{}=={}", want.name(), archive.map(|one| &one.version).max()?))
         };
-        let pins: Vec<_> = self.recipe.wants.iter().filter_map(newest).collect();
+        let pins: Vec<_> = self.spec.wants.iter().filter_map(newest).collect();
         self.take_sources(&parsed(&pins).collect::<Vec<_>>())?;
         let settled =
             self.left_out().into_iter().chain(self.sources.iter().map(|one| one.name.clone()));
@@ -202,7 +203,7 @@ impl<'a> Locker<'a> {
         requirements.extend(
             of_fixed.filter(|one| one.evaluate_markers(&here, &[])).map(|one| for_pip(&one)),
         );
-        let bounds: Vec<_> = self.recipe.constraints.iter().map(for_pip).collect();
+        let bounds: Vec<_> = self.spec.constraints.iter().map(for_pip).collect();
         let order = PackageOrder { requirements, ..PackageOrder::default() };
         let present: Vec<_> = self.installed.iter().cloned().chain(taken).collect();
         let mut wheels = self.chooser.follow_within(&order, &present, &bounds)?;

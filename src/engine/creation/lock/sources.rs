@@ -7,18 +7,18 @@ use pep508_rs::pep440_rs::Operator;
 use url::Url;
 
 use super::Locker;
-use crate::apply::fetch::server;
 use crate::base::error::Result;
 use crate::base::secrets::{HIDDEN, is_hidden};
-use crate::model::project::Origin;
-use crate::model::requirement::{bound, parsed};
-use crate::model::source_package::{SourceCode, SourcePackage};
-use crate::model::usage::UsageError;
-use crate::model::wheel::Wheel;
+use crate::base::usage::UsageError;
+use crate::install::source_package::{SourceCode, SourcePackage};
+use crate::net::server;
+use crate::project::declared::Origin;
+use crate::python::requirement::{bound, parsed};
+use crate::python::wheel::Wheel;
 
 impl Locker<'_> {
     pub(super) fn take_addresses(&mut self) -> Result<()> {
-        for want in self.recipe.wants.clone() {
+        for want in self.spec.wants.clone() {
             let is_there = self.is_installed(&want.requirement);
             let code = match want.origin {
                 Origin::Index | Origin::Guess => continue,
@@ -27,7 +27,7 @@ impl Locker<'_> {
                 Origin::Address(ref address) => match Wheel::at(address.clone()) {
                     Some(wheel) => {
                         // A bundle has the wheel itself, and its record lacks the secret.
-                        let mut near = self.chooser.shelves.wheels_at_hand(&wheel.project);
+                        let mut near = self.chooser.client.wheels_at_hand(&wheel.project);
                         near.retain(|one| one.file == wheel.file && is_hidden(address.as_str()));
                         match near.pop() {
                             Some(near) => self.fix(near)?,
@@ -46,14 +46,14 @@ impl Locker<'_> {
     }
 
     fn add_source(&mut self, name: &str, version: Option<String>, code: SourceCode) {
-        let compiles = self.recipe.needs_compiler.iter().any(|known| known == name);
+        let compiles = self.spec.needs_compiler.iter().any(|known| known == name);
         self.sources.retain(|known| known.name != name);
         self.sources.push(SourcePackage { name: name.to_owned(), version, code, compiles });
     }
 
     pub(super) fn fix(&mut self, mut wheel: Wheel) -> Result<()> {
-        let glance = self.chooser.shelves.glance(&mut wheel, &self.chooser.engine.cache())?;
-        self.fixed.push((wheel, glance.requires()));
+        let metadata = self.chooser.client.metadata(&mut wheel, &self.chooser.engine.cache())?;
+        self.fixed.push((wheel, metadata.requires()));
         Ok(())
     }
 
@@ -74,7 +74,7 @@ impl Locker<'_> {
                 continue;
             }
             let path: PathBuf =
-                self.chooser.shelves.fetch_source(&archive, &self.chooser.engine.cache())?;
+                self.chooser.client.fetch_source(&archive, &self.chooser.engine.cache())?;
             self.of_sources.extend(
                 parsed(&archive.requires(&path)).filter(|one| one.evaluate_markers(&here, &[])),
             );

@@ -6,7 +6,7 @@ use eframe::egui::{
     Align, Align2, Color32, FontId, Pos2, Rect, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2,
 };
 
-use crate::solve::diagnose::{Link, LinkState};
+use crate::diagnose::{Link, LinkState};
 use crate::ui::gui::theme::{RADIUS, bold, palette};
 use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::{Text, say};

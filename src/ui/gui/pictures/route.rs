@@ -3,8 +3,8 @@
 use eframe::egui::{Stroke, Ui};
 
 use crate::base::error::shown;
-use crate::model::library::LibraryFile;
-use crate::solve::diagnose::{Row, Stop};
+use crate::cuda::library::LibraryFile;
+use crate::diagnose::{Row, Stop};
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::say;

@@ -3,7 +3,7 @@
 use eframe::egui::accesskit::Role;
 use eframe::egui::{Align2, FontId, Rect, Sense, Ui, WidgetInfo, vec2};
 
-use crate::model::stage::Measure;
+use crate::check::stage::Measure;
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::Widgets;
 use crate::ui::text::{difference, say};

@@ -2,10 +2,10 @@
 
 use eframe::egui::Ui;
 
+use crate::diagnose::explain::{Explanation, Lead};
+use crate::diagnose::{after_check, chain};
 use crate::engine::examine::Examination;
 use crate::engine::support::SupportLog;
-use crate::solve::diagnose::{after_check, chain};
-use crate::solve::explain::{Explanation, Lead};
 use crate::ui::gui::pictures;
 use crate::ui::gui::state::paste::Brought;
 use crate::ui::gui::widgets::{Mark, Widgets};

@@ -2,7 +2,7 @@
 
 use eframe::egui::Ui;
 
-use crate::model::packages::PackageWork;
+use crate::install::change::PackageWork;
 use crate::ui::gui::command::{Command, Dialog};
 use crate::ui::gui::state::matching::MatchCommand;
 use crate::ui::gui::widgets::{Mark, Widgets};

@@ -2,8 +2,8 @@ use eframe::egui::Ui;
 
 use super::Footer;
 use crate::base::error::shown;
+use crate::base::os::Os;
 use crate::engine::creation::Creation;
-use crate::model::os::Os;
 use crate::ui::gui::command::{Command, Dialog};
 use crate::ui::gui::state::bundle::{Basis, BundleCommand, Form};
 use crate::ui::gui::widgets::{Mark, Widgets};
@@ -26,7 +26,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
                         .creation_size(creation)
                         .into_iter()
                         .take(1)
-                        .chain(text.remarks(&creation.draft.recipe));
+                        .chain(text.remarks(&creation.draft.spec));
                     lines
                         .chain(text.package_cautions(creation.packages.planned()))
                         .for_each(|line| _ = ui.detail(line));

@@ -3,13 +3,13 @@ use std::path::Path;
 use eframe::egui::{RichText, Ui};
 
 use super::Footer;
-use crate::apply::inside::Opening;
 use crate::base::error::shown;
+use crate::check::report::{Report, Verdict};
+use crate::check::stage::{Stage, StageName, Status};
+use crate::diagnose::after_check;
 use crate::engine::creation::Creation;
-use crate::model::report::{Report, Verdict};
-use crate::model::stage::{Stage, StageName, Status};
-use crate::solve::diagnose::after_check;
-use crate::solve::harmless::warnings;
+use crate::framework::harmless::warnings;
+use crate::python::inside::Opening;
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::state::create::CreateCommand;
 use crate::ui::gui::state::settings::SettingsCommand;

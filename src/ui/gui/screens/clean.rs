@@ -38,14 +38,14 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
         });
     }
     ui.add_space(4.0);
-    for (name, mend) in &cleaning.offers {
+    for (name, repair) in &cleaning.offers {
         let ticked = wizard.clean.ticked.contains(name);
-        if ui.tick(ticked, &text.of("mend-kind", &mend.kind).text) {
+        if ui.tick(ticked, &text.of("mend-kind", &repair.kind).text) {
             commands.push(Command::Clean(CleanCommand::Tick(name.clone())));
         }
         if ticked {
             ui.indent(name, |ui| {
-                text.mend_changes(mend).into_iter().for_each(|change| _ = ui.detail(change))
+                text.repair_changes(repair).into_iter().for_each(|change| _ = ui.detail(change))
             });
         }
     }

@@ -2,8 +2,8 @@ use eframe::egui::accesskit::Role;
 use eframe::egui::{ComboBox, Ui, WidgetInfo};
 
 use super::Footer;
-use crate::model::os::Os;
-use crate::solve::choices;
+use crate::base::os::Os;
+use crate::framework::choices;
 use crate::ui::gui::command::{Command, Dialog, Page};
 use crate::ui::gui::state::create::CreateCommand;
 use crate::ui::gui::widgets::Widgets;
@@ -85,7 +85,7 @@ fn environments(ui: &mut Ui, wizard: &Wizard) -> Option<CreateCommand> {
         own.map(|(index, found)| (say!(text, "create-mend", name = found.name()), Some(index)));
     let choices = [(say!(text, "create-new"), None)].into_iter().chain(own);
     list(ui, &say!(text, "create-environment"), choices, &wizard.create.mended)
-        .map(CreateCommand::Mend)
+        .map(CreateCommand::Repair)
 }
 
 fn list<T: PartialEq>(
@@ -121,6 +121,6 @@ pub fn footer(wizard: &Wizard) -> Footer {
     Footer::new(
         Page::Welcome,
         say!(wizard.text, "create-next"),
-        is_ready.then_some(Command::Go(Page::Recipe)),
+        is_ready.then_some(Command::Go(Page::Spec)),
     )
 }

@@ -2,10 +2,10 @@
 
 use eframe::egui::{Button, RichText, Ui};
 
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::stage::Stage;
-use crate::solve::diagnose::{Diagnosis, Row, route};
+use crate::check::stage::Stage;
+use crate::diagnose::{Diagnosis, Row, route};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
 use crate::ui::gui::pictures;
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::{Mark, Widgets};

@@ -3,9 +3,9 @@ use std::time::Duration;
 use eframe::egui::Ui;
 
 use super::Footer;
-use crate::apply::fetch::{SourceError, Wanted};
 use crate::base::error::Error;
-use crate::model::progress::Event;
+use crate::base::progress::Event;
+use crate::net::{SourceError, Wanted};
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::failure;
 use crate::ui::gui::widgets::{Mark, Widgets};

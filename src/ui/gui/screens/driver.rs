@@ -1,9 +1,10 @@
 use eframe::egui::Ui;
 
 use super::Footer;
-use crate::model::finding::Part;
-use crate::solve::choices::{self, Span};
-use crate::solve::diagnose::LinkState;
+use crate::diagnose::LinkState;
+use crate::diagnose::finding::Part;
+use crate::framework::choices;
+use crate::framework::choices::Span;
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::pictures;
 use crate::ui::gui::widgets::{Mark, Widgets};

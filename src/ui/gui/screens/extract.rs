@@ -1,8 +1,8 @@
 use eframe::egui::Ui;
 
 use crate::base::error::shown;
-use crate::model::plan::SetPlan;
-use crate::model::progress::Event;
+use crate::base::progress::Event;
+use crate::engine::plan::SetPlan;
 use crate::ui::gui::command::Command;
 use crate::ui::gui::state::work::Work;
 use crate::ui::gui::widgets::{Mark, Widgets};

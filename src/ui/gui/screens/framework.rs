@@ -5,10 +5,10 @@ use eframe::egui::{
 
 use super::Footer;
 use crate::base::error::shown;
-use crate::model::cause::Cause;
-use crate::model::environment::Environment;
-use crate::model::os::Os;
-use crate::solve::choices;
+use crate::base::os::Os;
+use crate::diagnose::cause::Cause;
+use crate::framework::choices;
+use crate::machine::environment::Environment;
 use crate::ui::gui::command::{Choice, Command, Dialog, Page};
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::{Mark, Widgets};

@@ -2,14 +2,14 @@ use eframe::egui::Ui;
 
 use super::Footer;
 use crate::base::error::shown;
+use crate::base::version::Version;
+use crate::cuda::combination::Combination;
+use crate::cuda::need::Need;
+use crate::diagnose::finding::{BuildFinding, Finding};
 use crate::engine::error::TaskError;
+use crate::engine::plan::{Plan, SetPlan};
 use crate::engine::propose::{Offer, Proposal};
-use crate::model::combination::Combination;
-use crate::model::finding::{BuildFinding, Finding};
-use crate::model::mend::{Mend, Topic};
-use crate::model::need::Need;
-use crate::model::plan::{Plan, SetPlan};
-use crate::model::version::Version;
+use crate::repair::kind::{Repair, Topic};
 use crate::ui::gui::command::{Choice, Command, Dialog, Page};
 use crate::ui::gui::state::create::CreateCommand;
 use crate::ui::gui::state::matching::{MatchCommand, MatchState};
@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
     let (text, problem) = (wizard.text.clone(), wizard.matching.problem());
     let Some(proposal) = &wizard.matching.proposal else { return };
     problem.iter().for_each(|problem| failure::card(ui, problem, &say!(text, "failure-not-begun")));
-    let has_a_build = proposal.steps.iter().any(Mend::changes_the_framework);
+    let has_a_build = proposal.steps.iter().any(Repair::changes_the_framework);
     if let Some(main) = proposal.diagnosis.findings.iter().find(|one| one.is_mendable())
         && proposal.obstacles.is_empty()
     {
@@ -35,9 +35,9 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             false => ui.finding(Mark::Bad, finding),
         }
     }
-    let wants_libraries = wizard.matching.wishes.wants(Topic::Libraries);
+    let wants_libraries = wizard.matching.options.wants(Topic::Libraries);
     if wants_libraries {
-        offers(ui, proposal, wizard.matching.wishes.pick, commands);
+        offers(ui, proposal, wizard.matching.options.pick, commands);
     }
     super::steps::planned(ui, wizard, commands);
     if wants_libraries {
@@ -51,7 +51,7 @@ fn offers(ui: &mut Ui, proposal: &Proposal, pick: usize, commands: &mut Vec<Comm
     // The step for the build says all that there is to say.
     if main.order.need.brings_own
         && further.is_empty()
-        && proposal.plan.mends.iter().any(Mend::is_of_builds)
+        && proposal.plan.repairs.iter().any(Repair::is_of_builds)
     {
         return;
     }
@@ -62,7 +62,7 @@ fn offers(ui: &mut Ui, proposal: &Proposal, pick: usize, commands: &mut Vec<Comm
             (1..count).for_each(|index| combination(ui, main, index, pick, commands));
         });
     }
-    if !further.is_empty() || !proposal.plan.mends.is_empty() {
+    if !further.is_empty() || !proposal.plan.repairs.is_empty() {
         ui.section(say!(text, "match-also"));
     }
     for offer in further {
@@ -269,7 +269,7 @@ pub fn footer(wizard: &Wizard) -> Footer {
         _ if plan.is_none() || takes().any(|take| !take.at_hand) => say!(text, "match-download"),
         Some(plan) if plan.brings_cuda() => say!(text, "match-download"),
         _ if takes().next().is_some() => say!(text, "match-install"),
-        Some(plan) if !plan.mends.is_empty() => say!(text, "match-repair"),
+        Some(plan) if !plan.repairs.is_empty() => say!(text, "match-repair"),
         Some(plan) if plan.sets.iter().all(|set| set.need.brings_own) => say!(text, "match-check"),
         _ => say!(text, "match-connect"),
     };

@@ -13,9 +13,9 @@ mod extract;
 mod framework;
 mod history;
 mod matching;
-mod recipe;
 mod repair;
 mod settings;
+mod spec;
 mod steps;
 mod welcome;
 
@@ -23,8 +23,8 @@ use eframe::egui::Ui;
 
 use super::command::{Command, Page};
 use super::wizard::Wizard;
-use crate::model::component::Component;
-use crate::model::mend::Mend;
+use crate::catalog::component::Component;
+use crate::repair::kind::Repair;
 use crate::ui::text::say;
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
         Page::Extract => (extract::show, download::footer),
         Page::Repair => (repair::show, repair::footer),
         Page::Create => (create::show, create::footer),
-        Page::Recipe => (recipe::show, recipe::footer),
+        Page::Spec => (spec::show, spec::footer),
         Page::Clean => (clean::show, clean::footer),
         Page::History => (history::show, history::footer),
         Page::Settings => (settings::show, settings::footer),
@@ -102,7 +102,7 @@ pub fn title(wizard: &Wizard) -> String {
         text.of("title-check", &report.verdict).text
     } else if page == Page::Match
         && let Some(proposal) = &wizard.matching.proposal
-        && let Some(framework) = proposal.steps.iter().find_map(Mend::framework_of_builds)
+        && let Some(framework) = proposal.steps.iter().find_map(Repair::framework_of_builds)
     {
         say!(text, "title-match-build", framework = framework)
     } else {

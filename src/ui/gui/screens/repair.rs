@@ -1,10 +1,10 @@
 use eframe::egui::Ui;
 
 use super::Footer;
+use crate::base::progress::Event;
 use crate::catalog::{Fallback, Rules};
-use crate::model::mend::{Mend, MendKind, Topic};
-use crate::model::progress::Event;
-use crate::model::stage::Stage;
+use crate::check::stage::Stage;
+use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::ui::gui::command::{Command, Page};
 use crate::ui::gui::pictures;
 use crate::ui::gui::state::create::CreateCommand;
@@ -34,14 +34,14 @@ pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
             &proposal.diagnosis,
             stages,
             has_failed,
-            proposal.steps.iter().any(Mend::changes_the_framework),
+            proposal.steps.iter().any(Repair::changes_the_framework),
         );
     }
     if let Some(new_environment) = &wizard.repair.new_environment {
         ui.section(say!(text, "repair-ways-out"));
         super::steps::replacement(ui, wizard, commands);
         match new_environment {
-            Ok(mend) => offer_environment(ui, wizard, mend, commands),
+            Ok(repair) => offer_environment(ui, wizard, repair, commands),
             Err(_) => _ = ui.label(say!(text, "repair-new-environment")),
         }
         wizard
@@ -93,11 +93,11 @@ fn amount(ui: &mut Ui, file: &str, done: u64, total: u64) {
     ui.bar(file, done as f32 / total.max(1) as f32, 6.0);
 }
 
-fn offer_environment(ui: &mut Ui, wizard: &Wizard, mend: &Mend, commands: &mut Vec<Command>) {
-    let (text, words) = (&wizard.text, wizard.text.of("mend-kind", &mend.kind));
+fn offer_environment(ui: &mut Ui, wizard: &Wizard, repair: &Repair, commands: &mut Vec<Command>) {
+    let (text, words) = (&wizard.text, wizard.text.of("mend-kind", &repair.kind));
     ui.card(|ui| {
         ui.bold(words.text);
-        super::steps::changes(ui, mend);
+        super::steps::changes(ui, repair);
         ui.horizontal(|ui| {
             let (label, command) = match wizard.repair.is_planned {
                 true => (words.next.unwrap_or_default(), RepairCommand::Create),
@@ -130,12 +130,14 @@ fn wsl(ui: &mut Ui, rules: &Rules, fallback: &Fallback) {
 pub fn other_release(wizard: &Wizard) -> Option<(String, Command)> {
     let (state, topic) = (&wizard.matching, Topic::ReplaceFramework);
     let mut steps = state.proposal.as_ref()?.steps.iter();
-    let mend = steps.find(|mend| {
-        mend.changes_the_framework() && mend.topic() == Some(topic) && !state.wishes.wants(topic)
+    let repair = steps.find(|repair| {
+        repair.changes_the_framework()
+            && repair.topic() == Some(topic)
+            && !state.options.wants(topic)
     })?;
-    let build = match &mend.kind {
-        MendKind::OtherPackage { requirement } => requirement.replace("==", " "),
-        _ => mend.packages.as_ref()?.build().map(|(order, build)| build.title(&order.package))?,
+    let build = match &repair.kind {
+        RepairKind::OtherPackage { requirement } => requirement.replace("==", " "),
+        _ => repair.packages.as_ref()?.build().map(|(order, build)| build.title(&order.package))?,
     };
     let label = say!(wizard.text, "build-replace", build = build);
     Some((label, Command::Repair(RepairCommand::OtherRelease)))
@@ -150,7 +152,7 @@ pub fn footer(wizard: &Wizard) -> Footer {
     if let Some((label, command)) = other_release(wizard) {
         return Footer::new(Page::Welcome, label, Some(command));
     }
-    match state.proposal.as_ref().filter(|proposal| proposal.has_repairs(&state.wishes)) {
+    match state.proposal.as_ref().filter(|proposal| proposal.has_repairs(&state.options)) {
         Some(_) => {
             Footer::new(Page::Welcome, say!(text, "repair-plan"), Some(Command::Go(Page::Match)))
                 .with(check.map(|command| (say!(text, "repair-check"), command)))

@@ -3,7 +3,7 @@ use eframe::egui::{Button, Ui};
 use super::Footer;
 use crate::base::error::shown;
 use crate::catalog::SourceKind;
-use crate::model::settings::Appearance;
+use crate::home::settings::Appearance;
 use crate::ui::gui::command::{Command, Dialog};
 use crate::ui::gui::state::settings::SettingsCommand;
 use crate::ui::gui::widgets::{Mark, Widgets};

@@ -2,8 +2,8 @@
 
 use eframe::egui::Ui;
 
-use crate::model::mend::{Mend, MendKind, Topic};
-use crate::model::packages::PackageWork;
+use crate::install::change::PackageWork;
+use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::ui::gui::command::Command;
 use crate::ui::gui::state::matching::MatchCommand;
 use crate::ui::gui::widgets::{Mark, Widgets};
@@ -16,7 +16,7 @@ pub fn usual(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     // Without an offer of a new environment, it has no other place.
     let other_release = of_topics(wizard, Topic::is_optional)
         .into_iter()
-        .filter(|(_, mend)| mend.changes_the_framework());
+        .filter(|(_, repair)| repair.changes_the_framework());
     steps.splice(0..0, other_release.filter(|_| wizard.repair.new_environment.is_none()));
     if !steps.is_empty() {
         ui.card(|ui| {
@@ -29,10 +29,10 @@ pub fn usual(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
 /// All that the plan does beside the libraries.
 pub fn planned(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     let is_shown = |topic: Topic| {
-        topic != Topic::Libraries && (!topic.is_optional() || wizard.matching.wishes.wants(topic))
+        topic != Topic::Libraries && (!topic.is_optional() || wizard.matching.options.wants(topic))
     };
     let mut steps = of_topics(wizard, |_| true);
-    steps.retain(|(topic, mend)| is_shown(*topic) || mend.changes_the_framework());
+    steps.retain(|(topic, repair)| is_shown(*topic) || repair.changes_the_framework());
     if !steps.is_empty() {
         ui.card(|ui| {
             ticks(ui, wizard, &steps, commands);
@@ -59,13 +59,13 @@ pub fn optional(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
     }
 }
 
-pub fn changes(ui: &mut Ui, mend: &Mend) {
-    let steps = Mend { packages: None, ..mend.clone() };
-    let is_prose = matches!(mend.kind, MendKind::Constraint { .. });
-    for change in ui.text().mend_changes(&steps) {
+pub fn changes(ui: &mut Ui, repair: &Repair) {
+    let steps = Repair { packages: None, ..repair.clone() };
+    let is_prose = matches!(repair.kind, RepairKind::Constraint { .. });
+    for change in ui.text().repair_changes(&steps) {
         if is_prose { _ = ui.detail(change) } else { ui.copyable(change) }
     }
-    mend.packages.iter().for_each(|work| packages(ui, work));
+    repair.packages.iter().for_each(|work| packages(ui, work));
 }
 
 /// What the person must know stays in sight, however long the list.
@@ -90,27 +90,31 @@ fn packages(ui: &mut Ui, work: &PackageWork) {
     text.package_notes(planned).into_iter().for_each(|note| _ = ui.detail(note));
 }
 
-fn of_topics(wizard: &Wizard, is_meant: impl Fn(Topic) -> bool) -> Vec<(Topic, &Mend)> {
+fn of_topics(wizard: &Wizard, is_meant: impl Fn(Topic) -> bool) -> Vec<(Topic, &Repair)> {
     let steps = wizard.matching.proposal.iter().flat_map(|proposal| &proposal.steps);
-    steps.filter_map(|mend| Some((mend.topic().filter(|topic| is_meant(*topic))?, mend))).collect()
+    steps
+        .filter_map(|repair| Some((repair.topic().filter(|topic| is_meant(*topic))?, repair)))
+        .collect()
 }
 
-fn ticks(ui: &mut Ui, wizard: &Wizard, steps: &[(Topic, &Mend)], commands: &mut Vec<Command>) {
-    for (index, (topic, mend)) in steps.iter().enumerate() {
-        let is_wanted = wizard.matching.wishes.wants(*topic);
-        if matches!(mend.kind, MendKind::NoConstraint { .. }) {
-            let (text, why) =
-                (wizard.text.of("mend-kind", &mend.kind).text, wizard.text.mend_changes(mend));
+fn ticks(ui: &mut Ui, wizard: &Wizard, steps: &[(Topic, &Repair)], commands: &mut Vec<Command>) {
+    for (index, (topic, repair)) in steps.iter().enumerate() {
+        let is_wanted = wizard.matching.options.wants(*topic);
+        if matches!(repair.kind, RepairKind::NoConstraint { .. }) {
+            let (text, why) = (
+                wizard.text.of("mend-kind", &repair.kind).text,
+                wizard.text.repair_changes(repair),
+            );
             ui.marked(Mark::Info, |ui| ui.message(&Message { text, next: Some(why.concat()) }));
             continue;
         }
-        if ui.tick(is_wanted, &wizard.text.of("mend-kind", &mend.kind).text) {
+        if ui.tick(is_wanted, &wizard.text.of("mend-kind", &repair.kind).text) {
             commands.push(Command::Match(MatchCommand::Step(*topic)));
         }
-        if is_wanted && (!mend.steps.is_empty() || mend.packages.is_some()) {
+        if is_wanted && (!repair.steps.is_empty() || repair.packages.is_some()) {
             ui.indent(index, |ui| {
-                changes(ui, mend);
-                let work = mend.packages.iter().filter(|_| mend.is_of_builds());
+                changes(ui, repair);
+                let work = repair.packages.iter().filter(|_| repair.is_of_builds());
                 work.for_each(|work| super::builds::choices(ui, wizard, work, commands));
             });
         }

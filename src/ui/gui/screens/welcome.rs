@@ -5,10 +5,10 @@ use eframe::egui::{Event, ScrollArea, TextEdit, TextStyle, Ui, ViewportCommand, 
 
 use super::Footer;
 use crate::base::error::shown;
+use crate::check::report::Verdict;
 use crate::engine::support::PastCheck;
-use crate::model::machine::Machine;
-use crate::model::report::Verdict;
-use crate::model::settings::Purpose;
+use crate::home::settings::Purpose;
+use crate::machine::snapshot::Machine;
 use crate::ui::gui::command::{Command, Dialog, Page};
 use crate::ui::gui::state::create::CreateCommand;
 use crate::ui::gui::state::paste::PASTE_LIMIT;

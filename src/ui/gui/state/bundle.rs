@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 use super::work::Work;
 use crate::base::error::{Result, shown};
 use crate::base::files;
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::cuda::combination::Combination;
+use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
 use crate::engine::bundle::Bundled;
 use crate::engine::creation::{Creation, Request};
@@ -12,13 +16,9 @@ use crate::engine::order::Order;
 use crate::engine::recipient::Recipient;
 use crate::engine::stock::Stock;
 use crate::engine::support::SupportLog;
-use crate::model::combination::Combination;
-use crate::model::driver::StandIn;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::os::Os;
-use crate::model::progress::Progress;
-use crate::model::settings::Subject;
+use crate::gpu::driver::StandIn;
+use crate::home::settings::Subject;
+use crate::machine::snapshot::Machine;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
@@ -160,8 +160,8 @@ fn plan(engine: &Engine, form: &Form, progress: &Progress) -> Result<Planned> {
                 &machine,
                 Request::of(Subject::Project(files::typed(form.project.as_ref()))),
             )?;
-            if !draft.recipe.is_possible() {
-                return Ok(Planned::Impossible(draft.recipe.obstacles));
+            if !draft.spec.is_possible() {
+                return Ok(Planned::Impossible(draft.spec.obstacles));
             }
             if draft.addresses() != form.addresses {
                 return Ok(Planned::Asks(draft.addresses()));

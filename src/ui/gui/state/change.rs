@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use crate::base::control::Control;
 use crate::base::error::{Error, Result, shown};
+use crate::base::progress::{Event, Progress};
 use crate::engine::Engine;
 use crate::engine::support::Activity;
-use crate::model::entry::Entry;
-use crate::model::environment::Environment;
-use crate::model::machine::Machine;
-use crate::model::mend::Mend;
-use crate::model::progress::{Event, Progress};
-use crate::probe::machine::Scope;
+use crate::journal::entry::Entry;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::repair::kind::Repair;
 use crate::ui::gui::command::Command;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::task::{self, Task};
@@ -22,7 +22,7 @@ pub enum Changed {
     Made(Option<Entry>),
     Created(Box<Environment>, Option<Entry>),
     /// A new environment, with its exact packages. Nothing has changed yet.
-    Planned(Box<Mend>),
+    Planned(Box<Repair>),
     /// Like the next, with the places where the person's own files were kept.
     Undone(u32, Vec<PathBuf>),
     Cleaned(Option<Entry>, Vec<PathBuf>),
@@ -62,12 +62,12 @@ impl Wizard {
         self.refresh(fresh);
         self.repair.created.take_if(|python| !python.exists());
         let planned = match &outcome {
-            Ok(Changed::Planned(mend)) => Some(*mend.clone()),
+            Ok(Changed::Planned(repair)) => Some(*repair.clone()),
             _ => None,
         };
         let outcome = outcome.map(|changed| self.take_change(changed));
         self.enter_page();
-        planned.into_iter().for_each(|mend| self.show_planned(mend));
+        planned.into_iter().for_each(|repair| self.show_planned(repair));
         outcome.inspect_err(|error| Activity::new(&self.engine.home).failed(error))
     }
 

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
-use crate::model::entry::Entry;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::progress::Event;
-use crate::model::report::Report;
-use crate::model::stage::{Stage, StageName};
-use crate::probe::machine::Scope;
+use crate::base::progress::Event;
+use crate::check::report::Report;
+use crate::check::stage::{Stage, StageName};
+use crate::diagnose::finding::Finding;
+use crate::journal::entry::Entry;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
 use crate::ui::gui::command::Page;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;

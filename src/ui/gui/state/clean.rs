@@ -4,7 +4,7 @@ use super::change::Changed;
 use super::toggle;
 use crate::base::error::Result;
 use crate::engine::Engine;
-use crate::solve::clean::Cleaning;
+use crate::repair::clean::Cleaning;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
 

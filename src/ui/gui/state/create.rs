@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::work::{Work, asking};
-use crate::apply::inside::Opening;
 use crate::base::error::{Result, shown};
 use crate::base::files;
+use crate::base::progress::Event;
 use crate::engine::creation::{Accepted, Creation, Draft, Request};
-use crate::model::progress::Event;
-use crate::model::settings::Subject;
+use crate::home::settings::Subject;
+use crate::python::inside::Opening;
 use crate::ui::gui::command::Page;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
@@ -21,7 +21,7 @@ pub enum CreateCommand {
     /// A module, and a release of it or else the newest.
     Framework(String, Option<String>),
     /// An index into the machine's environments, in place of a new one.
-    Mend(Option<usize>),
+    Repair(Option<usize>),
     Jupyter(bool),
     /// One of several files that could be meant.
     File(PathBuf),
@@ -85,16 +85,16 @@ impl Wizard {
             CreateCommand::Framework(module, release) => {
                 (state.module, state.release) = (module, release)
             }
-            CreateCommand::Mend(index) => state.mended = index,
+            CreateCommand::Repair(index) => state.mended = index,
             CreateCommand::Jupyter(wanted) => state.jupyter = wanted,
             CreateCommand::File(path) => {
                 state.project = shown(&path);
-                self.enter_recipe();
+                self.enter_spec();
             }
-            CreateCommand::Redraft => self.enter_recipe(),
+            CreateCommand::Redraft => self.enter_spec(),
             CreateCommand::Nearest => {
                 state.may_replace = true;
-                self.enter_recipe();
+                self.enter_spec();
             }
             CreateCommand::AskIndexes => self.ask_indexes(),
             CreateCommand::Resume(goes_on) => self.resume_creation(goes_on),
@@ -153,7 +153,7 @@ impl Wizard {
         });
     }
 
-    pub fn enter_recipe(&mut self) {
+    pub fn enter_spec(&mut self) {
         if self.create.folder.trim().is_empty() {
             self.create.folder = shown(&self.engine.folder_for(&self.create.subject()));
         }
@@ -202,7 +202,7 @@ impl Wizard {
             Subject::Project(path) => (state.from_project, state.project) = (true, shown(&path)),
             Subject::Framework(text) => state.name(&text),
         }
-        self.go(Page::Recipe);
+        self.go(Page::Spec);
     }
 
     pub fn start_creation(&mut self) {
@@ -228,7 +228,7 @@ impl Wizard {
             // A project's own addresses are asked only after a yes.
             let goes_on = draft
                 .as_ref()
-                .is_ok_and(|draft| draft.recipe.is_possible() && draft.addresses().is_empty());
+                .is_ok_and(|draft| draft.spec.is_possible() && draft.addresses().is_empty());
             self.create.draft = Some(draft);
             if goes_on {
                 self.ask_indexes();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::change::Changed;
 use crate::base::error::Error;
-use crate::model::entry::Entry;
+use crate::journal::entry::Entry;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::wizard::Wizard;
 

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use super::toggle;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
-use crate::engine::propose::{Goal, Proposal, Wishes};
+use crate::base::version::Version;
+use crate::catalog::component::Component;
+use crate::engine::plan::Plan;
+use crate::engine::propose::{Goal, Options, Proposal};
 use crate::engine::resolve::{Resolved, unresolved};
 use crate::engine::stock::Stock;
-use crate::model::component::Component;
-use crate::model::mend::{Mend, Topic};
-use crate::model::plan::Plan;
-use crate::model::settings::{Purpose, Unfinished};
-use crate::model::version::Version;
-use crate::solve::grid::Grid;
+use crate::framework::grid::Grid;
+use crate::home::settings::{Purpose, Unfinished};
+use crate::repair::kind::{Repair, Topic};
 use crate::ui::gui::command::{Choice, Page};
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
@@ -33,7 +33,7 @@ pub enum MatchCommand {
 
 #[derive(Default)]
 pub struct MatchState {
-    pub wishes: Wishes,
+    pub options: Options,
     pub store: String,
     pub archives: String,
     pub stock: Stock,
@@ -50,7 +50,7 @@ pub struct MatchState {
 impl MatchState {
     fn forget_answers(&mut self) {
         self.resolved.clear();
-        self.wishes.builds.clear();
+        self.options.builds.clear();
         // Its answer would be of the sources as they were.
         self.resolving = None;
     }
@@ -98,8 +98,8 @@ impl Wizard {
             (_, Some(environment)) => Goal::Environment(environment),
             (_, None) => return,
         };
-        state.wishes.store = Some(files::typed(Path::new(&state.store)));
-        let proposed = self.engine.propose(machine, goal, &state.wishes, &state.stock);
+        state.options.store = Some(files::typed(Path::new(&state.store)));
+        let proposed = self.engine.propose(machine, goal, &state.options, &state.stock);
         let proposal = proposed
             .unwrap_or_else(|error| Proposal { problem: Some(error), ..Proposal::default() });
         state.grid = proposal
@@ -114,7 +114,7 @@ impl Wizard {
     fn resolve(&mut self) {
         let state = &mut self.matching;
         let may_ask = |proposal: &&mut Proposal| {
-            proposal.problem.is_none() || proposal.plan.mends.iter().any(Mend::is_of_builds)
+            proposal.problem.is_none() || proposal.plan.repairs.iter().any(Repair::is_of_builds)
         };
         let shown = state
             .proposal
@@ -124,7 +124,7 @@ impl Wizard {
         else {
             return;
         };
-        let orders = unresolved(&proposal.plan.mends);
+        let orders = unresolved(&proposal.plan.repairs);
         if orders.is_empty() || orders.iter().eq(state.resolved.iter().map(|(order, _)| order)) {
             return proposal.fill_in(&state.resolved);
         }
@@ -140,7 +140,7 @@ impl Wizard {
     pub fn collect_resolved(&mut self) -> Result<()> {
         if let Some(resolved) = task::poll(&mut self.matching.resolving, drop).transpose()? {
             match resolved.iter().any(|(order, _)| order.build.is_some()) {
-                true => self.matching.wishes.builds = resolved,
+                true => self.matching.options.builds = resolved,
                 false => self.matching.resolved = resolved,
             }
             self.propose();
@@ -149,14 +149,14 @@ impl Wizard {
     }
 
     pub fn apply_match(&mut self, command: MatchCommand) {
-        let MatchState { wishes, stock, .. } = &mut self.matching;
-        wishes.pick = 0;
+        let MatchState { options, stock, .. } = &mut self.matching;
+        options.pick = 0;
         match command {
-            MatchCommand::Pick(index) => wishes.pick = index,
-            MatchCommand::Extra(component) => toggle(&mut wishes.left_out, component),
-            MatchCommand::Step(topic) => toggle(&mut wishes.toggled, topic),
+            MatchCommand::Pick(index) => options.pick = index,
+            MatchCommand::Extra(component) => toggle(&mut options.left_out, component),
+            MatchCommand::Step(topic) => toggle(&mut options.toggled, topic),
             MatchCommand::Trust => self.engine.trust(stock),
-            MatchCommand::Without(packages) => wishes.without.extend(packages),
+            MatchCommand::Without(packages) => options.without.extend(packages),
             MatchCommand::BuildsFrom(address) => {
                 let setting =
                     self.engine.build_source().map(|source| format!("mirror.{}", source.name));
@@ -187,7 +187,7 @@ impl Wizard {
         let Some(stock) = task::poll(&mut self.matching.stocking, drop) else { return Ok(()) };
         self.matching.stock = stock.inspect_err(|_| self.engine.sources.folders.clear())?;
         self.engine.adopt(&mut self.matching.stock);
-        self.matching.wishes.pick = 0;
+        self.matching.options.pick = 0;
         self.propose();
         self.start_resumed();
         Ok(())
@@ -246,7 +246,7 @@ impl Wizard {
         };
         self.apply_match(MatchCommand::Pick(index));
         let is_that_alone =
-            |proposal: &Proposal| proposal.plan.sets.len() == 1 && proposal.plan.mends.is_empty();
+            |proposal: &Proposal| proposal.plan.sets.len() == 1 && proposal.plan.repairs.is_empty();
         if self.matching.problem().is_none()
             && self.matching.proposal.as_ref().is_some_and(is_that_alone)
         {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, Result, shown};
 use crate::base::files;
+use crate::base::os::Os;
+use crate::diagnose::explain::{Explanation, Lead};
 use crate::engine::Engine;
 use crate::engine::examine::Examination;
 use crate::engine::support::{Activity, Pasted, SupportLog};
-use crate::model::environment::Environment;
-use crate::model::os::Os;
-use crate::solve::explain::{Explanation, Lead};
+use crate::machine::environment::Environment;
 use crate::ui::gui::command::Choice;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;

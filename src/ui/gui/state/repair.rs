@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::change::Changed;
 use crate::base::error::Result;
-use crate::model::mend::{Mend, Topic};
+use crate::repair::kind::{Repair, Topic};
 use crate::ui::gui::command::{Choice, Page};
 use crate::ui::gui::wizard::Wizard;
 
@@ -22,7 +22,7 @@ pub enum RepairCommand {
 #[derive(Default)]
 pub struct RepairState {
     /// For someone who has no environment that can use a GPU.
-    pub new_environment: Option<Result<Mend>>,
+    pub new_environment: Option<Result<Repair>>,
     /// Whether it has been asked which packages that needs.
     pub is_planned: bool,
     pub jupyter: bool,
@@ -54,7 +54,7 @@ impl Wizard {
                 self.enter_repair();
             }
             (RepairCommand::OtherRelease, _) => {
-                self.matching.wishes.toggled.push(Topic::ReplaceFramework);
+                self.matching.options.toggled.push(Topic::ReplaceFramework);
                 self.go(Page::Match);
             }
             (RepairCommand::Again(index), _) => {
@@ -62,25 +62,25 @@ impl Wizard {
                 self.route.is_repairing = true;
                 self.go(Page::Match);
             }
-            (RepairCommand::Create, Some(Ok(mend))) => self.change(move |engine, progress| {
+            (RepairCommand::Create, Some(Ok(repair))) => self.change(move |engine, progress| {
                 engine
-                    .create(&mend, progress)
+                    .create(&repair, progress)
                     .map(|(made, entry)| Changed::Created(Box::new(made), entry))
             }),
-            (RepairCommand::ListPackages, Some(Ok(mend))) => {
+            (RepairCommand::ListPackages, Some(Ok(repair))) => {
                 let Some(machine) = self.survey.machine.clone() else { return };
                 self.change(move |engine, progress| {
                     engine
-                        .with_packages(&machine, mend, progress)
-                        .map(|mend| Changed::Planned(Box::new(mend)))
+                        .with_packages(&machine, repair, progress)
+                        .map(|repair| Changed::Planned(Box::new(repair)))
                 });
             }
             (RepairCommand::Create | RepairCommand::ListPackages, _) => {}
         }
     }
 
-    pub fn show_planned(&mut self, mend: Mend) {
-        let has_failed = mend.packages.iter().any(|work| matches!(work.plan, Some(Err(_))));
-        (self.repair.is_planned, self.repair.new_environment) = (!has_failed, Some(Ok(mend)));
+    pub fn show_planned(&mut self, repair: Repair) {
+        let has_failed = repair.packages.iter().any(|work| matches!(work.plan, Some(Err(_))));
+        (self.repair.is_planned, self.repair.new_environment) = (!has_failed, Some(Ok(repair)));
     }
 }

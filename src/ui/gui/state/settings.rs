@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::change::Changed;
-use crate::apply::error::ChangeError;
-use crate::apply::keep::Kept;
 use crate::base::error::{Error, Result, shown};
 use crate::engine::uninstall::Farewell;
-use crate::model::settings::{Appearance, Settings};
+use crate::home::keep::Kept;
+use crate::home::settings::{Appearance, Settings};
+use crate::journal::error::ChangeError;
 use crate::ui::gui::command::Command;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::task::Task;

@@ -4,20 +4,20 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use crate::base::error::Result;
-use crate::engine::propose::Wishes;
-use crate::engine::support::PastCheck;
-use crate::model::environment::Environment;
-use crate::model::finding::Finding;
-use crate::model::machine::Machine;
-use crate::model::need::Need;
-use crate::model::os::Os;
-use crate::model::stage::Stage;
-use crate::probe::machine::Scope;
-use crate::solve::choices::Span;
-use crate::solve::diagnose::{
+use crate::base::os::Os;
+use crate::check::stage::Stage;
+use crate::cuda::need::Need;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::{
     Diagnosis, Link, after_check, chain, diagnose, judge_driver, outdated_driver,
 };
-use crate::solve::subjects::subjects;
+use crate::engine::propose::Options;
+use crate::engine::support::PastCheck;
+use crate::framework::choices::Span;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::subjects::subjects;
+use crate::machine::survey::Scope;
 use crate::ui::gui::command::Choice;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
@@ -103,7 +103,7 @@ impl Wizard {
 
     pub fn choose(&mut self, choice: Option<Choice>) {
         if self.survey.choice != choice {
-            self.matching.wishes = Wishes::default();
+            self.matching.options = Options::default();
         }
         self.survey.choice = choice;
         let (Some(machine), environment) = (&self.survey.machine, self.survey.environment()) else {
@@ -127,7 +127,7 @@ impl Wizard {
     pub fn adopt(&mut self, environment: Environment) {
         let Some(mut machine) = self.survey.machine.take() else { return };
         let index = put(&mut machine.environments, environment);
-        crate::probe::kernels::record(&mut machine);
+        crate::machine::kernels::record(&mut machine);
         self.set_machine(machine, Some(Choice::Environment(index)));
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::model::finding::{DriverFinding, Finding};
-use crate::probe::project::is_list_of_packages;
+use crate::diagnose::finding::{DriverFinding, Finding};
+use crate::project::is_list_of_packages;
 use crate::ui::gui::command::{Choice, Command, Page};
 use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::say;

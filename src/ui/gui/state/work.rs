@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::apply::fetch::Wanted;
 use crate::base::error::{Error, Result};
+use crate::base::progress::{Event, Progress};
+use crate::diagnose::finding::Finding;
 use crate::engine::carry_out::{Approval, Outcome};
 use crate::engine::error::TaskError;
-use crate::engine::propose::Wishes;
-use crate::model::finding::Finding;
-use crate::model::plan::SetPlan;
-use crate::model::progress::{Event, Progress};
+use crate::engine::plan::SetPlan;
+use crate::engine::propose::Options;
+use crate::net::Wanted;
 use crate::ui::gui::command::Page;
 use crate::ui::gui::task::{self, Task};
 use crate::ui::gui::wizard::Wizard;
@@ -223,7 +223,7 @@ impl Wizard {
     fn work_ended(&mut self, outcome: Outcome) -> Result<()> {
         let Outcome { failures, machine, report, .. } = outcome;
         let before = self.matching.proposal.take().filter(|_| !self.route.is_creating);
-        self.matching.wishes = Wishes::default();
+        self.matching.options = Options::default();
         let made = machine.environments.first().filter(|_| self.route.is_creating).cloned();
         self.refresh(machine);
         made.into_iter().for_each(|found| self.adopt(found));

@@ -4,7 +4,7 @@ use super::Person;
 use super::kit::torch::Layout;
 use super::kit::{World, tree};
 use crate::base::control::Control;
-use crate::model::progress::Progress;
+use crate::base::progress::Progress;
 use crate::ui::gui::command::Page;
 use crate::ui::text::{Language, say};
 

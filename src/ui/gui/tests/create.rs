@@ -3,12 +3,12 @@
 use super::Person;
 use super::kit::torch::Layout;
 use super::kit::{World, tree, write};
+use crate::base::version::v;
 use crate::engine::creation::{Creation, Request};
 use crate::engine::propose::Proposal;
-use crate::model::packages::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
-use crate::model::settings::Subject;
-use crate::model::source_package::{SourceCode, SourcePackage};
-use crate::model::version::v;
+use crate::home::settings::Subject;
+use crate::install::change::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
+use crate::install::source_package::{SourceCode, SourcePackage};
 use crate::ui::gui::command::Page;
 use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Language, say};
@@ -24,7 +24,7 @@ pub fn drafted(wizard: &mut Wizard, files: &[(&str, &str)]) {
     let request = Request { day, jupyter: true, ..Request::of(subject) };
     wizard.create.draft =
         Some(wizard.engine.draft(wizard.survey.machine.as_ref().unwrap(), request));
-    (wizard.route.is_creating, wizard.route.page) = (true, Page::Recipe);
+    (wizard.route.is_creating, wizard.route.page) = (true, Page::Spec);
 }
 
 /// For a scene: once the indexes have answered. The sizes are made up.
@@ -81,11 +81,11 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         write(&world.path("project/environment.yml"), "dependencies: [pytorch=1.13]");
         let (before, mut person) = (tree(&world.path("project")), Person::opens(&world, language));
         let found = person.harness.state().engine.open(&world.path("env")).unwrap();
-        let mend = say!(person.harness.state().text, "create-mend", name = found.name());
+        let repair = say!(person.harness.state().text, "create-mend", name = found.name());
         person.finds(|machine| machine.environments.push(found));
         person.drops(&world.path("project"));
         person.clicks("create-environment");
-        person.clicks_label(&mend);
+        person.clicks_label(&repair);
         person.clicks("create-next");
         person.waits(|wizard| wizard.create.draft.is_some());
         person.sees(&person.words("recipe-which-file"));

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Person;
 use super::kit::World;
+use crate::diagnose::tests::healthy;
 use crate::engine::support::Activity;
-use crate::solve::diagnose::tests::healthy;
 use crate::ui::gui::command::{Choice, Command, Page};
 use crate::ui::text::Language;
 

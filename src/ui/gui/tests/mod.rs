@@ -25,13 +25,13 @@ use kit::{CUDNN, SET, TOOLKIT, World};
 
 use super::command::Page;
 use super::wizard::Wizard;
+use crate::base::progress::Event;
+use crate::base::version::v;
+use crate::check::stage::StageName;
 use crate::engine::Engine;
-use crate::model::driver::{Driver, StandIn};
-use crate::model::machine::{Adapter, Machine};
-use crate::model::progress::Event;
-use crate::model::stage::StageName;
-use crate::model::version::v;
-use crate::probe::home::Home;
+use crate::gpu::driver::{Driver, StandIn};
+use crate::home::folder::Home;
+use crate::machine::snapshot::{Adapter, Machine};
 use crate::ui::text::{Language, say};
 
 fn engine_of(world: &World) -> Engine {

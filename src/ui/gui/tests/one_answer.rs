@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Person;
 use super::kit::{self, World};
-use crate::model::plan::Plan;
+use crate::engine::plan::Plan;
 use crate::ui::gui::command::{Choice, Command, Page};
 use crate::ui::text::Language;
 

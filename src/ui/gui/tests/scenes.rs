@@ -3,34 +3,34 @@
 use std::time::Duration;
 
 use super::create;
-use crate::apply::error::ChangeError;
-use crate::apply::fetch::SourceError;
 use crate::base::error::Error;
+use crate::base::progress::Event;
+use crate::base::usage::UsageError;
+use crate::base::version::v;
+use crate::catalog::archive::HashSource;
+use crate::check::report::{Checked, Report, Verdict};
+use crate::check::stage::{Blame, Measure, Reason, Stage, StageName, Status};
+use crate::cuda::library::{LibraryGroup, Origin};
+use crate::cuda::matching::tests::{cudnn, file};
+use crate::diagnose::explain::{Lead, explain};
+use crate::diagnose::tests::healthy;
 use crate::engine::Engine;
 use crate::engine::error::TaskError;
 use crate::engine::resolve::unresolved;
 use crate::engine::support::{Activity, PastCheck, SupportLog};
-use crate::model::archive::Voucher;
-use crate::model::builds::Mended;
-use crate::model::driver::{Driver, DriverUpdate};
-use crate::model::entry::Entry;
-use crate::model::environment::EnvironmentKind;
-use crate::model::framework::{Build, Framework};
-use crate::model::kernels::kernels;
-use crate::model::library::{LibraryGroup, Origin};
-use crate::model::machine::Machine;
-use crate::model::mend::{Mend, MendKind};
-use crate::model::packages::{PackagePlan, PlannedPackage};
-use crate::model::progress::Event;
-use crate::model::report::{Checked, Report, Verdict};
-use crate::model::settings::{Purpose, Unfinished};
-use crate::model::stage::{Blame, Measure, Reason, Stage, StageName, Status};
-use crate::model::usage::UsageError;
-use crate::model::version::v;
-use crate::solve::clean::Cleaning;
-use crate::solve::diagnose::tests::healthy;
-use crate::solve::explain::{Lead, explain};
-use crate::solve::matching::tests::{cudnn, file};
+use crate::framework::builds::InstalledBuild;
+use crate::framework::installed::{Build, Framework};
+use crate::gpu::driver::{Driver, DriverUpdate};
+use crate::gpu::kernels::kernels;
+use crate::home::settings::{Purpose, Unfinished};
+use crate::install::change::{PackagePlan, PlannedPackage};
+use crate::journal::entry::Entry;
+use crate::journal::error::ChangeError;
+use crate::machine::environment::EnvironmentKind;
+use crate::machine::snapshot::Machine;
+use crate::net::SourceError;
+use crate::repair::clean::Cleaning;
+use crate::repair::kind::{Repair, RepairKind};
 use crate::ui::gui::command::{Choice, Command, Page};
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::state::history::Listed;
@@ -55,7 +55,7 @@ pub const SCENES: &[Scene] = &[
         let offer = &mut wizard.matching.proposal.as_mut().unwrap().offers[0];
         let picked = &mut offer.picked.as_mut().unwrap().0.combination;
         for combination in [&mut offer.matching.combinations[0], picked] {
-            combination.takes[0].archive.voucher = Voucher::Index;
+            combination.takes[0].archive.voucher = HashSource::Index;
         }
     }),
     ("repair-no-kernels", None, |wizard| {
@@ -204,7 +204,8 @@ pub const SCENES: &[Scene] = &[
             cpu_torch(machine);
             let (site, package, tag) = (ROOT.into(), "torch".into(), "cu126".into());
             let (version, cuda) = (v("2.5.1"), v("12.6"));
-            machine.mended = vec![Mended { site, package, version, tag, cuda, wheels: vec![] }];
+            machine.mended =
+                vec![InstalledBuild { site, package, version, tag, cuda, wheels: vec![] }];
         })
     }),
     ("held", None, |wizard| {
@@ -306,11 +307,11 @@ pub const SCENES: &[Scene] = &[
     ("clean", None, |wizard| {
         let path = format!(r"{ROOT}\Lib\site-packages\.cudafit-1a2b3c");
         let kinds = [
-            MendKind::Leftovers { release: "10.1".into() },
-            MendKind::TidyPath,
-            MendKind::FreeAside { number: 1, path, aside_bytes: 64 << 20 },
+            RepairKind::Leftovers { release: "10.1".into() },
+            RepairKind::TidyPath,
+            RepairKind::FreeAside { number: 1, path, aside_bytes: 64 << 20 },
         ];
-        let offers = kinds.map(|kind| (format!("{kind:?}"), Mend::without_steps(kind))).into();
+        let offers = kinds.map(|kind| (format!("{kind:?}"), Repair::without_steps(kind))).into();
         (wizard.route.page, wizard.clean.cleaning) =
             (Page::Clean, Some(Cleaning { toolkits: vec![], offers }));
     }),
@@ -398,7 +399,7 @@ fn resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
     });
     let proposal = wizard.matching.proposal.as_mut().unwrap();
     proposal.fill_in(&vec![(
-        unresolved(&proposal.plan.mends).remove(0),
+        unresolved(&proposal.plan.repairs).remove(0),
         answer.map(|packages| PackagePlan { packages, ..PackagePlan::default() }),
     )]);
     wizard.matching.resolving = None;
@@ -413,10 +414,10 @@ fn cpu_torch(machine: &mut Machine) {
 
 fn build_resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
     open(wizard, Page::Match, cpu_torch);
-    let order = unresolved(&wizard.matching.proposal.as_ref().unwrap().plan.mends).remove(0);
+    let order = unresolved(&wizard.matching.proposal.as_ref().unwrap().plan.repairs).remove(0);
     let build = order.build.as_ref().map(|order| order.candidates[0].clone());
     let plan = answer.map(|packages| PackagePlan { packages, build, unfit: vec![] });
-    (wizard.matching.wishes.builds, wizard.matching.resolving) = (vec![(order, plan)], None);
+    (wizard.matching.options.builds, wizard.matching.resolving) = (vec![(order, plan)], None);
     wizard.propose();
 }
 

@@ -7,8 +7,8 @@ use egui_kittest::kittest::Queryable;
 
 use super::Person;
 use super::kit::{World, tree, write};
-use crate::model::cause::Cause;
-use crate::model::driver::Driver;
+use crate::diagnose::cause::Cause;
+use crate::gpu::driver::Driver;
 use crate::ui::gui::command::{Command, Dialog, Page};
 use crate::ui::gui::screens;
 use crate::ui::text::Language;

@@ -13,7 +13,7 @@ pub use mark::Mark;
 
 use super::command::{Command, Dialog};
 use super::theme::{RADIUS, bold, palette};
-use crate::model::finding::Finding;
+use crate::diagnose::finding::Finding;
 use crate::ui::text::{Language, Message, NAMED_FILES, Text, say};
 
 pub trait Widgets {

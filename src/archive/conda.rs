@@ -1,0 +1,175 @@
+//! Lays out one verified conda package as conda would, for an environment that will lie elsewhere.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use memchr::memmem;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::formats;
+use super::formats::{Content, Source};
+use super::layout::{link_leaves, plain_parts};
+use crate::base::error::{At, FileError, Result, shown};
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::base::parallel::lock;
+use crate::base::progress::{Event, Progress};
+use crate::catalog::archive::Archive;
+
+const OWN_PREFIX: &str = include_str!("../../assets/python/own_prefix.py");
+
+pub struct Target<'a> {
+    pub staging: &'a Path,
+    /// The environment's own folder, which some files must name.
+    pub prefix: &'a Path,
+    /// Below it, with `/`.
+    pub site: &'a str,
+}
+
+#[derive(Default)]
+pub struct Unpacked {
+    /// Its `index.json`.
+    pub about: Value,
+    /// Below the prefix, with `/`.
+    pub files: Vec<String>,
+    /// Lines such as `pip = pip._internal.cli.main:main`.
+    pub entry_points: Vec<String>,
+    with_prefix: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    #[serde(rename = "_path")]
+    path: String,
+    prefix_placeholder: Option<String>,
+    file_mode: Option<String>,
+}
+
+impl Target<'_> {
+    pub fn unpack(&self, archive: &Archive, path: &Path, progress: &Progress) -> Result<Unpacked> {
+        let (file, total) = (archive.file_name().to_owned(), archive.size_estimate());
+        let report = |done: u64| {
+            progress.send(Event::Unpacking { file: file.clone(), done: done.min(total), total });
+            progress.control.checkpoint().is_ok()
+        };
+        let (source, unpacked) =
+            (Source { path, done: 0.into(), report: &report }, Mutex::default());
+        let read = formats::read(archive.format, &source, &|name, content| {
+            self.take(name, content, &mut lock(&unpacked))
+        });
+        progress.control.checkpoint()?;
+        read.at(self.staging)?;
+        let unpacked: Unpacked = std::mem::take(&mut lock(&unpacked));
+        unpacked.with_prefix.iter().try_for_each(|listed| self.name_the_prefix(listed))?;
+        Ok(unpacked)
+    }
+
+    fn take(&self, name: &str, content: Content, unpacked: &mut Unpacked) -> io::Result<()> {
+        let parts = plain_parts(name).ok_or_else(|| io::Error::other(name))?;
+        let json =
+            |data: &mut dyn Read| serde_json::from_reader::<_, Value>(io::BufReader::new(data));
+        let (place, path) = self.place(&parts.join("/"));
+        match (&parts[..], content) {
+            (["info", "index.json"], Content::File(data)) => unpacked.about = json(data)?,
+            (["info", "link.json"], Content::File(data)) => {
+                let listed = json(data)?["noarch"]["entry_points"].take();
+                unpacked.entry_points = serde_json::from_value(listed).unwrap_or_default();
+            }
+            (["info", "paths.json"], Content::File(data)) => {
+                unpacked.with_prefix = serde_json::from_value(json(data)?["paths"].take())?;
+                unpacked.with_prefix.retain(|listed| listed.prefix_placeholder.is_some());
+            }
+            (["info", ..] | [], _) | (_, Content::Other) => {}
+            // Several packages carry the same file.
+            _ if path.symlink_metadata().is_ok() => {}
+            (_, Content::Link(target)) if link_leaves(&parts, &target) => {}
+            (_, content) => {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                write(&path, &place, content)?;
+                unpacked.files.push(place);
+            }
+        }
+        Ok(())
+    }
+
+    /// A package for any Python does not know where that keeps its packages.
+    fn place(&self, name: &str) -> (String, PathBuf) {
+        let scripts = if cfg!(windows) { "Scripts" } else { "bin" };
+        let place = match name.split_once('/') {
+            Some(("site-packages", rest)) => format!("{}/{rest}", self.site),
+            Some(("python-scripts", rest)) => format!("{scripts}/{rest}"),
+            _ => name.to_owned(),
+        };
+        let path = place.split('/').fold(self.staging.to_owned(), |path, part| path.join(part));
+        (place, path)
+    }
+
+    fn name_the_prefix(&self, listed: &Listed) -> Result<()> {
+        let ((_, path), is_binary) =
+            (self.place(&listed.path), listed.file_mode.as_deref() == Some("binary"));
+        let old = listed.prefix_placeholder.as_deref().unwrap_or_default().as_bytes();
+        // Windows finds a program's files without this, and conda leaves its binaries alone too.
+        if old.is_empty() || path.is_symlink() || is_binary && cfg!(windows) {
+            return Ok(());
+        }
+        if file_name(&path).starts_with("_sysconfigdata") && listed.path.ends_with(".py") {
+            let setting = format!("\n_placeholder = {}\n", json!(listed.prefix_placeholder));
+            let code = [&fs::read(&path).at(&path)?, setting.as_bytes(), OWN_PREFIX.as_bytes()];
+            return fs::write(&path, code.concat()).at(&path);
+        }
+        let prefix =
+            if cfg!(windows) { shown(self.prefix).replace('\\', "/") } else { shown(self.prefix) };
+        let too_long = FileError::Io {
+            path: prefix.clone(),
+            detail: io::Error::from(io::ErrorKind::InvalidFilename).to_string(),
+        };
+        let content = replaced(&fs::read(&path).at(&path)?, old, prefix.as_bytes(), is_binary);
+        fs::write(&path, content.ok_or(too_long)?).at(&path)
+    }
+}
+
+fn write(path: &Path, place: &str, content: Content) -> io::Result<()> {
+    let runs = place.starts_with("bin/") || place.contains(".so");
+    match content {
+        Content::File(data) => io::copy(data, &mut files::create_new(path, runs)?).map(drop),
+        #[cfg(unix)]
+        Content::Link(target) => std::os::unix::fs::symlink(target, path),
+        _ => Ok(()),
+    }
+}
+
+/// In a binary, each text keeps its length: zeros follow it. `None` if `new` does not fit there.
+fn replaced(content: &[u8], old: &[u8], new: &[u8], is_binary: bool) -> Option<Vec<u8>> {
+    let (mut changed, mut rest) = (Vec::with_capacity(content.len()), content);
+    while let Some(at) = memmem::find(rest, old) {
+        changed.extend_from_slice(&rest[..at]);
+        let tail = &rest[at + old.len()..];
+        let length = if is_binary { memchr::memchr(0, tail).unwrap_or(tail.len()) } else { 0 };
+        let end = changed.len() + old.len() + length;
+        changed.extend_from_slice(new);
+        changed.extend(replaced(&tail[..length], old, new, false)?);
+        if is_binary {
+            (changed.len() <= end).then(|| changed.resize(end, 0))?;
+        }
+        rest = &tail[length..];
+    }
+    changed.extend_from_slice(rest);
+    Some(changed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_binary_keeps_its_length_and_a_text_does_not() {
+        let content = b"a\0/long/lib:/long/bin\0b/long";
+        let with = |new: &[u8], is_binary| replaced(content, b"/long", new, is_binary);
+        assert_eq!(with(b"/ab", true).unwrap(), b"a\0/ab/lib:/ab/bin\0\0\0\0\0b/ab\0\0");
+        assert_eq!(with(b"/ab", false).unwrap(), b"a\0/ab/lib:/ab/bin\0b/ab");
+        assert_eq!(with(b"/longer", true), None);
+    }
+}

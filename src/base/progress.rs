@@ -1,0 +1,139 @@
+//! How a view follows and steers the core's work: events out, cancel and pause in.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::control::Control;
+use super::error::Error;
+use crate::check::report::Checked;
+use crate::check::stage::{Stage, StageName};
+use crate::engine::plan::SetPlan;
+use crate::journal::entry::Entry;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    Recognising {
+        file: String,
+    },
+    /// The plan that is being carried out. It comes again when a source has failed.
+    Planned {
+        plan: Box<SetPlan>,
+    },
+    SourceFailed {
+        error: Error,
+    },
+    Downloading {
+        file: String,
+        server: String,
+        done: u64,
+        total: Option<u64>,
+    },
+    Retrying {
+        file: String,
+        error: Error,
+    },
+    Verifying {
+        file: String,
+    },
+    Verified {
+        file: String,
+        bytes: u64,
+    },
+    Unpacking {
+        file: String,
+        done: u64,
+        total: u64,
+    },
+    Unpacked {
+        file: String,
+    },
+    Wiring {
+        path: String,
+    },
+    AskingAdministrator {
+        path: String,
+    },
+    Running {
+        command: String,
+    },
+    /// A package's own script is making a wheel of it.
+    Building {
+        package: String,
+    },
+    /// Each wheel, with the bytes that are still to come.
+    FetchingPackages {
+        files: Vec<(String, Option<u64>)>,
+    },
+    /// Packages are being laid out and put in place.
+    Swapping {
+        path: String,
+    },
+    /// The changes are made, and the check comes next. `None` if all was in place already.
+    Applied {
+        #[serde(skip)]
+        entry: Option<Entry>,
+    },
+    /// Only other releases than the accepted ones can be had, and the work waits for a yes.
+    Replanned {
+        plan: Box<SetPlan>,
+    },
+    Undone,
+    /// A part of the work has failed, and the rest goes on.
+    Failed {
+        error: Error,
+    },
+    RolledBack,
+    /// Work that a crash had cut short was taken back.
+    Recovered,
+    /// Such work that the person has built on since, so that it is theirs to undo.
+    LeftUnfinished {
+        number: u32,
+    },
+    /// A record that cannot be read, and is passed over.
+    Unreadable {
+        error: Error,
+    },
+    CheckStarted {
+        #[serde(flatten)]
+        subject: Checked,
+    },
+    StageStarted {
+        name: StageName,
+    },
+    /// The stage takes long; [`Control::keep_waiting`] gives it more.
+    StageSlow {
+        name: StageName,
+    },
+    StageFinished {
+        stage: Stage,
+    },
+}
+
+impl Event {
+    pub fn is_progress(&self) -> bool {
+        matches!(self, Self::Downloading { .. } | Self::Unpacking { .. })
+    }
+}
+
+#[derive(Clone)]
+pub struct Progress {
+    pub control: Control,
+    sink: Arc<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Progress {
+    pub fn new(control: Control, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { control, sink: Arc::new(sink) }
+    }
+
+    /// For a part of the work that can also be cancelled by itself.
+    pub fn part(&self) -> Self {
+        Self { control: self.control.part(), sink: self.sink.clone() }
+    }
+
+    pub fn send(&self, event: Event) {
+        (self.sink)(event);
+    }
+}

@@ -1,0 +1,103 @@
+//! Errors of wrong use, which have an exit status of their own.
+
+use serde::Serialize;
+
+use super::error::{Error, Failure};
+
+/// Something that the person typed or named is at fault.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum UsageError {
+    NeedsConsent,
+    BadVersion {
+        text: String,
+    },
+    BadMirror {
+        text: String,
+    },
+    BadProxy {
+        text: String,
+    },
+    UnknownSetting {
+        name: String,
+        known: Vec<String>,
+    },
+    NothingToBundle,
+    UnknownFramework {
+        text: String,
+    },
+    /// A name that people know a framework by, and that tells no build of it.
+    NamesNoBuild {
+        text: String,
+        packages: Vec<String>,
+    },
+    VersionRange {
+        text: String,
+    },
+    UnknownRelease {
+        text: String,
+        oldest: String,
+        newest: String,
+    },
+    NotPython {
+        path: String,
+    },
+    SeveralEnvironments {
+        paths: Vec<String>,
+    },
+    NotAFolder {
+        path: String,
+    },
+    UnknownSet {
+        name: String,
+    },
+    UnknownEntry {
+        number: u32,
+    },
+    UnknownOffer {
+        name: String,
+    },
+    BadCapability {
+        text: String,
+    },
+    BadDay {
+        text: String,
+    },
+    NotAProject {
+        path: String,
+    },
+    SeveralProjectFiles {
+        paths: Vec<String>,
+    },
+    BadLine {
+        path: String,
+        line: usize,
+        detail: String,
+    },
+    IncludeAbsent {
+        path: String,
+        line: usize,
+        file: String,
+    },
+    /// It has `***` where its password or token was.
+    NeedsSecret {
+        address: String,
+    },
+    TooManyIncludes {
+        path: String,
+        depth: usize,
+        count: usize,
+    },
+    TooManyPackages {
+        path: String,
+        limit: usize,
+    },
+}
+
+impl Failure for UsageError {}
+
+impl Error {
+    pub fn is_wrong_use(&self) -> bool {
+        self.get::<UsageError>().is_some()
+    }
+}

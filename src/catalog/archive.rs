@@ -1,0 +1,149 @@
+//! One downloadable file.
+
+use serde::{Deserialize, Serialize};
+
+use super::component::Component;
+use crate::base::os::Os;
+use crate::base::version::Version;
+
+/// The name of the Python index among the catalogue's sources, and so among the settings.
+pub const INDEX_SOURCE: &str = "wheels";
+
+/// The most that is downloaded of a file whose size nobody has recorded.
+pub const UNKNOWN_SIZE_CAP: u64 = 4 << 30;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Archive {
+    pub provides: Vec<Component>,
+    pub version: Version,
+    /// The toolkit release that it is part of or, for cuDNN, the releases that it works with.
+    pub cuda: Option<Version>,
+    /// For cuDNN: the toolkit that compiled it, which bounds the GPUs that it has code for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub built_with: Option<Version>,
+    pub os: Os,
+    pub source: String,
+    /// Relative to the source.
+    pub path: String,
+    pub format: Format,
+    pub layout: Layout,
+    pub size: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unpacked: Option<u64>,
+    pub sha256: String,
+    /// The whole file, cut around the libraries that some do without. Empty for most.
+    #[serde(default, skip_serializing)]
+    pub spans: Vec<Span>,
+    #[serde(default, skip_serializing)]
+    pub evidence: String,
+    #[serde(skip)]
+    pub voucher: HashSource,
+}
+
+/// A range of a wheel's bytes, hashed from a whole file that was verified.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+    pub sha256: String,
+    /// The file's name, where the span is just one library.
+    pub library: Option<String>,
+    /// That library's size.
+    #[serde(default)]
+    pub unpacked: u64,
+}
+
+impl Span {
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.start..self.end
+    }
+
+    /// `None` without any.
+    pub fn bytes(spans: &[Self]) -> Option<u64> {
+        spans.iter().map(|span| span.end - span.start).reduce(u64::saturating_add)
+    }
+}
+
+/// Whose word its hash rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HashSource {
+    #[default]
+    Catalogue,
+    Index,
+    Person,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Zip,
+    TarXz,
+    TarGz,
+    TarBz2,
+    Conda,
+    #[serde(rename = "7z-installer")]
+    Installer,
+}
+
+/// How the folders inside an archive map to a toolkit's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// `<top>/bin/...`
+    Component,
+    /// `nvidia/<package>/bin/...`
+    Wheel,
+    /// `Library/bin/...` or `lib/...`
+    Conda,
+    /// `<component>/bin/...`, up to CUDA 10.2
+    Installer,
+    /// `<package>/<part>/bin/...`, from CUDA 11.0
+    NestedInstaller,
+}
+
+impl Archive {
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    /// Whether the spans follow each other from the first byte to the last, if there are any.
+    pub fn has_sound_spans(&self) -> bool {
+        let next = |at: u64, span: &Span| (span.start == at && span.end > at).then_some(span.end);
+        let is_hash = |span: &Span| span.sha256.len() == 64 && hex::decode(&span.sha256).is_ok();
+        self.spans.is_empty()
+            || self.size.is_some()
+                && self.spans.iter().try_fold(0, next) == self.size
+                && self.spans.iter().all(is_hash)
+    }
+
+    pub fn is_toolkit_part(&self) -> bool {
+        self.provides.iter().any(|component| component.is_in_toolkit())
+    }
+
+    pub fn size_limit(&self) -> u64 {
+        self.size.unwrap_or(UNKNOWN_SIZE_CAP)
+    }
+
+    /// What takes longest to unpack is fetched first, so that it is unpacked while the rest arrives.
+    pub fn unpacking_effort(&self) -> u64 {
+        let slowness = match self.format {
+            Format::Zip | Format::Conda | Format::TarGz => 1,
+            Format::TarXz | Format::Installer => 6,
+            Format::TarBz2 => 12,
+        };
+        self.size_estimate().saturating_mul(slowness)
+    }
+
+    /// Room to keep for the download. Those of unknown size are whole installers, or cuDNNs.
+    pub fn size_estimate(&self) -> u64 {
+        self.size.unwrap_or(if self.format == Format::Installer { 3 << 30 } else { 1 << 30 })
+    }
+
+    /// Room to keep for the unpacked files. Where it was not measured, NVIDIA's libraries take
+    /// up to about twice their archive.
+    pub fn unpacked_estimate(&self) -> u64 {
+        self.unpacked
+            .unwrap_or_else(|| self.size.map_or(UNKNOWN_SIZE_CAP / 2, |s| s.saturating_mul(2)))
+    }
+}

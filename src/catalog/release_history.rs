@@ -1,0 +1,194 @@
+//! What it takes to plan for a project without asking an index. It is read only for that.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use pep508_rs::Requirement;
+use serde::Deserialize;
+
+use super::archive::{Archive, Format, HashSource, Layout};
+use crate::base::error::{Error, Result};
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::python::requirement;
+use crate::python::requirement::{bound, is_within, range_of};
+
+pub struct ReleaseHistory {
+    pub names: Names,
+    pythons: Pythons,
+    published: BTreeMap<String, Vec<Published>>,
+}
+
+/// `names.json`. In a list of packages, `*` stands for any start or end of a name.
+#[derive(Deserialize)]
+pub struct Names {
+    /// The package that brings each module. A name is never guessed: a stranger may own it.
+    pub imports: BTreeMap<String, String>,
+    /// Texts in code, each with a module that is then needed and that no package asks for.
+    pub hidden_imports: BTreeMap<String, String>,
+    pub standard_modules: Vec<String>,
+    /// The Python index's name for a conda package.
+    pub conda_names: BTreeMap<String, String>,
+    /// conda packages whose version is that of CUDA. The first is the most exact.
+    pub conda_cuda: Vec<String>,
+    conda_only: Vec<String>,
+    not_conda_only: Vec<String>,
+    /// Names that people write, and that install nothing or something else.
+    pub renamed: BTreeMap<String, String>,
+    /// What `pip freeze` lists of an environment's own tools.
+    pub never: Vec<String>,
+    linux_only: Vec<String>,
+    windows_only: Vec<String>,
+    /// Requirements that take a C++ compiler, since the Python index has only their source.
+    compiled: Vec<String>,
+    /// The framework that a package is of no use without.
+    pub stands_on: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Pythons {
+    pythons: Vec<Python>,
+    files: BTreeMap<String, (u64, String)>,
+}
+
+#[derive(Deserialize)]
+struct Python {
+    os: Os,
+    version: Version,
+    files: Vec<String>,
+}
+
+/// The numbers after "3." of the oldest and the newest Python with a wheel.
+type Minors = Option<(u32, u32)>;
+
+/// One release on the Python index.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Published {
+    pub version: Version,
+    pub day: Date,
+    windows: Minors,
+    linux: Minors,
+}
+
+impl ReleaseHistory {
+    pub fn built_in() -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Releases {
+            packages: BTreeMap<String, Vec<Published>>,
+        }
+        Ok(Self {
+            names: parse(include_str!("../../manifests/names.json"))?,
+            pythons: parse(include_str!("../../manifests/pythons.json"))?,
+            published: parse::<Releases>(include_str!("../../manifests/published.json"))?.packages,
+        })
+    }
+
+    /// Those that cudafit can fetch, each with its three numbers. Oldest first.
+    pub fn pythons(&self, os: Os) -> impl Iterator<Item = &Version> {
+        self.pythons.pythons.iter().filter(move |one| one.os == os).map(|one| &one.version)
+    }
+
+    /// The conda packages that make up one of them.
+    pub fn python_archives(&self, os: Os, series: &Version) -> Vec<Archive> {
+        let mut all = self.pythons.pythons.iter();
+        let python = all.find(|one| one.os == os && one.version.belongs_to(series));
+        let archive = |path: &String| {
+            let (size, sha256) = self.pythons.files.get(path)?.clone();
+            Some(Archive {
+                voucher: HashSource::Catalogue,
+                provides: Vec::new(),
+                version: Version::none(),
+                cuda: None,
+                built_with: None,
+                os,
+                source: "conda-forge".into(),
+                path: path.clone(),
+                format: if path.ends_with(".conda") { Format::Conda } else { Format::TarBz2 },
+                layout: Layout::Conda,
+                size: Some(size),
+                unpacked: None,
+                sha256,
+                spans: Vec::new(),
+                evidence: String::new(),
+            })
+        };
+        python.iter().flat_map(|one| &one.files).filter_map(archive).collect()
+    }
+
+    /// Oldest first. Empty for most packages.
+    pub fn published(&self, package: &str) -> &[Published] {
+        self.published.get(package).map_or(&[], Vec::as_slice)
+    }
+
+    /// What came out after this is not known.
+    pub fn last_day(&self) -> Option<Date> {
+        self.published.values().flatten().map(|one| one.day).max()
+    }
+
+    /// When a Python became of use: the day of NumPy's first wheel for it.
+    pub fn day_of_python(&self, python: &Version) -> Option<Date> {
+        let wheels = self.published("numpy").iter().filter(|one| one.serves(Os::Linux, python));
+        wheels.map(|one| one.day).min()
+    }
+}
+
+impl Published {
+    pub fn serves(&self, os: Os, python: &Version) -> bool {
+        let minors = if os == Os::Windows { self.windows } else { self.linux };
+        minors.is_some_and(|(oldest, newest)| (oldest..=newest).contains(&python.minor()))
+    }
+}
+
+impl Names {
+    /// Whether a conda package is a library or a tool of the system, and no Python package.
+    pub fn is_conda_only(&self, name: &str) -> bool {
+        is_among(&self.conda_only, name) && !is_among(&self.not_conda_only, name)
+    }
+
+    pub fn exists_on(&self, os: Os, name: &str) -> bool {
+        !is_among(if os == Os::Windows { &self.linux_only } else { &self.windows_only }, name)
+    }
+
+    pub fn is_compiled(&self, wanted: &Requirement) -> bool {
+        use pep508_rs::pep440_rs::Operator;
+        let (pin, limit) = (bound(wanted, Operator::Equal), bound(wanted, Operator::LessThan));
+        requirement::parsed(&self.compiled).filter(|one| one.name == wanted.name).any(|one| {
+            range_of(&one).is_none_or(|range| match (&pin, &limit) {
+                (Some(version), _) | (None, Some(version)) => is_within(&range, version),
+                (None, None) => true,
+            })
+        })
+    }
+}
+
+/// A manifest that is built in.
+pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    serde_json::from_str(text).map_err(Error::internal)
+}
+
+fn is_among(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| match pattern.split_once('*') {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => pattern == name,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_python_from_3_6_on_has_its_hashed_packages_with_pip() {
+        let history = ReleaseHistory::built_in().unwrap();
+        for os in [Os::Windows, Os::Linux] {
+            let minors: Vec<_> = history.pythons(os).map(Version::minor).collect();
+            assert!(minors.starts_with(&[6, 7, 8, 9, 10, 11, 12, 13, 14]), "{minors:?}");
+            for python in history.pythons.pythons.iter().filter(|one| one.os == os) {
+                let archives = history.python_archives(os, &python.version.series());
+                assert_eq!(archives.len(), python.files.len());
+                assert!(archives.iter().all(|archive| archive.sha256.len() == 64));
+                assert!(archives.iter().any(|archive| archive.file_name().starts_with("pip-")));
+            }
+        }
+    }
+}

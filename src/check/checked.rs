@@ -1,0 +1,41 @@
+//! What a check was about, so that its result can later be told from an outdated one.
+
+use sha2::{Digest, Sha256};
+
+use super::report::Checked;
+use crate::catalog::Catalog;
+use crate::gpu::driver::DriverState;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+
+impl Checked {
+    pub fn of(catalog: &Catalog, machine: &Machine, environment: Option<&Environment>) -> Self {
+        let state = environment.map(|found| {
+            let packages: Vec<_> =
+                found.packages.iter().filter(|(n, _)| catalog.is_of_interest(n)).collect();
+            let state = serde_json::json!([packages, found.wirings().collect::<Vec<_>>()]);
+            hex::encode(&Sha256::digest(state.to_string())[..8])
+        });
+        let is_own = machine.driver.state != DriverState::StandIn;
+        let driver = machine.driver.version.clone().filter(|_| is_own);
+        let is_ready = machine.driver.state == DriverState::Ready;
+        let gpu = machine.driver.card().filter(|_| is_ready).map(|card| card.name.clone());
+        Self { environment: environment.map(|found| found.root.clone()), driver, gpu, state }
+    }
+
+    /// What the snapshot does not cover counts as unchanged.
+    pub fn is_outdated(&self, catalog: &Catalog, machine: &Machine) -> bool {
+        let now = Self::of(
+            catalog,
+            machine,
+            machine.environments.iter().find(|found| self.is_of(machine, found)),
+        );
+        self.driver.as_ref().zip(now.driver).is_some_and(|(then, now)| *then != now)
+            || self.gpu.as_ref().zip(now.gpu).is_some_and(|(then, now)| *then != now)
+            || self.state.as_ref().zip(now.state).is_some_and(|(then, now)| *then != now)
+    }
+
+    pub fn is_of(&self, machine: &Machine, environment: &Environment) -> bool {
+        self.environment.as_ref().is_some_and(|root| machine.os.same_path(root, &environment.root))
+    }
+}

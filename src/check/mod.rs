@@ -1,0 +1,239 @@
+//! The check: five stages, each in a process of its own.
+
+mod blame;
+pub mod checked;
+mod compute;
+mod ending;
+mod load;
+pub mod report;
+pub mod stage;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::base::child;
+use crate::base::child::Finished;
+use crate::base::error::{At, Result};
+use crate::base::progress::{Event, Progress};
+use crate::catalog::Catalog;
+use crate::check::report::{Checked, Report, Verdict};
+use crate::check::stage::{Reason, Stage, StageName, Status};
+use crate::cuda::need::Need;
+use crate::cuda::search::renew_variables;
+use crate::cuda::set::InstalledSet;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::{add_new, came_along, judge_driver};
+use crate::framework::installed::Framework;
+use crate::gpu::driver::DriverState;
+use crate::gpu::worker;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+
+/// Python files by name. `start` is run, and is given `word`.
+struct Script<'a> {
+    files: &'a [(&'a str, &'a str)],
+    start: &'a str,
+    word: &'a str,
+}
+
+/// Whose libraries are checked.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Environment(&'a Environment),
+    Set(&'a InstalledSet),
+    DriverAlone,
+}
+
+pub struct Check<'a> {
+    pub catalog: &'a Catalog,
+    pub machine: &'a Machine,
+    pub subject: Subject<'a>,
+    /// Our own exe.
+    pub program: &'a Path,
+    /// For each stage, in place of its own limit.
+    pub time_limit: Option<Duration>,
+    pub progress: &'a Progress,
+}
+
+impl Check<'_> {
+    /// Each stage runs for every framework of an environment.
+    pub fn run(&self) -> Result<Report> {
+        self.progress.send(Event::CheckStarted {
+            subject: Checked::of(self.catalog, self.machine, self.environment()),
+        });
+        let mut findings: Vec<_> = judge_driver(self.catalog, self.machine).into_iter().collect();
+        let no_gpu = match self.machine.driver.state {
+            DriverState::StandIn => Some(Stage::not_run(Reason::OtherMachine)),
+            DriverState::Broken { .. } => Some(Stage::failed(Reason::DriverBroken)),
+            _ => findings.first().map(|_| Stage::not_run(Reason::NoGpu)),
+        };
+        let views = self.environment().map(Environment::views).unwrap_or_default();
+        let subjects = views.iter().skip(1).map(|view| Subject::Environment(view));
+        let checks =
+            [self.subject].into_iter().chain(subjects).map(|subject| Check { subject, ..*self });
+        let mut runs: Vec<_> = checks.map(|check| (check.need(), check, Vec::new())).collect();
+        findings.extend(runs.first().and_then(|(need, ..)| need.clone().err().flatten()));
+        // A CPU build beside a framework that can use the GPU is no failure of that one.
+        let any_can = runs.iter().any(|(need, ..)| need.is_ok());
+        let is_spared = |need: &Result<Need, Option<Finding>>, check: &Check| {
+            let both = check.framework().zip(need.as_ref().err().and_then(Option::as_ref));
+            any_can && both.is_some_and(|(found, finding)| came_along(found, finding))
+        };
+        runs.sort_by_key(|(need, check, _)| is_spared(need, check));
+        let judged = runs.iter().filter(|(need, check, _)| !is_spared(need, check));
+        add_new(
+            &mut findings,
+            judged.filter_map(|(need, ..)| need.clone().err().flatten()).collect(),
+        );
+
+        let mut stages: Vec<Stage> = Vec::new();
+        for name in StageName::ALL {
+            self.progress.send(Event::StageStarted { name });
+            let mut each: Vec<Stage> = Vec::new();
+            for (need, check, earlier) in &mut runs {
+                let stage = match (name, &*need, &no_gpu, each.first()) {
+                    _ if is_spared(need, check) => Stage::not_run(Reason::UnusableBuild),
+                    (StageName::Load, Ok(need), ..) if need.brings_own => {
+                        Stage::not_run(Reason::BringsOwn)
+                    }
+                    (StageName::Load, Ok(need), ..) => check.load(need)?,
+                    (StageName::Load, Err(Some(_)), ..) => Stage::failed(Reason::UnusableBuild),
+                    (StageName::Load, Err(None), ..) => Stage::not_run(Reason::NothingToLoad),
+                    (StageName::Driver, _, Some(stage), _)
+                    | (StageName::Driver, _, _, Some(stage)) => stage.clone(),
+                    (_, _, Some(stage), _) => Stage { status: Status::NotRun, ..stage.clone() },
+                    (_, need, None, _) => {
+                        check.on_the_card(check.compute(name, need.as_ref().ok(), earlier)?)
+                    }
+                };
+                let framework = check.framework().map(Framework::title);
+                let stage = Stage { name, framework, ..stage };
+                let stage = Stage { blame: check.blame(&stage, need, earlier), ..stage };
+                earlier.push(stage.clone());
+                each.push(stage);
+            }
+            let stage = Stage::joined(each);
+            self.progress.send(Event::StageFinished { stage: stage.clone() });
+            stages.push(stage);
+        }
+        Ok(Report { verdict: Verdict::of(&stages), stages, findings })
+    }
+
+    /// Names the card of a stage that ran, unless the framework has said which it took.
+    fn on_the_card(&self, stage: Stage) -> Stage {
+        let card = self.machine.driver.card().filter(|_| stage.status != Status::NotRun);
+        Stage { gpu: stage.gpu.or(card.map(|card| card.name.clone())), ..stage }
+    }
+
+    fn framework(&self) -> Option<&Framework> {
+        self.environment()?.framework.as_ref()
+    }
+
+    fn need(&self) -> Result<Need, Option<Finding>> {
+        match self.subject {
+            Subject::Environment(environment) => {
+                let framework = environment.framework.as_ref().ok_or(None)?;
+                Need::of_installed(self.catalog, self.machine, environment, framework).map_err(Some)
+            }
+            Subject::Set(set) => {
+                Need::of_set(self.catalog, self.machine.os, &set.manifest).ok_or(None)
+            }
+            Subject::DriverAlone => Err(None),
+        }
+    }
+
+    fn environment(&self) -> Option<&Environment> {
+        match self.subject {
+            Subject::Environment(environment) => Some(environment),
+            Subject::Set(_) | Subject::DriverAlone => None,
+        }
+    }
+
+    /// The PATH of our own child: what the framework would search.
+    fn search_path(&self) -> Vec<PathBuf> {
+        let own = match self.subject {
+            Subject::Set(set) => Some(set.path.join(self.machine.os.library_folder())),
+            Subject::Environment(_) | Subject::DriverAlone => None,
+        };
+        own.into_iter()
+            .chain(self.machine.search.order(self.machine.os, self.environment()))
+            .collect()
+    }
+
+    fn in_worker(
+        &self,
+        name: StageName,
+        request: &worker::Request,
+        seconds: u64,
+    ) -> Result<Finished> {
+        self.in_child(
+            name,
+            &mut worker::command(self.program, &self.search_path()),
+            request,
+            seconds,
+        )
+    }
+
+    /// Runs a script as a newly started program would run, away from the person's own modules.
+    fn in_python(
+        &self,
+        name: StageName,
+        python: &Path,
+        script: &Script,
+        request: &impl Serialize,
+        seconds: u64,
+    ) -> Result<Finished> {
+        let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
+        for (name, text) in script.files {
+            std::fs::write(folder.path().join(name), text).at(folder.path())?;
+        }
+        let mut command = Command::new(python);
+
+        command
+            .arg("-B")
+            .arg(folder.path().join(script.start))
+            .arg(script.word)
+            .current_dir(folder.path());
+        // Anaconda's MKL and pip's frameworks each bring Intel's OpenMP, and the second one aborts.
+        command.env("KMP_DUPLICATE_LIB_OK", "TRUE");
+        if cfg!(windows) {
+            // conda's older NumPy imports only with this. Stage 1 has shown that CUDA does not need it.
+            let conda = self
+                .environment()
+                .filter(|_| name == StageName::Framework)
+                .map(|found| found.root.join(r"Library\bin"));
+            command.env(
+                "PATH",
+                child::joined(
+                    &self.machine.search.path.iter().cloned().chain(conda).collect::<Vec<_>>(),
+                ),
+            );
+        }
+        self.in_child(name, &mut command, request, seconds)
+    }
+
+    fn in_child(
+        &self,
+        name: StageName,
+        command: &mut Command,
+        request: &impl Serialize,
+        seconds: u64,
+    ) -> Result<Finished> {
+        renew_variables(command);
+        if std::env::var_os("CUDA_CACHE_MAXSIZE").is_none() {
+            command.env("CUDA_CACHE_MAXSIZE", (4u64 << 30).to_string());
+        }
+        let limit = self.time_limit.unwrap_or(Duration::from_secs(seconds));
+        let slow = || self.progress.send(Event::StageSlow { name });
+        child::run(
+            command,
+            &crate::base::files::to_json(request)?,
+            limit,
+            &self.progress.control,
+            slow,
+        )
+    }
+}

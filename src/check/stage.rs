@@ -1,0 +1,226 @@
+//! The result of one stage. The words are in the translations, under `stage-*` and `reason-*`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::version::Version;
+use crate::catalog::component::Component;
+use crate::gpu::driver::DriverUpdate;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StageName {
+    #[default]
+    Load,
+    Driver,
+    Cublas,
+    Cudnn,
+    Framework,
+}
+
+impl StageName {
+    pub const ALL: [Self; 5] =
+        [Self::Load, Self::Driver, Self::Cublas, Self::Cudnn, Self::Framework];
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Passed,
+    Failed,
+    #[default]
+    NotRun,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stage {
+    pub name: StageName,
+    pub status: Status,
+    /// Whose result it is. A joined stage names one only for a failure among several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub framework: Option<String>,
+    /// The card that it ran on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<String>,
+    /// Why it failed or did not run, or what limits a pass.
+    pub reason: Option<Reason>,
+    /// What a failure is put down to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<Loaded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<Measure>,
+    /// The last lines that a failed child printed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+    /// This stage for each framework by itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub each: Vec<Stage>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Loaded {
+    pub name: String,
+    pub component: Component,
+    /// `None` if it did not load.
+    pub path: Option<PathBuf>,
+    pub version: Option<Version>,
+    /// Windows' error number.
+    pub error_code: Option<i32>,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Reason {
+    NoGpu,
+    DriverBroken,
+    OtherMachine,
+    NothingToLoad,
+    BringsOwn,
+    NotNeeded {
+        component: String,
+    },
+    UnusableBuild,
+    /// A set, or the driver alone.
+    NoFramework,
+    /// An environment without a framework.
+    NotInstalled,
+    /// A package or a program that cudafit has no test for.
+    NoTest,
+    NoInterpreter,
+    /// Stage 1 ran in our own child, which only imitates Python's search.
+    WithoutPython,
+    /// Stage 5 passed, but left out the operation that is compiled at run time.
+    NothingCompiled,
+    NotLoaded {
+        libraries: Vec<String>,
+    },
+    Lacks {
+        component: String,
+    },
+    CudnnTooOld {
+        found: Version,
+        needed: Version,
+    },
+    Crashed {
+        place: String,
+        detail: String,
+    },
+    TimedOut,
+    AfterTimeOut,
+    NoFunction {
+        function: String,
+    },
+    CallFailed {
+        function: String,
+        code: i32,
+    },
+    OutOfMemory,
+    GpuBusy,
+    WrongNumbers {
+        error: String,
+    },
+    NotANumber,
+    GpuNotListed,
+    Raised {
+        step: String,
+        detail: String,
+    },
+    PythonFailed {
+        detail: String,
+    },
+    ScriptFailed {
+        detail: String,
+    },
+}
+
+impl Stage {
+    /// Later failures mostly follow from it.
+    pub fn first_failure(stages: &[Self]) -> Option<&Self> {
+        stages.iter().find(|stage| stage.status == Status::Failed)
+    }
+
+    pub fn has_computed(&self) -> bool {
+        self.status == Status::Passed && self.measure.is_some()
+    }
+
+    /// What to show of it: of several frameworks, each one for which it ran.
+    pub fn rows(&self) -> Vec<&Self> {
+        let is_split = self.each.len() > 1 && self.name != StageName::Driver;
+        let ran = self.each.iter().filter(|one| is_split && one.status != Status::NotRun);
+        let rows: Vec<_> = ran.collect();
+        if rows.is_empty() { vec![self] } else { rows }
+    }
+
+    pub fn not_run(reason: Reason) -> Self {
+        Self { reason: Some(reason), ..Self::default() }
+    }
+
+    pub fn failed(reason: Reason) -> Self {
+        Self { status: Status::Failed, ..Self::not_run(reason) }
+    }
+
+    /// One result for several frameworks: the first failure, or else the first pass.
+    pub fn joined(mut each: Vec<Self>) -> Self {
+        let telling = [Status::Failed, Status::Passed, Status::NotRun]
+            .iter()
+            .find_map(|status| each.iter().find(|stage| stage.status == *status));
+        let mut joined = Self { libraries: Vec::new(), ..telling.cloned().unwrap_or_default() };
+        let is_of_one =
+            each.len() > 1 && joined.status == Status::Failed && joined.name != StageName::Driver;
+        joined.framework = joined.framework.filter(|_| is_of_one);
+        for library in each.iter().flat_map(|stage| &stage.libraries) {
+            if !joined
+                .libraries
+                .iter()
+                .any(|known| (&known.name, &known.path) == (&library.name, &library.path))
+            {
+                joined.libraries.push(library.clone());
+            }
+        }
+        each.retain(|stage| stage.framework.is_some());
+        Self { each, ..joined }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Blame {
+    Gpu,
+    GpuMemory,
+    /// It is in exclusive mode and taken, or prohibited from computing.
+    GpuBusy,
+    /// It is new enough, and does not work.
+    Driver,
+    OldDriver {
+        #[serde(flatten)]
+        update: DriverUpdate,
+    },
+    Libraries,
+    Framework,
+    /// Our own script or kernel.
+    Cudafit,
+    /// A stage that ran out of time may only have been slow.
+    Unknown,
+}
+
+/// Far below the 1 by which any true mistake misses, and above what an FFT convolution rounds off.
+const TOLERANCE: f64 = 0.05;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    /// The largest difference from the CPU's result. `None` if the GPU gave NaN or infinity.
+    pub error: Option<f64>,
+    pub gpu_ms: f64,
+    pub cpu_ms: f64,
+}
+
+impl Measure {
+    pub fn is_right(&self) -> bool {
+        self.error.is_some_and(|error| error <= TOLERANCE)
+    }
+}

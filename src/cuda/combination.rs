@@ -1,0 +1,152 @@
+//! The ways to supply the libraries that are needed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::library::{LibraryFile, LibraryGroup};
+use super::need::{Need, is_for_training};
+use crate::base::version::Version;
+use crate::catalog::archive::{Archive, Span};
+use crate::catalog::component::Component;
+use crate::diagnose::finding::Finding;
+
+/// Which archives can be had.
+#[derive(Clone, Debug, Default)]
+pub struct Supply {
+    /// Files in the cache or the person's folder, by SHA-256.
+    pub at_hand: BTreeMap<String, PathBuf>,
+    /// The SHA-256 of each archive that could not be downloaded.
+    pub failed: BTreeSet<String>,
+    pub closed_sources: BTreeSet<String>,
+    /// Sources for which the person has a mirror.
+    pub near_sources: BTreeSet<String>,
+    pub offline: bool,
+    /// Unpacked copies of TensorRT in the folders that the person has named.
+    pub copies: Vec<LibraryGroup>,
+}
+
+impl Supply {
+    pub fn has_at_hand(&self, archive: &Archive) -> bool {
+        self.at_hand.contains_key(&archive.sha256)
+    }
+
+    pub fn offers(&self, archive: &Archive) -> bool {
+        let closed = self.offline || self.closed_sources.contains(&archive.source);
+        self.has_at_hand(archive) || !(closed || self.failed.contains(&archive.sha256))
+    }
+}
+
+/// One consistent way to supply everything that is needed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Combination {
+    pub cuda: Version,
+    pub cudnn: Option<Version>,
+    /// Reasons for which it may work less well than another.
+    pub cautions: Vec<Finding>,
+    pub reused: Vec<Reuse>,
+    pub takes: Vec<Take>,
+    /// Optional components that no source supplies.
+    pub lacks: Vec<Component>,
+}
+
+/// A component that is already on the machine.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reuse {
+    pub component: Component,
+    pub root: PathBuf,
+    pub files: Vec<LibraryFile>,
+}
+
+/// Components to unpack from an archive.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Take {
+    pub archive: Archive,
+    pub components: Vec<Component>,
+    pub at_hand: bool,
+    /// For a framework, which does without the libraries that only a linker could ask for.
+    #[serde(skip)]
+    pub is_lean: bool,
+    #[serde(skip)]
+    pub only_infers: bool,
+}
+
+impl Take {
+    pub fn new(archive: &Archive, need: &Need, at_hand: bool) -> Self {
+        let (is_lean, only_infers) = (need.framework.is_some(), need.only_infers);
+        Self { archive: archive.clone(), components: Vec::new(), at_hand, is_lean, only_infers }
+    }
+
+    /// Whether a library is left out, since nothing would open it.
+    pub fn omits(&self, file: &str) -> bool {
+        let file = file.to_ascii_lowercase();
+        self.is_lean && (file.contains("cusolvermg") || file.contains(".alt."))
+            || self.only_infers && is_for_training(&file)
+    }
+
+    /// Empty for an archive that has none.
+    pub fn spans(&self) -> Vec<Span> {
+        self.parted_spans().1
+    }
+
+    pub fn download_bytes(&self) -> Option<u64> {
+        Span::bytes(&self.spans()).or(self.archive.size)
+    }
+
+    pub fn unpacked_bytes(&self) -> u64 {
+        let omitted = self.parted_spans().0.into_iter().map(|span| span.unpacked);
+        omitted.fold(self.archive.unpacked_estimate(), u64::saturating_sub)
+    }
+
+    fn parted_spans(&self) -> (Vec<Span>, Vec<Span>) {
+        let is_omitted = |span: &Span| span.library.as_ref().is_some_and(|file| self.omits(file));
+        self.archive.spans.iter().cloned().partition(is_omitted)
+    }
+}
+
+impl Combination {
+    pub fn of(cuda: Version, cautions: Vec<Finding>) -> Self {
+        Self { cuda, cudnn: None, cautions, reused: vec![], takes: vec![], lacks: vec![] }
+    }
+
+    pub fn downloads(&self) -> impl Iterator<Item = &Archive> {
+        self.takes.iter().filter(|take| !take.at_hand).map(|take| &take.archive)
+    }
+
+    /// Without the files whose size is unknown.
+    pub fn download_bytes(&self) -> u64 {
+        let absent = self.takes.iter().filter(|take| !take.at_hand);
+        absent.filter_map(Take::download_bytes).fold(0, u64::saturating_add)
+    }
+
+    pub fn has_unknown_size(&self) -> bool {
+        self.downloads().any(|archive| archive.size.is_none())
+    }
+
+    pub fn unpacked_bytes(&self) -> u64 {
+        self.takes.iter().map(Take::unpacked_bytes).fold(0, u64::saturating_add)
+    }
+
+    /// The components that come from archives, in load order.
+    pub fn taken(&self) -> Vec<Component> {
+        let mut components: Vec<_> =
+            self.takes.iter().flat_map(|take| take.components.clone()).collect();
+        components.sort();
+        components
+    }
+
+    pub fn take_of(&self, component: Component) -> Option<&Take> {
+        self.takes.iter().find(|take| take.components.contains(&component))
+    }
+
+    /// A libdevice that lies where XLA will not look for it, as in conda's packages.
+    pub fn loose_libdevice(&self) -> Option<&LibraryFile> {
+        let reuse = self.reused.iter().find(|reuse| reuse.component == Component::Libdevice)?;
+        reuse.files.first().filter(|file| file.xla_root.is_none())
+    }
+
+    pub fn makes_a_set(&self) -> bool {
+        !self.takes.is_empty() || self.loose_libdevice().is_some()
+    }
+}

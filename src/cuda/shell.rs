@@ -1,0 +1,161 @@
+//! The variables that point a program or a build at libraries, as each shell spells them.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::set::LIBDEVICE;
+use crate::base::error::shown;
+use crate::base::os::Os;
+
+/// Our lines are UTF-8, and cmd would read them in the system's code page.
+pub const UTF_8: &str = "chcp 65001 >nul";
+const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Shell {
+    #[value(alias = "bash", alias = "zsh")]
+    Sh,
+    #[value(alias = "pwsh")]
+    Powershell,
+    Cmd,
+}
+
+pub struct Variable {
+    pub name: &'static str,
+    value: String,
+    /// What stands between our value and the present one, if that one is kept.
+    separator: Option<char>,
+}
+
+/// Puts folders at the front of the loader's search.
+pub fn search(folders: &[PathBuf]) -> Variable {
+    let value =
+        folders.iter().map(|folder| shown(folder)).collect::<Vec<_>>().join(&SEPARATOR.to_string());
+    Variable {
+        name: if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" },
+        value,
+        separator: Some(SEPARATOR),
+    }
+}
+
+pub fn variables(set: &Path) -> Vec<Variable> {
+    let before = |name, folder| Variable {
+        name,
+        value: shown(&Os::HOST.join(set, folder)),
+        separator: Some(SEPARATOR),
+    };
+    let naming = |name, path: &Path| Variable { name, value: shown(path), separator: None };
+    let mut variables = vec![before("PATH", "bin")];
+    variables.extend(cfg!(unix).then(|| before("LD_LIBRARY_PATH", "lib")));
+    variables.extend(["CUDA_PATH", "CUDA_HOME"].map(|name| naming(name, set)));
+    let nvcc = set.join("bin").join(format!("nvcc{}", std::env::consts::EXE_SUFFIX));
+    if nvcc.exists() {
+        variables.extend([naming("CUDAToolkit_ROOT", set), naming("CUDACXX", &nvcc)]);
+    }
+    if set.join("include/cudnn.h").exists() {
+        variables.extend(["CUDNN_HOME", "CUDNN_ROOT"].map(|name| naming(name, set)));
+    }
+    if set.join("include").exists() {
+        variables.extend(match Os::HOST {
+            Os::Windows => [before("INCLUDE", "include"), before("LIB", "lib/x64")],
+            Os::Linux => [before("CPATH", "include"), before("LIBRARY_PATH", "lib")],
+        });
+    }
+    if set.join(LIBDEVICE).exists() {
+        // XLA splits its flags on spaces and eats backslashes.
+        let value = format!(
+            "--xla_gpu_cuda_data_dir=\"{}\"",
+            shown(set).replace('\\', "/").replace('"', "\\\"")
+        );
+        variables.push(Variable { name: "XLA_FLAGS", value, separator: Some(' ') });
+    }
+    variables
+}
+
+impl Variable {
+    pub fn whole_value(&self) -> OsString {
+        let mut value = OsString::from(&self.value);
+        if let Some((separator, present)) =
+            self.separator.zip(std::env::var_os(self.name).filter(|v| !v.is_empty()))
+        {
+            value.extend([separator.to_string().into(), present]);
+        }
+        value
+    }
+
+    /// The value stays text, whatever it holds.
+    pub fn assignment(&self, shell: Shell) -> String {
+        let Self { name, value, separator } = self;
+        let kept = |words: &dyn Fn(char) -> String| separator.map(words).unwrap_or_default();
+        match shell {
+            Shell::Sh => {
+                let rest = kept(&|separator| format!("\"${{{name}:+{separator}${name}}}\""));
+                format!("export {name}='{}'{rest}", value.replace('\'', r"'\''"))
+            }
+            Shell::Powershell => {
+                // PowerShell reads a program's output in the console's code page, so it is all ASCII.
+                let spelled = value.encode_utf16().map(|unit| match u8::try_from(unit) {
+                    Ok(b'\'') => "''".to_owned(),
+                    Ok(byte @ b' '..=b'~') => char::from(byte).to_string(),
+                    _ => format!("' + [char]0x{unit:x} + '"),
+                });
+                let value: String = spelled.collect();
+                format!(
+                    "$env:{name} = '{value}'{}",
+                    kept(&|separator| format!(" + '{separator}' + $env:{name}"))
+                )
+            }
+            // For a batch file. Each quote in the value ends or resumes the protection of the first.
+            Shell::Cmd => {
+                let (mut text, mut is_quoted) = (String::new(), true);
+                for character in value.replace('%', "%%").chars() {
+                    is_quoted ^= character == '"';
+                    text.extend((!is_quoted && "&|<>^()".contains(character)).then_some('^'));
+                    text.push(character);
+                }
+                format!(
+                    "set \"{name}={text}{}\"",
+                    kept(&|separator| format!("{separator}%{name}%"))
+                )
+            }
+        }
+    }
+}
+
+/// The name and the text of a script that starts the program beside it with `folders` searched.
+pub fn launcher(stem: &str, program: &str, folders: &[PathBuf]) -> (String, String) {
+    if cfg!(windows) {
+        let (path, program) = (search(folders).assignment(Shell::Cmd), program.replace('%', "%%"));
+        (
+            format!("{stem} (GPU).cmd"),
+            format!("@echo off\r\nsetlocal\r\n{UTF_8}\r\n{path}\r\n\"%~dp0{program}\" %*\r\n"),
+        )
+    } else {
+        let (path, program) =
+            (search(folders).assignment(Shell::Sh), program.replace('\'', r"'\''"));
+        (
+            format!("{stem}-gpu.sh"),
+            format!("#!/bin/sh\n{path}\nexec \"$(dirname \"$0\")\"/'{program}' \"$@\"\n"),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_stays_text_in_every_shell() {
+        let variable =
+            Variable { name: "PATH", value: "it's 100% & $x’".into(), separator: Some(';') };
+        assert_eq!(
+            variable.assignment(Shell::Sh),
+            r#"export PATH='it'\''s 100% & $x’'"${PATH:+;$PATH}""#
+        );
+        assert_eq!(
+            variable.assignment(Shell::Powershell),
+            "$env:PATH = 'it''s 100% & $x' + [char]0x2019 + '' + ';' + $env:PATH"
+        );
+        assert_eq!(variable.assignment(Shell::Cmd), r#"set "PATH=it's 100%% & $x’;%PATH%""#);
+    }
+}

@@ -1,0 +1,124 @@
+//! Why no GPU answers.
+
+use super::finding::{DriverFinding, Finding, Note};
+use crate::base::error::shown;
+use crate::base::version::Version;
+use crate::catalog::Catalog;
+use crate::cuda::need::Need;
+use crate::gpu::driver::{DEVICE_UNAVAILABLE, DriverState, DriverUpdate};
+use crate::gpu::fit::Target;
+use crate::machine::snapshot::{Adapter, Machine};
+
+// From cuda.h.
+const STUB_LIBRARY: i32 = 34;
+const NO_DEVICE: i32 = 100;
+const SYSTEM_NOT_READY: i32 = 802;
+const SYSTEM_DRIVER_MISMATCH: i32 = 803;
+const COMPAT_NOT_SUPPORTED: i32 = 804;
+/// Current drivers allow CUDA over Remote Desktop, so only one from before this CUDA is suspected.
+const STARTS_REMOTELY_SINCE: u32 = 11;
+
+/// `None` when the driver answers and has a GPU.
+pub fn judge_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
+    let driver = &machine.driver;
+    let path = driver.library.as_deref().map(shown).unwrap_or_default();
+    Some(match &driver.state {
+        DriverState::StandIn => return None,
+        DriverState::Ready if !driver.gpus.is_empty() => return None,
+        DriverState::Refused { .. } if is_remote_and_old(machine) => {
+            let cuda = Version::new(&[STARTS_REMOTELY_SINCE, 0]);
+            let update = DriverUpdate::for_cuda(&catalog.cuda, machine.os, driver, &cuda);
+            Finding::from(DriverFinding::RemoteSession { update })
+        }
+        DriverState::Refused { code } if *code == STUB_LIBRARY || path.contains("/stubs/") => {
+            Finding::from(DriverFinding::DriverStub { path })
+        }
+        DriverState::Ready | DriverState::Refused { code: NO_DEVICE } => {
+            let hides = |value: &&String| value.split(',').next().map(str::trim) != Some("0");
+            match machine.variables.get("CUDA_VISIBLE_DEVICES").filter(hides) {
+                Some(value) => DriverFinding::GpuHidden { value: value.clone() }.into(),
+                None => {
+                    behind_the_driver(machine, NO_DEVICE).unwrap_or(DriverFinding::NoDevice).into()
+                }
+            }
+        }
+        DriverState::Refused { code: DEVICE_UNAVAILABLE } => DriverFinding::GpuBusy.into(),
+        DriverState::Refused { code: SYSTEM_NOT_READY } => DriverFinding::SystemNotReady.into(),
+        DriverState::Refused { code: SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED }
+            if !machine.wsl =>
+        {
+            Finding::from(DriverFinding::DriverMismatch)
+        }
+        DriverState::Refused { code } => {
+            let broken = DriverFinding::DriverBroken { detail: cuda_error(*code) };
+            behind_the_driver(machine, *code).unwrap_or(broken).into()
+        }
+        DriverState::Broken { detail } => {
+            DriverFinding::DriverBroken { detail: detail.clone() }.into()
+        }
+        DriverState::Missing if machine.wsl => DriverFinding::NoDriverInWsl.into(),
+        DriverState::Missing => Finding::from(match cards(machine).as_deref() {
+            None => DriverFinding::NoDriverOrCard,
+            Some([]) => DriverFinding::NoCard,
+            Some(all @ [card, ..]) => switched_off(all)
+                .unwrap_or_else(|| DriverFinding::DriverMissing { card: card.name.clone() }),
+        }),
+    })
+}
+
+fn cuda_error(code: i32) -> String {
+    format!("CUDA error {code}")
+}
+
+/// What keeps an installed driver from a card. That the bus shows none does not mean that there
+/// is none: a laptop's Eco mode takes the card off it.
+fn behind_the_driver(machine: &Machine, code: i32) -> Option<DriverFinding> {
+    if machine.wsl {
+        return Some(DriverFinding::NoDeviceInWsl { detail: cuda_error(code) });
+    }
+    let lacks_module = machine.driver.lacks_module;
+    match cards(machine).as_deref() {
+        Some([]) => lacks_module.then_some(DriverFinding::NoDevice),
+        all => all.and_then(switched_off).or(lacks_module.then_some(DriverFinding::NoKernelModule)),
+    }
+}
+
+/// NVIDIA's cards on the bus. `None` where that cannot be read.
+fn cards(machine: &Machine) -> Option<Vec<&Adapter>> {
+    Some(machine.adapters.as_ref()?.iter().filter(|adapter| adapter.nvidia).collect())
+}
+
+fn switched_off(cards: &[&Adapter]) -> Option<DriverFinding> {
+    let first = cards.first().filter(|_| cards.iter().all(|card| card.disabled))?;
+    Some(DriverFinding::CardDisabled { card: first.name.clone() })
+}
+
+/// For someone who expects their best card to be judged. Whoever has set the variable has chosen.
+pub(super) fn newer_gpu_unused(machine: &Machine) -> Option<Finding> {
+    let driver = &machine.driver;
+    let used = driver.card().filter(|_| !machine.variables.contains_key("CUDA_VISIBLE_DEVICES"))?;
+    let (index, other) = driver.gpus.iter().enumerate().max_by_key(|(_, gpu)| &gpu.capability)?;
+    (other.capability > used.capability).then(|| {
+        Note::NewerGpuUnused { used: used.name.clone(), other: other.name.clone(), index }.into()
+    })
+}
+
+fn is_remote_and_old(machine: &Machine) -> bool {
+    machine.variables.get("SESSIONNAME").is_some_and(|name| name.starts_with("RDP"))
+        && machine.driver.cuda.as_ref().is_some_and(|cuda| cuda.major() < STARTS_REMOTELY_SINCE)
+}
+
+/// A driver that is too old for a framework on this machine or, where there is none, for the one
+/// that cudafit would install.
+pub fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
+    let of_each =
+        machine.environments.iter().flat_map(|found| Need::of_environment(catalog, machine, found));
+    let mut needs: Vec<_> = of_each.flatten().collect();
+    if needs.is_empty() {
+        let usual = catalog.fallback()?.1.requirements.first()?;
+        needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
+    }
+    needs.iter().find_map(|need| {
+        Target::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
+    })
+}

@@ -1,0 +1,198 @@
+//! What is wrong with an environment itself: its packages, its wiring, where it lies.
+
+use super::finding::{Finding, Note, PythonFinding, WrongFile};
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::{Catalog, Rules};
+use crate::cuda::need::Need;
+use crate::framework::installed::Framework;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::python::requirement::{parsed, specifiers};
+
+/// Naming them all for each would make the work grow with the square of their number.
+const NAMED_OTHERS: usize = 10;
+
+pub(super) fn findings(
+    catalog: &Catalog,
+    machine: &Machine,
+    environment: &Environment,
+) -> Vec<Finding> {
+    let Some(framework) = &environment.framework else {
+        let others = machine.environments.iter().filter(|other| other.framework.is_some());
+        let paths: Vec<_> = others.map(|other| shown(&other.root)).collect();
+        let path = shown(&environment.root);
+        return vec![if paths.is_empty() {
+            Finding::from(PythonFinding::NoFramework { path })
+        } else {
+            Finding::from(PythonFinding::FrameworkElsewhere { path, paths })
+        }];
+    };
+    let Some(rules) = catalog.rules_of(framework) else { return Vec::new() };
+    let has_reached =
+        |since: &Option<Version>| since.as_ref().is_some_and(|since| framework.version >= *since);
+    let mut findings = conflicts(rules, machine.os, environment, framework);
+    findings.extend((!framework.rivals.is_empty()).then(|| {
+        Finding::from(PythonFinding::PackagesOverlap {
+            package: framework.package.clone(),
+            rivals: framework.rivals.clone(),
+        })
+    }));
+    findings.extend(
+        (!machine.avx && has_reached(&rules.avx_since))
+            .then(|| Finding::from(PythonFinding::NoAvx { framework: rules.title.clone() })),
+    );
+    let ignoring = environment.isolated_by.as_ref().filter(|_| environment.wiring.is_some());
+    findings.extend(
+        ignoring.map(|file| Finding::from(PythonFinding::WiringIgnored { path: shown(file) })),
+    );
+    findings.extend(environment.altered.iter().map(|(package, files)| {
+        let paths = files.iter().map(|file| shown(file)).collect();
+        Finding::from(PythonFinding::LibraryAltered { package: package.clone(), paths })
+    }));
+    findings.extend(old_runtime(machine, environment, framework));
+    findings.extend(stale_wiring(machine, environment, framework));
+
+    let has_own_temp = environment.active_wiring().is_some_and(|wiring| wiring.temp.is_some());
+    let compiles = machine.os == Os::Windows
+        && has_reached(&rules.ptxas_since)
+        && rules.runs_on(machine.os, &framework.version);
+    let temp =
+        machine.variables.get("TEMP").filter(|temp| !temp.is_ascii() && compiles && !has_own_temp);
+    findings
+        .extend(temp.map(|temp| Finding::from(PythonFinding::NonAsciiTemp { path: temp.clone() })));
+    findings
+}
+
+pub(super) fn notes(
+    catalog: &Catalog,
+    machine: &Machine,
+    environment: &Environment,
+) -> Vec<Finding> {
+    let path = shown(&environment.root);
+    let mut notes = clashes(catalog, machine, environment);
+    notes.extend(
+        (machine.os == Os::Windows && !path.is_ascii())
+            .then(|| Finding::from(Note::NonAsciiFolder { path: path.clone() })),
+    );
+    let others = machine.environments.iter().filter(|other| other.root != environment.root).filter(
+        |other| {
+            other.frameworks().any(|theirs| {
+                environment.framework.as_ref().is_some_and(|own| own.module == theirs.module)
+            })
+        },
+    );
+    let paths: Vec<_> = others.take(NAMED_OTHERS).map(|other| shown(&other.root)).collect();
+    notes.extend((!paths.is_empty()).then_some(Finding::from(Note::OtherEnvironments { paths })));
+    notes
+}
+
+fn clashes(catalog: &Catalog, machine: &Machine, environment: &Environment) -> Vec<Finding> {
+    let with_need =
+        |found| Some((found, Need::of_installed(catalog, machine, environment, found).ok()?));
+    let needs: Vec<(&Framework, _)> = environment.frameworks().filter_map(with_need).collect();
+    let mut clashes = Vec::new();
+    for (index, (first, need)) in needs.iter().enumerate() {
+        clashes.extend(needs[index + 1..].iter().filter_map(|(second, other)| {
+            let component = need.clash(catalog, other)?.title().to_owned();
+            Some(Finding::from(PythonFinding::CannotShare {
+                first: first.title(),
+                second: second.title(),
+                component,
+            }))
+        }));
+    }
+    clashes
+}
+
+fn conflicts(
+    rules: &Rules,
+    os: Os,
+    environment: &Environment,
+    framework: &Framework,
+) -> Vec<Finding> {
+    let listed = rules.conflicts_of(os, &framework.version);
+    let aliases = framework.uses_numpy_aliases.then(|| ("numpy", Version::new(&[1, 24])));
+    let mut limits: Vec<_> =
+        aliases.into_iter().chain(listed.map(|c| (c.package.as_str(), c.from.clone()))).collect();
+    limits.sort();
+    limits.dedup_by_key(|(package, _)| *package);
+    let conflict = |(package, limit): (&str, Version)| {
+        let version = environment
+            .packages
+            .get(package)
+            .filter(|text| Version::leading(text).is_some_and(|found| found >= limit))?;
+        let requirement = format!("{package}<{limit}{}", own_bounds(framework, package));
+        Some(Finding::from(PythonFinding::PackageConflict {
+            framework: rules.title.clone(),
+            package: package.to_owned(),
+            version: version.clone(),
+            requirement,
+        }))
+    };
+    let absent = rules.conflicts_of(os, &framework.version).filter(|conflict| {
+        conflict.is_imported
+            && environment.interpreter.is_some()
+            && !environment.packages.contains_key(&conflict.package)
+    });
+    let absent = absent.map(|conflict| {
+        Finding::from(PythonFinding::PackageAbsent {
+            framework: rules.title.clone(),
+            package: conflict.package.clone(),
+            requirement: format!("{}<{}", conflict.package, conflict.from),
+        })
+    });
+    limits.into_iter().filter_map(conflict).chain(absent).collect()
+}
+
+/// The framework's own unconditional bounds on a package, each after a comma.
+fn own_bounds(framework: &Framework, package: &str) -> String {
+    let own = parsed(&framework.requires)
+        .find(|pin| pin.name.as_ref() == package && pin.marker.is_true());
+    own.iter().flat_map(specifiers).map(|pin| format!(",{pin}")).collect()
+}
+
+fn stale_wiring(
+    machine: &Machine,
+    environment: &Environment,
+    framework: &Framework,
+) -> Option<Finding> {
+    let wiring = environment.wiring.as_ref()?;
+    if wiring.dist_info != framework.dist_info {
+        Some(Finding::from(PythonFinding::WiringOutdated {
+            built: wiring.dist_info.trim_end_matches(".dist-info").to_owned(),
+        }))
+    } else if !wiring.damaged.is_empty() {
+        Some(Finding::from(PythonFinding::WiringDamaged {
+            paths: wiring.damaged.iter().map(|f| shown(f)).collect(),
+        }))
+    } else if wiring.files_are_gone {
+        Some(Finding::from(PythonFinding::WiringFilesGone))
+    } else {
+        (!machine.os.same_path(&wiring.site, &environment.site_packages)
+            && !wiring.is_reached_by_link)
+            .then(|| Finding::from(PythonFinding::WiringCloned { path: shown(&wiring.site) }))
+    }
+}
+
+/// Code from Microsoft's toolset 14.40 on crashes in an older runtime, whoever loads that first.
+fn old_runtime(
+    machine: &Machine,
+    environment: &Environment,
+    framework: &Framework,
+) -> Option<Finding> {
+    const NAME: &str = "msvcp140.dll";
+    let turn = Version::new(&[14, 40]);
+    framework.toolset.as_ref().filter(|toolset| **toolset >= turn)?;
+    let private = environment.groups.iter().flat_map(|group| group.named(machine.os, NAME));
+    let mut copies = machine.reachable(Some(environment), NAME).into_iter().take(1).chain(private);
+    copies.find_map(|copy| {
+        let found = copy.version().filter(|found| **found < turn)?.clone();
+        Some(Finding::from(WrongFile::RuntimeOld {
+            libraries: vec![NAME.into()],
+            path: shown(&copy.path),
+            found,
+        }))
+    })
+}

@@ -1,0 +1,114 @@
+//! Where the rules match, and which matches count.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use regex::bytes::Captures;
+
+use super::flat::Flat;
+use super::signatures::{Rule, RuleCause, Signatures};
+use crate::base::parallel;
+use crate::diagnose::cause::Cause;
+
+pub(super) struct Hit<'a> {
+    /// `None` where the rule has only candidates.
+    pub cause: Option<Cause>,
+    pub span: Range<usize>,
+    pub libraries: Vec<String>,
+    pub package: Option<String>,
+    pub stops: bool,
+    pub rule: &'a Rule,
+}
+
+/// The main one first. A harmless notice counts only in a log with no sign of trouble.
+pub(super) fn that_count<'a>(signatures: &'a Signatures, text: &Flat) -> Vec<Hit<'a>> {
+    let is_harmless = |hit: &Hit| hit.cause == Some(Cause::NotASetupProblem);
+    let (mut harmless, mut hits): (Vec<_>, Vec<_>) =
+        all(signatures, text).into_iter().partition(is_harmless);
+    if hits.is_empty() && !signatures.occurs(&signatures.doubts, &text.lower) {
+        harmless.truncate(1);
+        return harmless;
+    }
+    if hits.iter().all(|hit| hit.rule.weak) {
+        // The first of several weak signs is the least vague.
+        hits.truncate(1);
+        return hits;
+    }
+    hits.retain(|hit| !hit.rule.weak);
+    let explained: Vec<_> =
+        hits.iter().filter_map(|hit| signatures.explains.get(&hit.cause?)).flatten().collect();
+    hits.retain(|hit| hit.cause.is_none_or(|cause| !explained.contains(&&cause)));
+    let rank = |cause| signatures.order.iter().position(|known| Some(*known) == cause);
+    hits.sort_by_key(|hit| (!hit.stops, rank(hit.cause)));
+    hits
+}
+
+/// A file name that one rule has judged stays judged.
+fn all<'a>(signatures: &'a Signatures, text: &Flat) -> Vec<Hit<'a>> {
+    let (mut hits, mut judged) = (Vec::new(), BTreeSet::new());
+    let exceptions = signatures.captures(&signatures.exception, &text.lower);
+    let exceptions: Vec<_> = exceptions.iter().map(|found| found.get_match().range()).collect();
+    let matches = parallel::map(&signatures.rules, parallel::cores(), |rule| {
+        matches_of(signatures, rule, &text.lower)
+    });
+    let each = signatures.rules.iter().zip(&matches);
+    for (rule, found) in each.flat_map(|(rule, all)| all.iter().map(move |found| (rule, found))) {
+        let (span, package) = (found.get_match().range(), found.name("package"));
+        let groups = found.iter().skip(1).flatten().filter(|group| Some(*group) != package);
+        let names: Vec<_> = groups
+            .filter_map(|group| text.original.get(group.range()))
+            .flat_map(files_in)
+            .collect();
+        let package = package.and_then(|name| text.lower.get(name.range()));
+        let stops = rule.stops
+            || exceptions.iter().any(|exception| {
+                exception.contains(&span.start) || span.contains(&exception.start)
+            });
+        let mut add = |cause: Option<Cause>, mut libraries: Vec<String>| {
+            // A file is blameless when memory ran out while it was loading.
+            if matches!(cause, Some(Cause::OutOfMemory | Cause::NotASetupProblem)) {
+                libraries.clear();
+            }
+            let package = package.map(|name| name.replace('_', "-")).or(rule.package.clone());
+            hits.push(Hit { cause, span: span.clone(), libraries, package, stops, rule })
+        };
+        let cause = match rule.cause {
+            Some(RuleCause::ByLibrary) => {
+                for name in names {
+                    let lower = name.to_lowercase();
+                    let kind =
+                        signatures.kinds.iter().find(|(kind, _)| signatures.occurs(kind, &lower));
+                    if let Some((_, cause)) = kind.filter(|_| judged.insert(lower)) {
+                        add(Some(*cause), vec![name]);
+                    }
+                }
+                continue;
+            }
+            Some(RuleCause::Fixed(cause)) => Some(cause),
+            None => None,
+        };
+        let fresh = names.iter().filter(|name| judged.insert(name.to_lowercase())).count();
+        if fresh > 0 || names.is_empty() {
+            add(cause, names);
+        }
+    }
+    hits
+}
+
+fn matches_of<'t>(signatures: &Signatures, rule: &Rule, text: &'t str) -> Vec<Captures<'t>> {
+    let mut matches: Vec<_> =
+        rule.any.iter().flat_map(|pattern| signatures.captures(pattern, text)).collect();
+    let occurs = |pattern| signatures.occurs(pattern, text);
+    if !matches.is_empty() && (!rule.with.iter().all(occurs) || rule.without.iter().any(occurs)) {
+        matches.clear();
+    }
+    matches
+}
+
+/// A group may hold a list of names.
+fn files_in(group: &str) -> impl Iterator<Item = String> {
+    group
+        .split([',', ';', ' ', '{', '}', '[', ']'])
+        .filter(|name| name.contains('.'))
+        .map(str::to_owned)
+}

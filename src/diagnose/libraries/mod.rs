@@ -1,0 +1,401 @@
+//! Reads the table: why a library is not found, and what is wrong with one that is.
+
+use std::path::PathBuf;
+
+use super::finding::{Finding, MissingFile, Note, WrongFile};
+use super::table::Row;
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::Catalog;
+use crate::catalog::component::Component;
+use crate::cuda::library::{LibraryFile, Origin};
+use crate::cuda::need::Need;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::variables::DIALOG_LIMIT;
+
+mod habits;
+mod kernels;
+mod pins;
+
+pub(super) struct Judge<'a> {
+    pub catalog: &'a Catalog,
+    pub machine: &'a Machine,
+    pub environment: &'a Environment,
+    pub need: &'a Need,
+    pub table: &'a [Row],
+}
+
+impl Judge<'_> {
+    /// The findings, and the notes.
+    pub fn all(&self) -> (Vec<Finding>, Vec<Finding>) {
+        let mut findings = self.absent();
+        findings.extend(self.table.iter().flat_map(|row| self.bad_copies(row)));
+        findings.extend(self.cudnn());
+        findings.extend(self.without_kernels());
+        findings.extend(self.broken_links());
+        findings.extend(self.stale_path());
+        findings.extend(self.habits());
+        findings.extend(self.barred());
+        let (mut notes, tools) = (
+            Vec::new(),
+            self.table.iter().filter(|row| row.winner().is_none() && !self.need.opens(&row.name)),
+        );
+        for row in tools.filter(|row| row.component.is_some_and(|c| c >= Component::Cupti)) {
+            let libraries = vec![row.name.clone()];
+            match (row.component, row.unsearched.iter().find(|file| file.is_genuine())) {
+                (Some(Component::Cupti), Some(file)) => findings.push(
+                    MissingFile::CuptiNotSearched { libraries, folder: shown(&file.folder) }.into(),
+                ),
+                (Some(Component::Cupti), None) => {
+                    notes.push(Note::NoProfiler { library: row.name.clone() }.into())
+                }
+                _ if self.need.compiles_with_nvvm() => {
+                    findings.push(MissingFile::NvvmMissing.into())
+                }
+                _ if row.optional => {
+                    notes.push(Note::NoCompilerTool { tool: row.name.clone() }.into())
+                }
+                _ => findings.push(MissingFile::LibdeviceMissing.into()),
+            }
+        }
+        notes.extend(self.optional_tensorrt());
+        let (short, others) = self.off_pins();
+        findings.extend(short);
+        notes.extend(others);
+        // Windows mixes the two and ends in error 127. Linux keeps to the one that came first.
+        let is_harmless = |finding: &mut Finding| {
+            self.machine.os == Os::Linux
+                && matches!(finding, Finding::Wrong(WrongFile::NeighbourConflict { .. }))
+        };
+        notes.extend(findings.extract_if(.., is_harmless));
+        (findings, notes)
+    }
+
+    fn origin(&self, file: &LibraryFile) -> Option<Origin> {
+        self.machine.origin_of(Some(self.environment), file)
+    }
+
+    fn rows_of(&self, component: Component) -> impl Iterator<Item = &Row> + Clone {
+        self.table.iter().filter(move |row| row.component == Some(component))
+    }
+
+    /// A component's other parts are not named while the file that the framework opens is absent.
+    fn absent_rows(&self) -> impl Iterator<Item = &Row> {
+        let is_opened = |row: &Row| self.need.opens(&row.name);
+        let absent = self.table.iter().filter(|row| row.winner().is_none());
+        let opened: Vec<_> =
+            absent.clone().filter(|row| is_opened(row)).map(|row| row.component).collect();
+        absent.filter(move |row| {
+            is_opened(row)
+                || row.component.is_none_or(|component| component < Component::Cupti)
+                    && !opened.contains(&row.component)
+        })
+    }
+
+    fn absent(&self) -> Vec<Finding> {
+        let (mut findings, mut nowhere, mut parts, mut runtime) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut unsearched: Vec<(&LibraryFile, Vec<String>)> = Vec::new();
+        let cudnn = self.rows_of(Component::Cudnn).next().and_then(Row::winner);
+        for row in self.absent_rows() {
+            let name = row.name.clone();
+            match (row.component, self.usable_elsewhere(row)) {
+                (None, _) => runtime.push(name),
+                (Some(Component::Zlib), _) => {
+                    findings.push(MissingFile::ZlibMissing { libraries: vec![name] }.into())
+                }
+                (Some(Component::Cudnn), _) if cudnn.is_some() => parts.push(name),
+                (_, None) => nowhere.push(name),
+                (_, Some(file)) => match unsearched
+                    .iter_mut()
+                    .find(|(first, _)| self.place(first) == self.place(file))
+                {
+                    Some((_, names)) => names.push(name),
+                    None => unsearched.push((file, vec![name])),
+                },
+            }
+        }
+        findings.extend(
+            (!runtime.is_empty())
+                .then_some(Finding::from(MissingFile::RuntimeMissing { libraries: runtime })),
+        );
+        let is_tensorrts =
+            |name: &mut String| Component::of_file(name) == Some(Component::Tensorrt);
+        let libraries: Vec<_> = nowhere.extract_if(.., is_tensorrts).collect();
+        let tensorrt = self.need.tensorrt().filter(|_| !libraries.is_empty());
+        findings.extend(
+            tensorrt.map(|(major, _)| MissingFile::TensorrtMissing { libraries, major }.into()),
+        );
+        findings.extend((!nowhere.is_empty()).then(|| self.nowhere(nowhere)));
+        findings.extend(
+            unsearched.into_iter().map(|(file, libraries)| self.why_unsearched(file, libraries)),
+        );
+        let incomplete = cudnn.filter(|_| !parts.is_empty());
+        findings.extend(incomplete.map(|file| {
+            Finding::from(MissingFile::CudnnIncomplete {
+                libraries: parts,
+                folder: shown(&file.folder),
+            })
+        }));
+        findings
+    }
+
+    /// Several releases share names such as `cufft64_10.dll`; another release's copy is no help.
+    fn usable_elsewhere<'a>(&self, row: &'a Row) -> Option<&'a LibraryFile> {
+        let first = self.need.libraries.first()?.component;
+        let suits = |file: &&LibraryFile| {
+            let group = self
+                .machine
+                .groups_for(Some(self.environment))
+                .find(|group| group.files.contains(file));
+            let is_of_the_release = |cuda: &Version| {
+                !first.is_in_toolkit()
+                    || self.need.first_absent_name(self.catalog, cuda, &[first]).is_none()
+            };
+            // Only one of cuDNN's parts says which CUDA they are for.
+            let mut parts = group
+                .iter()
+                .flat_map(|group| &group.files)
+                .filter(|part| part.folder == file.folder && part.component == file.component);
+            let built_for = parts.find_map(|part| part.identity.as_ref()?.for_cuda.as_ref());
+            group.and_then(|group| group.cuda.as_ref()).is_none_or(is_of_the_release)
+                && built_for.is_none_or(|cuda| cuda.major() == self.need.cuda.major())
+        };
+        row.unsearched.iter().filter(|file| file.is_genuine()).find(suits)
+    }
+
+    /// pip gives each library a folder of its own, so those count as one place.
+    fn place(&self, file: &LibraryFile) -> PathBuf {
+        let pip = self.environment.groups.iter().find(|group| {
+            matches!(group.origin, Origin::Pip | Origin::Bundled)
+                && group.root.ends_with("nvidia")
+                && group.files.contains(file)
+        });
+        pip.map_or(&file.folder, |group| &group.root).clone()
+    }
+
+    fn nowhere(&self, libraries: Vec<String>) -> Finding {
+        let toolkits = self
+            .machine
+            .groups_for(Some(self.environment))
+            .filter(|group| matches!(group.origin, Origin::Toolkit | Origin::Conda));
+        let mut installed: Vec<_> = toolkits.filter_map(|group| group.cuda.clone()).collect();
+        installed.sort();
+        installed.dedup();
+        let lacks_one = |release: &Version| {
+            let parts = libraries.iter().filter_map(|name| Component::of_file(name));
+            let parts: Vec<_> = parts.filter(|part| part.is_in_toolkit()).collect();
+            self.need.first_absent_name(self.catalog, release, &parts).is_some()
+        };
+        let cuda = self.need.cuda.clone();
+        if !installed.is_empty() && installed.iter().all(lacks_one) {
+            Finding::from(MissingFile::WrongRelease { libraries, cuda, installed })
+        } else {
+            Finding::from(MissingFile::LibrariesMissing { libraries })
+        }
+    }
+
+    fn why_unsearched(&self, file: &LibraryFile, libraries: Vec<String>) -> Finding {
+        let (search, folder) = (&self.machine.search, shown(&self.place(file)));
+        let is_in = |folders: &[PathBuf]| {
+            self.machine.os == Os::Windows
+                && folders.iter().any(|f| self.machine.os.same_path(f, &file.folder))
+        };
+        match self.origin(file) {
+            _ if self.environment.packaged && is_in(&search.path) => {
+                Finding::from(MissingFile::StorePython { libraries, folder })
+            }
+            Some(Origin::Conda) => MissingFile::CondaNotActivated { libraries, folder }.into(),
+            Some(Origin::Pip | Origin::Bundled) => {
+                MissingFile::InsideEnvironment { libraries, folder }.into()
+            }
+            _ if is_in(&search.inherited_path) => {
+                MissingFile::OnlyInThisTerminal { libraries, folder }.into()
+            }
+            Some(Origin::Toolkit) if self.machine.stored.path_length() > DIALOG_LIMIT => {
+                Finding::from(MissingFile::PathWasFull { libraries, folder })
+            }
+            _ => MissingFile::NotSearched { libraries, folder }.into(),
+        }
+    }
+
+    /// A bad copy that is hidden counts too, unless it lies in the folder of some other program.
+    fn bad_copies(&self, row: &Row) -> Vec<Finding> {
+        let is_lone = || {
+            self.absent_rows().next().is_some()
+                || row.copies.len() > 1
+                || self.environment.active_wiring().is_some()
+        };
+        let judge = |(index, file): (usize, &LibraryFile)| {
+            let (libraries, path, origin) =
+                (vec![row.name.clone()], shown(&file.path), self.origin(file));
+            let in_windows = origin == Some(Origin::Windows);
+            let movable = row.component.is_some()
+                && (in_windows
+                    || matches!(origin, Some(Origin::Toolkit | Origin::Conda))
+                    || self.environment.program_folder.as_ref() == Some(&file.folder));
+            match &file.identity {
+                _ if index > 0 && !movable
+                    || row.component.is_some_and(Component::is_compiler_tool) =>
+                {
+                    None
+                }
+                None => Some(Finding::from(WrongFile::NotALibrary { libraries, path, movable })),
+                Some(identity) if !identity.x64 => {
+                    Some(Finding::from(WrongFile::WrongBitness { libraries, path, movable }))
+                }
+                // A profiler may ask for CUDA 11's CUPTI under a name that only a copy can have.
+                Some(_)
+                    if row
+                        .component
+                        .is_none_or(|c| matches!(c, Component::Cupti | Component::Zlib)) =>
+                {
+                    None
+                }
+                Some(identity) => match identity.renamed_from(&row.name) {
+                    Some(real) => Some(Finding::from(WrongFile::Renamed {
+                        libraries,
+                        path,
+                        real: real.to_owned(),
+                        movable,
+                    })),
+                    None => (in_windows && is_lone())
+                        .then_some(Finding::from(WrongFile::Stray { libraries, path })),
+                },
+            }
+        };
+        row.copies.iter().enumerate().filter_map(judge).collect()
+    }
+
+    fn cudnn(&self) -> Option<Finding> {
+        let first = self.rows_of(Component::Cudnn).next()?;
+        let winner = first.winner().filter(|file| file.is_genuine())?;
+        let (libraries, path) = (vec![first.name.clone()], shown(&winner.path));
+        let parts = self.rows_of(Component::Cudnn).filter_map(Row::winner);
+        let built = parts.clone().find_map(|part| part.identity.as_ref()?.for_cuda.clone());
+        if let Some(built) = built.filter(|built| {
+            !self.need.cuda.belongs_to(built)
+                && (built.major() != self.need.cuda.major() || built.major() < 11)
+        }) {
+            return Some(
+                WrongFile::CudnnForOtherCuda {
+                    libraries,
+                    path,
+                    built,
+                    cuda: self.need.cuda.clone(),
+                }
+                .into(),
+            );
+        }
+        let found = winner.version()?;
+        if !self.need.accepts_cudnn(found) {
+            let better = first
+                .copies
+                .iter()
+                .skip(1)
+                .find(|copy| copy.version().is_some_and(|v| self.need.accepts_cudnn(v)));
+            return Some(match better {
+                Some(better) => WrongFile::WrongCopyWins {
+                    libraries,
+                    path,
+                    found: found.clone(),
+                    better: shown(&better.path),
+                }
+                .into(),
+                None => WrongFile::CudnnTooOld {
+                    libraries,
+                    path,
+                    found: found.clone(),
+                    needed: self.need.cudnn.clone()?,
+                }
+                .into(),
+            });
+        }
+        let differs = |file: &&LibraryFile| {
+            file.version().is_some_and(|other| other.shortened(3) != found.shortened(3))
+        };
+        let odd: Vec<_> = parts.filter(differs).map(|part| part.name.clone()).collect();
+        if !odd.is_empty() {
+            return Some(WrongFile::CudnnMixed { libraries: odd, found: found.clone() }.into());
+        }
+        let neighbours = first
+            .unsearched
+            .iter()
+            .filter(|file| self.origin(file) == Some(Origin::Bundled))
+            .find(differs)?;
+        let shareable = neighbours.version().is_some_and(|theirs| self.need.accepts_cudnn(theirs))
+            && self.usable_elsewhere(first) == Some(neighbours);
+        Some(Finding::from(WrongFile::NeighbourConflict {
+            path: shown(&neighbours.path),
+            shareable,
+        }))
+    }
+
+    /// A drive that is mounted `noexec` lets every file be read, and none be loaded.
+    fn barred(&self) -> Option<Finding> {
+        let winners: Vec<_> = self.table.iter().filter_map(Row::winner).collect();
+        let mut barred = self.machine.groups_for(Some(self.environment)).filter(|g| g.noexec);
+        barred.find_map(|group| {
+            let used =
+                winners.iter().filter(|file| file.identity.is_some() && group.files.contains(file));
+            let libraries: Vec<_> = used.map(|file| file.name.clone()).collect();
+            (!libraries.is_empty()).then(|| {
+                Finding::from(MissingFile::DriveForbidsCode { libraries, path: shown(&group.root) })
+            })
+        })
+    }
+
+    fn broken_links(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for row in self.table.iter().filter(|row| !row.optional) {
+            let is_listed = |name: &&String| {
+                self.table.iter().any(|other| self.machine.os.same_name(&other.name, name))
+            };
+            let libraries: Vec<_> =
+                row.missing_imports.iter().filter(|name| !is_listed(name)).cloned().collect();
+            findings.extend((!libraries.is_empty()).then(|| {
+                Finding::from(MissingFile::ImportMissing { libraries, user: row.name.clone() })
+            }));
+            let missing = self
+                .environment
+                .missing_symbols
+                .iter()
+                .find(|missing| row.winner().is_some_and(|w| w.path == missing.user));
+            findings.extend(missing.map(|missing| {
+                let path = shown(&missing.provider);
+                let provider = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+                Finding::from(WrongFile::SymbolMissing {
+                    libraries: vec![row.name.clone(), provider],
+                    user: row.name.clone(),
+                    path,
+                    symbol: missing.symbol.clone(),
+                })
+            }));
+        }
+        findings
+    }
+
+    /// The stored PATH is right, but what started us still has the old one.
+    fn stale_path(&self) -> Option<Finding> {
+        let (search, os) = (&self.machine.search, self.machine.os);
+        let is_in = |folders: &[PathBuf], file: &LibraryFile| {
+            folders.iter().any(|folder| os.same_path(folder, &file.folder))
+        };
+        let needed = self.table.iter().filter(|row| !row.optional && row.component.is_some());
+        let stale = needed
+            .filter_map(Row::winner)
+            .filter(|file| is_in(&search.path, file) && !is_in(&search.inherited_path, file));
+        let stale: Vec<_> = stale
+            .filter(|file| {
+                !is_in(&search.system, file) && self.environment.active_wiring().is_none()
+            })
+            .collect();
+        let folder = shown(&stale.first()?.folder);
+        Some(Finding::from(MissingFile::StalePath {
+            libraries: stale.iter().map(|file| file.name.clone()).collect(),
+            folder,
+        }))
+    }
+}

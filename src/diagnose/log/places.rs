@@ -1,0 +1,53 @@
+//! Finds the environment that a log's paths lead to.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::os::Os;
+use crate::catalog::Catalog;
+use crate::diagnose::places::Places;
+use crate::machine::environment::{Environment, INNER_PYTHONS};
+use crate::machine::snapshot::SearchPaths;
+use crate::python;
+
+/// `None` if the log comes from elsewhere, such as another computer or a container.
+pub fn environment(catalog: &Catalog, places: &Places) -> Option<Environment> {
+    let open = |path: &Path| Environment::open_python(catalog, path).ok();
+    // A folder such as /usr/lib/python3/dist-packages is on every machine; the package must be too.
+    let packages: Vec<_> = here(&places.packages).collect();
+    let sites = || packages.iter().filter_map(|package| package.parent());
+    let around = |site: &Path| match site.ends_with("_internal") {
+        true => Environment::open(catalog, site.parent()?).ok(),
+        false => site.ancestors().skip(2).take(2).find_map(open),
+    };
+    let beside = |script: PathBuf| {
+        let folders = script.ancestors().skip(1).take(3);
+        let folders = folders.take_while(|folder| Some(*folder) != dirs::home_dir().as_deref());
+        let inner = |folder| INNER_PYTHONS.iter().map(move |name| Os::HOST.join(folder, name));
+        folders.flat_map(inner).find_map(|root| open(&root))
+    };
+    sites().find_map(around).or_else(|| sites().find_map(|site| borrower(catalog, site))).or_else(
+        || match places.packages.is_empty() {
+            true => here(&places.interpreters)
+                .find_map(|program| open(&program))
+                .or_else(|| here(&places.scripts).find_map(beside)),
+            false => None,
+        },
+    )
+}
+
+/// The packages of `pip install --user` lie outside the Python that imports them.
+fn borrower(catalog: &Catalog, site: &Path) -> Option<Environment> {
+    let mut all = python::discover(catalog, &SearchPaths::read(), Vec::new()).into_iter();
+    all.find(|found| found.frameworks().any(|own| Os::HOST.same_path(&own.site_packages, site)))
+}
+
+/// Those that exist. Jupyter writes the user's folder as `~`.
+fn here(paths: &[String]) -> impl Iterator<Item = PathBuf> {
+    // Only local folders: merely looking at a network path would send the person's credentials.
+    let local = paths.iter().filter(|path| !path.replace('\\', "/").starts_with("//"));
+    let whole = local.filter_map(|path| match path.strip_prefix('~') {
+        Some(rest) => Some(dirs::home_dir()?.join(rest.trim_start_matches(['/', '\\']))),
+        None => Some(PathBuf::from(path)),
+    });
+    whole.filter(|path| path.is_absolute() && path.exists())
+}

@@ -1,0 +1,156 @@
+//! Reads the packages that were compiled for a framework, without importing any.
+
+mod binaries;
+mod copies;
+mod label;
+mod lacks;
+
+use std::path::Path;
+
+use binaries::Binaries;
+use label::Label;
+use serde_json::Value;
+
+use super::companion::{Companion, Company};
+use super::installed::Framework;
+use crate::base::files;
+use crate::base::os::Os;
+use crate::base::parallel;
+use crate::base::version::Version;
+use crate::catalog::Rules;
+use crate::python::package::{Package, assigned, is_binary};
+use crate::python::requirement::{field, parsed, range_of};
+
+/// A package's files, installed or in a wheel. Names are as in a wheel.
+pub trait Contents {
+    fn names(&self) -> &[String];
+    /// Empty if there is no such file.
+    fn text(&self, name: &str) -> String;
+    fn metadata(&self, name: &str) -> String;
+}
+
+struct Installed<'a> {
+    package: &'a Package,
+    /// Only those of its binaries.
+    names: Vec<String>,
+}
+
+impl Contents for Installed<'_> {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn text(&self, name: &str) -> String {
+        files::read_text(&Os::HOST.join(self.package.site(), name)).unwrap_or_default()
+    }
+
+    fn metadata(&self, name: &str) -> String {
+        files::read_text(&self.package.metadata.join(name)).unwrap_or_default()
+    }
+}
+
+impl Company {
+    /// `installed` is in the order of Python's search.
+    pub fn read(rules: &Rules, found: &Framework, installed: &[Package]) -> Self {
+        let is_first = |(index, package): &(usize, &Package)| {
+            installed[..*index].iter().all(|earlier| earlier.name != package.name)
+        };
+        let may_be_one = |package: &&Package| {
+            package.name != found.package
+                && !package.name.starts_with(['~', '-'])
+                && !package.name.starts_with("nvidia-")
+        };
+        let others = installed.iter().enumerate().filter(is_first).map(|(_, package)| package);
+        let others: Vec<_> = others.filter(may_be_one).collect();
+        let read = |package: &&Package| Companion::installed(rules, found, package);
+        Self {
+            companions: parallel::map(&others, 4, read).into_iter().flatten().collect(),
+            ..copies::of(rules, found, installed)
+        }
+    }
+}
+
+impl Companion {
+    fn installed(rules: &Rules, framework: &Framework, package: &Package) -> Option<Self> {
+        let rule = rules.companion(&package.name);
+        let names =
+            rule.map_or_else(|| package.binaries(), |rule| package.binaries_or_below(&rule.module));
+        let contents = Installed { package, names };
+        let binaries = Binaries::read(rules, package.site(), &contents.names);
+        if rule.is_none() && !binaries.links_to_the_framework() {
+            return None;
+        }
+        let stated = Self::read(rules, Os::HOST, (&package.name, &package.version), &contents);
+        let (is_bound, missing_symbol) = binaries.against(framework);
+        let module = || Some(binaries.first_linking()?.split(['/', '.']).next()?.to_owned());
+        Some(Self {
+            module: rule.map(|rule| rule.module.clone()).or_else(module)?,
+            from_conda: contents.metadata("INSTALLER").trim() == "conda",
+            cuda: stated.cuda.or_else(|| binaries.cuda()),
+            is_bound,
+            gpu_binaries: binaries.for_the_gpu(),
+            missing_symbol,
+            lacks: rule.and_then(|rule| lacks::of(rule, package.site(), &binaries)),
+            ..stated
+        })
+    }
+
+    /// What its names and its small files say.
+    pub fn read(
+        rules: &Rules,
+        os: Os,
+        (package, version): (&str, &str),
+        contents: &impl Contents,
+    ) -> Self {
+        let rule = rules.companion(package);
+        let module = rule.map_or_else(|| package.replace('-', "_"), |rule| rule.module.clone());
+        let json = |text: String| serde_json::from_str::<Value>(&text).unwrap_or_default();
+        let (origin, record) = (
+            json(contents.metadata("direct_url.json")),
+            json(contents.text(&format!("{module}/cpp_lib.json"))),
+        );
+        let address = origin["url"].as_str().unwrap_or_default().replace("%2B", "+");
+        let in_its_address = address.rsplit('/').next().and_then(|file| file.split('-').nth(1));
+        let source = contents.text(&format!("{module}/version.py"));
+        let versions = [Some(version), assigned(&source, "__version__"), in_its_address];
+        let label = versions.into_iter().flatten().find_map(Label::of).unwrap_or_default();
+
+        let requires = field(&contents.metadata("METADATA"), "Requires-Dist");
+        let pin = parsed(&requires)
+            .find(|line| line.name.as_ref() == rules.module && line.marker.is_true())
+            .and_then(|line| range_of(&line));
+        let recorded_release = record["version"]["torch"].as_str().and_then(Version::leading);
+        // 1208 is 12.8.
+        let recorded_cuda = record["version"]["cuda"].as_u64().and_then(|n| u32::try_from(n).ok());
+        let by_libraries = rule.and_then(|rule| rule.library_for_each_cuda.as_ref());
+        Self {
+            cuda: match by_libraries {
+                Some(start) => releases_of_libraries(os, start, contents.names()),
+                None => {
+                    label.cuda.or(recorded_cuda.map(|n| vec![Version::new(&[n / 100, n % 100])]))
+                }
+            },
+            built_for: match recorded_release.filter(|_| pin.is_none()) {
+                Some(release) => vec![format!("=={release}")],
+                None => label.built_for,
+            },
+            package: package.to_owned(),
+            version: version.to_owned(),
+            module,
+            pin,
+            ..Self::default()
+        }
+    }
+}
+
+/// `None` without any library, and where the person has told it which one to take.
+fn releases_of_libraries(os: Os, start: &str, names: &[String]) -> Option<Vec<Version>> {
+    let ending = if os == Os::Windows { ".dll" } else { ".so" };
+    let release = |name: &String| {
+        let number = files::file_name(Path::new(name)).strip_prefix(start)?.strip_suffix(ending)?;
+        label::cuda_in(number)
+    };
+    let is_known = names.iter().any(|name| is_binary(name))
+        && crate::cuda::search::variable("BNB_CUDA_VERSION").is_none();
+    is_known.then(|| names.iter().filter_map(release).collect())
+}

@@ -1,0 +1,151 @@
+//! A framework in an environment, read without importing it.
+
+use std::path::{Path, PathBuf};
+
+use super::build::pinned_tags;
+use super::{general, requirements};
+use crate::base::files;
+use crate::base::files::{children, file_name};
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::{Catalog, Rules};
+use crate::cuda::library::Identity;
+use crate::framework::companion::Company;
+use crate::framework::installed::{Framework, Pins};
+use crate::python::package::Package;
+use crate::python::requirement::parsed;
+
+impl Framework {
+    /// A CPU build that came along with another package is not what an environment is for. One with
+    /// its companions is.
+    pub fn find_all(
+        catalog: &Catalog,
+        installed: &[Package],
+        python: Option<&Version>,
+    ) -> Vec<Self> {
+        let found = catalog
+            .frameworks
+            .iter()
+            .filter_map(|rules| Some((rules, Self::find(rules, installed, python)?)));
+        let mut found: Vec<_> = found.collect();
+        found.sort_by_key(|(rules, found)| {
+            let is_in_use = !found.company.companions.is_empty();
+            match found.has_gpu_code(rules) {
+                _ if rules.leads => 0,
+                false if is_in_use => 1,
+                true => 2,
+                false => 3 + u8::from(!rules.brings_own),
+            }
+        });
+        let mut all: Vec<_> = found.into_iter().map(|(_, found)| found).collect();
+        let mut general = general::find_all(catalog, installed, &all, python);
+        general.sort_by_key(Self::may_be_meant_for_the_cpu);
+        // One that asks for libraries comes before the CPU builds that came along with it.
+        let came_along = |found: &Self| {
+            catalog.rules_of(found).is_some_and(|rules| !rules.leads && !found.has_gpu_code(rules))
+                && found.company.companions.is_empty()
+        };
+        let asking = general.iter().take_while(|one| !one.may_be_meant_for_the_cpu()).count();
+        let place = all.iter().position(came_along).unwrap_or(all.len());
+        all.splice(place..place, general.drain(..asking));
+        all.extend(general);
+        all
+    }
+
+    fn find(rules: &Rules, installed: &[Package], python: Option<&Version>) -> Option<Self> {
+        let names = || rules.nightly.iter().chain(rules.packages.iter().map(|listed| &listed.name));
+        let rank = |package: &Package| names().position(|name| *name == package.name);
+        let candidates = installed.iter().filter(|package| rank(package).is_some());
+        let site = candidates
+            .clone()
+            .filter_map(|p| p.metadata.parent())
+            .find(|site| site.join(&rules.module).is_dir())?;
+        let here: Vec<_> = candidates.filter(|p| p.metadata.parent() == Some(site)).collect();
+        // They share one folder, so the last owns the files. Where that spoils a GPU build, it is the one to mend.
+        let is_spoilt = |p: &Package| {
+            rules.exclusive
+                && Version::leading(&p.version).is_some_and(|v| rules.has_gpu_code(&p.name, &v))
+        };
+        let last = here.iter().max_by_key(|p| {
+            (is_spoilt(p), p.metadata.metadata().and_then(|m| m.modified()).ok())
+        })?;
+        let twins = here.iter().filter(|p| p.version == last.version && !rules.exclusive);
+        let package = twins.max_by_key(|p| rank(p)).unwrap_or(last);
+
+        let foreign = installed.iter().filter(|p| {
+            rules.for_other_gpus.contains(&p.name) && p.metadata.parent() == Some(site)
+        });
+        let others = here
+            .iter()
+            .copied()
+            .chain(foreign)
+            .filter(|other| is_spoilt(package) && other.name != package.name);
+        let rivals: Vec<_> = others.map(|other| other.name.clone()).collect();
+        let mut found = Self {
+            dist_info: file_name(&package.metadata).to_owned(),
+            requires: requirements::read(&package.metadata),
+            from_conda: files::read_text(&package.metadata.join("INSTALLER"))
+                .is_ok_and(|name| name.trim() == "conda"),
+            rivals,
+            ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
+        };
+        super::inspect(&mut found);
+        if let Some(build) = &mut found.build {
+            let mut implied = pinned_tags(parsed(&found.requires).collect::<Vec<_>>().iter());
+            implied.append(&mut build.implied);
+            build.implied = implied;
+        }
+        if !rules.links.is_empty() {
+            found.company = Company::read(rules, &found, installed);
+        }
+        found.pins = Pins::compare(&found.requires, installed, Os::HOST, python);
+        found.pins.lacks.retain(|_| rules.brings_own);
+        // conda makes every binary that it builds look into the environment's own lib.
+        let lib = site.ancestors().nth(2).filter(|lib| {
+            cfg!(unix) && found.from_conda && !found.runpath.iter().any(|known| known == lib)
+        });
+        found.runpath.extend(lib.map(Path::to_owned));
+        Some(found)
+    }
+
+    /// Adds the folders that one of its binaries names for its own search.
+    pub(super) fn search_as(&mut self, binary: &Path) {
+        let (entries, origin) = (
+            Identity::read(binary).and_then(|found| found.runpath),
+            binary.parent().unwrap_or(binary),
+        );
+        for entry in
+            entries.iter().flat_map(|entries| entries.split(':')).filter(|entry| !entry.is_empty())
+        {
+            let folder =
+                files::absolute(Path::new(&entry.replace("$ORIGIN", &origin.to_string_lossy())));
+            if folder.is_dir() && !self.runpath.contains(&folder) {
+                self.runpath.push(folder);
+            }
+        }
+    }
+
+    pub(super) fn path(&self, relative: &str) -> PathBuf {
+        Os::HOST.join(&self.site_packages.join(&self.module), relative)
+    }
+
+    pub(super) fn read(&self, relative: &str) -> Option<String> {
+        files::read_text(&self.path(relative)).ok()
+    }
+
+    /// For those that look into NVIDIA's own packages in the same environment.
+    pub(super) fn search_nvidias_packages(&mut self) {
+        let packages = children(&self.site_packages.join("nvidia"));
+        let folders = packages.iter().flat_map(|package| {
+            ["lib", "bin", "bin/x86_64"].map(|below| Os::HOST.join(package, below))
+        });
+        self.runpath.extend(folders.filter(|folder| folder.is_dir()));
+    }
+
+    /// For those that add `%CUDA_PATH%\bin` to Windows' search.
+    pub(super) fn search_cuda_path(&mut self) {
+        let root = crate::cuda::search::variable("CUDA_PATH").filter(|_| cfg!(windows));
+        self.runpath
+            .extend(root.map(|root| Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
+    }
+}

@@ -1,0 +1,37 @@
+//! JAX: its CUDA code is a plugin, whose requirements name the oldest cuDNN that it takes.
+
+use pep508_rs::pep440_rs::Operator;
+
+use super::requirements;
+use crate::base::files::{children, file_name};
+use crate::base::version::Version;
+use crate::framework::installed::{Build, Framework};
+use crate::python::requirement::{bound, parsed};
+
+const OPENS: [&str; 7] = ["cudart", "cublasLt", "cublas", "cufft", "cusparse", "cusolver", "cudnn"];
+/// From this release on, the plugin asks CUPTI for its version, and does not register without it.
+const NEEDS_CUPTI_SINCE: [u32; 3] = [0, 6, 1];
+
+pub(super) fn inspect(found: &mut Framework) {
+    let plugin = children(&found.site_packages).into_iter().find_map(|path| {
+        let (family, rest) = file_name(&path).strip_prefix("jax_cuda")?.split_once("_plugin-")?;
+        Some((
+            family.parse::<Version>().ok().filter(|_| rest.ends_with(".dist-info"))?,
+            Version::leading(rest)?,
+            requirements::read(&path),
+        ))
+    });
+    // Before the plugin, jaxlib itself had a CUDA build, which says no more of itself.
+    found.gpu_build = Some(plugin.is_some() || found.site_packages.join("jaxlib/cuda").is_dir());
+    let Some((cuda, version, requires)) = plugin else { return };
+    let pin = parsed(&requires).find(|pin| pin.name.as_ref().starts_with("nvidia-cudnn"));
+    let cudnn = pin.and_then(|pin| Version::leading(&bound(&pin, Operator::GreaterThanEqual)?));
+    let tags = cudnn.map(|version| ("cudnn".to_owned(), version.to_string())).into_iter().collect();
+    let cupti = (version >= Version::new(&NEEDS_CUPTI_SINCE)).then_some("cupti");
+    let opens = OPENS.into_iter().chain(cupti).map(String::from).collect();
+    found.gpu_binaries =
+        vec![found.site_packages.join(format!("jax_plugins/xla_cuda{cuda}/xla_cuda_plugin.so"))];
+    found.build = Some(Build { tags, opens, ..Build::of(cuda) });
+    found.requires.extend(requires);
+    found.search_nvidias_packages();
+}

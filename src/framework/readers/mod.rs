@@ -1,0 +1,38 @@
+//! Reads installed frameworks. Each has a module here, a file in `manifests/frameworks`, and a
+//! script in `assets/python/checks`. No other code knows one by name.
+
+mod build;
+mod ctranslate2;
+mod cupy;
+mod general;
+mod installed;
+mod jax;
+mod onnxruntime;
+mod paddle;
+pub mod program;
+mod requirements;
+mod tensorflow;
+mod torch;
+
+use std::path::Path;
+
+use super::installed::{Framework, Tags};
+
+/// Fills in what the package's own files say. Without a reader, the catalogue's word stands.
+fn inspect(found: &mut Framework) {
+    match found.module.as_str() {
+        "ctranslate2" => ctranslate2::inspect(found),
+        "cupy" => cupy::inspect(found),
+        "jax" => jax::inspect(found),
+        "onnxruntime" => onnxruntime::inspect(found),
+        "paddle" => paddle::inspect(found),
+        "tensorflow" => tensorflow::inspect(found),
+        "torch" => torch::inspect(found),
+        _ => {}
+    }
+}
+
+/// What a framework's binary opens by name, which no import table shows.
+fn opened_by(binary: &Path) -> Tags {
+    ctranslate2::opened_by(binary)
+}

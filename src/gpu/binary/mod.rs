@@ -1,0 +1,252 @@
+//! What a shared library says about itself. The file is read, never loaded, and never whole.
+
+pub mod fat;
+mod image;
+pub mod linkage;
+mod ptx;
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use image::Image;
+use object::elf::FileHeader64;
+use object::read::StringTable;
+use object::read::elf::{Dyn, FileHeader, SectionHeader, SectionTable};
+use object::read::pe::PeFile64;
+use object::{Architecture, LittleEndian, NameOrOrdinal, Object, ObjectSection, ReadCache, elf};
+use regex::bytes::Regex;
+
+use crate::base::version::Version;
+use crate::cuda::library::Identity;
+
+const SCAN_LIMIT: u64 = 96 << 20;
+
+type Cache = ReadCache<File>;
+
+impl Identity {
+    /// `None` if the file is no library at all.
+    pub fn read(path: &Path) -> Option<Self> {
+        let cache = ReadCache::new(File::open(path).ok()?);
+        let mut identity = match Elf::read(&cache) {
+            Some(elf) if elf.is_x64 => from_elf(&elf, &cache, path),
+            _ => match object::File::parse(&cache).ok()? {
+                file if file.architecture() != Architecture::X86_64 => return Some(Self::default()),
+                object::File::Pe64(file) => from_pe(&file, &cache),
+                _ => return None,
+            },
+        };
+        identity.x64 = true;
+        let name = crate::base::files::file_name(path);
+        if name.contains("cudnn_ops_infer") || name.contains("cudnn_graph") {
+            let imported = cublas_major(identity.imports.join(" ").as_bytes());
+            identity.for_cuda = imported.or_else(|| Self::cublas_named_in(path));
+        }
+        Some(identity)
+    }
+
+    /// The family of the cuBLAS that a binary loads by name.
+    pub fn cublas_named_in(path: &Path) -> Option<Version> {
+        let cache = ReadCache::new(File::open(path).ok()?);
+        let strings = section_range(&cache, &[".rdata", ".rodata"])?;
+        scan_for_cublas(cache.into_inner(), strings)
+    }
+}
+
+/// Only the table of sections. The crate's whole file reads every symbol: 108 MB for TensorFlow.
+struct Elf<'a> {
+    sections: SectionTable<'a, FileHeader64<LittleEndian>, &'a Cache>,
+    is_x64: bool,
+}
+
+impl<'a> Elf<'a> {
+    fn read(cache: &'a Cache) -> Option<Self> {
+        let header = FileHeader64::<LittleEndian>::parse(cache).ok()?;
+        let sections = header.sections(header.endian().ok()?, cache).ok()?;
+        Some(Self { sections, is_x64: header.e_machine(LittleEndian) == elf::EM_X86_64 })
+    }
+
+    /// One by one, since their table can have 26 MB. It is read whole only for a string of over 4 KB.
+    fn dynamic_strings(&self, cache: &'a Cache) -> Option<Vec<(elf::DynamicTag, String)>> {
+        let (entries, link) = self.sections.dynamic(LittleEndian, cache).ok()??;
+        let (start, length) = self.sections.section(link).ok()?.file_range(LittleEndian)?;
+        let strings = StringTable::lazy(cache, start, start.checked_add(length)?);
+        let read = |entry: &elf::Dyn64<LittleEndian>| {
+            let bytes = entry.string(LittleEndian, strings).ok().or_else(|| {
+                entry
+                    .string(LittleEndian, self.sections.strings(LittleEndian, cache, link).ok()?)
+                    .ok()
+            });
+            Some((entry.tag(LittleEndian), text(bytes?)))
+        };
+        let listed = entries.iter().take_while(|entry| entry.tag(LittleEndian) != elf::DT_NULL);
+        Some(listed.filter(|entry| entry.is_string(LittleEndian)).filter_map(read).collect())
+    }
+}
+
+/// The start and the length of the first of these sections that the file has.
+fn section_range(cache: &Cache, names: &[&str]) -> Option<(u64, u64)> {
+    if let Some(Elf { sections, .. }) = Elf::read(cache) {
+        let named = |name: &&str| sections.section_by_name(LittleEndian, name.as_bytes());
+        return names.iter().find_map(named)?.1.file_range(LittleEndian);
+    }
+    let file = object::File::parse(cache).ok()?;
+    names.iter().find_map(|name| file.section_by_name(name))?.file_range()
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn from_elf<'a>(file: &Elf<'a>, cache: &'a Cache, path: &Path) -> Identity {
+    let mut identity = Identity::default();
+    for (tag, value) in file.dynamic_strings(cache).unwrap_or_default() {
+        match tag {
+            elf::DT_SONAME => identity.own_name = Some(value),
+            elf::DT_NEEDED => identity.imports.push(value),
+            elf::DT_RUNPATH | elf::DT_RPATH => identity.runpath = Some(value),
+            _ => {}
+        }
+    }
+    // An ELF file has no version inside, but the real file behind the links is named for it.
+    let real = path.canonicalize().unwrap_or_default();
+    let numbers =
+        crate::base::files::file_name(&real).split_once(".so.").map(|(_, numbers)| numbers);
+    identity.version = numbers.filter(|n| n.matches('.').count() >= 2).and_then(|n| n.parse().ok());
+    identity
+}
+
+fn from_pe<'a>(file: &PeFile64<'a, &'a Cache>, cache: &'a Cache) -> Identity {
+    let image = Image::new(file, cache);
+    let header = &file.nt_headers().optional_header;
+    let mut identity = Identity {
+        toolset: Some(Version::new(&[
+            header.major_linker_version.into(),
+            header.minor_linker_version.into(),
+        ])),
+        own_name: image.own_name(),
+        imports: image.imports().into_iter().map(|(name, _)| name).collect(),
+        ..Identity::default()
+    };
+    if let Some(resources) = image.resources() {
+        let description = version_string(resources, "FileDescription").unwrap_or_default();
+        identity.version = release_in(&description, version_string(resources, "FileVersion"));
+        identity.for_cuda = description
+            .split_once("CUDA ")
+            .filter(|_| description.to_ascii_lowercase().contains("cudnn"))
+            .and_then(|(_, rest)| Some(Version::leading(rest)?.series()));
+    }
+    identity
+}
+
+/// One string of the version resource: a UTF-16 key, padding, and a UTF-16 value.
+fn version_string(resources: &[u8], key: &str) -> Option<String> {
+    let key: Vec<u8> = key.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect();
+    let start = memchr::memmem::find(resources, &key)? + key.len();
+    let value = resources.get(start.next_multiple_of(4)..)?.as_chunks::<2>().0.iter();
+    let units: Vec<_> =
+        value.map(|pair| u16::from_le_bytes(*pair)).take_while(|u| *u != 0).collect();
+    Some(String::from_utf16_lossy(&units))
+}
+
+/// Most CUDA libraries give 6.14.11.x as their FileVersion, and the release in the description.
+fn release_in(description: &str, file_version: Option<String>) -> Option<Version> {
+    let described = description.split_once("Version ").and_then(|(_, rest)| Version::leading(rest));
+    let numbered =
+        file_version.and_then(|text| Version::leading(&text.replace(", ", ".").replace(',', ".")));
+    described.or(numbered.filter(|version| !version.belongs_to(&Version::new(&[6, 14]))))
+}
+
+fn cublas_major(bytes: &[u8]) -> Option<Version> {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)cublas(?:Lt)?(?:64_|\.so\.)(\d\d)\b").ok());
+    text(&NAME.as_ref()?.captures(bytes)?[1]).parse().ok()
+}
+
+/// Later cuDNNs load cuBLAS at run time, so its name is only among their strings.
+fn scan_for_cublas(mut file: File, (start, length): (u64, u64)) -> Option<Version> {
+    file.seek(SeekFrom::Start(start)).ok()?;
+    let mut section = file.take(length.min(SCAN_LIMIT));
+    let mut window = Vec::new();
+    while section.by_ref().take(1 << 20).read_to_end(&mut window).ok()? > 0 {
+        if let Some(major) = cublas_major(&window) {
+            return Some(major);
+        }
+        window.drain(..window.len().saturating_sub(32));
+    }
+    None
+}
+
+/// What a file takes from a library or, without one, what it offers.
+pub fn symbols(path: &Path, from: Option<&str>) -> Option<Vec<String>> {
+    let cache = ReadCache::new(File::open(path).ok()?);
+    let text = |name: NameOrOrdinal<&[u8]>| match name {
+        NameOrOrdinal::Name(name) => Some(String::from_utf8_lossy(name).into_owned()),
+        NameOrOrdinal::Ordinal(_) => None,
+    };
+    match (object::File::parse(&cache).ok()?, from) {
+        (object::File::Pe64(file), Some(library)) => {
+            Image::new(&file, &cache).symbols_from(library)
+        }
+        (object::File::Pe64(file), None) => Image::new(&file, &cache).exports(),
+        (file, Some(library)) => {
+            let wanted = file
+                .imports()
+                .ok()?
+                .flatten()
+                .filter(|i| i.library() == library.as_bytes() && !i.is_weak());
+            Some(wanted.filter_map(|import| text(import.name())).collect())
+        }
+        (file, None) => {
+            Some(file.exports().ok()?.flatten().filter_map(|export| text(export.name())).collect())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::version::v;
+
+    #[test]
+    fn the_release_comes_from_the_description_not_from_6_14_11() {
+        let read = |description, number: &str| release_in(description, Some(number.into()));
+        assert_eq!(
+            read("NVIDIA CUDA Runtime, Version 11.8.89", "6,14,11,11080"),
+            Some(v("11.8.89"))
+        );
+        assert_eq!(read("NVIDIA cuDNN Library", "8.9.5.29"), Some(v("8.9.5.29")));
+        assert_eq!(read("NVIDIA CUDA BLAS Library", "6,14,11,1000"), None);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_search_path_as_long_as_bazels_is_read_whole() {
+        let (folder, runpath) = (tempfile::tempdir().unwrap(), ["$ORIGIN/../lib"; 600].join(":"));
+        let path = folder.path().join("liblong.so");
+        let mut compile = std::process::Command::new("cc");
+        compile.args(["-shared", "-x", "c", "/dev/null", "-o"]).arg(&path);
+        compile.arg(format!("-Wl,-soname,liblong.so.1,-rpath,{runpath}"));
+        assert!(compile.status().unwrap().success());
+        let found = Identity::read(&path).unwrap();
+        assert_eq!(
+            (found.own_name.as_deref(), found.runpath),
+            (Some("liblong.so.1"), Some(runpath))
+        );
+    }
+
+    #[test]
+    fn an_unknown_name_is_not_a_renamed_one() {
+        let named =
+            |own: Option<&str>| Identity { own_name: own.map(Into::into), ..Identity::default() };
+        assert_eq!(named(None).renamed_from("cusolver64_11.dll"), None);
+        assert_eq!(named(Some("CUSOLVER64_11.DLL")).renamed_from("cusolver64_11.dll"), None);
+        assert_eq!(
+            named(Some("nvrtc-builtins.dll")).renamed_from("nvrtc-builtins64_118.dll"),
+            None
+        );
+        let renamed = named(Some("cusolver64_10.dll"));
+        assert_eq!(renamed.renamed_from("cusolver64_11.dll"), Some("cusolver64_10.dll"));
+    }
+}

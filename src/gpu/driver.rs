@@ -1,0 +1,131 @@
+//! The NVIDIA driver and its GPUs.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
+
+/// cuda.h's error for a card that is in exclusive mode and taken, or may not compute at all.
+pub const DEVICE_UNAVAILABLE: i32 = 46;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Driver {
+    pub state: DriverState,
+    pub version: Option<Version>,
+    /// The newest CUDA that it runs. This is no installation.
+    pub cuda: Option<Version>,
+    pub gpus: Vec<Gpu>,
+    pub library: Option<PathBuf>,
+    /// On Linux, its kernel module is not loaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_module: bool,
+    /// Under WSL it is Windows' driver. A snapshot stores that as the machine's `wsl`.
+    #[serde(skip)]
+    pub in_windows: bool,
+}
+
+impl Driver {
+    /// The card that programs use: CUDA's device 0. Where CUDA does not answer, the list is NVML's,
+    /// in the order of the bus, and CUDA would put the fastest first.
+    pub fn card(&self) -> Option<&Gpu> {
+        match self.state {
+            DriverState::Ready | DriverState::StandIn => self.gpus.first(),
+            _ => self.gpus.iter().max_by_key(|gpu| &gpu.capability),
+        }
+    }
+
+    pub fn capability(&self) -> Option<&Version> {
+        self.card()?.capability.as_ref()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum DriverState {
+    Ready,
+    #[default]
+    Missing,
+    /// `cuInit` or a query gave this error.
+    Refused {
+        code: i32,
+    },
+    /// Its library is there, but did not load, crashed or hung.
+    Broken {
+        detail: String,
+    },
+    /// Described by `--driver` or `--gpu`.
+    StandIn,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gpu {
+    pub name: String,
+    pub memory_bytes: Option<u64>,
+    pub capability: Option<Version>,
+}
+
+/// Another machine's driver and GPU, to prepare for it.
+#[derive(Clone, Debug, Default)]
+pub struct StandIn {
+    pub driver: Option<Version>,
+    pub gpu: Option<Version>,
+}
+
+impl StandIn {
+    /// A capability may be written `8.6`, `86` or `sm_86`.
+    pub fn parse(driver: Option<&str>, gpu: Option<&str>) -> Result<Self> {
+        let capability = |text: &str| {
+            let number = text.trim().trim_start_matches("sm_").parse::<Version>().ok();
+            let dotted = number.map(|n| {
+                if n.major() >= 20 && !text.contains('.') {
+                    Version::new(&[n.major() / 10, n.major() % 10])
+                } else {
+                    n.series()
+                }
+            });
+            let plausible = dotted.filter(|capability| (1..30).contains(&capability.major()));
+            plausible.ok_or_else(|| {
+                Error::from(UsageError::BadCapability { text: text.chars().take(40).collect() })
+            })
+        };
+        Ok(Self {
+            driver: driver.map(|text| text.trim().parse()).transpose()?,
+            gpu: gpu.map(capability).transpose()?,
+        })
+    }
+
+    pub fn describe(&self) -> Driver {
+        let gpu = |capability: &Version| Gpu {
+            name: "--gpu".into(),
+            memory_bytes: None,
+            capability: Some(capability.clone()),
+        };
+        Driver {
+            state: DriverState::StandIn,
+            version: self.driver.clone(),
+            gpus: self.gpu.iter().map(gpu).collect(),
+            ..Driver::default()
+        }
+    }
+}
+
+/// Which drivers will do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DriverUpdate {
+    /// The lowest.
+    pub needed: Version,
+    /// For a card that NVIDIA has retired, the last branch that it has.
+    pub last_branch: Option<Version>,
+    /// For WSL, whose driver is installed in Windows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_windows: bool,
+}
+
+impl DriverUpdate {
+    pub fn is_possible(&self) -> bool {
+        self.last_branch.as_ref().is_none_or(|last| last.major() >= self.needed.major())
+    }
+}

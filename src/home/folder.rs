@@ -1,0 +1,157 @@
+//! cudafit's own folder: the cache, the journal, the logs, the settings and, by default, the store.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::settings::{SETTINGS_FORMAT, Settings};
+use crate::base::error::{Error, Failure, Result, shown};
+use crate::base::{files, system};
+
+const KEPT_RECORD: &str = "cudafit-kept.json";
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub root: PathBuf,
+    /// A home that the person named holds the store whatever its name looks like.
+    named: bool,
+    /// Takes the place of the usual store for this run.
+    pub store: Option<PathBuf>,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let home = match std::env::var_os("CUDAFIT_HOME").filter(|value| !value.is_empty()) {
+            Some(root) => Self::at(Path::new(&root)),
+            None => {
+                let usual = dirs::data_local_dir().map(|folder| folder.join("cudafit"));
+                // A kept copy belongs to the home that it lies in.
+                let beside =
+                    std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
+                let kept = beside.filter(|folder| folder.join(KEPT_RECORD).is_file());
+                let named = kept.is_some() && kept != usual;
+                Self { root: kept.or(usual).ok_or(HomeError::NoHome)?, named, store: None }
+            }
+        };
+        match home.root.to_str() {
+            Some(_) => Ok(home),
+            None => Err(HomeError::UnusableFolderName { path: shown(&home.root) }.into()),
+        }
+    }
+
+    pub fn at(root: &Path) -> Self {
+        Self { root: files::absolute(root), named: true, store: None }
+    }
+
+    /// The home that an administrator keeps for every account, unless one is named.
+    pub fn for_all_users(self) -> Self {
+        if self.named { self } else { Self::at(&system::shared_home()) }
+    }
+
+    /// Any account could have made a folder of that name, so its owner is looked at first.
+    pub fn shared_store(&self) -> Option<PathBuf> {
+        let shared = Self::at(&system::shared_home());
+        (!self.named && system::is_administrators(&shared.root)).then(|| shared.own_store())
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.root.join("journal")
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.root.join("logs")
+    }
+
+    pub fn kept_record(&self) -> PathBuf {
+        self.root.join(KEPT_RECORD)
+    }
+
+    pub fn kept_program(&self) -> PathBuf {
+        self.root.join(format!("cudafit{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    /// A name, not yet in use, for a folder of files that are moved aside.
+    pub fn new_aside(&self) -> PathBuf {
+        self.root.join("aside").join(jiff::Timestamp::now().as_millisecond().to_string())
+    }
+
+    pub fn own_store(&self) -> PathBuf {
+        self.root.join("sets")
+    }
+
+    /// Where new sets go unless the person picks a folder.
+    pub fn default_store(&self) -> PathBuf {
+        self.store.clone().unwrap_or_else(|| self.usual_store())
+    }
+
+    pub fn usual_store(&self) -> PathBuf {
+        let remembered = self.settings().store.filter(|store| store.is_dir());
+        remembered.or_else(|| self.private_store()).unwrap_or_else(|| self.own_store())
+    }
+
+    /// A folder still to be made, for Windows profiles whose path trips up NVRTC and XLA.
+    pub fn private_store(&self) -> Option<PathBuf> {
+        if self.named || !cfg!(windows) {
+            return None;
+        }
+        plain_alternative(&self.root, Path::new(&std::env::var_os("ProgramData")?))
+    }
+
+    /// Settings are conveniences, so a damaged file counts as none.
+    pub fn settings(&self) -> Settings {
+        files::read_versioned(&self.settings_file(), SETTINGS_FORMAT).unwrap_or_default()
+    }
+
+    /// Why the settings count as none, if there is a file of them.
+    pub fn settings_fault(&self) -> Option<Error> {
+        let path = Some(self.settings_file()).filter(|path| path.exists())?;
+        files::read_versioned::<Settings>(&path, SETTINGS_FORMAT).err()
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.root.join("settings.json")
+    }
+}
+
+/// An existing folder is never taken: another account could have made it, and could write there.
+fn plain_alternative(root: &Path, shared: &Path) -> Option<PathBuf> {
+    if root.to_string_lossy().chars().all(|c| c.is_ascii_graphic()) {
+        return None;
+    }
+    (1..100).map(|number| shared.join(format!("cudafit-{number}"))).find(|path| !path.exists())
+}
+
+/// Of cudafit's own folder, or of one that is to hold its files.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum HomeError {
+    Busy,
+    NoHome,
+    ForeignSettings { path: String },
+    NeedsAdministrator { path: String },
+    NotShareable { path: String },
+    UnusableFolderName { path: String },
+}
+
+impl Failure for HomeError {}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_profile_with_spaces_or_chinese_gets_a_new_plain_folder() {
+        let shared = tempfile::tempdir().unwrap();
+        fs::create_dir(shared.path().join("cudafit-1")).unwrap();
+        let pick = |root: &str| plain_alternative(Path::new(root), shared.path());
+        assert_eq!(pick(r"C:\Users\li\AppData"), None);
+        assert_eq!(pick(r"C:\Users\小明\AppData"), Some(shared.path().join("cudafit-2")));
+        assert_eq!(pick(r"C:\Users\A B\AppData"), Some(shared.path().join("cudafit-2")));
+    }
+}

@@ -1,0 +1,6 @@
+//! cudafit's own folder, and the settings in it.
+
+pub mod changes;
+pub mod folder;
+pub mod keep;
+pub mod settings;

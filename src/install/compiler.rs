@@ -1,0 +1,95 @@
+//! The C++ compiler that a package's build would use, and whether an nvcc accepts it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use regex::Regex;
+
+use crate::base::child;
+use crate::base::child::Ending;
+use crate::base::control::Control;
+use crate::base::files;
+use crate::base::version::Version;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Compiler {
+    Gcc(Version),
+    /// By the version of its tools, such as 14.38.
+    VisualStudio(Version),
+}
+
+impl Compiler {
+    pub fn find(control: &Control) -> Option<Self> {
+        let ask = |program: PathBuf, words: &[&str]| {
+            let limit = Duration::from_secs(20);
+            let said =
+                child::run(Command::new(program).args(words), "", limit, control, || {}).ok()?;
+            said.output.first().cloned().filter(|_| said.ending == Ending::Exited)
+        };
+        if cfg!(unix) {
+            let program = std::env::var_os("CXX").map_or("g++".into(), PathBuf::from);
+            return Version::leading(&ask(program, &["-dumpversion"])?).map(Self::Gcc);
+        }
+        let programs = PathBuf::from(std::env::var_os("ProgramFiles(x86)")?);
+        let tools = "Microsoft.VisualStudio.Component.VC.Tools.x86.x64";
+        let words = [
+            "-latest",
+            "-utf8",
+            "-products",
+            "*",
+            "-requires",
+            tools,
+            "-property",
+            "installationPath",
+        ];
+        let folder = ask(programs.join(r"Microsoft Visual Studio\Installer\vswhere.exe"), &words)?;
+        let stated =
+            Path::new(&folder).join(r"VC\Auxiliary\Build\Microsoft.VCToolsVersion.default.txt");
+        Version::leading(files::read_text(&stated).ok()?.trim()).map(Self::VisualStudio)
+    }
+
+    pub fn title(&self) -> String {
+        match self {
+            Self::Gcc(version) => format!("GCC {}", version.major()),
+            Self::VisualStudio(version) => format!("MSVC {}", version.series()),
+        }
+    }
+
+    /// The newest of its kind that a set's nvcc accepts, if this one is newer. nvcc's own header says.
+    pub fn too_new_for(&self, set: &Path) -> Option<Self> {
+        self.beyond(&files::read_text(&set.join("include/crt/host_config.h")).ok()?)
+    }
+
+    fn beyond(&self, header: &str) -> Option<Self> {
+        let number = |pattern| Regex::new(pattern).ok()?.captures(header)?[1].parse::<u32>().ok();
+        match self {
+            Self::Gcc(own) => {
+                let newest = number(r"#if __GNUC__ > (\d+)")?;
+                (own.major() > newest).then(|| Self::Gcc(Version::new(&[newest])))
+            }
+            // The tools 14.38 call themselves 1938.
+            Self::VisualStudio(own) => {
+                let newest =
+                    number(r"#if _MSC_VER < \d+ \|\| _MSC_VER >= 19(\d\d)")?.checked_sub(1)?;
+                (own.minor() > newest).then(|| Self::VisualStudio(Version::new(&[14, newest])))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::version::v;
+
+    #[test]
+    fn a_compiler_is_held_to_the_limits_in_nvccs_header() {
+        let header = "#if __GNUC__ > 11\r\n#endif\n#if _MSC_VER < 1910 || _MSC_VER >= 1940\n";
+        let limit = |compiler: Compiler| compiler.beyond(header).map(|newest| newest.title());
+        assert_eq!(limit(Compiler::Gcc(v("11.4"))), None);
+        assert_eq!(limit(Compiler::Gcc(v("12"))).unwrap(), "GCC 11");
+        assert_eq!(limit(Compiler::VisualStudio(v("14.39.33519"))), None);
+        assert_eq!(limit(Compiler::VisualStudio(v("14.40.33807"))).unwrap(), "MSVC 14.39");
+    }
+}

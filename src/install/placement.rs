@@ -1,0 +1,124 @@
+//! Which `site-packages` each package changes in, and what it takes the place of.
+
+use std::path::{Path, PathBuf};
+
+use super::change::{PackageChange, PackageOrder, PlannedPackage};
+use crate::base::error::{At, Error, Result, shown};
+use crate::base::{files, system};
+use crate::journal::error::ChangeError;
+use crate::python::Python;
+use crate::python::owned::{Ledger, Owned};
+use crate::python::package;
+use crate::python::package::Package;
+use crate::python::wheel::Wheel;
+
+/// What follows from putting these wheels into the order's Python. Changes nothing.
+pub fn place(
+    python: &Python,
+    order: &PackageOrder,
+    wheels: &[Wheel],
+) -> Result<Vec<PlannedPackage>> {
+    let installed = python.installed();
+    let ledgers: Vec<_> = python.sites.iter().map(|site| (site, Ledger::read(site))).collect();
+    let only_going =
+        order.remove.iter().filter(|name| wheels.iter().all(|wheel| wheel.project != **name));
+    let subjects = only_going
+        .map(|name| (name, None))
+        .chain(wheels.iter().map(|wheel| (&wheel.project, Some(wheel))));
+    let mut planned = Vec::new();
+    for (name, wheel) in subjects {
+        let present = installed.iter().find(|package| package.name == *name);
+        if present.is_some_and(Package::is_editable)
+            || python.sites.iter().any(|site| package::is_linked(site, name))
+        {
+            return Err(ChangeError::EditableInstall { package: name.clone() }.into());
+        }
+        if wheel.is_none() && present.is_none_or(|package| !python.owns(package.site())) {
+            continue;
+        }
+        let usual =
+            present.map(Package::site).or(order.site.as_deref()).unwrap_or(&python.own_site);
+        let site =
+            match if python.owns(usual) { writable(usual) } else { Ok(python.own_site.clone()) }
+                .and_then(|site| writable(&site))
+            {
+                // As pip does for a protected Python.
+                Err(denied) if wheel.is_some() => python.user_site.clone().ok_or(denied)?,
+                site => site?,
+            };
+        let ledger = ledgers.iter().find(|(known, _)| **known == site);
+        let owned = ledger.map(|(_, ledger)| owned(ledger, name)).transpose()?.unwrap_or_default();
+        planned.push(PlannedPackage {
+            hides: present
+                .map(|package| package.site().to_owned())
+                .filter(|theirs| *theirs != site),
+            kept_bytes: files::bytes_in(&owned.files),
+            from_conda: owned.from_conda,
+            is_restored: order.restores,
+            ..PlannedPackage::new(name, present.map(|package| package.version.clone()), wheel, site)
+        });
+    }
+    Ok(planned)
+}
+
+impl PlannedPackage {
+    pub fn new(name: &str, from: Option<String>, wheel: Option<&Wheel>, site: PathBuf) -> Self {
+        let change = PackageChange {
+            name: name.to_owned(),
+            from,
+            to: wheel.map(|wheel| wheel.version.to_string()),
+        };
+        Self {
+            change,
+            site,
+            wheel: wheel.cloned(),
+            fetch_bytes: Some(0),
+            needed_bytes: 0,
+            kept_bytes: 0,
+            from_conda: false,
+            is_restored: false,
+            hides: None,
+            unverified_by: None,
+        }
+    }
+}
+
+/// The files of every copy of that name.
+pub(super) fn owned(ledger: &Ledger, name: &str) -> Result<Owned> {
+    let mut all = Owned::default();
+    for package in ledger.named(name) {
+        let unlisted = || {
+            Error::from(ChangeError::UnlistedFiles {
+                package: name.to_owned(),
+                path: shown(&package.metadata),
+            })
+        };
+        let Owned { files, from_conda } = ledger.owned_by(package).ok_or_else(unlisted)?;
+        all.files.extend(files);
+        all.from_conda |= from_conda;
+    }
+    Ok(all)
+}
+
+/// A folder that is not there yet is in the person's own.
+fn writable(site: &Path) -> Result<PathBuf> {
+    match tempfile::tempfile_in(site).at(site) {
+        Err(error) if error.is_denied() || error.is_read_only() => Err(error),
+        _ => Ok(site.to_owned()),
+    }
+}
+
+/// Before anything is fetched. The swap asks again for itself.
+pub fn ensure_not_held(planned: &[PlannedPackage]) -> Result<()> {
+    for same_site in planned.chunk_by(|one, two| one.site == two.site).filter(|_| cfg!(windows)) {
+        let ledger = Ledger::read(&same_site[0].site);
+        same_site
+            .iter()
+            .try_for_each(|package| ensure_free(&owned(&ledger, &package.change.name)?.files))?;
+    }
+    Ok(())
+}
+
+pub(super) fn ensure_free(files: &[PathBuf]) -> Result<()> {
+    system::holders(files).map_or(Ok(()), |(path, programs)| Err(Error::held(&path, programs)))
+}

@@ -1,0 +1,132 @@
+//! Gets a swap ready in a folder that Python does not see, and hands it to the journal.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::change::{PlannedPackage, Swap};
+use super::lay_out::Layout;
+use super::placement::{ensure_free, owned};
+use super::record::{NewFile, Record};
+use super::swap::{NEW, OLD, RECORD};
+use super::{moves, old_files};
+use crate::base::erase::{Proof, compiled_forms, erase};
+use crate::base::error::{At, Error, Result, shown};
+use crate::base::files;
+use crate::base::progress::{Event, Progress};
+use crate::framework::builds::InstalledBuild;
+use crate::journal::Transaction;
+use crate::journal::error::ChangeError;
+use crate::journal::own_folder;
+use crate::journal::step::Step;
+use crate::python::Python;
+use crate::python::listed::Listed;
+use crate::python::owned::{Ledger, Scheme, key};
+
+/// Each package comes with its verified wheel, unless it only goes. Every `site-packages` is ready
+/// before the first of them changes.
+pub fn change(
+    transaction: &mut Transaction,
+    python: &Python,
+    packages: &[(&PlannedPackage, Option<PathBuf>)],
+    mended: Option<&InstalledBuild>,
+    progress: &Progress,
+) -> Result<()> {
+    let mut by_site = BTreeMap::<_, Vec<_>>::new();
+    packages.iter().for_each(|package| by_site.entry(&package.0.site).or_default().push(package));
+    let mut swaps = Vec::new();
+    for (site, packages) in by_site {
+        progress.send(Event::Swapping { path: shown(site) });
+        let changes = packages.iter().map(|(package, _)| package.change.clone()).collect();
+        let mark = own_folder::new_mark();
+        let mended = mended.filter(|mended| mended.site == *site).cloned();
+        let mut swap = Swap {
+            site: site.clone(),
+            mark,
+            changes,
+            is_freed: false,
+            mended,
+            displaced: Vec::new(),
+        };
+        transaction.make_folders(site)?;
+        transaction.make(Step::Staging { path: swap.staging() })?;
+        let wheels = packages
+            .iter()
+            .filter_map(|(package, file)| package.wheel.as_ref().zip(file.as_deref()));
+        let tree = swap.staging().join("t");
+        let mut layout = Layout::new(Scheme::of(site), python, &tree);
+        layout.add_all(&wheels.collect::<Vec<_>>(), progress)?;
+        let record = Record { new_files: layout.into_files(), ..Record::default() };
+        let mut restored = packages.iter().filter(|(package, _)| package.is_restored);
+        restored.try_for_each(|(package, _)| ensure_the_same(package, &record))?;
+        get_ready(&mut swap, &tree, record)?;
+        swaps.push(swap);
+    }
+    progress.control.checkpoint()?;
+    swaps.into_iter().try_for_each(|swap| transaction.make(Step::Swap(swap)))
+}
+
+/// Refuses a wheel with any file that the installed package's record does not have.
+fn ensure_the_same(package: &PlannedPackage, record: &Record) -> Result<()> {
+    let (name, scheme, ledger) =
+        (&package.change.name, Scheme::of(&package.site), Ledger::read(&package.site));
+    let listed = ledger.named(name).flat_map(|installed| installed.listed()).flatten();
+    let hashes: BTreeMap<_, _> = listed.map(|one| (one.path, one.sha256)).collect();
+    let is_known = |(file, new): (&PathBuf, &NewFile)| {
+        let path = scheme.prefix.join(file);
+        // A script names the environment's folder, which may have moved, and so does the record's hash of it.
+        let may_differ = path.starts_with(&scheme.scripts) || Listed::is_a_list(&path);
+        hashes.get(&path).is_some_and(|hash| may_differ || hash.as_ref() == Some(&new.stamp.sha256))
+    };
+    match record.new_files.iter().filter(|(_, new)| new.package == *name).all(is_known) {
+        true => Ok(()),
+        false => Err(ChangeError::AnotherWheel { package: name.clone() }.into()),
+    }
+}
+
+/// `tree` has the new files, laid out as they will be below the environment's folder.
+fn get_ready(swap: &mut Swap, tree: &Path, mut record: Record) -> Result<()> {
+    let (prefix, staging) = (Scheme::of(&swap.site).prefix, swap.staging());
+    let new: Vec<_> = record.new_files.keys().map(|file| prefix.join(file)).collect();
+    let leaving = leaving(swap, &new)?;
+    ensure_free(&leaving)?;
+    let outgoing = moves::outgoing(&prefix, &leaving)?;
+    let relative = |paths: Vec<PathBuf>| -> Result<Vec<_>> {
+        paths
+            .iter()
+            .map(|path| path.strip_prefix(&prefix).map(Path::to_owned).map_err(Error::internal))
+            .collect()
+    };
+    record.incoming = relative(moves::incoming(&new, &outgoing)?)?;
+    record.old_files = relative(outgoing.iter().flat_map(|root| files::all_below(root)).collect())?;
+    record.outgoing = relative(outgoing)?;
+    swap.displaced = old_files::persons(&prefix, &record);
+    // Python sees a package as installed by its metadata, so that goes first and comes last.
+    let is_metadata = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| ending == "dist-info" || ending == "egg-info")
+    };
+    record.outgoing.sort_by_key(|path| !is_metadata(path));
+    record.incoming.sort_by_key(is_metadata);
+
+    [NEW, OLD].iter().try_for_each(|name| fs::create_dir(staging.join(name)).at(&staging))?;
+    for (number, root) in record.incoming.iter().enumerate() {
+        files::rename(&tree.join(root), &staging.join(NEW).join(number.to_string()))?;
+    }
+    erase(tree, Proof::Scratch)?;
+    record.write(&staging.join(RECORD))
+}
+
+/// The packages' files that no other package needs, and whatever lies where a new file goes.
+fn leaving(swap: &Swap, new: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let ledger = Ledger::read(&swap.site);
+    let names: Vec<_> = swap.changes.iter().map(|change| change.name.as_str()).collect();
+    let (needed, mut leaving) = (ledger.needed_beside(&names), Vec::new());
+    for name in names {
+        leaving.extend(
+            owned(&ledger, name)?.files.into_iter().filter(|file| !needed.contains(&key(file))),
+        );
+    }
+    let is_a_file = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+    leaving.extend(new.iter().filter(is_a_file).cloned().chain(compiled_forms(new)));
+    Ok(leaving)
+}

@@ -1,0 +1,127 @@
+//! Reads the journal.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::entry::{Entry, JOURNAL_FORMAT, Record, State};
+use super::step::{Period, Step};
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::cuda::set::InstalledSet;
+use crate::cuda::wiring::Wiring;
+use crate::framework::builds::InstalledBuild;
+use crate::home::folder::Home;
+
+/// A home that was copied has later times, which must not make later files seem cudafit's.
+const LONGEST_WORK: Duration = Duration::from_secs(4 * 3600);
+
+/// Oldest first. An entry that cannot be read is left on disk and passed over.
+pub fn entries(home: &Home) -> Vec<Entry> {
+    entry_files(home).iter().flat_map(|(_, path)| read(path)).collect()
+}
+
+/// With the present paths of an environment whose folder, or one above it, has been renamed.
+pub fn read(path: &Path) -> Result<Entry> {
+    let mut entry: Entry = files::read_versioned(path, JOURNAL_FORMAT)?;
+    // An earlier release saved an entry last when its work ended.
+    let start = entry.time.parse::<jiff::Timestamp>().ok().map(SystemTime::from);
+    let end = path.metadata().and_then(|found| found.modified()).ok();
+    for record in entry.steps.iter_mut().filter(|_| entry.format < 3) {
+        if let Step::Environment { during, after: Some(_), .. } = &mut record.step {
+            *during = start
+                .zip(end)
+                .map(|(start, end)| Period { start, end: end.min(start + LONGEST_WORK) });
+        }
+    }
+    entry.follow_renaming();
+    Ok(entry)
+}
+
+/// The environments in which a change of packages was cut short, or is still going on.
+pub fn unfinished(entries: &[Entry]) -> Vec<PathBuf> {
+    let records =
+        entries.iter().filter(|entry| entry.is_unfinished()).flat_map(|entry| &entry.steps);
+    let is_of_packages = |step: &&Step| match step {
+        Step::Staging { path } => {
+            path.parent().is_some_and(|site| file_name(site).ends_with("-packages"))
+        }
+        other => matches!(other, Step::Swap(_) | Step::Packages { .. } | Step::Environment { .. }),
+    };
+    let place = |step: &Step| match step {
+        Step::Staging { path } => path.parent().unwrap_or(path).to_owned(),
+        other => other.path().to_owned(),
+    };
+    records
+        .map(|record| &record.step)
+        .filter(is_of_packages)
+        .map(place)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+/// The builds that repairs have put in place and that were not undone, the latest first.
+pub fn mended(entries: &[Entry]) -> Vec<InstalledBuild> {
+    let done = entries.iter().rev().filter(|entry| entry.state == State::Done);
+    done.flat_map(Entry::swaps).filter_map(|swap| swap.mended.clone()).collect()
+}
+
+pub fn entry_files(home: &Home) -> Vec<(u32, PathBuf)> {
+    let numbered =
+        |path: PathBuf| Some((file_name(&path).strip_suffix(".json")?.parse().ok()?, path));
+    files::children(&home.journal()).into_iter().filter_map(numbered).collect()
+}
+
+/// Every wiring that was made and not undone, with its `site-packages`.
+fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
+    let records =
+        entries.iter().filter(|entry| entry.state != State::Undone).flat_map(|entry| &entry.steps);
+    records.filter_map(|record| match &record.step {
+        Step::Wiring { site, after, .. } => Some((site, after.as_deref()?)),
+        _ => None,
+    })
+}
+
+/// The environments that cudafit has laid out itself. No other tool knows of them.
+pub fn environments_made(entries: &[Entry]) -> Vec<PathBuf> {
+    let done = entries.iter().filter(|entry| entry.state == State::Done);
+    let made = |record: &Record| match &record.step {
+        Step::Environment { path, is_listed: true, .. } => Some(path.clone()),
+        _ => None,
+    };
+    done.flat_map(|entry| &entry.steps).filter_map(made).collect()
+}
+
+/// The `site-packages` folders whose wiring points into a set.
+pub fn sites_using(entries: &[Entry], set: &Path) -> Vec<PathBuf> {
+    let sites: BTreeSet<_> = wirings(entries).map(|(site, _)| site).collect();
+    let uses_it = |site: &&PathBuf| Wiring::read_all(site).iter().any(|wiring| wiring.uses(set));
+    // One environment may have been reached by two paths.
+    let mut seen = BTreeSet::new();
+    sites
+        .into_iter()
+        .filter(uses_it)
+        .filter(|site| seen.insert(site.canonicalize().ok()))
+        .cloned()
+        .collect()
+}
+
+/// Sets that were made for environments that have all been deleted since.
+pub fn orphaned_sets(entries: &[Entry], sets: &[InstalledSet]) -> Vec<PathBuf> {
+    let orphans: Vec<_> = wirings(entries).filter(|(site, _)| !site.is_dir()).collect();
+    let is_orphaned = |set: &PathBuf| {
+        orphans.iter().any(|(_, wiring)| wiring.uses(set)) && sites_using(entries, set).is_empty()
+    };
+    sets.iter().map(|set| set.path.clone()).filter(is_orphaned).collect()
+}
+
+/// The folders of the sets that were ever made, oldest first.
+pub fn sets_made(entries: &[Entry]) -> Vec<PathBuf> {
+    let steps = entries.iter().flat_map(|entry| &entry.steps).map(|record| &record.step);
+    steps
+        .filter(|step| matches!(step, Step::Set { .. }))
+        .map(|step| step.path().to_owned())
+        .collect()
+}

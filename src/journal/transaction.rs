@@ -1,0 +1,95 @@
+//! One piece of work while it goes on. Each step is recorded before it is made.
+
+use std::path::Path;
+
+use super::Journal;
+use super::entry::{Action, Entry, Record, State};
+use super::make::Standing;
+use super::own_folder;
+use super::step::Step;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::python;
+
+pub struct Transaction<'a> {
+    pub(super) journal: &'a Journal,
+    pub(super) entry: Entry,
+    pub(super) progress: &'a Progress,
+}
+
+impl Transaction<'_> {
+    /// Records a step, then makes it: as an administrator, if it is denied to us.
+    pub fn make(&mut self, mut step: Step) -> Result<()> {
+        step.note_proof();
+        tracing::debug!(entry = self.entry.id, path = ?step.path(), "making a step");
+        self.entry.steps.push(Record { step: step.clone(), elevated: false, is_given_up: false });
+        self.journal.save(&self.entry).inspect_err(|_| _ = self.entry.steps.pop())?;
+        match step.apply() {
+            Err(error) if error.is_denied() && step.may_be_elevated() => {}
+            outcome => return outcome,
+        }
+        self.mark_elevated(true)?;
+        let outcome = self.journal.elevate(&step, false, self.progress);
+        if outcome.is_err() && step.standing() != Standing::InEffect {
+            self.mark_elevated(false)?;
+        }
+        outcome
+    }
+
+    /// If `work` fails, takes back its steps and keeps the earlier ones.
+    pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let earlier = self.entry.steps.len();
+        let outcome = work(self);
+        if outcome.is_err()
+            && self.journal.revert(&self.entry.steps[earlier..], State::Open, self.progress).is_ok()
+        {
+            self.entry.steps.truncate(earlier);
+        }
+        outcome
+    }
+
+    /// Marks the folder that a command has just made, with all that is in it.
+    pub fn mark_environment(&self) -> Result<()> {
+        self.entry.parts().try_for_each(|step| match step {
+            Step::Environment { path, mark: Some(mark), after: None, .. } if path.is_dir() => {
+                own_folder::mark(path, *mark, path)
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// Records the packages of a finished environment, so that undo asks if they have changed.
+    pub fn note_packages(&mut self) -> Result<()> {
+        for record in &mut self.entry.steps {
+            if let Step::Environment { path, after: after @ None, .. } = &mut record.step {
+                *after = python::packages_at(path);
+            }
+        }
+        self.journal.save(&self.entry)
+    }
+
+    /// Makes a folder and those above it, each as a step of its own.
+    pub fn make_folders(&mut self, folder: &Path) -> Result<()> {
+        let private_store = self.journal.home.private_store();
+        let absent: Vec<_> = folder.ancestors().take_while(|above| !above.exists()).collect();
+        absent.into_iter().rev().try_for_each(|path| {
+            let private = private_store.as_deref() == Some(path);
+            self.make(Step::Folder { path: path.to_owned(), private })
+        })
+    }
+
+    pub fn rename(&mut self, action: Action) {
+        self.entry.action = action;
+    }
+
+    pub fn id(&self) -> u32 {
+        self.entry.id
+    }
+
+    fn mark_elevated(&mut self, elevated: bool) -> Result<()> {
+        if let Some(record) = self.entry.steps.last_mut() {
+            record.elevated = elevated;
+        }
+        self.journal.save(&self.entry)
+    }
+}

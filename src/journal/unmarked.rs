@@ -1,0 +1,189 @@
+//! The proof for sets and environments from releases that made no inventory: cudafit's own files in
+//! the folder, and the archives in the cache.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::inventory::Inventory;
+use super::step::{Period, Step};
+use super::whereabouts;
+use crate::archive;
+use crate::base::control::Control;
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::base::stamp::{Stamp, is_touched_after};
+use crate::base::version::Version;
+use crate::catalog::archive::{Archive, Format};
+use crate::cuda::set::{InstalledSet, MANIFEST};
+use crate::cuda::sets;
+use crate::machine::environment::ALONE_FILE;
+use crate::net::{Cache, hash_in_name};
+use crate::python::listed::Listed;
+use crate::python::new_python::NewPython;
+use crate::python::package;
+
+/// FAT rounds a file's time to this.
+const TIME_STEP: Duration = Duration::from_secs(2);
+/// No package of a Python is larger.
+const PACKAGE_LIMIT: u64 = 200 << 20;
+/// What venv, uv and conda make and no list has, beside the scripts.
+const UNLISTED: [&str; 6] =
+    ["pyvenv.cfg", "lib64", ".gitignore", "CACHEDIR.TAG", ".lock", "conda-meta/history"];
+
+type Proved = Vec<(PathBuf, Stamp)>;
+
+pub fn proved(step: &Step, cache: &Cache) -> Result<Proved> {
+    match step {
+        Step::Set { path, .. } => {
+            Ok(sets::open(path).map(|set| of_set(&set, cache)).unwrap_or_default())
+        }
+        Step::Environment { path, is_listed: true, .. } => of_own_python(path, cache),
+        Step::Environment { path, during: Some(during), .. } => Ok(of_command(path, during)),
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Whether such a folder is known by this file.
+pub fn is_a_sign(file: &Path) -> bool {
+    [ALONE_FILE, "pyvenv.cfg"].contains(&file_name(file))
+}
+
+/// The manifest has each file's size, and was written after all of them. A file that has been
+/// touched since must be one that its archives hold.
+fn of_set(set: &InstalledSet, cache: &Cache) -> Proved {
+    let manifest = set.path.join(MANIFEST);
+    let in_archives = LazyCell::new(|| {
+        let of_one = |hash: &String| {
+            let file = cache.contents().remove(hash)?;
+            archive::hashes_in(&file, format_of(&file)?)
+        };
+        set.manifest.archives.values().map(of_one).collect::<Option<Vec<_>>>()
+    });
+    let written = manifest.metadata().and_then(|found| found.modified()).ok();
+    let of_file = |(name, bytes): (&String, &u64)| {
+        let path = Os::HOST.join(&set.path, name);
+        let found =
+            path.symlink_metadata().ok().filter(|_| archive::plain_parts(name).is_some())?;
+        let (stamp, written) = (Stamp::read(&path).ok()?, written?);
+        let is_in_time = || found.modified().is_ok_and(|time| time <= written + TIME_STEP);
+        let is_ours = match found.is_symlink() {
+            true => *bytes == 0 && is_in_time(),
+            false if stamp.bytes != *bytes => false,
+            false if !is_touched_after(&found, written) => true,
+            false => in_archives.as_ref().map_or_else(is_in_time, |all| {
+                all.iter().any(|hashes| hashes.contains(&stamp.sha256))
+            }),
+        };
+        is_ours.then_some((path, stamp))
+    };
+    let own = Stamp::read(&manifest).ok().map(|stamp| (manifest.clone(), stamp));
+    set.manifest.files.iter().filter_map(of_file).chain(own).collect()
+}
+
+/// The Python is laid out once more, in the cache. A listed file with bytes from there is ours.
+fn of_own_python(root: &Path, cache: &Cache) -> Result<Proved> {
+    // conda's own records name the address that a package came from.
+    let is_ours = |path: &PathBuf| {
+        let record = files::read_text(path).ok().and_then(|text| serde_json::from_str(&text).ok());
+        record.is_some_and(|one: Value| one["channel"] == "conda-forge" && one.get("url").is_none())
+    };
+    let records: Vec<_> =
+        files::children(&root.join("conda-meta")).into_iter().filter(is_ours).collect();
+    let names: Vec<_> =
+        records.iter().map(|path| file_name(path).trim_end_matches(".json")).collect();
+    let archives = conda_packages(cache, &names)?;
+    let series = archives.iter().find_map(|(archive, _)| {
+        Some(Version::leading(archive.path.strip_prefix("python-")?)?.series())
+    });
+    let Some(series) = series else { return Ok(Vec::new()) };
+    let (bench, quiet) = (cache.workbench()?, Progress::new(Control::default(), drop));
+    NewPython { series: &series, archives: &archives }.stage(bench.path(), root, &quiet)?;
+    let hashes: HashSet<_> = Inventory::take(bench.path())?.into_hashes().collect();
+
+    let is_cached = |record: &&PathBuf| {
+        archives.iter().any(|(archive, _)| file_name(record) == format!("{}.json", archive.path))
+    };
+    let listed = records.iter().filter(is_cached).flat_map(|record| Listed::read(record, record));
+    let files =
+        listed.flatten().map(|one| one.path).chain([root.join("conda-meta").join("history")]);
+    let stamped = files.filter_map(|path| Some((Stamp::read(&path).ok()?, path)));
+    let proved =
+        stamped.filter(|(stamp, path)| hashes.contains(&stamp.sha256) || records.contains(path));
+    Ok(proved.map(|(stamp, path)| (path, stamp)).collect())
+}
+
+/// The cache knows a package by its hash alone, but the package has its own name inside.
+fn conda_packages(cache: &Cache, names: &[&str]) -> Result<Vec<(Archive, PathBuf)>> {
+    let named = |file: PathBuf| {
+        let is_small = file.metadata().is_ok_and(|found| found.len() < PACKAGE_LIMIT);
+        let is_condas =
+            |format: &Format| is_small && matches!(format, Format::Conda | Format::TarBz2);
+        let format = format_of(&file).filter(is_condas)?;
+        let about: Value =
+            serde_json::from_slice(&archive::member(&file, format, "info/index.json").ok()?)
+                .ok()?;
+        let name = ["name", "version", "build"]
+            .map(|key| about[key].as_str().unwrap_or_default())
+            .join("-");
+        names.contains(&name.as_str()).then_some((name, format, file))
+    };
+    let mut found: Vec<_> = cache.contents().into_values().filter_map(named).collect();
+    found.sort_by(|one, two| one.0.cmp(&two.0));
+    let described = |(name, format, file): (String, Format, PathBuf)| {
+        let about = json!({"os": Os::HOST, "source": "conda-forge", "path": name, "format": format,
+            "layout": "conda", "provides": [], "version": "0", "sha256": hash_in_name(&file)});
+        Ok((serde_json::from_value(about).map_err(Error::internal)?, file))
+    };
+    found.into_iter().map(described).collect()
+}
+
+fn format_of(cached: &Path) -> Option<Format> {
+    let is_condas = || {
+        let zip = zip::ZipArchive::new(File::open(cached).ok()?).ok()?;
+        zip.file_names()
+            .flatten()
+            .position(|name| name.starts_with("pkg-") && name.ends_with(".tar.zst"))
+    };
+    if cached.is_dir() {
+        return Some(Format::Zip);
+    }
+    let mut start = [0; 8];
+    File::open(cached).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+    Some(match infer::get(&start)?.extension() {
+        "xz" => Format::TarXz,
+        "gz" => Format::TarGz,
+        "bz2" => Format::TarBz2,
+        "exe" => Format::Installer,
+        _ => is_condas().map_or(Format::Zip, |_| Format::Conda),
+    })
+}
+
+/// venv, uv or conda made it. What they wrote or listed while cudafit ran them is ours.
+fn of_command(root: &Path, during: &Period) -> Proved {
+    let sites = whereabouts::sites_in(root);
+    let of_pip =
+        sites.iter().flat_map(|site| package::list(site)).map(|one| one.metadata.join("RECORD"));
+    let lists = of_pip.chain(files::children(&root.join("conda-meta")));
+    let lists = lists.filter(|list| Listed::is_a_list(list) && during.saw_written(list));
+    let listed = lists.flat_map(|list| Listed::read(&list, &list)).flatten();
+    let listed = listed.filter_map(|one| Some((one.path.clone(), one.stamp(&one.path)?)));
+
+    let scripts = ["bin", "Scripts"].into_iter().flat_map(|name| files::children(&root.join(name)));
+    let starters = sites
+        .iter()
+        .flat_map(|site| ["_virtualenv.py", "_virtualenv.pth"].map(|name| site.join(name)));
+    let unlisted = scripts.chain(starters).chain(UNLISTED.map(|name| Os::HOST.join(root, name)));
+    let unlisted = unlisted.filter(|file| during.saw_written(file));
+    listed
+        .chain(unlisted.filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?))))
+        .collect()
+}

@@ -1,0 +1,198 @@
+//! What a computer has, as a plain snapshot, and which copy of a library its loader takes.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::environment::Environment;
+use super::variables::StoredVariables;
+use crate::base::os::Os;
+use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
+use crate::framework::builds::InstalledBuild;
+use crate::framework::installed::Framework;
+use crate::gpu::driver::Driver;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Machine {
+    pub os: Os,
+    pub wsl: bool,
+    pub avx: bool,
+    pub driver: Driver,
+    /// Display hardware of any maker; `None` where the list cannot be read.
+    pub adapters: Option<Vec<Adapter>>,
+    pub environments: Vec<Environment>,
+    pub search: SearchPaths,
+    /// NVIDIA's libraries outside any Python environment.
+    pub groups: Vec<LibraryGroup>,
+    pub variables: BTreeMap<String, String>,
+    /// What Windows has stored for newly started programs.
+    pub stored: StoredVariables,
+    /// Programs that can make a Python environment: conda and its kin, and uv.
+    pub tools: Vec<PathBuf>,
+    /// Sets whose environments have all been deleted.
+    pub orphaned_sets: Vec<PathBuf>,
+    pub store_free_bytes: Option<u64>,
+    /// Where a change of packages was cut short.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<PathBuf>,
+    /// The builds that repairs have put into environments, the latest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mended: Vec<InstalledBuild>,
+    /// Files of pip, uv or conda that could not be understood.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable_settings: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adapter {
+    pub name: String,
+    pub nvidia: bool,
+    pub disabled: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SearchPaths {
+    /// System32, System and the Windows folder; or the folders of `ld.so.conf` and the defaults.
+    pub system: Vec<PathBuf>,
+    /// The PATH that a newly started program gets.
+    pub path: Vec<PathBuf>,
+    /// The PATH that cudafit itself was started with.
+    pub inherited_path: Vec<PathBuf>,
+    /// `LD_LIBRARY_PATH`.
+    pub library_path: Vec<PathBuf>,
+}
+
+impl Machine {
+    /// The build that a repair had put where this framework lies, if something has replaced it since.
+    pub fn replaced_build(&self, found: &Framework) -> Option<&InstalledBuild> {
+        let mut all = self.mended.iter();
+        let latest = all.find(|mended| {
+            mended.package == found.package && self.os.same_path(&mended.site, &found.site_packages)
+        })?;
+        let cuda = found.build.as_ref().map(|build| &build.cuda);
+        Some(latest).filter(|mended| mended.version != found.version || Some(&mended.cuda) != cuda)
+    }
+
+    /// Another machine, of which nothing is known but its system and its driver.
+    pub fn elsewhere(os: Os, driver: Driver) -> Self {
+        Self {
+            os,
+            wsl: false,
+            avx: true,
+            driver,
+            adapters: None,
+            environments: Vec::new(),
+            search: SearchPaths::default(),
+            groups: Vec::new(),
+            variables: BTreeMap::new(),
+            stored: StoredVariables::default(),
+            tools: Vec::new(),
+            orphaned_sets: Vec::new(),
+            store_free_bytes: None,
+            unfinished: Vec::new(),
+            mended: Vec::new(),
+            unreadable_settings: Vec::new(),
+        }
+    }
+
+    /// The libraries that an environment could use: its own, then the machine's.
+    pub fn groups_for<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+    ) -> impl Iterator<Item = &'a LibraryGroup> + Clone {
+        environment.into_iter().flat_map(|environment| &environment.groups).chain(&self.groups)
+    }
+
+    pub fn origin_of(
+        &self,
+        environment: Option<&Environment>,
+        file: &LibraryFile,
+    ) -> Option<Origin> {
+        self.groups_for(environment)
+            .find(|group| group.files.contains(file))
+            .map(|group| group.origin)
+    }
+
+    /// Every copy of a file that an environment could use, searched or not.
+    pub fn copies<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        name: &str,
+    ) -> Vec<&'a LibraryFile> {
+        self.groups_for(environment).flat_map(|group| group.named(self.os, name)).collect()
+    }
+
+    /// The copy that a library gets for one that it needs. On Linux it also looks beside itself.
+    pub fn provider<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        user: &LibraryFile,
+        name: &str,
+    ) -> Option<&'a LibraryFile> {
+        let mut copies = self.copies(environment, name).into_iter();
+        let beside = || copies.find(|copy| self.os == Os::Linux && copy.folder == user.folder);
+        self.reachable(environment, name).first().copied().or_else(beside)
+    }
+
+    /// Every copy of a file that the environment's loader can reach, the winner first.
+    pub fn reachable<'a>(
+        &'a self,
+        environment: Option<&'a Environment>,
+        name: &str,
+    ) -> Vec<&'a LibraryFile> {
+        let copies = self.copies(environment, name);
+        let mut found: Vec<&LibraryFile> = Vec::new();
+        let mut add = |copy: Option<&&'a LibraryFile>| {
+            found.extend(copy.filter(|c| !found.iter().any(|seen| seen.path == c.path)));
+        };
+        let wiring = environment.and_then(Environment::active_wiring);
+        // On Windows, wiring gets past the folders of the framework's own search only if it names them.
+        let is_outranked = self.os == Os::Windows
+            && wiring
+                .is_some_and(|w| w.ahead.is_empty() && w.cuda_path.is_none() && !w.by_launcher);
+        let own = environment.iter().flat_map(|e| &e.framework).flat_map(|found| &found.runpath);
+        for folder in own.filter(|_| is_outranked) {
+            add(copies.iter().find(|copy| self.os.same_path(&copy.folder, folder)));
+        }
+        for wired in wiring.iter().flat_map(|wiring| wiring.files()) {
+            add(copies.iter().find(|copy| self.os.same_path(&copy.path, wired)));
+        }
+        for folder in self.search.order(self.os, environment) {
+            add(copies.iter().find(|copy| self.os.same_path(&copy.folder, &folder)));
+        }
+        found
+    }
+}
+
+impl SearchPaths {
+    /// The folders that the environment's framework searches, first to last.
+    ///
+    /// Windows also searches the current folder, before PATH. That one cannot be known here.
+    pub fn order(&self, os: Os, environment: Option<&Environment>) -> Vec<PathBuf> {
+        let mut order = Vec::new();
+        let own = environment
+            .iter()
+            .flat_map(|found| &found.framework)
+            .flat_map(|found| found.runpath.clone());
+        match os {
+            Os::Windows => {
+                order.extend(environment.and_then(|found| found.program_folder.clone()));
+                order.extend(own.clone());
+                let packaged = environment.is_some_and(|found| found.packaged);
+                order.extend(self.system.iter().take(if packaged { 1 } else { 3 }).cloned());
+                if !packaged {
+                    let wiring = environment.and_then(Environment::active_wiring);
+                    order.extend(wiring.iter().flat_map(|wiring| wiring.folders.clone()));
+                    order.extend(self.path.clone());
+                }
+            }
+            Os::Linux => {
+                order.extend(self.library_path.clone());
+                order.extend(own);
+                order.extend(self.system.clone());
+            }
+        }
+        order
+    }
+}

@@ -1,0 +1,92 @@
+//! Takes the snapshot. That changes nothing, and imports no framework.
+
+use std::path::{Path, PathBuf};
+
+use super::environment::Environment;
+use super::kernels;
+use super::snapshot::{Machine, SearchPaths};
+use super::variables::StoredVariables;
+use crate::base::control::Control;
+use crate::base::error::Result;
+use crate::base::os::Os;
+use crate::catalog::Catalog;
+use crate::cuda::{discover, links, search, sets};
+use crate::gpu::driver::{Driver, StandIn};
+use crate::gpu::hardware;
+use crate::home::folder::Home;
+use crate::journal::history;
+use crate::net::access;
+use crate::python;
+
+/// The variables that decide what a framework finds. No others are recorded.
+const VARIABLES: [&str; 6] =
+    ["CUDA_VISIBLE_DEVICES", "CUDA_PATH", "CUDA_HOME", "XLA_FLAGS", "TEMP", "SESSIONNAME"];
+
+/// Which Python environments a snapshot covers.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    All,
+    Only(&'a Path),
+    NoPython,
+}
+
+/// What a snapshot is taken with.
+#[derive(Clone, Copy)]
+pub struct Surveyor<'a> {
+    pub catalog: &'a Catalog,
+    pub home: &'a Home,
+    /// Our own exe, which asks the driver.
+    pub program: &'a Path,
+    pub stand_in: &'a StandIn,
+    /// The sets that the journal knows, for a caller that has read it already.
+    pub made: Option<&'a [PathBuf]>,
+}
+
+impl Surveyor<'_> {
+    pub fn look(&self, scope: Scope, control: &Control) -> Result<Machine> {
+        let Self { catalog, home, program, stand_in, made } = *self;
+        let search = SearchPaths::read();
+        std::thread::scope(|threads| {
+            let driver = threads.spawn(|| Driver::detect(program, &search, stand_in, control));
+            let entries = if made.is_some() { Vec::new() } else { history::entries(home) };
+            let environments = match scope {
+                Scope::All => {
+                    python::discover(catalog, &search, history::environments_made(&entries))
+                }
+                Scope::Only(path) => vec![Environment::open(catalog, path)?],
+                Scope::NoPython => Vec::new(),
+            };
+            let variable = |name: &&str| Some((name.to_string(), search::variable(name)?));
+            let mut sets = sets::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
+            let orphaned_sets = history::orphaned_sets(&entries, &sets);
+            sets.extend(sets::borrowed(home, &environments, &sets));
+            let with_framework = environments.iter().filter(|found| found.framework.is_some());
+            let mut machine = Machine {
+                os: Os::HOST,
+                wsl: hardware::is_wsl(),
+                avx: hardware::has_avx(),
+                adapters: hardware::adapters(),
+                tools: python::tools(&search, &environments),
+                unreadable_settings: access::unreadable_settings(
+                    with_framework.map(|found| found.root.as_path()),
+                ),
+                environments,
+                stored: StoredVariables::read(),
+                orphaned_sets,
+                unfinished: history::unfinished(&entries),
+                mended: history::mended(&entries),
+                groups: discover::machine_groups(&search, &sets),
+                variables: VARIABLES.iter().filter_map(variable).collect(),
+                store_free_bytes: crate::base::files::free_space(&home.default_store()),
+                search: search.clone(),
+                driver: driver
+                    .join()
+                    .map_err(|_| crate::base::error::Error::internal("driver"))??,
+            };
+            links::record_missing(&mut machine);
+            kernels::record(&mut machine);
+            tracing::debug!(environments = machine.environments.len(), groups = machine.groups.len(), driver = ?machine.driver.state, "looked");
+            Ok(machine)
+        })
+    }
+}

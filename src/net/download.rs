@@ -1,0 +1,140 @@
+//! One download: resumed where it stopped, hashed as it arrives, and renamed once it is right.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use url::Url;
+
+use super::artifact::Artifact;
+use super::cache::Cache;
+use super::error::SourceError;
+use super::http::{Http, TRICKLE};
+use super::network::server;
+use super::partial::Partial;
+use super::retry::{RetryableError, retrying};
+use super::transfer::{Ending, Transfer};
+use crate::base::control::TICK;
+use crate::base::error::{Error, Result};
+use crate::base::progress::{Event, Progress};
+
+/// Below this many bytes a second, with this long to go, another source is given a try.
+const SLOW: (f64, f64) = (300e3, 60.0);
+const PACE_WINDOW: Duration = Duration::from_secs(6);
+const TRICKLE_WINDOWS: u32 = 5;
+const BETWEEN_RACES: Duration = Duration::from_secs(300);
+
+pub struct Download<'a> {
+    pub http: &'a Http,
+    pub artifact: &'a Artifact,
+    pub address: &'a Url,
+    pub progress: &'a Progress,
+    /// Called once this download no longer needs the line to itself.
+    pub make_way: &'a mut dyn FnMut(),
+    /// Whether some other source beats a rate by far.
+    pub is_outrun: &'a dyn Fn(f64) -> bool,
+}
+
+/// Reports how far a download has come, and notices when it crawls.
+pub struct Pace {
+    reported: Option<Instant>,
+    since: Instant,
+    received: u64,
+    raced: Option<Instant>,
+    /// How many windows in a row have brought next to nothing.
+    trickled: u32,
+}
+
+impl Download<'_> {
+    pub fn run(&mut self, cache: &Cache) -> Result<PathBuf> {
+        let mut partial = Partial::open(cache, self.artifact, &self.progress.control)?;
+        self.receive(&mut partial)?;
+        let (file, bytes) = (self.artifact.name.clone(), partial.length);
+        let path = partial.finish(cache)?;
+        self.progress.send(Event::Verified { file, bytes });
+        Ok(path)
+    }
+
+    /// Succeeds once the file has the right hash.
+    pub fn receive(&mut self, partial: &mut Partial) -> Result<()> {
+        let is_wrong = |outcome: &Result<()>| {
+            matches!(
+                outcome.as_ref().map_err(Error::get),
+                Err(Some(SourceError::WrongChecksum { .. }))
+            )
+        };
+        let mut outcome = self.complete(partial, true);
+        if is_wrong(&outcome) && partial.is_pieced {
+            // In one answer, the file cannot change half way.
+            partial.start_over()?;
+            outcome = self.complete(partial, false);
+        }
+        if is_wrong(&outcome) {
+            partial.start_over()?;
+        }
+        outcome
+    }
+
+    fn complete(&mut self, partial: &mut Partial, mut in_pieces: bool) -> Result<()> {
+        let (artifact, progress) = (self.artifact, self.progress);
+        let mut pace =
+            Pace { reported: None, since: Instant::now(), received: 0, raced: None, trickled: 0 };
+        let (mut furthest, mut ending) = (partial.length, Ending::Paused);
+        while Some(partial.digest()) != artifact.sha256 {
+            if ending == Ending::Complete
+                || artifact.size.is_some_and(|size| partial.length >= size)
+            {
+                let Some(expected) = artifact.sha256.clone() else { break };
+                let (file, actual) = (artifact.name.clone(), partial.digest());
+                return Err(SourceError::WrongChecksum { file, expected, actual }.into());
+            }
+            progress.control.wait_while_paused()?;
+            (pace.since, pace.received) = (Instant::now(), 0);
+            ending = retrying(&artifact.name, progress, || {
+                Transfer::new(self, partial, &mut pace, in_pieces).run().map_err(|failure| {
+                    let advanced = partial.length > furthest;
+                    furthest = furthest.max(partial.length);
+                    RetryableError { advanced, ..failure }
+                })
+            })?;
+            in_pieces &= ending != Ending::NoPieces;
+        }
+        Ok(())
+    }
+}
+
+impl Pace {
+    pub fn count(&mut self, bytes: usize) {
+        self.received += bytes as u64;
+    }
+
+    pub fn watch(&mut self, download: &Download, done: u64, total: Option<u64>) -> Result<()> {
+        let server = || server(download.address);
+        if done > 0 && self.reported.is_none_or(|last| last.elapsed() > TICK) {
+            self.reported = Some(Instant::now());
+            let file = download.artifact.name.clone();
+            download.progress.send(Event::Downloading { file, server: server(), done, total });
+        }
+        if self.since.elapsed() < PACE_WINDOW {
+            return Ok(());
+        }
+        let rate = self.received as f64 / self.since.elapsed().as_secs_f64();
+        if self.received > 0 {
+            self.trickled = if rate < TRICKLE { self.trickled + 1 } else { 0 };
+        }
+        if self.trickled == TRICKLE_WINDOWS {
+            return Err(SourceError::Trickles { server: server() }.into());
+        }
+        let left = total.unwrap_or(u64::MAX).saturating_sub(done) as f64;
+        if rate < SLOW.0
+            && left > rate * SLOW.1
+            && self.raced.is_none_or(|last| last.elapsed() > BETWEEN_RACES)
+        {
+            self.raced = Some(Instant::now());
+            if (download.is_outrun)(rate) {
+                return Err(SourceError::TooSlow { server: server() }.into());
+            }
+        }
+        (self.since, self.received) = (Instant::now(), 0);
+        Ok(())
+    }
+}

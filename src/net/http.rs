@@ -1,0 +1,297 @@
+//! Several requests at once on the caller's own thread, which a silent server never holds up.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, RANGE, RETRY_AFTER};
+use reqwest::{Certificate, Client, Method, NoProxy, RequestBuilder, Response};
+use tokio::runtime::Runtime;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use url::Url;
+
+use super::error::SourceError;
+use super::network::{Network, server};
+use super::proxy_route::ProxyRoute;
+use crate::base::control::{Control, TICK};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::parallel::lock;
+
+/// A caching mirror may fetch a whole file before it answers.
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+const SILENCE_LIMIT: Duration = Duration::from_secs(12);
+/// In bytes a second. A server that stays below this for half a minute is as good as silent.
+pub const TRICKLE: f64 = 200.0;
+
+pub struct Http {
+    /// `None` only while it is dropped.
+    runtime: Option<Runtime>,
+    network: Network,
+    /// By the way, and by whether the host is trusted unchecked. Each reads the system's
+    /// certificates, so it waits for a use.
+    clients: Mutex<BTreeMap<(ProxyRoute, bool), Result<Client>>>,
+}
+
+pub struct Head {
+    pub status: u16,
+    pub length: Option<u64>,
+    /// Where a partial answer starts.
+    pub start: Option<u64>,
+    /// The size of the whole file that a partial answer is from.
+    pub whole: Option<u64>,
+    pub is_page: bool,
+    pub retry_after: Option<Duration>,
+    /// After redirects.
+    pub address: Url,
+}
+
+pub enum Message {
+    Head(Box<Head>),
+    Data(Bytes),
+    End,
+    Failed(Error),
+}
+
+/// Requests whose messages come in one stream, each with its connection's number.
+pub struct Line<'a> {
+    http: &'a Http,
+    sender: mpsc::Sender<(u64, Message)>,
+    messages: mpsc::Receiver<(u64, Message)>,
+    opened: u64,
+}
+
+/// Dropping it ends the request.
+pub struct Connection {
+    pub number: u64,
+    task: tokio::task::AbortHandle,
+}
+
+impl Http {
+    pub fn new(network: &Network) -> Result<Self> {
+        // Fails only if a provider is installed already.
+        #[allow(
+            deprecated,
+            reason = "the alternative is a large C build; hashes, not TLS, vouch for files"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        Ok(Self {
+            runtime: Some(runtime.map_err(Error::internal)?),
+            network: network.clone(),
+            clients: Default::default(),
+        })
+    }
+
+    pub fn line(&self) -> Line<'_> {
+        let (sender, messages) = mpsc::channel(4);
+        Line { http: self, sender, messages, opened: 0 }
+    }
+
+    pub fn head(&self, address: &Url, control: &Control) -> Result<Head> {
+        self.small(Method::HEAD, address, 0, control).map(|(head, _)| head)
+    }
+
+    /// The answer, with about as much of its body as `limit` allows.
+    pub fn small(
+        &self,
+        method: Method,
+        address: &Url,
+        limit: usize,
+        control: &Control,
+    ) -> Result<(Head, Vec<u8>)> {
+        self.answer(method, address, None, limit, control)
+    }
+
+    /// The bytes from `start` to before `end`. A server without ranges sends the file's start.
+    pub fn part(
+        &self,
+        address: &Url,
+        start: u64,
+        end: u64,
+        control: &Control,
+    ) -> Result<(Head, Vec<u8>)> {
+        self.answer(Method::GET, address, Some((start, Some(end))), (end - start) as usize, control)
+    }
+
+    fn answer(
+        &self,
+        method: Method,
+        address: &Url,
+        range: Option<(u64, Option<u64>)>,
+        limit: usize,
+        control: &Control,
+    ) -> Result<(Head, Vec<u8>)> {
+        let (mut line, mut head, mut body) = (self.line(), None, Vec::new());
+        let _connection = line.open(method, address, range)?;
+        let mut answered = None::<Instant>;
+        while body.len() <= limit {
+            let waited = answered.map(|time| time.elapsed()).filter(|time| *time > ANSWER_LIMIT);
+            if waited.is_some_and(|time| (body.len() as f64) < TRICKLE * time.as_secs_f64()) {
+                return Err(SourceError::Trickles { server: server(address) }.into());
+            }
+            match line.next(control)? {
+                Some((_, Message::Head(answer))) => {
+                    (head, answered) = (Some(*answer), Some(Instant::now()))
+                }
+                Some((_, Message::Data(bytes))) => body.extend(bytes),
+                Some((_, Message::Failed(error))) => return Err(error),
+                Some((_, Message::End)) => break,
+                None => {}
+            }
+        }
+        Ok((head.ok_or_else(|| Error::internal("no answer"))?, body))
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        self.runtime.as_ref().ok_or(Error::cancelled())
+    }
+
+    fn client(&self, address: &Url, way: &ProxyRoute) -> Result<Client> {
+        let access = &self.network.access;
+        let is_trusted = access
+            .trusted_hosts
+            .iter()
+            .any(|host| *host == server(address) || Some(host.as_str()) == address.host_str());
+        let build = |authorities: Vec<Certificate>| {
+            let builder = Client::builder()
+                .user_agent(concat!("cudafit/", env!("CARGO_PKG_VERSION")))
+                // After a redirect, it would tell the next host a token in the path or the query.
+                .referer(false)
+                .connect_timeout(Duration::from_secs(10))
+                .tls_danger_accept_invalid_certs(is_trusted)
+                .tls_certs_merge(authorities);
+            match way {
+                ProxyRoute::Direct => builder.no_proxy(),
+                ProxyRoute::ByVariables => builder,
+                ProxyRoute::Through(proxy, bypass) => builder.proxy(
+                    reqwest::Proxy::all(proxy.clone())?.no_proxy(NoProxy::from_string(bypass)),
+                ),
+            }
+            .build()
+        };
+        let with_own_authorities = || {
+            let bundles = access
+                .certificates
+                .iter()
+                .flat_map(|path| files::all_below(path))
+                .flat_map(|file| files::read_small(&file));
+            let own = bundles.flat_map(|bundle| Certificate::from_pem_bundle(&bundle)).flatten();
+            // A file that is none must not cost the servers that the system trusts.
+            build(own.collect()).or_else(|_| build(Vec::new())).map_err(Error::internal)
+        };
+        lock(&self.clients)
+            .entry((way.clone(), is_trusted))
+            .or_insert_with(with_own_authorities)
+            .clone()
+    }
+}
+
+impl Drop for Http {
+    /// Otherwise a cancel would wait for a name server that does not answer.
+    fn drop(&mut self) {
+        self.runtime.take().map(Runtime::shutdown_background).unwrap_or_default();
+    }
+}
+
+impl Line<'_> {
+    /// `range` is a first byte and, unless the rest is wanted, the one after the last.
+    pub fn open(
+        &mut self,
+        method: Method,
+        address: &Url,
+        range: Option<(u64, Option<u64>)>,
+    ) -> Result<Connection> {
+        tracing::debug!(%method, server = server(address), ?range, "asking");
+        let way = self.http.network.way_to(address);
+        let mut request = self.http.client(address, &way)?.request(method, address.clone());
+        // The client takes the header off where a redirect leads to another host.
+        if let Some((user, password)) =
+            self.http.network.access.login_at(address).filter(|_| address.username().is_empty())
+        {
+            request = request.basic_auth(user, Some(password));
+        }
+        if let Some((start, end)) = range {
+            let last = end.map(|end| (end - 1).to_string()).unwrap_or_default();
+            request = request.header(RANGE, format!("bytes={start}-{last}"));
+        }
+        self.opened += 1;
+        let (number, sender, address) = (self.opened, self.sender.clone(), address.clone());
+        let task = self.http.runtime()?.spawn(async move {
+            let ending = match pass_on(request, number, &sender).await {
+                Ok(()) => Message::End,
+                Err(cause) => Message::Failed(explain(&address, &way, &*cause)),
+            };
+            let _ = sender.send((number, ending)).await;
+        });
+        Ok(Connection { number, task: task.abort_handle() })
+    }
+
+    /// `None` after a moment in which nothing came.
+    pub fn next(&mut self, control: &Control) -> Result<Option<(u64, Message)>> {
+        control.checkpoint()?;
+        Ok(self
+            .http
+            .runtime()?
+            .block_on(async { timeout(TICK, self.messages.recv()).await.ok().flatten() }))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+type Cause = dyn std::error::Error + Send + Sync + 'static;
+
+async fn pass_on(
+    request: RequestBuilder,
+    number: u64,
+    sender: &mpsc::Sender<(u64, Message)>,
+) -> Result<(), Box<Cause>> {
+    let mut response = timeout(ANSWER_LIMIT, request.send()).await.map_err(|_| "no answer")??;
+    sender.send((number, Message::Head(Box::new(head_of(&response))))).await?;
+    while let Some(bytes) =
+        timeout(SILENCE_LIMIT, response.chunk()).await.map_err(|_| "stalled")??
+    {
+        sender.send((number, Message::Data(bytes))).await?;
+    }
+    Ok(())
+}
+
+fn head_of(response: &Response) -> Head {
+    let header = |name| response.headers().get(name)?.to_str().ok();
+    let range = header(CONTENT_RANGE).and_then(|range| range.strip_prefix("bytes "));
+    let until = |date| {
+        let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
+        time.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    Head {
+        status: response.status().as_u16(),
+        length: header(CONTENT_LENGTH).and_then(|length| length.parse().ok()),
+        start: range.and_then(|range| range.split('-').next()?.parse().ok()),
+        whole: range.and_then(|range| range.rsplit('/').next()?.parse().ok()),
+        is_page: header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html")),
+        retry_after: header(RETRY_AFTER)
+            .and_then(|text| text.parse().map(Duration::from_secs).ok().or_else(|| until(text))),
+        address: response.url().clone(),
+    }
+}
+
+fn explain(address: &Url, way: &ProxyRoute, cause: &Cause) -> Error {
+    let top: &dyn std::error::Error = cause;
+    let root = std::iter::successors(Some(top), |error| error.source()).last();
+    let detail = root.map(ToString::to_string).unwrap_or_default();
+    let server = server(address);
+    match way.name(address) {
+        _ if cause.downcast_ref().is_some_and(reqwest::Error::is_redirect) => {
+            Error::from(SourceError::EndlessRedirects { server })
+        }
+        _ if detail.contains("certificate") => SourceError::Untrusted { server, detail }.into(),
+        Some(proxy) => SourceError::UnreachableByProxy { server, proxy, detail }.into(),
+        None => SourceError::Unreachable { server, detail }.into(),
+    }
+}

@@ -1,0 +1,101 @@
+//! What the person has told pip, in variables and in its files.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use configparser::ini::Ini;
+
+use super::settings_file::Skipped;
+
+/// A command's own section outranks the general one.
+const SECTIONS: [&str; 3] = ["install", "download", "global"];
+
+/// The files, the one that wins first.
+pub struct PipSettings(Vec<Sections>);
+
+impl PipSettings {
+    /// `root` is an environment, which may have a file of its own.
+    pub fn read(root: Option<&Path>, skipped: &mut Skipped) -> Self {
+        let named = std::env::var_os("PIP_CONFIG_FILE").map(PathBuf::from);
+        let (name, older, nothing) = if cfg!(windows) {
+            ("pip.ini", "pip", "nul")
+        } else {
+            ("pip.conf", ".pip", "/dev/null")
+        };
+        if named.as_deref() == Some(Path::new(nothing)) {
+            return Self(Vec::new());
+        }
+        let shared = match std::env::var_os("ProgramData") {
+            Some(data) => vec![PathBuf::from(data).join("pip")],
+            None => vec!["/etc".into(), "/etc/xdg/pip".into()],
+        };
+        let own = [
+            dirs::config_dir().map(|folder| folder.join("pip")),
+            dirs::home_dir().map(|home| home.join(older)),
+        ];
+        // A file that is named takes the place of the user's own.
+        let own = own.into_iter().flatten().filter(|_| !named.as_deref().is_some_and(Path::exists));
+        let folders = root.map(Path::to_owned).into_iter().chain(own).chain(shared);
+        let paths = named.iter().cloned().chain(folders.map(|folder| folder.join(name)));
+        Self(paths.filter_map(|file| skipped.read(&file, sections)).collect())
+    }
+
+    pub fn value(&self, key: &str) -> Option<String> {
+        self.values(key).next()
+    }
+
+    /// The words of every value, those that another file outranks too.
+    pub fn all(&self, key: &str) -> Vec<String> {
+        let words = |value: String| value.split_whitespace().map(String::from).collect::<Vec<_>>();
+        self.values(key).flat_map(words).collect()
+    }
+
+    fn values(&self, key: &str) -> impl Iterator<Item = String> {
+        let variable = std::env::var(format!("PIP_{}", key.to_uppercase().replace('-', "_")));
+        let in_files = self.0.iter().filter_map(move |file| value_in(key, file));
+        let values = variable.into_iter().chain(in_files).map(|value| value.trim().to_owned());
+        values.filter(|value| !value.is_empty())
+    }
+
+    pub fn list(&self, key: &str) -> Vec<String> {
+        self.value(key).unwrap_or_default().split_whitespace().map(String::from).collect()
+    }
+}
+
+type Sections = HashMap<String, HashMap<String, Option<String>>>;
+
+/// `None` for a file that pip refuses, such as one with a value above its first section.
+fn sections(settings: &str) -> Option<Sections> {
+    let mut reader = Ini::new();
+    reader.set_default_section("");
+    reader.set_multiline(true);
+    // An address may hold `#` and `;`.
+    reader.set_inline_comment_symbols(Some(&[]));
+    let sections = reader.read(settings.replace("\r\n", "\n").replace('\r', "\n")).ok()?;
+    Some(sections).filter(|sections| sections.get("").is_none_or(HashMap::is_empty))
+}
+
+pub fn value_of(key: &str, settings: &str) -> Option<String> {
+    value_in(key, &sections(settings)?)
+}
+
+fn value_in(key: &str, sections: &Sections) -> Option<String> {
+    let mut values = SECTIONS.iter().filter_map(|name| sections.get(*name)).flatten();
+    values.find(|(name, _)| name.replace('_', "-").trim_start_matches('-') == key)?.1.clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pips_settings_are_read_as_people_write_them() {
+        let text = "[global]\r\n#index-url = http://off\r\nIndex_URL=http://u:p;w@a\r\n\r\nextra-index-url =\r\n  http://b\r\n  ; off\r\n  http://c\r\ntimeout = 6\r\n[search]\r\nindex-url: http://d";
+        let words =
+            |key| value_of(key, text).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+        assert_eq!(
+            [words("index-url"), words("extra-index-url")],
+            ["http://u:p;w@a", "http://b http://c"]
+        );
+    }
+}

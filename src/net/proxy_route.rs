@@ -1,0 +1,101 @@
+//! Whether a request goes through a proxy, and through which.
+
+use url::Url;
+
+use super::network::{Network, Proxy, is_loopback, server};
+use crate::base::secrets::hide_in_address;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProxyRoute {
+    Direct,
+    /// As `HTTPS_PROXY` and its kin say.
+    ByVariables,
+    /// With the hosts that go past it, spelt as in `NO_PROXY`.
+    Through(Url, String),
+}
+
+impl Network {
+    /// cudafit's own setting comes first, then pip's and conda's, then the variables, then Windows'.
+    pub fn way_to(&self, address: &Url) -> ProxyRoute {
+        match (&self.proxy, self.access.proxy.as_deref().map(str::parse)) {
+            (Proxy::None, _) => ProxyRoute::Direct,
+            (Proxy::Address(proxy), _) => ProxyRoute::Through(proxy.clone(), String::new()),
+            (_, Some(Ok(Proxy::Address(proxy)))) => {
+                ProxyRoute::Through(proxy, variable("no_proxy").unwrap_or_default())
+            }
+            _ if is_loopback(address) => ProxyRoute::Direct,
+            _ if named_for(address).is_some() => ProxyRoute::ByVariables,
+            _ => match windows_setting() {
+                Some((servers, bypass)) => of_windows(&servers, &bypass, address.scheme()),
+                None => ProxyRoute::ByVariables,
+            },
+        }
+    }
+}
+
+impl ProxyRoute {
+    /// The proxy, so that an error can name it.
+    pub fn name(&self, address: &Url) -> Option<String> {
+        match self {
+            Self::Direct => None,
+            Self::ByVariables => named_for(address).as_deref().map(hide_in_address),
+            Self::Through(proxy, _) => Some(server(proxy)),
+        }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    [name.to_uppercase(), name.to_owned()]
+        .iter()
+        .flat_map(std::env::var)
+        .find(|value| !value.is_empty())
+}
+
+fn named_for(address: &Url) -> Option<String> {
+    variable(&format!("{}_proxy", address.scheme())).or_else(|| variable("all_proxy"))
+}
+
+fn windows_setting() -> Option<(String, String)> {
+    #[cfg(windows)]
+    return crate::base::registry::proxy();
+    #[cfg(unix)]
+    None
+}
+
+/// `https=host:port` names the proxy for HTTPS addresses. That proxy itself speaks plain HTTP.
+fn of_windows(servers: &str, bypass: &str, scheme: &str) -> ProxyRoute {
+    let parts = || servers.split([';', ' ']).filter(|part| !part.is_empty());
+    let named = |name: &str| parts().find_map(|part| part.strip_prefix(name)?.strip_prefix('='));
+    let chosen = named(scheme).or_else(|| parts().find(|part| !part.contains('=')));
+    let chosen =
+        chosen.map(String::from).or_else(|| Some(format!("socks5h://{}", named("socks")?)));
+    let address =
+        chosen.map(|text| if text.contains("://") { text } else { format!("http://{text}") });
+    match address.map(|text| text.parse()) {
+        Some(Ok(Proxy::Address(proxy))) => {
+            ProxyRoute::Through(proxy, bypass.replace(';', ",").replace("*.", ""))
+        }
+        _ => ProxyRoute::Direct,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_names_a_proxy_for_each_scheme_and_all_of_them_speak_plain_http() {
+        for (servers, expected) in [
+            ("one:80", Some("http://one/")),
+            ("http=one:81;https=two:82", Some("http://two:82/")),
+            ("http=one:81 socks=three:83", Some("socks5h://three:83")),
+            ("http=one:81", None),
+        ] {
+            let found = match of_windows(servers, "", "https") {
+                ProxyRoute::Through(proxy, _) => Some(proxy.to_string()),
+                _ => None,
+            };
+            assert_eq!(found.as_deref(), expected, "{servers}");
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Finds archives in a folder of the person's own.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use sha2::Digest;
+
+use super::error::SourceError;
+use crate::base::error::{Error, FileError, Result, shown};
+use crate::base::files::file_name;
+use crate::base::os::Os;
+use crate::base::progress::{Event, Progress};
+use crate::base::stamp::hash_file;
+use crate::base::usage::UsageError;
+use crate::base::{files, parallel};
+use crate::catalog::archive::{Archive, Format, HashSource};
+use crate::catalog::component::Component;
+use crate::catalog::{Catalog, recorded_sha256};
+use crate::cuda::library::LibraryGroup;
+
+const FOLDER_ENTRY_LIMIT: usize = 200_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Recognised {
+    /// By SHA-256.
+    pub files: BTreeMap<String, PathBuf>,
+    /// Files that bear the name of an archive, but not its content.
+    pub damaged: Vec<Error>,
+    /// Named as NVIDIA names its archives, with no hash to compare.
+    pub unknown: Vec<(Archive, PathBuf)>,
+    /// NVIDIA's wheels of other versions than the catalogue offers, with the hashes that it records.
+    pub genuine: Vec<(Archive, PathBuf)>,
+    /// Unpacked copies of TensorRT.
+    pub copies: Vec<LibraryGroup>,
+}
+
+/// Finds the catalogue's archives below `folder`, whatever they are called.
+pub fn recognise(
+    catalog: &Catalog,
+    os: Os,
+    folder: &Path,
+    progress: &Progress,
+) -> Result<Recognised> {
+    if !folder.exists() {
+        return Err(UsageError::NotAFolder { path: shown(folder) }.into());
+    }
+    let archives: Vec<_> = catalog.archives.iter().filter(|archive| archive.os == os).collect();
+    let named =
+        |path: &Path| archives.iter().find(|archive| archive.file_name() == file_name(path));
+    let described = |path: &Path| Archive::of_name(file_name(path)).filter(|one| one.os == os);
+    let (mut candidates, mut recognised) = (Vec::new(), Recognised::default());
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for (count, entry) in entries.into_iter().enumerate() {
+        progress.control.checkpoint()?;
+        if count == FOLDER_ENTRY_LIMIT {
+            return Err(FileError::TooManyFiles { path: shown(folder), limit: count }.into());
+        }
+        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_file()) else { continue };
+        if Component::of_file(file_name(entry.path())) == Some(Component::Tensorrt)
+            && let Some(folder) = entry.path().parent().map(files::absolute)
+            && recognised.copies.iter().all(|copy| copy.root != folder)
+        {
+            recognised.copies.extend(LibraryGroup::of_folder(&folder));
+        }
+        let size = entry.metadata().map_or(0, |found| found.len());
+        let could_be = |archive: &&Archive| match archive.size {
+            Some(known) => known == size,
+            None => size <= archive.size_limit() && archive.format.could_start(entry.path()),
+        };
+        if named(entry.path()).is_some()
+            || described(entry.path()).is_some()
+            || archives.iter().any(could_be)
+        {
+            candidates.push(entry.into_path());
+        }
+    }
+    let hashes = parallel::map(&candidates, parallel::cores(), |path| {
+        progress.send(Event::Recognising { file: file_name(path).to_owned() });
+        hash_file(path, &progress.control).map(|(hasher, _)| hex::encode(hasher.finalize()))
+    });
+    progress.control.checkpoint()?;
+    for (path, hash) in candidates.into_iter().zip(hashes) {
+        let listed = named(&path).map(|archive| archive.sha256.as_str());
+        match (hash, listed.or_else(|| recorded_sha256(file_name(&path)))) {
+            (Ok(hash), _) if archives.iter().any(|archive| archive.sha256 == hash) => {
+                recognised.files.insert(hash, files::absolute(&path));
+            }
+            (Ok(actual), Some(expected)) if actual != expected => {
+                let (file, expected) = (shown(&path), expected.to_owned());
+                recognised
+                    .damaged
+                    .push(SourceError::WrongChecksum { file, expected, actual }.into());
+            }
+            (Ok(sha256), expected) => {
+                let (list, voucher) = match expected {
+                    Some(_) => (&mut recognised.genuine, HashSource::Catalogue),
+                    None => (&mut recognised.unknown, HashSource::Person),
+                };
+                let size = path.metadata().map(|found| found.len()).ok();
+                let archive = described(&path).map(|one| Archive { sha256, size, voucher, ..one });
+                list.extend(archive.map(|archive| (archive, files::absolute(&path))));
+            }
+            (Err(unreadable), Some(_)) => recognised.damaged.push(unreadable),
+            (Err(_), None) => {}
+        }
+    }
+    Ok(recognised)
+}
+
+impl Format {
+    /// Whether a file has this format's first bytes, which spares hashing films and disk images.
+    fn could_start(self, path: &Path) -> bool {
+        let magic: &[u8; 2] = match self {
+            Self::Zip | Self::Conda => b"PK",
+            Self::TarXz => b"\xfd7",
+            Self::TarGz => b"\x1f\x8b",
+            Self::TarBz2 => b"BZ",
+            Self::Installer => b"MZ",
+        };
+        let mut start = [0; 2];
+        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
+    }
+}

@@ -1,0 +1,81 @@
+//! A file on a server, read by ranges, so that a plan can look into a wheel of gigabytes.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use url::Url;
+
+use super::http::Http;
+use super::retry::retrying;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+
+const BLOCK: u64 = 256 << 10;
+/// A wheel's list of files and its metadata take a few megabytes at most.
+const BLOCK_LIMIT: usize = 128;
+
+pub struct Remote<'a> {
+    http: &'a Http,
+    progress: &'a Progress,
+    name: &'a str,
+    address: &'a Url,
+    length: u64,
+    position: u64,
+    /// Each with its start.
+    blocks: Vec<(u64, Vec<u8>)>,
+}
+
+impl<'a> Remote<'a> {
+    /// `None` where the server has no ranges.
+    pub fn open(
+        http: &'a Http,
+        name: &'a str,
+        address: &'a Url,
+        progress: &'a Progress,
+    ) -> Result<Option<Self>> {
+        let (head, _) =
+            retrying(name, progress, || Ok(http.part(address, 0, 1, &progress.control)?))?;
+        let length = head.whole.filter(|_| head.status == 206);
+        Ok(length.map(|length| Self {
+            http,
+            progress,
+            name,
+            address,
+            length,
+            position: 0,
+            blocks: Vec::new(),
+        }))
+    }
+
+    fn block_at(&mut self, start: u64) -> io::Result<&[u8]> {
+        if self.blocks.iter().all(|(known, _)| *known != start) {
+            let end = start.saturating_add(BLOCK).min(self.length);
+            let ask = || Ok(self.http.part(self.address, start, end, &self.progress.control)?);
+            let answer = retrying(self.name, self.progress, ask).ok().filter(|(head, bytes)| {
+                head.start == Some(start)
+                    && bytes.len() as u64 == end - start
+                    && self.blocks.len() < BLOCK_LIMIT
+            });
+            self.blocks.extend(answer.map(|(_, bytes)| (start, bytes)));
+        }
+        let found = self.blocks.iter().find(|(known, _)| *known == start);
+        found.map(|(_, bytes)| &bytes[..]).ok_or_else(|| io::Error::other("no such range"))
+    }
+}
+
+impl Read for Remote<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.length {
+            return Ok(0);
+        }
+        let offset = self.position % BLOCK;
+        let count = (&self.block_at(self.position - offset)?[offset as usize..]).read(buffer)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Remote<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        crate::base::files::seek(&mut self.position, self.length, to)
+    }
+}

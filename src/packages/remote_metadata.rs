@@ -1,0 +1,59 @@
+//! The names in a wheel and its few small files that tell which build it is. Nothing is unpacked.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek};
+
+use zip::ZipArchive;
+
+use crate::base::encoding::decode;
+use crate::framework::companions::Contents;
+use crate::python::requirement::field;
+
+const TEXT_LIMIT: u64 = 4 << 20;
+const TELLING_FILES: [&str; 3] = ["METADATA", "version.py", "cpp_lib.json"];
+const TELLING_LIMIT: usize = 12;
+
+pub struct RemoteMetadata {
+    names: Vec<String>,
+    texts: BTreeMap<String, String>,
+}
+
+impl RemoteMetadata {
+    pub fn of(file: impl Read + Seek) -> zip::result::ZipResult<Self> {
+        let mut archive = ZipArchive::new(file)?;
+        let names: Vec<String> = archive.file_names().flatten().map(String::from).collect();
+        let is_telling = |name: &&String| {
+            name.split_once('/').is_some_and(|(_, rest)| TELLING_FILES.contains(&rest))
+        };
+        let mut texts = BTreeMap::new();
+        for name in names.iter().filter(is_telling).take(TELLING_LIMIT) {
+            let mut bytes = Vec::new();
+            archive.by_name(name)?.take(TEXT_LIMIT).read_to_end(&mut bytes)?;
+            texts.insert(name.clone(), decode(&bytes));
+        }
+        Ok(Self { names, texts })
+    }
+
+    pub fn requires(&self) -> Vec<String> {
+        field(&self.metadata("METADATA"), "Requires-Dist")
+    }
+}
+
+impl Contents for RemoteMetadata {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn text(&self, name: &str) -> String {
+        self.texts.get(name).cloned().unwrap_or_default()
+    }
+
+    fn metadata(&self, name: &str) -> String {
+        let ending = format!(".dist-info/{name}");
+        self.texts
+            .iter()
+            .find(|(name, _)| name.ends_with(&ending))
+            .map(|(_, text)| text.clone())
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,129 @@
+//! What a project's scripts and notebooks import, and which generation of a framework they use.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::catalog::{Catalog, Names};
+
+/// Data sets lie in projects too. Folders are read level by level, so the code comes first.
+const ENTRY_LIMIT: usize = 50_000;
+const BYTE_LIMIT: u64 = 64 << 20;
+
+#[derive(Default)]
+pub struct Code {
+    /// By package, with the number of files that import it.
+    pub imports: Vec<(String, usize)>,
+    pub unknown: Vec<String>,
+    pub old: Vec<(String, PathBuf)>,
+    pub newest: Option<SystemTime>,
+}
+
+pub fn scan(catalog: &Catalog, names: &Names, root: &Path) -> Result<Code> {
+    let pattern = |text: &str| Regex::new(text).map_err(Error::internal);
+    // An import that is indented is often optional.
+    let statement =
+        pattern(r"(?m)^(?:from\s+(\w+)[\w.]*\s+import\b|import\s+([\w., ]+);?\s*(?:#.*)?$)")?;
+    let mut generations = Vec::new();
+    for (module, old) in catalog
+        .frameworks
+        .iter()
+        .filter_map(|rules| Some((&rules.module, rules.old_code.as_ref()?)))
+    {
+        generations.push((module, pattern(&old.always)?, pattern(&old.signs)?, &old.unless));
+    }
+    let (all, mut code, mut counts, mut room) =
+        (entries(root), Code::default(), BTreeMap::<String, usize>::new(), BYTE_LIMIT);
+    let own: BTreeSet<_> = all
+        .iter()
+        .filter_map(|path| {
+            file_name(path).split('.').next().filter(|_| path.is_dir() || is_code(path))
+        })
+        .collect();
+    for path in all.iter().filter(|path| is_code(path)) {
+        let Some(found) =
+            path.metadata().ok().filter(|found| found.is_file() && found.len() <= room)
+        else {
+            continue;
+        };
+        (room, code.newest) = (room - found.len(), code.newest.max(found.modified().ok()));
+        let source = source_of(path);
+        let imported = statement.captures_iter(&source).flat_map(|found| {
+            let list = found.get(1).or(found.get(2)).map_or("", |list| list.as_str());
+            list.split(',').filter_map(|item| item.trim().split(['.', ' ']).next())
+        });
+        let hidden = names.hidden_imports.iter().filter(|(sign, _)| source.contains(*sign));
+        let imported = imported.chain(hidden.map(|(_, module)| module.as_str()));
+        for module in imported.filter(|module| !module.is_empty()).collect::<BTreeSet<_>>() {
+            *counts.entry(module.to_owned()).or_default() += 1;
+        }
+        for (module, always, signs, unless) in &generations {
+            let is_old =
+                always.is_match(&source) || signs.is_match(&source) && !source.contains(*unless);
+            if is_old && code.old.iter().all(|(known, _)| known != *module) {
+                code.old.push(((*module).clone(), path.clone()));
+            }
+        }
+    }
+    for (module, count) in counts {
+        let at_the_top = root.join(&module).is_dir() || root.join(format!("{module}.py")).is_file();
+        match names.imports.get(&module) {
+            Some(package) if !at_the_top => code.imports.push((package.clone(), count)),
+            _ if own.contains(module.as_str()) || module.starts_with('_') => {}
+            _ if names.standard_modules.contains(&module) => {}
+            _ => code.unknown.push(module),
+        }
+    }
+    Ok(code)
+}
+
+fn is_code(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("py") || ending.eq_ignore_ascii_case("ipynb")
+    })
+}
+
+/// Without hidden folders, links to folders, and the environments that lie in the project.
+fn entries(root: &Path) -> Vec<PathBuf> {
+    let (mut all, mut next) = (files::children(root), 0);
+    while let Some(path) = all.get(next).filter(|_| all.len() < ENTRY_LIMIT).cloned() {
+        let is_an_environment =
+            ["pyvenv.cfg", "conda-meta", "python.exe"].iter().any(|sign| path.join(sign).exists());
+        let is_aside = file_name(&path).starts_with('.')
+            || ["site-packages", "node_modules"].contains(&file_name(&path));
+        if path.symlink_metadata().is_ok_and(|found| found.is_dir())
+            && !is_an_environment
+            && !is_aside
+        {
+            all.extend(files::children(&path));
+        }
+        next += 1;
+    }
+    all
+}
+
+/// Without its comment lines. Of a notebook, the cells of code.
+fn source_of(path: &Path) -> String {
+    let mut text = files::read_text(path).unwrap_or_default();
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ipynb")) {
+        let notebook: Value = serde_json::from_str(&text).unwrap_or_default();
+        let cells = notebook["cells"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|cell| cell["cell_type"] == "code");
+        let source = |cell: &Value| match &cell["source"] {
+            Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+            whole => whole.as_str().unwrap_or_default().to_owned(),
+        };
+        text = cells.map(source).collect::<Vec<String>>().join("\n");
+    }
+    let lines = text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#'));
+    lines.collect::<Vec<_>>().join("\n")
+}

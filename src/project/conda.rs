@@ -1,0 +1,120 @@
+//! conda's `environment.yml`, turned into wheels. Builds and system packages are dropped.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rattler_conda_types::{MatchSpec, ParseStrictness};
+use serde::Deserialize;
+
+use super::declared::{Origin, Want};
+use super::remark::Remark;
+use super::{Reader, line_of, not_understood};
+use crate::base::error::Result;
+use crate::base::version::Version;
+use crate::python::requirement::{normal_name, parse};
+
+#[derive(Deserialize)]
+struct Environment {
+    dependencies: Option<Vec<Option<Dependency>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Dependency {
+    Conda(String),
+    /// By the name of another installer.
+    Other(BTreeMap<String, Option<Vec<String>>>),
+}
+
+impl Reader<'_> {
+    pub(super) fn environment(&mut self, path: &Path, text: &str) -> Result<()> {
+        let parsed: Environment = serde_saphyr::from_str(text).map_err(|error| {
+            let line = error.location().map_or(1, |place| place.line() as usize);
+            not_understood(path, line, error.without_snippet())
+        })?;
+        let (mut specs, mut lines) = (Vec::new(), Vec::new());
+        for dependency in parsed.dependencies.iter().flatten().flatten() {
+            match dependency {
+                Dependency::Conda(spec) => specs.push(spec.as_str()),
+                Dependency::Other(lists) => {
+                    lines.extend(lists.get("pip").into_iter().flatten().flatten())
+                }
+            }
+        }
+        self.conda_specs(&specs).map_err(|spec| not_understood(path, line_of(text, spec), spec))?;
+        let of_conda = self.declared.wants.len();
+        lines.into_iter().try_for_each(|line| self.pips_line(path, line_of(text, line), line))?;
+        // pip runs last, so its pin of a package is the one that the author had.
+        let of_pip = self.declared.wants.split_off(of_conda);
+        let is_pinned_again = |want: &Want| {
+            of_pip.iter().any(|later| {
+                later.name() == want.name() && later.requirement.version_or_url.is_some()
+            })
+        };
+        self.declared.wants.retain(|want| !is_pinned_again(want));
+        self.declared.wants.extend(of_pip);
+        Ok(())
+    }
+
+    /// `Err` has the first one that is not understood.
+    pub(super) fn conda_specs<'t>(&mut self, specs: &[&'t str]) -> Result<(), &'t str> {
+        let (names, mut dropped, mut cuda) = (self.names, Vec::new(), Vec::new());
+        for text in specs {
+            let spec = MatchSpec::from_str(text, ParseStrictness::Lenient).map_err(|_| *text)?;
+            let name = normal_name(spec.name.as_exact().ok_or(*text)?.as_normalized());
+            let range = spec.version.map(|range| range.to_string()).unwrap_or_default();
+            let build = spec.build.map(|build| build.to_string()).unwrap_or_default();
+            let number = Version::leading(range.trim_start_matches(['=', '>', '~']));
+            // An export names each build, and that of a Python package says so.
+            let is_of_python = ["py", "np", "*"].iter().any(|sign| build.contains(sign));
+            let is_exported = build.starts_with('h') || build.parse::<u32>().is_ok();
+            let is_known = names.conda_names.contains_key(&name)
+                || names.imports.values().any(|known| *known == name);
+            if let Some(rank) = names.conda_cuda.iter().position(|known| *known == name) {
+                cuda.extend(number.map(|number| (rank, number.shortened(2))));
+            } else if name == "python" {
+                self.declared.python = python_range(&range);
+            } else if names.is_conda_only(&name) || is_exported && !is_of_python && !is_known {
+                dropped.push(name);
+            } else {
+                let in_build =
+                    build.split('_').find_map(|part| Version::leading(part.strip_prefix("cuda")?));
+                cuda.extend(in_build.filter(|one| !one.is_family()).map(|one| (0, one.series())));
+                let name = names.conda_names.get(&name).unwrap_or(&name);
+                let requirement =
+                    parse(&format!("{name}{}", for_pip(&range))).or_else(|| parse(name));
+                let want = |requirement| Want { requirement, origin: Origin::Guess };
+                self.declared.wants.extend(requirement.map(want));
+            }
+        }
+        self.declared.cuda.splice(0..0, cuda.into_iter().min().map(|(_, cuda)| cuda));
+        dropped.retain(|name| !["pip", "setuptools", "wheel"].contains(&name.as_str()));
+        match self.declared.remarks.last_mut() {
+            _ if dropped.is_empty() => {}
+            Some(Remark::CondaOnly { packages }) => packages.extend(dropped),
+            _ => self.declared.remarks.push(Remark::CondaOnly { packages: dropped }),
+        }
+        Ok(())
+    }
+}
+
+/// `1.12.1.*` is taken for the release itself, since pip's version has no more numbers.
+fn for_pip(range: &str) -> String {
+    let one = |bound: &str| match bound.strip_suffix(".*") {
+        Some(start) if start.starts_with(['<', '>']) => start.to_owned(),
+        Some(start) if start.matches('.').count() >= 2 => {
+            format!("=={}", start.trim_start_matches('='))
+        }
+        _ if bound.starts_with(|c: char| c.is_ascii_digit()) => format!("=={bound}"),
+        _ => bound.to_owned(),
+    };
+    range.split(',').map(one).collect::<Vec<_>>().join(",")
+}
+
+/// From conda's range or a bare number, either of which stands for a whole series.
+pub(super) fn python_range(text: &str) -> Option<String> {
+    match Version::leading(text.trim_start_matches('=')) {
+        Some(version) if !text.contains(',') => Some(format!("=={version}.*")),
+        _ => Some(for_pip(text)).filter(|range| range.starts_with(['<', '>', '~', '=', '!'])),
+    }
+}

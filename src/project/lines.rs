@@ -1,0 +1,130 @@
+//! One requirement, in whichever form a project writes it: a name, an address or a folder.
+
+use std::path::Path;
+
+use pep508_rs::Requirement;
+use regex::Regex;
+use url::Url;
+
+use super::Reader;
+use super::declared::{Origin, Want};
+use super::remark::Remark;
+use crate::base::error::{Error, Result, shown};
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::python::requirement::{normal_name, parse, range_of};
+use crate::python::wheel::Wheel;
+
+/// `Err` has the text that is not understood.
+type Understood = Result<(), String>;
+
+impl Reader<'_> {
+    /// `folder` is the one that a path in it starts from.
+    pub(super) fn requirement(&mut self, folder: &Path, line: &str) -> Result<Understood> {
+        let (text, marker) = line.split_once(';').map_or((line, ""), |(a, b)| (a.trim(), b.trim()));
+        let is_a_name = |name: &str| !name.contains([':', '/', '\\']);
+        let named = text.split_once('@').filter(|(name, _)| is_a_name(name));
+        let (name, place) = named.map_or(("", text), |(name, place)| (name.trim(), place.trim()));
+        let is_a_path = place.starts_with('.') || !is_a_name(place) || place.ends_with(".whl");
+        let found = match Url::parse(place).ok().filter(|address| address.scheme().len() > 1) {
+            // `pip freeze` writes so of a package that conda had built.
+            Some(address) if address.scheme() == "file" && !name.is_empty() => {
+                Some((name.to_owned(), Origin::Guess))
+            }
+            Some(address) => of_address(name, address),
+            None if is_a_path && (named.is_some() || !place.contains(['=', '<', '>'])) => {
+                return self.path(folder, place, name, marker).map(Ok);
+            }
+            None => return self.named(line),
+        };
+        let added = found.and_then(|(name, origin)| self.add(&name, marker, origin));
+        Ok(added.ok_or_else(|| line.to_owned()))
+    }
+
+    fn named(&mut self, line: &str) -> Result<Understood> {
+        // Older pips took a build or a star after any operator, as in `>=1.9+cu111`.
+        let lenient = Regex::new(r"([<>~]=?\s*[\d.]*\d)(?:\+\w+|\.\*)").map_err(Error::internal)?;
+        let is_condas =
+            || line.split('=').skip(1).all(|part| !part.is_empty()) && line.contains('=');
+        match parse(line).or_else(|| parse(&lenient.replace_all(line, "$1"))) {
+            Some(python) if python.name.as_ref() == "python" => {
+                self.declared.python = range_of(&python)
+            }
+            Some(cuda) if cuda.name.as_ref() == "cudatoolkit" => _ = self.conda_specs(&[line]),
+            Some(requirement) => {
+                self.declared.wants.push(Want { requirement, origin: Origin::Index })
+            }
+            // `conda list --export` writes `name=version=build`.
+            None if is_condas() && self.conda_specs(&[line]).is_ok() => {}
+            None => return Ok(Err(line.to_owned())),
+        }
+        Ok(Ok(()))
+    }
+
+    /// A wheel, an inner package, or the project itself.
+    pub(super) fn path(
+        &mut self,
+        folder: &Path,
+        text: &str,
+        name: &str,
+        marker: &str,
+    ) -> Result<()> {
+        let bare = text.split('[').next().unwrap_or(text);
+        let path = files::absolute(&folder.join(bare.replace('\\', "/")));
+        if path.is_file() {
+            let found =
+                Url::from_file_path(&path).ok().and_then(|address| of_address(name, address));
+            found.and_then(|(name, origin)| self.add(&name, marker, origin));
+            return Ok(());
+        }
+        let own = ["pyproject.toml", "setup.py", "setup.cfg"].map(|name| path.join(name));
+        let own: Vec<_> = own.into_iter().filter(|file| file.is_file()).collect();
+        let python = self.declared.python.clone();
+        own.iter().try_for_each(|file| self.file(file))?;
+        self.declared.python = python.or(self.declared.python.take());
+        let name = if name.is_empty() { plain_name(file_name(&path)) } else { name.to_owned() };
+        if own.is_empty() {
+            // A zip file from GitHub lacks the submodules.
+            self.declared.remarks.push(Remark::FolderAbsent { path: shown(&path) });
+        } else if path != self.root {
+            let compiles = super::setup::compiles(&path);
+            self.add(&name, marker, Origin::Folder { path, compiles });
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, name: &str, marker: &str, origin: Origin) -> Option<()> {
+        let line = if marker.is_empty() { name.to_owned() } else { format!("{name}; {marker}") };
+        let requirement: Requirement = parse(&line)?;
+        self.declared.wants.push(Want { requirement, origin });
+        Some(())
+    }
+}
+
+/// A wheel's address pins its version.
+fn of_address(name: &str, address: Url) -> Option<(String, Origin)> {
+    let schemes = ["http", "https", "file", "git", "git+http", "git+https", "git+git", "git+ssh"];
+    schemes.contains(&address.scheme()).then_some(())?;
+    if let Some(wheel) = Wheel::at(address.clone()) {
+        return Some((format!("{}=={}", wheel.project, wheel.version), Origin::Address(address)));
+    }
+    let stated = address.fragment().into_iter().flat_map(|text| text.split('&'));
+    let egg = stated.filter_map(|pair| pair.strip_prefix("egg=")).next();
+    let path = address.path().split('@').next()?.trim_end_matches('/');
+    // GitHub keeps a repository's archives below `archive/`.
+    let last = path.split("/archive/").next()?.rsplit('/').next()?.trim_end_matches(".git");
+    let name = Some(name)
+        .filter(|name| !name.is_empty())
+        .or(egg)
+        .map_or_else(|| plain_name(last), String::from);
+    Some((name, Origin::Address(address)))
+}
+
+/// A package's name from that of its folder or archive, which may go on with a version.
+fn plain_name(text: &str) -> String {
+    let words = normal_name(text);
+    let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let is_a_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let name = words.take_while(|word| !is_a_number(word)).collect::<Vec<_>>().join("-");
+    if name.is_empty() { "package".into() } else { name }
+}

@@ -1,0 +1,316 @@
+//! The release and the build of one framework for a project.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::ProjectPlanner;
+use super::subjects::Subject;
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::{Published, Release};
+use crate::cuda::combination::Supply;
+use crate::cuda::matching::Planner;
+use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::framework::installed::Build;
+use crate::framework::variant::Variant;
+use crate::project::remark::Remark;
+use crate::project::spec::{Chosen, Spec};
+use crate::python::requirement::{allows_release, allows_series, normal_name};
+
+/// Counts as so many steps from the best release, since any other Python is better.
+pub(super) const NO_WHEEL: usize = 10_000;
+
+/// A release that may be meant. The catalogue may never have seen it.
+#[derive(Clone)]
+struct Row<'a> {
+    package: &'a str,
+    version: Version,
+    published: Option<&'a Published>,
+}
+
+/// A build of a release, and how it fares on the machine.
+#[derive(Clone)]
+struct Verdict {
+    chosen: Chosen,
+    obstacle: Option<Finding>,
+    /// Why the build that the project names is not the chosen one.
+    avoided: Option<Finding>,
+}
+
+/// A package, its version, and the releases of CUDA that are named for it.
+type Case = (String, Version, Vec<Version>);
+
+/// Each release is judged once, for all Pythons.
+pub(super) struct Judge<'a> {
+    planner: &'a ProjectPlanner<'a>,
+    verdicts: RefCell<BTreeMap<Case, Verdict>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(planner: &'a ProjectPlanner<'a>) -> Self {
+        Self { planner, verdicts: RefCell::default() }
+    }
+
+    /// Adds the framework to the recipe. Returns how far that is from the release that is meant.
+    pub fn choose(&self, subject: &Subject, spec: &mut Spec) -> usize {
+        let (rows, allowed) = self.rows(subject, spec);
+        let open = if self.planner.may_replace {
+            &rows[..]
+        } else {
+            &rows[..allowed.max(1).min(rows.len())]
+        };
+        let with_wheel = || {
+            open.iter().enumerate().filter(|(_, row)| self.has_wheel(subject, row, &spec.python))
+        };
+        let works = with_wheel().find(|(_, row)| self.verdict(subject, row).obstacle.is_none());
+        let Some((steps, row)) =
+            works.or_else(|| with_wheel().next()).or(open.first().map(|row| (NO_WHEEL, row)))
+        else {
+            return 0;
+        };
+        let Verdict { mut chosen, mut obstacle, avoided } = self.verdict(subject, row);
+        if steps == NO_WHEEL || allowed == 0 && !self.planner.may_replace {
+            let (requirement, python) = (subject.asked.clone(), spec.python.clone());
+            obstacle = obstacle.or(Some(BuildFinding::NoSuchWheel { requirement, python }.into()));
+        }
+        if subject.pin.is_none() && steps < allowed {
+            let before = self.old_code(subject).map(|(before, _)| format!("<{before}"));
+            chosen.range =
+                Some(subject.ranges.iter().cloned().chain(before).collect::<Vec<_>>().join(","));
+        }
+        let meant = rows.first().map(|first| self.verdict(subject, first)).filter(|_| allowed > 0);
+        let (from, to) = (subject.asked.clone(), chosen.title());
+        let has_moved = steps >= allowed
+            || avoided.is_some()
+            || meant.as_ref().is_some_and(|meant| meant.obstacle.is_some());
+        let old_code = self.old_code(subject).filter(|_| subject.pin.is_none() || has_moved);
+        spec.remarks.extend(match old_code {
+            _ if obstacle.is_some() => Vec::new(),
+            Some((before, path)) if chosen.version >= *before => {
+                vec![
+                    Remark::ForTheMachine { from, to: to.clone() },
+                    Remark::CodeMayBreak { to, path },
+                ]
+            }
+            Some((_, path)) if steps < allowed => {
+                let first = meant.as_ref().filter(|_| has_moved).map(|meant| meant.chosen.title());
+                let old = Remark::OldCode { from, to: first.clone().unwrap_or(to.clone()), path };
+                [old]
+                    .into_iter()
+                    .chain(first.map(|from| Remark::ForTheMachine { from, to }))
+                    .collect()
+            }
+            _ if has_moved => vec![Remark::ForTheMachine { from, to }],
+            _ if chosen.package != subject.package || from.ends_with("+cpu") => {
+                vec![Remark::GpuPackage { from, to }]
+            }
+            _ => Vec::new(),
+        });
+        spec.day = spec.day.zip(chosen.day).map(|(own, theirs)| own.max(theirs));
+        spec.frameworks.push(chosen);
+        spec.avoided.extend(avoided);
+        let cannot_work = obstacle.is_some() && steps != NO_WHEEL;
+        spec.obstacles.extend(obstacle);
+        steps + if cannot_work { rows.len() } else { 0 }
+    }
+
+    /// The first release of the next generation, and the file that is written for an earlier one.
+    fn old_code<'s>(&self, subject: &Subject<'s>) -> Option<(&'s Version, String)> {
+        let project = self.planner.project;
+        let (_, path) =
+            project.old_code.iter().find(|(module, _)| *module == subject.rules.module)?;
+        let inside = project.root.as_ref().and_then(|root| path.strip_prefix(root).ok());
+        Some((&subject.rules.old_code.as_ref()?.before, shown(inside.unwrap_or(path))))
+    }
+
+    /// The one that is meant first, with the number of those that the project allows.
+    fn rows<'s>(&'s self, subject: &'s Subject, spec: &Spec) -> (Vec<Row<'s>>, usize) {
+        let rules = subject.rules;
+        let mut all: Vec<_> = rules
+            .packages
+            .iter()
+            .flat_map(|listed| {
+                let with_gpu = |one: &&Published| rules.has_gpu_code(&listed.name, &one.version);
+                let row = |one: &'s Published| Row {
+                    package: &listed.name,
+                    version: one.version.clone(),
+                    published: Some(one),
+                };
+                self.planner.history.published(&listed.name).iter().filter(with_gpu).map(row)
+            })
+            .collect();
+        let is_in_range = |version: &Version| match &subject.pin {
+            Some(pin) => version == pin,
+            None => subject.ranges.iter().all(|range| allows_release(range, version)),
+        };
+        let is_unseen =
+            |pin: &&Version| is_in_range(pin) && !all.iter().any(|row| is_in_range(&row.version));
+        if let Some(pin) = subject.pin.as_ref().or(subject.lowest.as_ref()).filter(is_unseen) {
+            let mut names = [&subject.package]
+                .into_iter()
+                .chain(rules.packages.iter().map(|listed| &listed.name));
+            let package =
+                names.find(|name| rules.has_gpu_code(name, pin)).unwrap_or(&subject.package);
+            all.push(Row { package, version: pin.clone(), published: None });
+        }
+        // CuPy has a package for each CUDA, and the name of one is a pin too.
+        let is_named = |release: &Release| release.package.as_ref() == Some(&subject.package);
+        let is_allowed = |row: &Row| {
+            is_in_range(&row.version)
+                && (row.package == subject.package || !rules.releases.iter().any(is_named))
+        };
+        let (mut allowed, mut others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_allowed);
+        let mut narrow = |keeps: &dyn Fn(&Row) -> bool| {
+            if allowed.iter().any(keeps) {
+                others.extend(allowed.extract_if(.., |row| !keeps(row)));
+            }
+        };
+        self.old_code(subject).inspect(|(before, _)| narrow(&|row| row.version < **before));
+        for ranges in &subject.for_companions {
+            narrow(&|row| ranges.iter().any(|range| allows_series(range, &row.version)));
+        }
+        let day = subject.day.or(spec.day);
+        allowed.sort_by_cached_key(|row| {
+            let is_locked =
+                spec.locked.contains(&format!("{}=={}", normal_name(row.package), row.version));
+            let is_later = row.published.zip(day).is_some_and(|(one, day)| one.day > day);
+            // Before 1.0, each release counts as a series.
+            let later = is_later
+                .then(|| row.version.shortened(if row.version.major() == 0 { 3 } else { 2 }));
+            (
+                !is_locked,
+                !self.has_named_cuda(subject, row),
+                later,
+                Reverse(row.version.clone()),
+                row.package != subject.package,
+            )
+        });
+        let number =
+            |version: &Version| version.major().saturating_mul(100).saturating_add(version.minor());
+        let meant = allowed.first().map_or(u32::MAX, |row| number(&row.version));
+        others.sort_by_cached_key(|row| {
+            (number(&row.version).abs_diff(meant), Reverse(row.version.clone()))
+        });
+        let count = allowed.len();
+        allowed.extend(others);
+        (allowed, count)
+    }
+
+    fn has_named_cuda(&self, subject: &Subject, row: &Row) -> bool {
+        let builds = subject.rules.builds(self.planner.os, row.package, &row.version);
+        !subject.rules.brings_own
+            || builds.iter().any(|one| subject.cuda.iter().any(|cuda| one.cuda.belongs_to(cuda)))
+    }
+
+    fn has_wheel(&self, subject: &Subject, row: &Row, python: &Version) -> bool {
+        let rules = subject.rules;
+        // Its own index has the builds for Windows, and a release for Linux alone is judged as that.
+        let as_for_linux = rules.index.is_some() || !rules.runs_on(self.planner.os, &row.version);
+        let os = if as_for_linux { Os::Linux } else { self.planner.os };
+        match row.published {
+            Some(published) => published.serves(os, python),
+            None if self.is_on_no_index(row) => false,
+            None => {
+                let builds = rules.builds(os, row.package, &row.version);
+                let listed = builds.first().copied().or_else(|| rules.before(&row.version));
+                listed.is_none_or(|release| release.supports(Some(python), &row.version))
+            }
+        }
+    }
+
+    /// A release that was out when the catalogue was made, and is later than all that it lists.
+    fn is_on_no_index(&self, row: &Row) -> bool {
+        let ProjectPlanner { history, project, .. } = *self.planner;
+        let is_past = project.day.is_some_and(|(day, _)| Some(day) <= history.last_day());
+        let is_later =
+            history.published(row.package).last().is_some_and(|last| row.version > last.version);
+        is_past && is_later && project.declared.places.is_empty()
+    }
+
+    fn verdict(&self, subject: &Subject, row: &Row) -> Verdict {
+        let key = (row.package.to_owned(), row.version.clone(), subject.cuda.clone());
+        self.verdicts.borrow_mut().entry(key).or_insert_with(|| self.judge(subject, row)).clone()
+    }
+
+    fn judge(&self, subject: &Subject, row: &Row) -> Verdict {
+        let (ProjectPlanner { catalog, os, driver, .. }, rules) = (*self.planner, subject.rules);
+        let early = rules
+            .early_builds
+            .iter()
+            .find(|(series, _)| os == Os::Linux && row.version.belongs_to(series));
+        let early = early.map(|(_, cuda)| Build::of(cuda.clone()));
+        let bare = Variant {
+            catalog,
+            os,
+            rules,
+            package: row.package,
+            version: &row.version,
+            release: None,
+            build: early.as_ref(),
+        };
+        let mut builds = match rules.brings_own {
+            true => bare.ranked(driver, None),
+            false => {
+                let listed = rules
+                    .builds(os, row.package, &row.version)
+                    .into_iter()
+                    .find(|one| one.tag.is_none());
+                vec![Variant { release: listed.or_else(|| rules.before(&row.version)), ..bare }]
+            }
+        };
+        builds.retain(|one| {
+            *one.version == row.version
+                && (!rules.brings_own
+                    || one.release.is_some_and(|release| release.covers(row.package, &row.version)))
+        });
+        let is_plain =
+            |one: &Variant| os == Os::Linux && one.release.is_none_or(|release| release.is_plain);
+        let named = |one: &Variant| {
+            one.cuda().and_then(|own| subject.cuda.iter().position(|cuda| own.belongs_to(cuda)))
+        };
+        let is_kin = |one: &Variant| {
+            one.cuda()
+                .is_some_and(|own| subject.cuda.iter().any(|cuda| cuda.major() == own.major()))
+        };
+        // The Python index is the nearer source, so its own build is taken if that runs.
+        builds.sort_by_key(|one| (named(one).unwrap_or(usize::MAX), !is_kin(one), !is_plain(one)));
+        let first = builds.first().copied().unwrap_or(bare);
+        let best = builds.iter().find(|one| self.fit(one).is_ok()).copied().unwrap_or(first);
+        let (fit, tag) = (self.fit(&best), best.release.and_then(|release| release.tag.clone()));
+        let chosen = Chosen {
+            module: rules.module.clone(),
+            package: row.package.to_owned(),
+            version: row.version.clone(),
+            extra: tag.clone().filter(|_| rules.index.is_none() && rules.runs_on(os, &row.version)),
+            tag: tag.filter(|_| rules.index.is_some()),
+            is_plain: rules.index.is_none() || is_plain(&best),
+            cuda: best.cuda().filter(|_| rules.runs_on(os, &row.version)),
+            day: row.published.map(|one| one.day),
+            range: None,
+        };
+        let avoided = self.fit(&first).err().filter(|_| fit.is_ok() && named(&first).is_some());
+        Verdict { chosen, obstacle: fit.err(), avoided }
+    }
+
+    fn fit(&self, variant: &Variant) -> Result<(), Finding> {
+        let ProjectPlanner { catalog, os, driver, .. } = *self.planner;
+        if !variant.rules.runs_on(os, variant.version) {
+            return Err(variant.without_gpu(driver, None));
+        }
+        let (package, version) = (variant.package.to_owned(), variant.version.clone());
+        let need = variant.need().ok_or(BuildFinding::NoKnownBuild { package, version })?;
+        if need.brings_own {
+            return variant.fit(driver).map(drop);
+        }
+        variant.lack_of_compiler(&need, driver, None).map_or(Ok(()), Err)?;
+        let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
+        matching
+            .obstacles
+            .into_iter()
+            .next()
+            .filter(|_| matching.combinations.is_empty())
+            .map_or(Ok(()), Err)
+    }
+}

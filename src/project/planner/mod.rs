@@ -1,0 +1,205 @@
+//! From what a project asks for to the Python, the builds and the packages for one machine.
+
+mod framework;
+mod packages;
+mod subjects;
+
+use std::cmp::Reverse;
+
+use jiff::ToSpan;
+use pep508_rs::pep440_rs::Operator;
+
+use self::framework::Judge;
+use super::declared::{Origin, Place, Project, Want};
+use super::remark::Remark;
+use super::spec::Spec;
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::{Catalog, ReleaseHistory};
+use crate::gpu::driver::Driver;
+use crate::python::platform::Platform;
+use crate::python::requirement::{allows, bound, is_within, markers, specifiers};
+use crate::python::wheel::Wheel;
+
+/// A project's packages mostly have wheels for a Python that has been out this long.
+const PYTHON_AGE_MONTHS: i32 = 12;
+
+#[derive(Clone, Copy)]
+pub struct ProjectPlanner<'a> {
+    pub catalog: &'a Catalog,
+    pub history: &'a ReleaseHistory,
+    pub os: Os,
+    pub driver: &'a Driver,
+    pub project: &'a Project,
+    /// Whether a release that the project rules out may take the place of one that cannot work.
+    pub may_replace: bool,
+    /// That of an environment that is there already.
+    pub python: Option<&'a Version>,
+}
+
+/// The less, the better.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Flaws {
+    frameworks_lost: Reverse<usize>,
+    obstacles: usize,
+    is_not_the_projects: bool,
+    /// Markers may leave the framework out for a Python that the author did not provide for.
+    added_by_imports: usize,
+    pins_without_wheel: usize,
+    steps_from_the_best: usize,
+}
+
+impl ProjectPlanner<'_> {
+    /// `None` only where the catalogue has no Python.
+    pub fn spec(&self) -> Option<Spec> {
+        let judge = Judge::new(self);
+        let mut all: Vec<_> =
+            self.pythons().iter().map(|python| self.with(python, &judge)).collect();
+        all.sort_by(|(one, _), (two, _)| one.cmp(two));
+        let mut all = all.into_iter();
+        let (flaws, mut spec) = all.next()?;
+        let is_as_good = |(other, theirs): &(Flaws, Spec)| {
+            *other == flaws && theirs.frameworks == spec.frameworks
+        };
+        spec.other_pythons = all.filter(is_as_good).map(|(_, other)| other.python).collect();
+        Some(spec)
+    }
+
+    /// The nearest that can work, for a recipe that cannot.
+    pub fn nearest(&self) -> Option<Spec> {
+        Self { may_replace: true, ..*self }.spec().filter(Spec::is_possible)
+    }
+
+    /// The one that suits the project's day first, then older ones, then later ones.
+    fn pythons(&self) -> Vec<Version> {
+        if let Some(python) = self.python {
+            return vec![python.clone()];
+        }
+        let day_of_pin = |want: &Want| {
+            let (pin, mut all) = (pin_of(want)?, self.history.published(want.name()).iter());
+            Some(all.find(|one| one.version == pin)?.day)
+        };
+        // Pins are seldom renewed, so theirs is the day on which the author chose a Python.
+        let pinned = self.project.declared.wants.iter().filter_map(day_of_pin).max();
+        let day = self.project.day.map(|(day, _)| day).or(self.history.last_day());
+        let day = pinned.into_iter().chain(day).min();
+        let settled = day.map(|day| day.saturating_sub(PYTHON_AGE_MONTHS.months()));
+        let is_settled = |python: &Version| {
+            self.history.day_of_python(python).is_some_and(|day| Some(day) <= settled)
+        };
+        let (older, later): (Vec<_>, Vec<_>) =
+            self.history.pythons(self.os).cloned().partition(is_settled);
+        older.into_iter().rev().chain(later).collect()
+    }
+
+    fn with(&self, python: &Version, judge: &Judge) -> (Flaws, Spec) {
+        let declared = &self.project.declared;
+        let mut spec = Spec {
+            python: python.series(),
+            other_pythons: Vec::new(),
+            frameworks: Vec::new(),
+            wants: self.wants_with(python),
+            imported: Vec::new(),
+            constraints: declared.constraints.clone(),
+            locked: declared.locked.clone(),
+            places: declared.places.iter().map(|place| self.sorted(place)).collect(),
+            own_day: self.project.day.map(|(day, _)| day),
+            day: self.project.day.map(|(day, _)| day),
+            needs_compiler: Vec::new(),
+            remarks: declared.remarks.clone(),
+            obstacles: Vec::new(),
+            avoided: Vec::new(),
+        };
+        self.rename(&mut spec);
+        let subjects = self.take_subjects(&mut spec);
+        let steps = subjects.iter().map(|subject| judge.choose(subject, &mut spec)).sum();
+        let pins_without_wheel =
+            spec.wants.iter().filter(|want| self.lacks_wheel(want, python)).count();
+        self.settle_packages(&mut spec);
+        let is_the_projects = |range: &String| {
+            (0..40).any(|patch| is_within(range, &format!("3.{}.{patch}", python.minor())))
+        };
+        let other = declared.python.as_ref().filter(|range| !is_the_projects(range));
+        let other_patch =
+            declared.python.as_ref().filter(|range| !is_within(range, &python.to_string()));
+        spec.remarks.extend(other_patch.map(|range| Remark::OtherPython {
+            from: range.trim_start_matches("==").trim_end_matches(".*").to_owned(),
+            to: python.to_string(),
+        }));
+        let flaws = Flaws {
+            frameworks_lost: Reverse(spec.frameworks.len()),
+            // What the project asks for is shown as it is, even where another Python would help.
+            obstacles: if self.may_replace {
+                spec.obstacles.len()
+            } else {
+                steps / framework::NO_WHEEL
+            },
+            is_not_the_projects: other.is_some(),
+            added_by_imports: spec
+                .remarks
+                .iter()
+                .filter(|one| matches!(one, Remark::Imported { .. }))
+                .count(),
+            pins_without_wheel,
+            steps_from_the_best: steps,
+        };
+        (flaws, spec)
+    }
+
+    /// Any page of a framework's own server is for its builds, which the person may have a mirror of.
+    fn sorted(&self, place: &Place) -> Place {
+        if self.catalog.is_index_of_builds(place.address()) {
+            Place::Builds(place.address().clone())
+        } else {
+            place.clone()
+        }
+    }
+
+    /// Those whose markers hold. Of several wheels of one package, one that suits is enough.
+    fn wants_with(&self, python: &Version) -> Vec<Want> {
+        let (here, mut wants) = (markers(self.os, Some(python)), Vec::<Want>::new());
+        let holds = |want: &&Want| {
+            here.as_ref().is_none_or(|here| want.requirement.evaluate_markers(here, &[]))
+        };
+        for want in self.project.declared.wants.iter().filter(holds) {
+            let is_new = !wants.contains(want);
+            match wants
+                .iter_mut()
+                .find(|known| known.name() == want.name() && !known.is_of_an_index())
+            {
+                Some(known) if self.lacks_wheel(known, python) => *known = want.clone(),
+                Some(_) => {}
+                None => wants.extend(is_new.then(|| want.clone())),
+            }
+        }
+        wants
+    }
+
+    /// Whether the releases that it allows are known, and none has a wheel for this Python.
+    fn lacks_wheel(&self, want: &Want, python: &Version) -> bool {
+        if let Origin::Address(address) = &want.origin {
+            let platform = Platform {
+                os: self.os,
+                python: python.clone(),
+                free_threaded: false,
+                c_library: u32::MAX,
+            };
+            let wheels = Vec::from_iter(Wheel::at(address.clone()));
+            return !wheels.is_empty() && platform.best(&wheels, &want.requirement).is_none();
+        }
+        let all = self.history.published(want.name()).iter();
+        let mut allowed =
+            all.filter(|one| allows(&want.requirement, &one.version.to_string())).peekable();
+        let is_bounded = !specifiers(&want.requirement).is_empty();
+        // A companion's builds for Windows are on the framework's own index.
+        let is_a_companion =
+            self.catalog.frameworks.iter().any(|rules| rules.companion(want.name()).is_some());
+        let os = if is_a_companion { Os::Linux } else { self.os };
+        is_bounded && allowed.peek().is_some() && !allowed.any(|one| one.serves(os, python))
+    }
+}
+
+/// The release that a want pins exactly.
+fn pin_of(want: &Want) -> Option<Version> {
+    Version::leading(&bound(&want.requirement, Operator::Equal)?)
+}

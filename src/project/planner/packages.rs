@@ -1,0 +1,226 @@
+//! A project's other packages, brought into line with its frameworks and the system.
+
+use pep508_rs::Requirement;
+use pep508_rs::pep440_rs::Operator;
+
+use super::{ProjectPlanner, pin_of};
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::catalog::Rules;
+use crate::diagnose::cause::Cause;
+use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::project::declared::{Origin, Want};
+use crate::project::remark::Remark;
+use crate::project::spec::{Chosen, Spec};
+use crate::python::requirement::{allows, for_pip, is_within, parse, range_of, specifiers, stem};
+use crate::python::wheel::Wheel;
+
+impl ProjectPlanner<'_> {
+    pub(super) fn rename(&self, spec: &mut Spec) {
+        let names = &self.history.names;
+        for want in spec.wants.iter_mut().filter(|want| want.is_of_an_index()) {
+            let Some(right) = names.renamed.get(want.name()) else { continue };
+            // `sklearn==0.0` says nothing of scikit-learn's version.
+            let range = range_of(&want.requirement)
+                .filter(|_| pin_of(want).is_none_or(|pin| pin.series() != Version::none()));
+            let Some(renamed) = parse(&format!("{right}{}", range.unwrap_or_default())) else {
+                continue;
+            };
+            spec.remarks.push(Remark::Renamed { from: want.name().to_owned(), to: right.clone() });
+            want.requirement = renamed;
+        }
+        let unwanted =
+            spec.wants.extract_if(.., |want| names.never.iter().any(|name| name == want.name()));
+        spec.remarks
+            .extend(unwanted.map(|want| Remark::NotNeeded { from: for_pip(&want.requirement) }));
+    }
+
+    pub(super) fn settle_packages(&self, spec: &mut Spec) {
+        spec.imported = self.forgotten_imports(spec);
+        self.leave_out_other_systems(spec);
+        for chosen in spec.frameworks.clone() {
+            let Some(rules) = self.catalog.framework(&chosen.module) else { continue };
+            follow(rules, &chosen, spec);
+            self.keep_out_what_breaks(rules, &chosen, spec);
+        }
+        let python = spec.python.clone();
+        for want in spec.wants.iter_mut().filter(|want| self.lacks_wheel(want, &python)) {
+            let from = for_pip(&want.requirement);
+            if want.is_of_an_index() {
+                // The nearest that has one is the oldest, unless all of those are older.
+                let with_wheel = || {
+                    self.history
+                        .published(want.name())
+                        .iter()
+                        .filter(|one| one.serves(self.os, &python))
+                };
+                let is_later = |version: &&Version| pin_of(want).is_none_or(|pin| **version > pin);
+                let nearest = with_wheel()
+                    .map(|one| &one.version)
+                    .find(is_later)
+                    .or(with_wheel().next_back().map(|one| &one.version));
+                let pinned =
+                    nearest.and_then(|version| parse(&format!("{}=={version}", want.name())));
+                want.requirement.version_or_url = pinned.and_then(|pinned| pinned.version_or_url);
+            }
+            want.origin = Origin::Guess;
+            spec.remarks.push(Remark::NoWheel { from, to: for_pip(&want.requirement) });
+        }
+        let compiles = |want: &&Want| match &want.origin {
+            Origin::Folder { compiles, .. } => *compiles,
+            Origin::Address(address) if Wheel::at(address.clone()).is_some() => false,
+            _ => self.history.names.is_compiled(&want.requirement),
+        };
+        spec.needs_compiler =
+            spec.wants.iter().filter(compiles).map(|want| want.name().to_owned()).collect();
+        spec.needs_compiler.dedup();
+        // Beside a framework that has the GPU, another may do without.
+        if spec.frameworks.first().is_some_and(|main| main.cuda.is_some()) {
+            let without = spec.frameworks.iter().filter(|chosen| chosen.cuda.is_none());
+            spec.remarks
+                .extend(without.map(|chosen| Remark::OnTheProcessor { to: chosen.title() }));
+            spec.avoided.extend(
+                spec.obstacles.extract_if(.., |finding| finding.cause() == Cause::CpuOnlyBuild),
+            );
+        }
+        if spec.frameworks.is_empty() {
+            spec.obstacles.push(BuildFinding::ProjectWithoutFramework.into());
+        }
+    }
+
+    /// One that a single file imports is often for a side matter, unless it is one of the basic ones.
+    fn forgotten_imports(&self, spec: &Spec) -> Vec<Requirement> {
+        let (names, family) =
+            (&self.history.names, |name: &str| name.split('-').next().map(String::from));
+        let is_plain = |name: &str| {
+            let is_a_framework = |rules: &Rules| {
+                rules.companion(name).is_some() || rules.packages.iter().any(|one| one.name == name)
+            };
+            !names.stands_on.contains_key(name)
+                && !self.catalog.frameworks.iter().any(is_a_framework)
+        };
+        let is_forgotten = |(name, count): &&(String, usize)| {
+            (*count > 1 || !self.history.published(name).is_empty())
+                && is_plain(name)
+                && spec.wants.iter().all(|want| family(want.name()) != family(name))
+        };
+        let forgotten =
+            self.project.imports.iter().filter(is_forgotten).filter_map(|(name, _)| parse(name));
+        forgotten.filter(|one| !names.is_compiled(one)).collect()
+    }
+
+    /// A frozen list names what a framework brings on its author's system, for its author's build.
+    fn leave_out_other_systems(&self, spec: &mut Spec) {
+        let with_builds = spec.frameworks.iter().any(|chosen| {
+            self.catalog.framework(&chosen.module).is_some_and(|rules| rules.brings_own)
+        });
+        let is_brought = |want: &mut Want| {
+            let is_a_library = stem(want.name()).is_some_and(|_| {
+                want.name().rsplit('-').next().is_some_and(|end| end.starts_with("cu1"))
+            });
+            with_builds && is_a_library
+        };
+        let packages: Vec<_> =
+            spec.wants.extract_if(.., is_brought).map(|want| want.name().to_owned()).collect();
+        spec.remarks
+            .extend((!packages.is_empty()).then_some(Remark::ComeWithFramework { packages }));
+        let is_foreign = |want: &mut Want| {
+            want.is_of_an_index() && !self.history.names.exists_on(self.os, want.name())
+        };
+        for want in spec.wants.extract_if(.., is_foreign).collect::<Vec<_>>() {
+            let finding =
+                Finding::from(BuildFinding::PackageForLinux { package: want.name().to_owned() });
+            let is_a_part =
+                self.catalog.frameworks.iter().any(|rules| rules.companion(want.name()).is_some());
+            match self.os {
+                Os::Windows if self.may_replace || is_a_part => spec.avoided.push(finding),
+                Os::Windows => spec.obstacles.push(finding),
+                Os::Linux => {}
+            }
+            spec.remarks.push(Remark::OtherSystem { from: for_pip(&want.requirement) });
+        }
+    }
+
+    fn keep_out_what_breaks(&self, rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
+        for conflict in rules.conflicts_of(self.os, &chosen.version) {
+            let (name, limit) =
+                (&conflict.package, conflict.safe_below.as_ref().unwrap_or(&conflict.from));
+            let Some(safe) = parse(&format!("{name}<{limit}")) else { continue };
+            let Some(harmless) = parse(&format!("{name}<{}", conflict.from)) else { continue };
+            let mut own = spec.wants.iter_mut().filter(|want| want.name() == name);
+            match own.find(|want| goes_beyond(&want.requirement, &safe)) {
+                Some(want) if goes_beyond(&want.requirement, &harmless) => {
+                    let (from, to) = (for_pip(&want.requirement), for_pip(&safe));
+                    spec.remarks.push(Remark::BreaksFramework {
+                        from,
+                        to,
+                        framework: chosen.title(),
+                    });
+                    want.requirement = safe;
+                }
+                Some(_) => spec.constraints.push(harmless),
+                None => spec.constraints.push(safe),
+            }
+        }
+        // What was compiled before NumPy 2 cannot use its arrays.
+        let second = self.history.published("numpy").iter().find(|one| one.version.major() == 2);
+        let is_older = chosen.day.zip(second).is_some_and(|(day, second)| day < second.day);
+        let first = parse("numpy<2").filter(|first| {
+            is_older
+                && !spec
+                    .wants
+                    .iter()
+                    .any(|want| want.name() == "numpy" && goes_beyond(&want.requirement, first))
+        });
+        spec.constraints.extend(first);
+    }
+}
+
+/// A companion's build follows the framework's, and so does its release where that has moved.
+fn follow(rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
+    for rule in rules.companions.iter().filter(|rule| rule.is_published) {
+        let ranges: Vec<_> = rule.ranges_for(&chosen.version).collect();
+        for want in spec.wants.iter_mut().filter(|want| want.name() == rule.package) {
+            let is_a_build = matches!(want.origin, Origin::Address(_))
+                && rule.with_cuda.is_some()
+                && rules.starts_with.contains(&rule.package);
+            let Some(pin) = pin_of(want).filter(|_| want.is_of_an_index() || is_a_build) else {
+                continue;
+            };
+            let from = for_pip(&want.requirement);
+            let is_for_another = !rule.frameworks_for(&pin.to_string()).is_empty()
+                && !ranges.iter().any(|range| is_within(range, &pin.to_string()));
+            if is_for_another {
+                spec.remarks.push(Remark::FollowsFramework { from, framework: chosen.title() });
+                want.requirement.version_or_url = None;
+            } else if let Some(release) =
+                from.split_once('+').and_then(|(release, _)| parse(release))
+            {
+                want.requirement = release;
+            }
+            if is_a_build {
+                want.origin = Origin::Index;
+            }
+        }
+        // Older releases of these do not say which framework they were built for.
+        if let ([range], true) =
+            (&ranges[..], rule.with_cuda.is_some() && rule.same_minor.is_some())
+        {
+            spec.constraints.extend(parse(&format!("{}{range}", rule.package)));
+        }
+    }
+}
+
+/// Whether a requirement's lower bound lies outside another's range.
+fn goes_beyond(wanted: &Requirement, limit: &Requirement) -> bool {
+    let lower = specifiers(wanted).iter().filter(|one| {
+        !matches!(
+            one.operator(),
+            Operator::LessThan
+                | Operator::LessThanEqual
+                | Operator::NotEqual
+                | Operator::NotEqualStar
+        )
+    });
+    lower.map(|one| one.version().to_string()).any(|version| !allows(limit, &version))
+}

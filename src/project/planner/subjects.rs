@@ -1,0 +1,166 @@
+//! Which frameworks a project is about: by name, by a package that needs one, or by its imports.
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use pep508_rs::pep440_rs::Operator;
+
+use super::{ProjectPlanner, pin_of};
+use crate::base::version::Version;
+use crate::catalog::Rules;
+use crate::project::declared::{Origin, Want, cuda_of_tag};
+use crate::project::remark::Remark;
+use crate::project::spec::Spec;
+use crate::python::requirement::{bound, for_pip, parse, range_of, specifiers};
+
+/// Where no file names the frameworks, one that far fewer files import is taken for a side matter.
+const SHARE_OF_IMPORTS: usize = 4;
+
+/// All that a project says of one framework.
+pub(super) struct Subject<'a> {
+    pub rules: &'a Rules,
+    /// As the project wrote it.
+    pub asked: String,
+    pub package: String,
+    /// A release must lie in each.
+    pub ranges: Vec<String>,
+    /// And in one of each of these, which its pinned companions ask for.
+    pub for_companions: Vec<Vec<String>>,
+    pub pin: Option<Version>,
+    /// Where a range starts.
+    pub lowest: Option<Version>,
+    /// The releases of CUDA that are named for it.
+    pub cuda: Vec<Version>,
+    /// A pinned companion came out together with its own release of the framework.
+    pub day: Option<Date>,
+}
+
+impl<'a> ProjectPlanner<'a> {
+    /// Takes the frameworks out of the recipe's wants.
+    pub(super) fn take_subjects(&self, spec: &mut Spec) -> Vec<Subject<'a>> {
+        self.add_unnamed(spec);
+        let has_gpu = |want: &Want| {
+            let mut packages = self.catalog.frameworks.iter().flat_map(|rules| &rules.packages);
+            packages.any(|listed| listed.name == want.name() && listed.gpu_since.is_some())
+        };
+        // Beside a framework for the GPU, another one's CPU package is there on purpose.
+        let leaves_cpu_ones = spec.wants.iter().any(has_gpu);
+        let mut subjects = Vec::new();
+        for rules in &self.catalog.frameworks {
+            let is_own = |want: &Want| {
+                self.rules_of(want.name()).is_some_and(|own| own.module == rules.module)
+            };
+            if leaves_cpu_ones && !spec.wants.iter().any(|want| is_own(want) && has_gpu(want)) {
+                continue;
+            }
+            let own: Vec<_> = spec.wants.extract_if(.., |want| is_own(want)).collect();
+            subjects.extend(self.subject(rules, &own, spec));
+        }
+        // The one that most of the code is written for comes first, and names the plan's CUDA.
+        subjects.sort_by_key(|subject| {
+            std::cmp::Reverse((self.imports_of(subject.rules), subject.rules.index.is_some()))
+        });
+        subjects
+    }
+
+    fn rules_of(&self, package: &str) -> Option<&'a Rules> {
+        self.catalog
+            .frameworks
+            .iter()
+            .find(|rules| rules.packages.iter().any(|listed| listed.name == package))
+    }
+
+    fn imports_of(&self, rules: &Rules) -> usize {
+        let is_own = |name: &String| {
+            let base = self.history.names.stands_on.get(name).unwrap_or(name);
+            self.rules_of(base).is_some_and(|own| own.module == rules.module)
+        };
+        self.project.imports.iter().filter(|(name, _)| is_own(name)).map(|(_, count)| count).sum()
+    }
+
+    /// Many a README has its readers install the framework by hand.
+    fn add_unnamed(&self, spec: &mut Spec) {
+        let guess =
+            |name: &str| parse(name).map(|requirement| Want { requirement, origin: Origin::Guess });
+        let has = |spec: &Spec, rules: &Rules| {
+            spec.wants.iter().any(|want| {
+                self.rules_of(want.name()).is_some_and(|own| own.module == rules.module)
+            })
+        };
+        let most =
+            self.catalog.frameworks.iter().map(|rules| self.imports_of(rules)).max().unwrap_or(0);
+        let has_lists = !self.project.declared.wants.is_empty();
+        let named: Vec<_> =
+            self.catalog.frameworks.iter().filter(|rules| has(spec, rules)).collect();
+        for (name, _) in &self.project.imports {
+            let base = self.rules_of(self.history.names.stands_on.get(name).unwrap_or(name));
+            let is_own_part =
+                |rules: &Rules| self.rules_of(name).is_some() || rules.companion(name).is_some();
+            let is_wanted = base.map_or(!has_lists, |rules| {
+                let (count, is_named) =
+                    (self.imports_of(rules), named.iter().any(|one| one.module == rules.module));
+                let is_main =
+                    if named.is_empty() { count * SHARE_OF_IMPORTS >= most } else { count == most };
+                !is_named && is_main && (!has_lists || is_own_part(rules))
+            });
+            if is_wanted && spec.wants.iter().all(|want| want.name() != name) {
+                spec.wants.extend(guess(name));
+                spec.remarks.extend(has_lists.then(|| Remark::Imported { to: name.clone() }));
+            }
+        }
+        for want in spec.wants.clone() {
+            let Some(base) = self.history.names.stands_on.get(want.name()) else { continue };
+            // Keras runs on several, so it asks for none where there is one.
+            let is_served = self
+                .rules_of(base)
+                .is_none_or(|rules| has(spec, rules) || rules.leads && !named.is_empty());
+            if !is_served {
+                spec.wants.extend(guess(base));
+                spec.remarks
+                    .push(Remark::Implied { from: want.name().to_owned(), to: base.clone() });
+            }
+        }
+    }
+
+    fn subject(&self, rules: &'a Rules, own: &[Want], spec: &Spec) -> Option<Subject<'a>> {
+        let main = own
+            .iter()
+            .max_by_key(|want| (want.requirement.version_or_url.is_some(), want.name().len()))?;
+        let bounds = spec.constraints.iter().filter(|one| one.name.as_ref() == main.name());
+        let ranges = own.iter().map(|want| &want.requirement).chain(bounds).filter_map(range_of);
+        let companions: Vec<_> = spec
+            .wants
+            .iter()
+            .filter_map(|want| Some((rules.companion(want.name())?, want)))
+            .collect();
+        let tag_of = |want: &Want| {
+            cuda_of_tag(bound(&want.requirement, Operator::Equal)?.split_once('+')?.1)
+        };
+        let of_extra =
+            |extra: &pep508_rs::ExtraName| Version::leading(extra.as_ref().strip_prefix("cuda")?);
+        let named = own.iter().chain(companions.iter().map(|(_, want)| *want)).filter_map(tag_of);
+        let named =
+            named.chain(own.iter().flat_map(|want| &want.requirement.extras).filter_map(of_extra));
+        let pins: Vec<_> =
+            companions.iter().filter_map(|(rule, want)| Some((*rule, pin_of(want)?))).collect();
+        let day = pins.iter().find_map(|(rule, pin)| {
+            let release =
+                self.history.published(&rule.package).iter().find(|one| one.version == *pin)?;
+            Some(release.day.saturating_add(3.days()))
+        });
+        let for_companions = pins.iter().map(|(rule, pin)| rule.frameworks_for(&pin.to_string()));
+        Some(Subject {
+            rules,
+            asked: for_pip(&main.requirement),
+            package: main.name().to_owned(),
+            ranges: ranges.collect(),
+            for_companions: for_companions.filter(|ranges| !ranges.is_empty()).collect(),
+            pin: own.iter().find_map(pin_of),
+            lowest: specifiers(&main.requirement)
+                .iter()
+                .filter_map(|one| Version::leading(&one.version().to_string()))
+                .min(),
+            cuda: named.chain(self.project.declared.cuda.iter().cloned()).collect(),
+            day,
+        })
+    }
+}

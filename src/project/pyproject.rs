@@ -1,0 +1,185 @@
+//! `pyproject.toml`: the standard table, uv's sources, Poetry's tables, and their lock files.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::declared::Place;
+use super::{Reader, line_at, line_of, not_understood, text_of};
+use crate::base::error::Result;
+use crate::base::version::Version;
+use crate::python::requirement::{normal_name, parse};
+
+impl Reader<'_> {
+    pub(super) fn pyproject(&mut self, path: &Path, text: &str) -> Result<()> {
+        let all: Value = toml::from_str(text).map_err(|error| {
+            not_understood(
+                path,
+                line_at(text, error.span().map_or(0, |span| span.start)),
+                error.message(),
+            )
+        })?;
+        let (project, tool, folder) =
+            (&all["project"], &all["tool"], path.parent().unwrap_or(path));
+        let faulty = |value: &str, detail| not_understood(path, line_of(text, value), detail);
+        let poetrys = &tool["poetry"]["dependencies"];
+        let python = project["requires-python"].as_str().map(String::from);
+        self.declared.python = python.or_else(|| poetrys["python"].as_str().map(poetry_range));
+
+        let mut lines: Vec<_> = texts(&project["dependencies"]).map(String::from).collect();
+        lines.extend(self.extra_for_a_gpu(&project["optional-dependencies"], &lines));
+        for line in &lines {
+            let sourced = from_source(line, &tool["uv"]["sources"]);
+            self.requirement(folder, &sourced)?.map_err(|detail| faulty(line, detail))?;
+        }
+        for (name, value) in entries(poetrys).filter(|(name, _)| *name != "python") {
+            for line in one_or_many(value).filter_map(|one| poetry_line(name, one)) {
+                self.requirement(folder, &line)?.map_err(|detail| faulty(name, detail))?;
+            }
+        }
+        let listed = &tool["setuptools"]["dynamic"]["dependencies"]["file"];
+        texts(listed).try_for_each(|name| self.file(&folder.join(name)))?;
+        self.declared
+            .constraints
+            .extend(texts(&tool["uv"]["constraint-dependencies"]).filter_map(parse));
+
+        let indexes =
+            one_or_many(&tool["uv"]["index"]).chain(one_or_many(&tool["poetry"]["source"]));
+        for address in indexes
+            .filter_map(|index| index["url"].as_str())
+            .chain(texts(&tool["uv"]["extra-index-url"]))
+        {
+            self.place(folder, address, Place::FirstIndex)
+                .map_err(|detail| faulty(address, detail))?;
+        }
+        for address in texts(&tool["uv"]["find-links"]) {
+            self.place(folder, address, Place::Links).map_err(|detail| faulty(address, detail))?;
+        }
+        if !project.is_null() || !tool["poetry"].is_null() {
+            self.note_own_code(folder);
+        }
+        self.declared
+            .locked
+            .extend(["uv.lock", "poetry.lock"].iter().flat_map(|name| locked(&folder.join(name))));
+        Ok(())
+    }
+
+    /// Where the framework is left to an extra: the first one that is named for a GPU, or for it.
+    fn extra_for_a_gpu(&self, extras: &Value, main: &[String]) -> Vec<String> {
+        let is_a_framework =
+            |name: &str| self.names.stands_on.values().any(|known| name.starts_with(known));
+        let is_for_a_gpu = |name: &str| {
+            ["gpu", "cu", "nvidia"].iter().any(|start| name.starts_with(start))
+                && !name.starts_with("cus")
+        };
+        let has_one =
+            main.iter().filter_map(|line| parse(line)).any(|one| is_a_framework(one.name.as_ref()));
+        let find =
+            |is_meant: &dyn Fn(&str) -> bool| entries(extras).find(|(name, _)| is_meant(name));
+        let extra = find(&is_for_a_gpu).or_else(|| find(&is_a_framework)).filter(|_| !has_one);
+        extra.iter().flat_map(|(_, lines)| texts(lines)).map(String::from).collect()
+    }
+}
+
+fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    table.as_object().into_iter().flatten()
+}
+
+fn one_or_many(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter()
+}
+
+fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    one_or_many(value).filter_map(Value::as_str)
+}
+
+/// A repository, an address or a folder, as uv and Poetry both write them.
+fn place_in(source: &Value) -> Option<String> {
+    let repository = source["git"].as_str().map(|address| {
+        let reference = ["rev", "tag", "branch"].iter().find_map(|key| source[key].as_str());
+        let inner = source["subdirectory"].as_str().map(|inner| format!("#subdirectory={inner}"));
+        let at = reference.map(|reference| format!("@{reference}"));
+        format!(
+            "git+{}{}{}",
+            address.trim_start_matches("git+"),
+            at.unwrap_or_default(),
+            inner.unwrap_or_default()
+        )
+    });
+    let path = source["path"].as_str().map(|path| format!("./{path}"));
+    repository.or(source["url"].as_str().map(String::from)).or(path)
+}
+
+/// A source that holds only for some systems is passed over, and the index serves.
+fn from_source(line: &str, sources: &Value) -> String {
+    let placed = || {
+        let name = parse(line)?.name.to_string();
+        let (_, source) = entries(sources).find(|(own, _)| normal_name(own) == name)?;
+        let marker = line.split_once(';').map(|(_, marker)| format!(" ; {marker}"));
+        let place = place_in(source).filter(|_| source["marker"].is_null())?;
+        Some(format!("{name} @ {place}{}", marker.unwrap_or_default()))
+    };
+    placed().unwrap_or_else(|| line.to_owned())
+}
+
+/// `None` for one that belongs to an extra.
+fn poetry_line(name: &str, value: &Value) -> Option<String> {
+    let range = value.as_str().or(value["version"].as_str()).map(poetry_range).unwrap_or_default();
+    let extras = texts(&value["extras"]).collect::<Vec<_>>().join(",");
+    let start = match place_in(value) {
+        Some(place) => format!("{name} @ {place}"),
+        None => format!("{name}[{extras}]{range}"),
+    };
+    let pythons = value["python"].as_str().map(poetry_range).unwrap_or_default();
+    let of_python = pythons.split(',').filter_map(|bound| {
+        let (operator, version) = bound.split_at(bound.find(|c: char| c.is_ascii_digit())?);
+        Some(format!("python_version {operator} '{version}'"))
+    });
+    let markers: Vec<_> = of_python
+        .chain(value["platform"].as_str().map(|name| format!("sys_platform == '{name}'")))
+        .chain(value["markers"].as_str().map(|own| format!("({own})")))
+        .collect();
+    let line =
+        if markers.is_empty() { start } else { format!("{start} ; {}", markers.join(" and ")) };
+    (value["optional"] != true).then_some(line)
+}
+
+/// Of several ranges joined by `||`, the last is taken.
+fn poetry_range(text: &str) -> String {
+    let one = |bound: &str| {
+        let number = bound.trim_start_matches(['^', '~']);
+        let parts: Vec<u32> = number.split('.').map_while(|part| part.parse().ok()).collect();
+        let below = |place: usize| {
+            let mut next = parts.get(..=place)?.to_vec();
+            next[place] = next[place].saturating_add(1);
+            Some(format!(">={},<{}", Version::leading(number)?, Version::new(&next)))
+        };
+        let last = parts.len().saturating_sub(1);
+        match bound.chars().next()? {
+            '*' => None,
+            '^' => below(parts.iter().position(|part| *part != 0).unwrap_or(last)),
+            '~' if !bound.starts_with("~=") => below(last.min(1)),
+            '0'..='9' => Some(format!("=={bound}")),
+            _ => Some(bound.to_owned()),
+        }
+    };
+    let last = text
+        .rsplit('|')
+        .next()
+        .unwrap_or(text)
+        .replace("= ", "=")
+        .replace("> ", ">")
+        .replace("< ", "<");
+    last.split([',', ' ']).filter_map(one).collect::<Vec<_>>().join(",")
+}
+
+/// A lock file only advises, so one that cannot be read is no fault.
+fn locked(path: &Path) -> Vec<String> {
+    let all: Value =
+        text_of(path).ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default();
+    let pin = |one: &Value| {
+        let release = one["version"].as_str()?.split('+').next()?;
+        Some(format!("{}=={release}", normal_name(one["name"].as_str()?)))
+    };
+    one_or_many(&all["package"]).filter_map(pin).filter(|pin| parse(pin).is_some()).collect()
+}

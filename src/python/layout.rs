@@ -1,0 +1,169 @@
+//! Where a Python keeps its interpreter, its version and its packages.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::STORE_MARK;
+use super::package;
+use super::package::Package;
+use super::sites::{Flavour, is_free_threaded};
+use crate::base::error::{Error, Result, shown};
+use crate::base::files;
+use crate::base::files::{children, file_name};
+use crate::base::os::Os;
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
+use crate::machine::environment::{ALONE_FILE, EnvironmentKind};
+
+fn venv_settings(root: &Path) -> BTreeMap<String, String> {
+    let text = files::read_text(&root.join("pyvenv.cfg")).unwrap_or_default();
+    let pairs = text.lines().filter_map(|line| line.split_once('='));
+    pairs.map(|(key, value)| (key.trim().to_lowercase(), value.trim().to_owned())).collect()
+}
+
+fn find_interpreter(root: &Path) -> Option<PathBuf> {
+    let places = ["python.exe", "Scripts/python.exe", "bin/python", "bin/python3"];
+    // The Store's interpreter is an alias that cannot be followed, only started.
+    places.iter().map(|place| Os::HOST.join(root, place)).find(|p| p.symlink_metadata().is_ok())
+}
+
+fn python_version(
+    root: &Path,
+    interpreter: Option<&Path>,
+    venv: &BTreeMap<String, String>,
+) -> Option<Version> {
+    let after = |path: &Path, prefix: &str| {
+        let version = Version::leading(file_name(path).strip_prefix(prefix)?)?;
+        version.to_string().contains('.').then_some(version)
+    };
+    let from_dll = |path: &PathBuf| {
+        let minor = file_name(path).strip_prefix("python3")?.strip_suffix(".dll")?;
+        Some(Version::new(&[3, minor.trim_end_matches('t').parse().ok()?]))
+    };
+    let stated =
+        ["version", "version_info"].iter().find_map(|key| Version::leading(venv.get(*key)?));
+    stated
+        .or_else(|| {
+            children(&root.join("conda-meta")).iter().find_map(|path| after(path, "python-"))
+        })
+        .or_else(|| after(root, STORE_MARK))
+        .or_else(|| after(&interpreter?.canonicalize().ok()?, "python"))
+        .or_else(|| children(root).iter().find_map(from_dll))
+        .or_else(|| {
+            children(&root.join("lib")).iter().filter_map(|path| after(path, "python")).max()
+        })
+}
+
+/// The `._pth` file of an embedded Python, if that keeps it from reading `.pth` files.
+pub(super) fn isolating_file(root: &Path) -> Option<PathBuf> {
+    let file = children(root).into_iter().find(|path| file_name(path).ends_with("._pth"))?;
+    files::read_text(&file).ok()?.lines().all(|line| line.trim() != "import site").then_some(file)
+}
+
+/// One Python, as its folders show it.
+pub struct Python {
+    pub root: PathBuf,
+    pub kind: EnvironmentKind,
+    pub interpreter: Option<PathBuf>,
+    /// The folder of the Python that a venv was made from.
+    pub base: Option<PathBuf>,
+    pub packaged: bool,
+    pub version: Option<Version>,
+    pub free_threaded: bool,
+    /// Every `site-packages`, in the order of the search.
+    pub sites: Vec<PathBuf>,
+    /// The one of them that pip installs into.
+    pub own_site: PathBuf,
+    /// Where this Python looks first, if it does. The folder need not exist.
+    pub user_site: Option<PathBuf>,
+}
+
+impl Python {
+    /// Takes an interpreter, its `bin` or `Scripts` folder, or the environment's folder.
+    pub fn open(given: &Path) -> Result<Self> {
+        let path = files::typed(given);
+        let not_python = || Error::from(UsageError::NotPython { path: shown(&path) });
+        let is_program =
+            path.is_file() && file_name(&path).to_ascii_lowercase().starts_with("python");
+        let folder = if is_program { path.parent().ok_or_else(not_python)? } else { &path };
+        let in_scripts =
+            ["bin", "scripts"].contains(&file_name(folder).to_ascii_lowercase().as_str());
+        let root = folder.parent().filter(|_| in_scripts).unwrap_or(folder);
+        let found = Self::read(root, is_program.then_some(&path));
+        // A link such as ~/.local/bin/python3 lies outside the Python that it starts.
+        let behind_link = || {
+            let real =
+                dunce::canonicalize(&path).ok().filter(|real| is_program && *real != path)?;
+            Self::open(&real).ok()
+        };
+        match found {
+            Some(found) if found.kind != EnvironmentKind::Plain => Ok(found),
+            found => {
+                behind_link().or(found).filter(|_| path.to_str().is_some()).ok_or_else(not_python)
+            }
+        }
+    }
+
+    fn read(root: &Path, program: Option<&PathBuf>) -> Option<Self> {
+        let venv = venv_settings(root);
+        let interpreter = program.cloned().or_else(|| find_interpreter(root));
+        let base = venv.get("home").map(PathBuf::from);
+        let python = python_version(root, interpreter.as_deref(), &venv);
+        let base_root = base
+            .as_deref()
+            .map(|base| base.parent().filter(|_| base.ends_with("bin")).unwrap_or(base));
+        let free_threaded = python.as_ref().is_some_and(|version| {
+            is_free_threaded(version, interpreter.as_deref(), root, base_root)
+        });
+        let flavour = Flavour { version: python.as_ref(), free_threaded };
+        let own_sites = flavour.sites(root);
+        let packaged = base.as_deref().unwrap_or(root).to_string_lossy().contains(STORE_MARK);
+        let kind = match () {
+            () if root.join("pyvenv.cfg").is_file() => EnvironmentKind::Venv,
+            () if root.join("conda-meta").is_dir() => EnvironmentKind::Conda,
+            () if packaged => EnvironmentKind::Store,
+            () => EnvironmentKind::Plain,
+        };
+        let users = flavour.user_site(root, kind);
+        let stores_own = users.clone().filter(|_| kind == EnvironmentKind::Store);
+        let is_alone = own_sites.iter().any(|site| site.join(ALONE_FILE).exists());
+        let users = users.filter(|_| flavour.reads_user_site() && !is_alone);
+        let user_site =
+            users.clone().filter(|site| site.is_dir() || kind == EnvironmentKind::Store);
+        let inherits =
+            venv.get("include-system-site-packages").is_some_and(|value| value == "true");
+        let sites: Vec<_> = match base_root {
+            Some(base) if inherits => {
+                let inherited = user_site.into_iter().chain(flavour.sites(base));
+                own_sites.iter().cloned().chain(inherited).collect()
+            }
+            _ if kind == EnvironmentKind::Venv => own_sites.clone(),
+            _ => user_site.into_iter().chain(own_sites.clone()).collect(),
+        };
+        let own_site = own_sites.first().cloned().or(stores_own)?;
+        Some(Self {
+            root: root.to_owned(),
+            kind,
+            interpreter,
+            base,
+            packaged,
+            version: python,
+            free_threaded,
+            sites,
+            own_site,
+            user_site: users.filter(|_| kind != EnvironmentKind::Venv),
+        })
+    }
+
+    /// False for the Python that a venv was made from, and for the packages of Debian's own.
+    pub fn owns(&self, site: &Path) -> bool {
+        match self.kind {
+            EnvironmentKind::Venv => site.starts_with(&self.root),
+            _ => !site.ends_with("lib/python3/dist-packages"),
+        }
+    }
+
+    pub fn installed(&self) -> Vec<Package> {
+        self.sites.iter().flat_map(|site| package::list(site)).collect()
+    }
+}

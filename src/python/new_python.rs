@@ -1,0 +1,133 @@
+//! A Python of its own from conda-forge's packages. It needs no conda, and changes no PATH.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Python;
+use super::owned::Scheme;
+use crate::archive::conda::{Target, Unpacked};
+use crate::base::error::{At, Result};
+use crate::base::files;
+use crate::base::files::file_name;
+use crate::base::os::Os;
+use crate::base::progress::Progress;
+use crate::base::version::Version;
+use crate::catalog::archive::Archive;
+use crate::install::scripts::Scripts;
+use crate::machine::environment::ALONE_FILE;
+
+const RECORDS: &str = "conda-meta";
+/// What `pip install --user` has left would otherwise come before the environment's own packages.
+const ALONE: &str = "import site, sys; site.ENABLE_USER_SITE = False; sys.path[:] = filter(\
+    lambda path, own=site.USER_SITE: not (own and path.startswith(own)), sys.path)\n";
+
+pub struct NewPython<'a> {
+    pub series: &'a Version,
+    /// Each with its verified file.
+    pub archives: &'a [(Archive, PathBuf)],
+}
+
+pub fn interpreter_in(folder: &Path) -> PathBuf {
+    Os::HOST.join(folder, if cfg!(windows) { "python.exe" } else { "bin/python" })
+}
+
+pub fn site_in(folder: &Path, series: &Version) -> PathBuf {
+    Os::HOST.join(folder, &site(series))
+}
+
+fn site(series: &Version) -> String {
+    if cfg!(windows) {
+        "Lib/site-packages".into()
+    } else {
+        format!("lib/python{series}/site-packages")
+    }
+}
+
+impl NewPython<'_> {
+    /// For a folder that goes whole afterwards.
+    pub fn lay_out(&self, folder: &Path, progress: &Progress) -> Result<()> {
+        self.stage(folder, folder, progress)
+    }
+
+    pub fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
+        let (site, records) = (site(self.series), staging.join(RECORDS));
+        let target = Target { staging, prefix, site: &site };
+        let each =
+            self.archives.iter().map(|(archive, file)| target.unpack(archive, file, progress));
+        let mut packages = each.collect::<Result<Vec<_>>>()?;
+        fs::create_dir_all(&records).at(&records)?;
+        for package in &mut packages {
+            let more = match package.about["name"] == "python" {
+                true => [(format!("{site}/{ALONE_FILE}"), ALONE.into())]
+                    .into_iter()
+                    .chain(libraries_beside_modules(staging)?)
+                    .collect(),
+                false => scripts_of(package, staging, prefix)?,
+            };
+            for (name, content) in more {
+                write_new(&Os::HOST.join(staging, &name), &content, name.starts_with("bin/"))?;
+                package.files.push(name);
+            }
+            let mut record = package.about.clone();
+            let part = |key: &str| package.about[key].as_str().unwrap_or_default();
+            let path = records.join(format!(
+                "{}-{}-{}.json",
+                part("name"),
+                part("version"),
+                part("build")
+            ));
+            (record["files"], record["channel"]) =
+                (package.files.clone().into(), "conda-forge".into());
+            fs::write(&path, record.to_string()).at(&path)?;
+        }
+        fs::write(records.join("history"), "").at(&records)
+    }
+}
+
+/// Without activation, older Pythons for Windows find OpenSSL and SQLite only beside their modules.
+/// Tcl and Tk stay where they are, since each looks for its scripts from the place of its DLL.
+fn libraries_beside_modules(staging: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+    let is_needed = |library: &PathBuf| {
+        let name = file_name(library);
+        name.ends_with(".dll")
+            && !["tcl", "tk"].iter().any(|start| name.starts_with(start))
+            && !staging.join(name).exists()
+            && !staging.join("DLLs").join(name).exists()
+    };
+    let libraries =
+        files::children(&staging.join("Library").join("bin")).into_iter().filter(is_needed);
+    libraries
+        .map(|library| {
+            Ok((format!("DLLs/{}", file_name(&library)), fs::read(&library).at(&library)?))
+        })
+        .collect()
+}
+
+fn scripts_of(package: &Unpacked, staging: &Path, prefix: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+    if package.entry_points.is_empty() {
+        return Ok(Vec::new());
+    }
+    let python = Python {
+        interpreter: Some(interpreter_in(prefix)),
+        ..Python::open(&interpreter_in(staging))?
+    };
+    let scheme = Scheme::of(&python.own_site);
+    let listed = format!("[console_scripts]\n{}", package.entry_points.join("\n"));
+    let scripts = Scripts::new(&python, &scheme).for_entry_points(&listed).at(staging)?;
+    let placed = |(name, content)| (format!("{}/{name}", file_name(&scheme.scripts)), content);
+    Ok(scripts.into_iter().map(placed).collect())
+}
+
+fn write_new(path: &Path, content: &[u8], runs: bool) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, content))
+        .at(path)?;
+    #[cfg(unix)]
+    if runs {
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at(path)?;
+    }
+    #[cfg(windows)]
+    let _ = runs;
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! Which wheel suits a Python.
+
+use pep508_rs::Requirement;
+use pep508_rs::pep440_rs::{self, Operator, VersionSpecifiers};
+
+use super::requirement::{bound, specifiers};
+use super::wheel::Wheel;
+use crate::base::os::Os;
+use crate::base::version::Version;
+
+#[derive(Clone)]
+pub struct Platform {
+    pub os: Os,
+    pub python: Version,
+    pub free_threaded: bool,
+    /// On Linux, the number after "2." in the version of the C library.
+    pub c_library: u32,
+}
+
+impl Platform {
+    /// The newest release that will do, and of that the wheel made most closely for this Python.
+    pub fn best<'a>(&self, wheels: &'a [Wheel], requirement: &Requirement) -> Option<&'a Wheel> {
+        self.ranked(wheels, requirement).first().copied()
+    }
+
+    /// All that will do, the best first. Equals keep their order.
+    pub fn ranked<'a>(&self, wheels: &'a [Wheel], requirement: &Requirement) -> Vec<&'a Wheel> {
+        let is_pinned = bound(requirement, Operator::Equal).is_some();
+        let will_do = |wheel: &&Wheel| {
+            specifiers(requirement).iter().all(|pin| pin.contains(&wheel.version))
+                && (is_pinned || !wheel.is_yanked && !wheel.version.any_prerelease())
+                && wheel.requires_python.as_deref().is_none_or(|range| self.is_within(range))
+        };
+        let mut all: Vec<_> = wheels
+            .iter()
+            .filter(will_do)
+            .filter_map(|wheel| Some((wheel, self.rank(wheel)?)))
+            .collect();
+        all.sort_by_key(|(wheel, rank)| std::cmp::Reverse((&wheel.version, *rank)));
+        all.into_iter().map(|(wheel, _)| wheel).collect()
+    }
+
+    /// A range that cannot be read excludes nothing.
+    pub fn is_within(&self, range: &str) -> bool {
+        let both = range
+            .parse::<VersionSpecifiers>()
+            .ok()
+            .zip(self.python.to_string().parse::<pep440_rs::Version>().ok());
+        both.is_none_or(|(range, python)| range.contains(&python))
+    }
+
+    /// Higher is closer. `None` for a wheel that this Python cannot use.
+    fn rank(&self, wheel: &Wheel) -> Option<(u32, u32)> {
+        let [pythons, interfaces, platforms] = wheel.tags();
+        let pairs = pythons
+            .split('.')
+            .flat_map(|python| interfaces.split('.').map(move |interface| (python, interface)));
+        let for_python =
+            pairs.filter_map(|(python, interface)| self.rank_python(python, interface)).max()?;
+        Some((
+            for_python,
+            platforms.split('.').filter_map(|platform| self.rank_platform(platform)).max()?,
+        ))
+    }
+
+    fn rank_python(&self, python: &str, interface: &str) -> Option<u32> {
+        let minor = self.python.minor();
+        let own = format!("cp3{minor}");
+        let since =
+            |start| python.strip_prefix(start)?.parse::<u32>().ok().filter(|since| *since <= minor);
+        let mark = if self.free_threaded { "t" } else { "" };
+        match interface {
+            _ if interface == format!("abi3{mark}") => since("cp3").map(|_| 2),
+            "none" if python == own => Some(1),
+            "none" => (python == "py3" || since("py3").is_some()).then_some(0),
+            _ => (python == own && interface.trim_end_matches('m') == format!("{own}{mark}"))
+                .then_some(3),
+        }
+    }
+
+    fn rank_platform(&self, platform: &str) -> Option<u32> {
+        let needed = match (self.os, platform) {
+            (_, "any") => return Some(0),
+            (Os::Windows, _) => return (platform == "win_amd64").then_some(1),
+            (Os::Linux, "linux_x86_64") => 1,
+            (Os::Linux, "manylinux1_x86_64") => 5,
+            (Os::Linux, "manylinux2010_x86_64") => 12,
+            (Os::Linux, "manylinux2014_x86_64") => 17,
+            (Os::Linux, _) => {
+                platform.strip_prefix("manylinux_2_")?.strip_suffix("_x86_64")?.parse().ok()?
+            }
+        };
+        (needed <= self.c_library).then_some(needed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::version::v;
+
+    #[test]
+    fn the_newest_release_that_fits_is_taken_in_its_closest_build() {
+        let names = [
+            "1.0-py2.py3-none-any",
+            "1.0-cp37-cp37m-win_amd64",
+            "1.0-cp38-abi3-manylinux2014_x86_64",
+            "1.1-cp310-cp310-manylinux_2_28_x86_64",
+            "1.2-cp310-cp310-win32",
+            "1.2-cp310-cp310-musllinux_1_1_x86_64",
+            "1.2-cp313-cp313t-win_amd64",
+            "1.2-pp310-pypy310_pp73-win_amd64",
+            "1.3rc1-py3-none-any",
+            "2.0-py3-none-any",
+            "1.0-cp315-abi3.abi3t-manylinux1_x86_64",
+            "1.2-cp314-cp314-win_amd64",
+        ];
+        let at = |name| Wheel::at(format!("http://host/a-{name}.whl").parse().unwrap()).unwrap();
+        let wheels = names.map(at);
+        for (os, python, c_library, requirement, expected) in [
+            (Os::Windows, "3.7.9", 0, "a<2", 1),
+            (Os::Windows, "3.10", 0, "a<2", 0),
+            (Os::Windows, "3.13", 0, "a<2", 0),
+            (Os::Windows, "3.13t", 0, "a<2", 6),
+            (Os::Windows, "3.14", 0, "a<2", 11),
+            (Os::Windows, "3.14t", 0, "a<2", 0),
+            (Os::Linux, "3.14t", 28, "a<2", 0),
+            (Os::Linux, "3.15t", 28, "a<2", 10),
+            (Os::Linux, "3.10", 27, "a<2", 2),
+            (Os::Linux, "3.10", 28, "a<2", 3),
+            (Os::Linux, "3.7", 28, "a<2", 0),
+            (Os::Linux, "3.10", 28, "a==1.3rc1", 8),
+        ] {
+            let (version, free_threaded) = (v(python.trim_end_matches('t')), python.ends_with('t'));
+            let platform = Platform { os, python: version, free_threaded, c_library };
+            assert_eq!(
+                platform.best(&wheels, &requirement.parse().unwrap()),
+                Some(&wheels[expected]),
+                "{python} {os:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! The builds that could mend a framework and its companions, and the environment with one of them.
+
+use std::cmp::Reverse;
+
+use super::kind::{Repair, RepairKind};
+use crate::base::os::Os;
+use crate::catalog::{Catalog, Rules};
+use crate::cuda::library::Origin;
+use crate::cuda::need::Need;
+use crate::diagnose::cause::Cause;
+use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::framework::builds::{BuildOrder, Candidate, InstalledBuild, Why};
+use crate::framework::companion::Company;
+use crate::framework::companion_fit;
+use crate::framework::installed::{Build, Framework, Pins};
+use crate::framework::variant::Variant;
+use crate::install::change::{PackageOrder, PackageWork};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::python::requirement::{for_pip, parsed};
+
+/// Each may cost a few requests, and the later ones are far from what the person had.
+const CANDIDATE_LIMIT: usize = 6;
+
+/// A framework whose builds cudafit can swap, in its environment.
+pub struct Builds<'a> {
+    catalog: &'a Catalog,
+    machine: &'a Machine,
+    environment: &'a Environment,
+    rules: &'a Rules,
+    found: &'a Framework,
+}
+
+impl<'a> Builds<'a> {
+    pub fn of(
+        catalog: &'a Catalog,
+        machine: &'a Machine,
+        environment: &'a Environment,
+    ) -> Option<Self> {
+        let mut all = environment.frameworks().filter(|_| environment.program.is_none());
+        all.find_map(|found| {
+            let rules = catalog.framework(&found.module).filter(|rules| rules.index.is_some())?;
+            Some(Self { catalog, machine, environment, rules, found })
+        })
+    }
+
+    pub fn package(&self) -> &str {
+        &self.found.package
+    }
+
+    /// The step that mends those of `findings` that are this framework's.
+    pub fn repair(&self, findings: &[Finding]) -> Option<Repair> {
+        let Self { catalog, machine, environment, rules, found } = *self;
+        let own = Need::of_installed(catalog, machine, environment, found)
+            .err()
+            .filter(|own| findings.contains(own));
+        let mut theirs = companion_fit::findings(rules, machine, environment, found);
+        theirs.retain(Finding::is_mended_by_a_build);
+        let lacks = match &own {
+            Some(Finding::Build(BuildFinding::OwnPackagesMissing { missing, .. })) => {
+                let short = found.pins.off_pins.iter().filter(|pin| pin.falls_short);
+                missing.iter().cloned().chain(short.map(|pin| pin.requirement.clone())).collect()
+            }
+            Some(Finding::Build(BuildFinding::PackagesOffPin { wanted, .. })) => wanted.clone(),
+            _ => Vec::new(),
+        };
+        let is_altered = environment.altered.contains_key(&found.package);
+        let is_spoilt = is_altered
+            || theirs
+                .iter()
+                .any(|finding| found.from_conda || finding.cause() == Cause::PythonPackageConflict);
+        let is_unusable = own.as_ref().is_some_and(Finding::is_mended_by_a_build);
+        let mut candidates = if is_unusable { self.candidates() } else { Vec::new() };
+        if candidates.is_empty() && (is_altered || !theirs.is_empty() || !lacks.is_empty()) {
+            candidates.push(self.present(if is_spoilt { Why::Same } else { Why::Stays }));
+            candidates.extend(
+                self.candidates()
+                    .into_iter()
+                    .filter(|other| is_spoilt && other.version == found.version),
+            );
+        }
+        let first = candidates
+            .first()
+            .filter(|_| !found.company.is_for_other_gpus && !found.company.is_in_user_site)?;
+        let (framework, requirements) = (rules.title.clone(), vec![first.title(&found.package)]);
+        let kind = match first.version == found.version || first.why == Why::Again {
+            true => RepairKind::Build { framework },
+            false => RepairKind::OtherRelease { framework },
+        };
+        let order = PackageOrder {
+            python: environment.interpreter.clone()?,
+            site: Some(found.site_packages.clone()),
+            requirements,
+            build: Some(Box::new(self.order(candidates, lacks))),
+            ..PackageOrder::default()
+        };
+        Some(Repair { packages: Some(PackageWork::of(order)), ..Repair::without_steps(kind) })
+    }
+
+    fn order(&self, candidates: Vec<Candidate>, lacks: Vec<String>) -> BuildOrder {
+        let pins = self.neighbours().flat_map(|other| parsed(&other.requires));
+        BuildOrder {
+            module: self.found.module.clone(),
+            package: self.found.package.clone(),
+            present: self.found.built(),
+            candidates,
+            companions: self.found.company.companions.clone(),
+            without: Vec::new(),
+            lacks,
+            shares_libraries: self.neighbours().any(|other| self.need_of(other).is_some()),
+            bounds: pins.filter(|pin| pin.marker.is_true()).map(|pin| for_pip(&pin)).collect(),
+            known_wheels: self
+                .machine
+                .replaced_build(self.found)
+                .map(|mended| mended.wheels.clone())
+                .unwrap_or_default(),
+        }
+    }
+
+    fn neighbours(&self) -> impl Iterator<Item = &'a Framework> {
+        self.environment.frameworks().filter(|other| other.module != self.found.module)
+    }
+
+    fn need_of(&self, other: &Framework) -> Option<Need> {
+        Need::of_installed(self.catalog, self.machine, self.environment, other).ok()
+    }
+
+    fn present(&self, why: Why) -> Candidate {
+        let built = self.found.built();
+        let may_be_plain = !self.found.dist_info.contains('+');
+        Candidate { tag: built.tag(), version: built.version, cuda: built.cuda, may_be_plain, why }
+    }
+
+    fn variant(&self) -> Variant<'a> {
+        let Self { catalog, machine, rules, found, .. } = *self;
+        Variant {
+            catalog,
+            os: machine.os,
+            rules,
+            package: &found.package,
+            version: &found.version,
+            release: None,
+            build: None,
+        }
+    }
+
+    /// None without a driver or a card to go by: three gigabytes are too much for a guess.
+    fn candidates(&self) -> Vec<Candidate> {
+        let (driver, python) = (&self.machine.driver, self.environment.python.as_ref());
+        let is_known = driver.version.is_some()
+            || driver.cuda.is_some()
+            || driver.gpus.iter().any(|gpu| gpu.capability.is_some());
+        let all = self.variant().ranked(driver, python);
+        let runs = |one: &&Variant| is_known && one.fit(driver).is_ok() && one.supports(python);
+        let mut fitting: Vec<_> = all.iter().filter(runs).take(CANDIDATE_LIMIT).collect();
+        let Some(&best) = fitting.first() else { return Vec::new() };
+        // Another release needs a yes of its own.
+        fitting.retain(|one| one.version == best.version || *best.version != self.found.version);
+        fitting.sort_by_cached_key(|one| {
+            (
+                one.version != best.version,
+                self.troubled(one).is_some(),
+                Reverse(self.survivors(one)),
+            )
+        });
+        let why = |(index, one): (usize, &Variant)| match self.troubled(best) {
+            _ if index > 0 => Why::OnOffer,
+            _ if one.cuda() == best.cuda() => self.why_best(best, &all),
+            Some(neighbour) if self.troubled(one).is_none() => Why::ForNeighbour { neighbour },
+            _ => Why::ForCompanions,
+        };
+        let listed =
+            fitting.iter().enumerate().map(|(index, one)| self.candidate(one, why((index, one))));
+        let again = self.machine.replaced_build(self.found).and_then(|mended| self.again(mended));
+        let is_near = |one: &Candidate| again.is_none() || one.version == self.found.version;
+        again.clone().into_iter().chain(listed.filter(is_near)).collect()
+    }
+
+    fn candidate(&self, variant: &Variant, why: Why) -> Candidate {
+        Candidate {
+            version: variant.version.clone(),
+            tag: variant.build_tag().to_owned(),
+            cuda: variant.cuda(),
+            may_be_plain: variant.os == Os::Linux
+                && variant.release.is_some_and(|release| release.is_plain),
+            why,
+        }
+    }
+
+    /// The card or the driver may have changed since.
+    fn again(&self, mended: &InstalledBuild) -> Option<Candidate> {
+        let builds = self.rules.builds(self.machine.os, &mended.package, &mended.version);
+        let release = builds.into_iter().find(|release| release.cuda == mended.cuda);
+        let variant = Variant { version: &mended.version, release, ..self.variant() };
+        (release.is_some() && variant.fit(&self.machine.driver).is_ok())
+            .then(|| self.candidate(&variant, Why::Again))
+    }
+
+    /// By what rules out the present release, or else the newer builds of it.
+    fn why_best(&self, best: &Variant, all: &[Variant]) -> Why {
+        let is_passed_over = |other: &&Variant| {
+            *other.version == self.found.version
+                && (other.version != best.version || other.cuda() > best.cuda())
+        };
+        let objections = all
+            .iter()
+            .filter(is_passed_over)
+            .filter_map(|other| other.fit(&self.machine.driver).unwrap_or_else(Some));
+        let causes: Vec<_> = objections.map(|finding| finding.cause()).collect();
+        let has_no_older_code = all.iter().any(|other| {
+            other.version == best.version
+                && other
+                    .fit(&self.machine.driver)
+                    .is_err_and(|finding| finding.cause() == Cause::GpuUnsupported)
+        });
+        match () {
+            () if causes.contains(&Cause::GpuUnsupported) => Why::ForTheCard,
+            () if !causes.is_empty() => Why::ForTheDriver,
+            () if has_no_older_code => Why::ForTheCard,
+            () if *best.version != self.found.version => Why::OnOffer,
+            () => Why::Newest,
+        }
+    }
+
+    /// A framework beside it that could not share a process with that build.
+    fn troubled(&self, variant: &Variant) -> Option<String> {
+        let need = variant.need()?;
+        let clashes = |other: &&Framework| {
+            self.need_of(other).is_some_and(|theirs| need.clash(self.catalog, &theirs).is_some())
+        };
+        self.neighbours().find(clashes).map(Framework::title)
+    }
+
+    fn survivors(&self, variant: &Variant) -> usize {
+        let (present, built) = (self.found.built(), self.candidate(variant, Why::Newest).built());
+        self.found
+            .company
+            .companions
+            .iter()
+            .filter(|one| one.survives(self.rules, &present, &built))
+            .count()
+    }
+
+    /// Where a build would suit the machine, and none of those has a wheel for this Python.
+    pub fn for_another_python(&self) -> Option<Finding> {
+        let (driver, python) = (&self.machine.driver, self.environment.python.as_ref()?);
+        let own =
+            Need::of_installed(self.catalog, self.machine, self.environment, self.found).err()?;
+        let best = self.variant().best(driver, Some(python));
+        let (oldest, newest) = best.release?.python.clone()?;
+        (own.is_mended_by_a_build() && best.fit(driver).is_ok() && !best.supports(Some(python)))
+            .then(|| {
+                BuildFinding::NoBuildForPython {
+                    python: python.series(),
+                    wanted: best.title(),
+                    oldest,
+                    newest,
+                }
+                .into()
+            })
+    }
+}
+
+/// The environment as it will be once that build and its companions are in it.
+pub fn with_build(environment: &Environment, order: &BuildOrder, build: &Candidate) -> Environment {
+    let mut changed = environment.clone();
+    let others = changed.others.iter_mut().map(|(found, _)| found);
+    for found in
+        changed.framework.iter_mut().chain(others).filter(|found| found.module == order.module)
+    {
+        (found.pins, found.company) = (Pins::default(), Company::default());
+        if !build.is_present() {
+            (found.version, found.gpu_build) = (build.version.clone(), Some(build.cuda.is_some()));
+            found.build = build.cuda.clone().map(Build::of);
+            // A neighbour must not count on the libraries that go with the old build.
+            changed.groups.retain(|group| group.origin != Origin::Bundled);
+        }
+    }
+    changed
+}
+
+#[cfg(test)]
+mod tests;

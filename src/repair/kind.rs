@@ -1,0 +1,188 @@
+//! One step of a repair or of a clean-up.
+
+use serde::Serialize;
+
+use crate::base::command::Invocation;
+use crate::base::error::Error;
+use crate::install::change::PackageWork;
+use crate::journal::step::Step;
+use crate::python::constraint::NoConstraint;
+
+/// One thing that the person can accept or skip.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Repair {
+    #[serde(flatten)]
+    pub kind: RepairKind,
+    pub steps: Vec<Step>,
+    /// Run after the steps are recorded.
+    pub commands: Vec<Invocation>,
+    /// Changed last.
+    pub packages: Option<PackageWork>,
+}
+
+/// The words are in the translations, under `mend-kind-*`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum RepairKind {
+    Packages,
+    PartRivals,
+    /// The same releases again, for packages whose libraries have been overwritten.
+    Restore,
+    /// The GPU build of a framework, or its release that has code for the card.
+    OtherPackage {
+        requirement: String,
+    },
+    Unwire,
+    ReplaceFramework {
+        framework: String,
+    },
+    /// Another build of the same release, or only other companions.
+    Build {
+        framework: String,
+    },
+    OtherRelease {
+        framework: String,
+    },
+    Constraint {
+        framework: String,
+    },
+    /// It changes nothing, and says why no constraint can be made safely.
+    NoConstraint {
+        reason: NoConstraint,
+    },
+    NewEnvironment {
+        framework: String,
+        path: String,
+    },
+    /// Matching, fetching and wiring, which have screens of their own.
+    Libraries,
+    MoveAside,
+    ShowGpu,
+    Profiling,
+    Merge {
+        path: String,
+    },
+    AllPrograms,
+    /// The same, where the system's PATH will still come first.
+    AllProgramsOutranked {
+        path: String,
+    },
+    TidyPath,
+    Uninstall {
+        name: String,
+        key: String,
+    },
+    Leftovers {
+        release: String,
+    },
+    FreeDownloads {
+        cache_bytes: u64,
+    },
+    /// What one entry of the journal has set aside.
+    FreeAside {
+        number: u32,
+        path: String,
+        aside_bytes: u64,
+    },
+}
+
+/// What the person can say yes or no to in a repair.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Libraries,
+    Packages,
+    Builds,
+    Constraint,
+    Files,
+    HiddenGpu,
+    OldWiring,
+    ReplaceFramework,
+    Merge,
+    Profiling,
+    AllPrograms,
+}
+
+impl Topic {
+    /// Done only where the person picks it.
+    pub fn is_optional(self) -> bool {
+        self == Self::ReplaceFramework || self.follows_the_libraries()
+    }
+
+    /// Its files are known only once the libraries are in place.
+    pub fn follows_the_libraries(self) -> bool {
+        matches!(self, Self::Merge | Self::Profiling | Self::AllPrograms)
+    }
+}
+
+impl Repair {
+    /// `None` for what is no part of a repair.
+    pub fn topic(&self) -> Option<Topic> {
+        Some(match self.kind {
+            RepairKind::Libraries => Topic::Libraries,
+            RepairKind::Packages | RepairKind::PartRivals | RepairKind::Restore => Topic::Packages,
+            RepairKind::MoveAside => Topic::Files,
+            RepairKind::ShowGpu => Topic::HiddenGpu,
+            RepairKind::Unwire => Topic::OldWiring,
+            RepairKind::Build { .. } => Topic::Builds,
+            RepairKind::Constraint { .. } | RepairKind::NoConstraint { .. } => Topic::Constraint,
+            RepairKind::ReplaceFramework { .. }
+            | RepairKind::OtherRelease { .. }
+            | RepairKind::OtherPackage { .. } => Topic::ReplaceFramework,
+            RepairKind::Merge { .. } => Topic::Merge,
+            RepairKind::Profiling => Topic::Profiling,
+            RepairKind::AllPrograms | RepairKind::AllProgramsOutranked { .. } => Topic::AllPrograms,
+            RepairKind::NewEnvironment { .. }
+            | RepairKind::TidyPath
+            | RepairKind::Uninstall { .. }
+            | RepairKind::Leftovers { .. }
+            | RepairKind::FreeDownloads { .. }
+            | RepairKind::FreeAside { .. } => return None,
+        })
+    }
+
+    /// Whether it chooses among a framework's builds.
+    pub fn is_of_builds(&self) -> bool {
+        self.framework_of_builds().is_some()
+    }
+
+    pub fn framework_of_builds(&self) -> Option<&str> {
+        match &self.kind {
+            RepairKind::Build { framework } | RepairKind::OtherRelease { framework } => {
+                Some(framework)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the rest of a plan follows from it.
+    pub fn replaces_a_framework(&self) -> bool {
+        self.is_of_builds() || matches!(self.kind, RepairKind::ReplaceFramework { .. })
+    }
+
+    /// Whether it puts another build or release of the same framework in place.
+    pub fn changes_the_framework(&self) -> bool {
+        self.is_of_builds() || matches!(self.kind, RepairKind::OtherPackage { .. })
+    }
+
+    /// Why its packages cannot be had.
+    pub fn failure(&self) -> Option<&Error> {
+        self.packages.as_ref()?.plan.as_ref()?.as_ref().err()
+    }
+
+    /// A plan names it, and its steps are worked out from the libraries that the plan puts in place.
+    pub fn awaits_the_libraries(&self) -> bool {
+        self.steps.is_empty() && self.topic().is_some_and(Topic::follows_the_libraries)
+    }
+
+    pub fn of(kind: RepairKind, steps: Vec<Step>) -> Option<Self> {
+        // What an administrator may have to do is asked for once.
+        let (protected, own): (Vec<_>, Vec<_>) = steps.into_iter().partition(Step::may_be_elevated);
+        let group = (!protected.is_empty()).then_some(Step::Group { steps: protected });
+        let steps: Vec<_> = group.into_iter().chain(own).collect();
+        (!steps.is_empty()).then_some(Self { kind, steps, commands: Vec::new(), packages: None })
+    }
+
+    pub fn without_steps(kind: RepairKind) -> Self {
+        Self { kind, steps: Vec::new(), commands: Vec::new(), packages: None }
+    }
+}

@@ -1,0 +1,10 @@
+//! The steps that mend an environment or clean a machine, beside its libraries.
+
+pub mod builds;
+pub mod clean;
+pub mod clutter;
+pub mod fallback;
+pub mod find_clutter;
+pub mod kind;
+pub mod planner;
+pub mod variables;

@@ -1,0 +1,312 @@
+//! The steps of a repair, other than fetching and wiring libraries.
+
+use std::path::{Path, PathBuf};
+
+use super::builds::Builds;
+use super::fallback::suits_fallback;
+use super::kind::{Repair, RepairKind};
+use super::variables;
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::catalog::Catalog;
+use crate::catalog::component::Component;
+use crate::cuda::library::Origin;
+use crate::cuda::need::Need;
+use crate::diagnose::Diagnosis;
+use crate::diagnose::finding::{BuildFinding, DriverFinding, Finding, PythonFinding};
+use crate::engine::plan::SetPlan;
+use crate::framework::installed::Framework;
+use crate::install::change::{PackageOrder, PackageWork};
+use crate::journal::step::Step;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::python::requirement::parse;
+
+pub struct RepairPlanner<'a> {
+    pub catalog: &'a Catalog,
+    pub machine: &'a Machine,
+    pub environment: &'a Environment,
+    pub diagnosis: &'a Diagnosis,
+    /// A new folder for the files that are moved aside.
+    pub aside: &'a Path,
+}
+
+impl RepairPlanner<'_> {
+    /// In the order in which they are done.
+    pub fn repairs(&self) -> Vec<Repair> {
+        let (findings, can_work) = (&self.diagnosis.findings, self.can_work());
+        let libraries = findings
+            .iter()
+            .any(|finding| finding.is_mended_by_libraries() && !self.is_only_in_the_way(finding));
+        let repairs = [
+            self.build(),
+            self.unwire(),
+            self.part_rivals(),
+            self.restore(),
+            self.packages(),
+            variables::show_gpu(self.machine).filter(|_| {
+                findings
+                    .iter()
+                    .any(|f| matches!(f, Finding::Driver(DriverFinding::GpuHidden { .. })))
+            }),
+            (libraries && can_work).then(|| Repair::without_steps(RepairKind::Libraries)),
+            self.move_aside().filter(|_| can_work),
+            self.replace_framework(),
+            self.other_package(),
+            self.profiling(),
+            variables::for_all_programs(self.machine, self.environment, &self.diagnosis.table),
+        ];
+        repairs.into_iter().flatten().collect()
+    }
+
+    /// Whether a repair would begin without a further decision.
+    pub fn has_a_plan(&self) -> bool {
+        self.diagnosis.findings.iter().any(|finding| match finding.is_mended_by_a_build() {
+            true => self.build().or_else(|| self.other_package()).is_some(),
+            false => self.can_work() && finding.is_mendable(),
+        })
+    }
+
+    fn build(&self) -> Option<Repair> {
+        Builds::of(self.catalog, self.machine, self.environment)?.repair(&self.diagnosis.findings)
+    }
+
+    /// Whether libraries can give any of its frameworks a GPU.
+    fn can_work(&self) -> bool {
+        !self.diagnosis.is_hopeless || !self.diagnosis.pending.is_empty()
+    }
+
+    /// A bad file that the wiring already gets past.
+    fn is_only_in_the_way(&self, finding: &Finding) -> bool {
+        finding.bad_file().is_some_and(|path| {
+            let row = self
+                .diagnosis
+                .table
+                .iter()
+                .find(|row| row.copies.iter().any(|copy| shown(&copy.path) == path));
+            row.and_then(|row| row.winner())
+                .is_some_and(|winner| shown(&winner.path) != path && winner.is_genuine())
+        })
+    }
+
+    /// Whether each bad file has a genuine one in its place by now.
+    pub fn may_move_aside(&self) -> bool {
+        self.diagnosis
+            .findings
+            .iter()
+            .all(|finding| finding.bad_file().is_none() || self.is_only_in_the_way(finding))
+    }
+
+    /// Wiring for a build that has made way for one without GPU code would complain at every import.
+    fn unwire(&self) -> Option<Repair> {
+        let step = |view: &Environment| {
+            Need::of_installed(self.catalog, self.machine, view, view.framework.as_ref()?).err()?;
+            let before = view.wiring.clone().filter(|_| view.active_wiring().is_none())?;
+            Some(Step::Wiring {
+                site: view.site_packages.clone(),
+                before: Some(Box::new(before)),
+                after: None,
+                edited: Default::default(),
+            })
+        };
+        Repair::of(
+            RepairKind::Unwire,
+            self.environment.views().iter().filter_map(|view| step(view)).collect(),
+        )
+    }
+
+    fn move_aside(&self) -> Option<Repair> {
+        let step = |(index, path): (usize, &str)| {
+            let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+            Step::MoveAside {
+                path: path.into(),
+                aside: PathBuf::from(format!("{}-{index}", shown(self.aside))).join(name),
+            }
+        };
+        Repair::of(
+            RepairKind::MoveAside,
+            self.diagnosis
+                .findings
+                .iter()
+                .filter_map(Finding::bad_file)
+                .enumerate()
+                .map(step)
+                .collect(),
+        )
+    }
+
+    /// The interpreter goes into the scripts that a package brings.
+    fn swap(&self, kind: RepairKind, order: PackageOrder) -> Option<Repair> {
+        let python =
+            self.environment.interpreter.clone().filter(|_| !order.requirements.is_empty())?;
+        let order =
+            PackageOrder { python, site: Some(self.environment.site_packages.clone()), ..order };
+        Some(Repair { packages: Some(PackageWork::of(order)), ..Repair::without_steps(kind) })
+    }
+
+    fn packages(&self) -> Option<Repair> {
+        let requirement = |finding: &Finding| match finding {
+            Finding::Python(PythonFinding::PackageConflict { requirement, .. })
+            | Finding::Python(PythonFinding::PackageAbsent { requirement, .. }) => {
+                Some(requirement.clone())
+            }
+            _ => None,
+        };
+        let mut requirements: Vec<_> =
+            self.diagnosis.findings.iter().filter_map(requirement).collect();
+        // A framework whose builds are swapped gets its pins with that step.
+        if Builds::of(self.catalog, self.machine, self.environment).is_none() {
+            requirements.extend(self.diagnosis.findings.iter().flat_map(|finding| match finding {
+                Finding::Build(BuildFinding::PackagesOffPin { wanted, .. }) => wanted.clone(),
+                _ => Vec::new(),
+            }));
+        }
+        self.swap(RepairKind::Packages, PackageOrder { requirements, ..PackageOrder::default() })
+            .filter(|_| self.can_work())
+    }
+
+    /// Packages that share one folder all go, and the one for the GPU comes again. The index
+    /// has no build of conda's.
+    fn part_rivals(&self) -> Option<Repair> {
+        let spoilt: Vec<_> = self
+            .environment
+            .frameworks()
+            .filter(|found| !found.rivals.is_empty() && !found.from_conda)
+            .collect();
+        let present: Vec<_> = spoilt
+            .iter()
+            .flat_map(|found| found.rivals.iter().chain([&found.package]))
+            .cloned()
+            .collect();
+        let exact = |found: &&Framework| {
+            Some(format!("{}=={}", found.package, self.environment.packages.get(&found.package)?))
+        };
+        let requirements = spoilt.iter().filter_map(exact).collect();
+        self.swap(
+            RepairKind::PartRivals,
+            PackageOrder { remove: present, requirements, alone: true, ..PackageOrder::default() },
+        )
+    }
+
+    /// The same releases come again. The swap sets the altered files aside, and never deletes them.
+    fn restore(&self) -> Option<Repair> {
+        let builds = Builds::of(self.catalog, self.machine, self.environment);
+        let mut remove: Vec<_> = self.environment.altered.keys().cloned().collect();
+        remove.retain(|name| builds.as_ref().is_none_or(|builds| builds.package() != name));
+        let exact =
+            |name: &String| Some(format!("{name}=={}", self.environment.packages.get(name)?));
+        let requirements = remove.iter().filter_map(exact).collect();
+        let order = PackageOrder {
+            remove,
+            requirements,
+            alone: true,
+            restores: true,
+            ..PackageOrder::default()
+        };
+        self.swap(RepairKind::Restore, order)
+    }
+
+    fn other_package(&self) -> Option<Repair> {
+        let of_one = |found: &Framework| {
+            let own =
+                Need::of_installed(self.catalog, self.machine, self.environment, found).err()?;
+            let requirement =
+                own.replacement().filter(|_| self.diagnosis.findings.contains(&own))?;
+            // The two would share one folder.
+            let is_another = parse(&requirement)?.name.as_ref() != found.package;
+            let remove = is_another.then(|| found.package.clone()).into_iter().collect();
+            let requirements = vec![requirement.clone()];
+            let order = PackageOrder { remove, requirements, ..PackageOrder::default() };
+            self.swap(RepairKind::OtherPackage { requirement }, order)
+        };
+        self.environment.frameworks().filter(|found| !found.from_conda).find_map(of_one)
+    }
+
+    fn replace_framework(&self) -> Option<Repair> {
+        let (rules, fallback) = self.catalog.fallback()?;
+        let names = rules.packages.iter().map(|listed| listed.name.clone());
+        let present: Vec<_> =
+            names.filter(|name| self.environment.packages.contains_key(name)).collect();
+        let is_wanted =
+            self.wants_another_framework() && suits_fallback(self.catalog, self.environment);
+        self.swap(
+            RepairKind::ReplaceFramework { framework: fallback.title(rules) },
+            PackageOrder {
+                remove: present,
+                requirements: fallback.requirements.clone(),
+                ..PackageOrder::default()
+            },
+        )
+        .filter(|_| is_wanted)
+    }
+
+    /// A card that is too old for this build is too old for a later one as well.
+    pub fn wants_another_framework(&self) -> bool {
+        let has_fallback = |found: &Framework| {
+            self.catalog.fallback().is_some_and(|(rules, _)| rules.module == found.module)
+        };
+        self.diagnosis.is_hopeless
+            && self.environment.framework.as_ref().is_some_and(has_fallback)
+            && !self.diagnosis.findings.iter().any(|finding| {
+                matches!(
+                    finding,
+                    Finding::Build(BuildFinding::GpuTooOld { .. })
+                        | Finding::Build(BuildFinding::UnknownBuild { .. })
+                )
+            })
+    }
+
+    /// The one alias: this release's own CUPTI, under the name that the profiler asks for.
+    fn profiling(&self) -> Option<Repair> {
+        let need = self
+            .diagnosis
+            .need
+            .as_ref()
+            .filter(|need| need.os == Os::Windows && need.cuda.major() == 11)?;
+        let wanted = self
+            .diagnosis
+            .table
+            .iter()
+            .find(|row| row.component == Some(Component::Cupti) && row.winner().is_none())?;
+        let wiring = self.environment.active_wiring()?;
+        let copies = self
+            .machine
+            .groups_for(Some(self.environment))
+            .flat_map(|group| group.of(Component::Cupti));
+        let mut wired = copies.filter(|file| {
+            wiring.folders.iter().any(|folder| need.os.same_path(folder, &file.folder))
+        });
+        let file = wired.find(|file| file.name.starts_with("cupti64_20"))?;
+        let path = need.os.join(&file.folder, &wanted.name);
+        Repair::of(
+            RepairKind::Profiling,
+            vec![Step::Copy {
+                from: file.path.clone(),
+                path,
+                bytes: file.bytes,
+                aside: None,
+                sha256: None,
+            }],
+        )
+    }
+}
+
+/// What can be done with libraries that are still to be put in place.
+pub fn repairs_after(machine: &Machine, environment: &Environment, plan: &SetPlan) -> Vec<Repair> {
+    let origin = |component| {
+        let reuse = plan.combination.reused.iter().find(|reuse| reuse.component == component)?;
+        Some((machine.origin_of(Some(environment), reuse.files.first()?)?, &reuse.root))
+    };
+    let has_our_cudnn = plan.combination.take_of(Component::Cudnn).is_some()
+        || matches!(origin(Component::Cudnn), Some((Origin::Set, _)));
+    let toolkit =
+        origin(Component::Cudart).filter(|(origin, _)| *origin == Origin::Toolkit && has_our_cudnn);
+    let on_windows = plan.need.os == Os::Windows && !plan.need.brings_own;
+    let profiles = on_windows && plan.need.cuda.major() == 11 && plan.need.cupti.is_some();
+    let kinds = [
+        profiles.then_some(RepairKind::Profiling),
+        on_windows.then_some(RepairKind::AllPrograms),
+        toolkit.map(|(_, root)| RepairKind::Merge { path: shown(root) }),
+    ];
+    kinds.into_iter().flatten().map(Repair::without_steps).collect()
+}

@@ -1,0 +1,122 @@
+//! Changes to Windows' stored variables. Entries that stay keep their spelling and their order.
+
+use std::path::Path;
+
+use super::kind::{Repair, RepairKind};
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::diagnose::Row;
+use crate::journal::step::Step;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::variables::{OWN_VARIABLE, PathEntry, Scope, Stored, VALUE_LIMIT, Variable};
+
+fn set(machine: &Machine, scope: Scope, name: &str, after: Option<Stored>) -> Option<Step> {
+    let before = machine.stored.get(scope, name);
+    let name = before.map_or(name, |variable| &variable.name).to_owned();
+    let before = before.map(|variable| variable.value.clone());
+    (before != after).then_some(Step::Variable { scope, name, before, after })
+}
+
+pub fn remove(machine: &Machine, unwanted: impl Fn(&Variable) -> bool) -> Vec<Step> {
+    machine
+        .stored
+        .all
+        .iter()
+        .filter(|variable| unwanted(variable))
+        .filter_map(|v| set(machine, v.scope, &v.name, None))
+        .collect()
+}
+
+/// Both PATHs without some entries. The system's are asked about first.
+pub fn without_entries(
+    machine: &Machine,
+    mut unwanted: impl FnMut(&PathEntry) -> bool,
+) -> Vec<Step> {
+    let mut trimmed = |scope| {
+        let kept =
+            machine.stored.path.iter().filter(|entry| entry.scope == scope && !unwanted(entry));
+        let text = kept.map(|entry| entry.text.as_str()).collect::<Vec<_>>().join(";");
+        set(
+            machine,
+            scope,
+            "Path",
+            Some(Stored { text, expands: machine.stored.get(scope, "Path")?.value.expands }),
+        )
+    };
+    Scope::ALL.into_iter().filter_map(&mut trimmed).collect()
+}
+
+pub fn tidy_path(machine: &Machine) -> Option<Repair> {
+    let mut seen = std::collections::BTreeSet::new();
+    // A variable can mean one thing in the system's PATH and another in the user's.
+    let identity = |entry: &PathEntry| match entry.text.contains('%') {
+        true => format!("{:?} {}", entry.scope, entry.text.to_lowercase()),
+        false => Os::Windows.path_key(&entry.folder),
+    };
+    let is_waste =
+        |entry: &PathEntry| !entry.text.is_empty() && (entry.dead || !seen.insert(identity(entry)));
+    Repair::of(RepairKind::TidyPath, without_entries(machine, is_waste))
+}
+
+pub fn show_gpu(machine: &Machine) -> Option<Repair> {
+    Repair::of(
+        RepairKind::ShowGpu,
+        remove(machine, |variable| variable.name.eq_ignore_ascii_case("CUDA_VISIBLE_DEVICES")),
+    )
+}
+
+/// Puts an environment's folders on the user's PATH.
+pub fn for_all_programs(
+    machine: &Machine,
+    environment: &Environment,
+    table: &[Row],
+) -> Option<Repair> {
+    let folders = &environment.active_wiring().filter(|_| machine.os == Os::Windows)?.folders;
+    let is_on_path = |folder: &Path| {
+        machine.search.path.iter().any(|entry| Os::Windows.same_path(entry, folder))
+    };
+    let joined = folders.iter().map(|folder| shown(folder)).collect::<Vec<_>>().join(";");
+    if folders.iter().all(|folder| is_on_path(folder))
+        || machine.stored.path_length() + joined.len() >= VALUE_LIMIT
+    {
+        return None;
+    }
+    let path = machine
+        .stored
+        .get(Scope::User, "Path")
+        .map_or(Stored { text: String::new(), expands: true }, |v| v.value.clone());
+    // A PATH that is plain text would not fill a variable in, and its type is not ours to change.
+    let entry = if path.expands { format!("%{OWN_VARIABLE}%") } else { joined.clone() };
+    let own =
+        set(machine, Scope::User, OWN_VARIABLE, Some(Stored { text: joined, expands: false }))
+            .filter(|_| path.expands);
+    let text = match path.text.as_str() {
+        "" => entry,
+        present if present.split(';').any(|part| part.eq_ignore_ascii_case(&entry)) => {
+            present.to_owned()
+        }
+        present => format!("{entry};{present}"),
+    };
+    let steps = own
+        .into_iter()
+        .chain(set(machine, Scope::User, "Path", Some(Stored { text, ..path })))
+        .collect();
+
+    let on_systems = |folder: &Path| {
+        machine
+            .stored
+            .path
+            .iter()
+            .any(|e| e.scope == Scope::System && Os::Windows.same_path(&e.folder, folder))
+    };
+    let mut hidden = table
+        .iter()
+        .filter(|row| row.component.is_some())
+        .flat_map(|row| row.copies.iter().skip(1));
+    let kind = match hidden.find(|copy| on_systems(&copy.folder)) {
+        Some(copy) => RepairKind::AllProgramsOutranked { path: shown(&copy.folder) },
+        None => RepairKind::AllPrograms,
+    };
+    Repair::of(kind, steps)
+}
