@@ -8,7 +8,7 @@ use super::control::Control;
 use super::error::Error;
 use crate::check::report::Checked;
 use crate::check::stage::{Stage, StageName};
-use crate::engine::plan::SetPlan;
+use crate::cuda::set_plan::SetPlan;
 use crate::journal::entry::Entry;
 
 #[derive(Clone, Debug, Serialize)]

@@ -8,7 +8,7 @@ use super::{store, wiring_plan};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::catalog::Catalog;
-use crate::engine::plan::SetPlan;
+use crate::cuda::set_plan::SetPlan;
 use crate::journal::entry::Action;
 use crate::journal::inventory::Inventory;
 use crate::journal::step::Step;

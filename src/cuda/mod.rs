@@ -12,6 +12,7 @@ pub mod need;
 pub mod release_need;
 pub mod search;
 pub mod set;
+pub mod set_plan;
 pub mod sets;
 pub mod shell;
 pub mod store;

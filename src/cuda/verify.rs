@@ -9,7 +9,7 @@ use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::catalog::archive::HashSource;
-use crate::engine::plan::SetPlan;
+use crate::cuda::set_plan::SetPlan;
 use crate::gpu::binary::fat::FatBinaries;
 use crate::journal::error::ArchiveError;
 

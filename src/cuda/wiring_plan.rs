@@ -16,7 +16,7 @@ use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
-use crate::engine::plan::SetPlan;
+use crate::cuda::set_plan::SetPlan;
 use crate::framework::installed::Framework;
 use crate::journal::aside;
 use crate::journal::error::ChangeError;
