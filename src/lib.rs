@@ -1,7 +1,11 @@
 //! cudafit finds, fetches and proves the CUDA and cuDNN that a framework needs.
 //!
-//! Each module is a layer, and imports only from those below it: `ui`, `engine`, `apply`, `solve`,
-//! `probe`, `catalog`, `model`, `base`. `CONTRIBUTING.md` has the picture.
+//! Each folder is one subject, and imports only from those before it: `base`, `gpu`, `catalog`,
+//! `finding`, `home`, `archive`, `net`, `python`, `cuda`, `framework`, `journal`, `machine`,
+//! `matching`, `packages`, `install`, `store`, `project`, `diagnose`, `repair`, `check`, `engine`, `ui`.
+//!
+//! A wheel's version is chosen in `packages`, and it is downloaded in `net`. Only `base::erase` deletes
+//! a file, and `journal` keeps the proof that it may.
 
 mod archive;
 mod base;
@@ -10,12 +14,14 @@ mod check;
 mod cuda;
 mod diagnose;
 mod engine;
+mod finding;
 mod framework;
 mod gpu;
 mod home;
 mod install;
 mod journal;
 mod machine;
+mod matching;
 mod net;
 mod packages;
 mod project;
@@ -24,6 +30,7 @@ mod python;
 #[path = "../tests/fuzz/readers.rs"]
 mod readers;
 mod repair;
+mod store;
 // The fuzzer is built much sooner without the window.
 #[cfg(not(fuzzing))]
 mod ui;

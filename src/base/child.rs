@@ -69,7 +69,7 @@ pub fn run(
     };
     tracing::debug!(program, ?limit, "starting a child");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut family = system::Family::spawn(command).map_err(failed)?;
+    let mut family = system::ProcessGroup::spawn(command).map_err(failed)?;
     let (sender, lines) = mpsc::sync_channel(256);
     if let Some(mut stdin) = family.child.stdin.take() {
         let input = input.to_owned();

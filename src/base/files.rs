@@ -36,13 +36,13 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
 
 pub fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path, newest: u32) -> Result<T> {
     #[derive(Deserialize)]
-    struct Header {
+    struct FormatHeader {
         format: u32,
     }
     let bad = |error: serde_json::Error| {
         Error::from(FileError::BadFile { path: shown(path), detail: error.to_string() })
     };
-    if serde_json::from_str::<Header>(text).map_err(bad)?.format > newest {
+    if serde_json::from_str::<FormatHeader>(text).map_err(bad)?.format > newest {
         return Err(FileError::NewerFormat { path: shown(path) }.into());
     }
     serde_json::from_str(text).map_err(bad)

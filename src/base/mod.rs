@@ -1,5 +1,8 @@
-//! What any program needs: errors, files, processes, and the calls into Windows and Unix.
+//! What every subject uses: errors, files and their deletion, processes, variables, versions and
+//! requirements, and the calls into Windows and Unix.
 
+pub mod aside;
+pub mod change_error;
 pub mod child;
 pub mod command;
 pub mod control;
@@ -7,6 +10,7 @@ pub mod encoding;
 pub mod erase;
 pub mod error;
 pub mod files;
+pub mod inventory;
 pub mod os;
 pub mod parallel;
 mod patience;
@@ -14,8 +18,11 @@ pub mod private;
 pub mod progress;
 #[cfg(windows)]
 pub mod registry;
+pub mod requirement;
+pub mod search_paths;
 pub mod secrets;
 pub mod stamp;
 pub mod system;
 pub mod usage;
+pub mod variables;
 pub mod version;

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::control::Control;
 use super::error::Error;
-use crate::check::report::Checked;
+use crate::check::checked::Checked;
 use crate::check::stage::{Stage, StageName};
-use crate::cuda::set_plan::SetPlan;
 use crate::journal::entry::Entry;
+use crate::matching::set_plan::SetPlan;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]

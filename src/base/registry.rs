@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use windows_registry::{CURRENT_USER, Key, LOCAL_MACHINE, Type};
 
-use crate::machine::variables::{Scope, Stored};
+use super::variables::{Scope, Stored};
 
 pub const UNINSTALL: &str = r"SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall";
 

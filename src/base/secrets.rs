@@ -10,25 +10,25 @@ pub const HIDDEN: &str = "***";
 /// Cloudsmith, where people may choose their own token, takes none that is shorter.
 const SHORTEST_TOKEN: usize = 8;
 
-type Pattern = LazyLock<Option<Regex>>;
+pub type LazyRegex = LazyLock<Option<Regex>>;
 
 /// One that was taken for a file's path has only one slash left.
-static ADDRESS: Pattern = LazyLock::new(|| {
+static ADDRESS: LazyRegex = LazyLock::new(|| {
     let start = r"(?i-u:[a-z][a-z0-9+]*://|https?:[/\\])";
     Regex::new(&format!(r#"({start})([^\s/?#]*@)?([^\s"'`<>，。；）]*)"#)).ok()
 });
 /// urllib3, and so pip, names a failed request by its path alone.
-static REQUEST: Pattern = LazyLock::new(|| Regex::new(r#"(url: |\)': )(/[^\s"']*)"#).ok());
+static REQUEST: LazyRegex = LazyLock::new(|| Regex::new(r#"(url: |\)': )(/[^\s"']*)"#).ok());
 /// A proxy is often written without a scheme.
-static LOGIN: Pattern = LazyLock::new(|| {
+static LOGIN: LazyRegex = LazyLock::new(|| {
     Regex::new(r#"(^|[\s"'=])[[:word:].%\\-]+(?::[^\s/\\]+@|@[[:word:].-]+:[0-9])"#).ok()
 });
-static ASSIGNED: Pattern = LazyLock::new(|| {
+static ASSIGNED: LazyRegex = LazyLock::new(|| {
     let name = "(?i-u:token|password|secret|api_?key)";
     Regex::new(&format!(r#"({name}["']? *[=:] *["']?)[^\s"',)&=][^\s"',)&]*"#)).ok()
 });
 /// What people make names of: `wheels`, `PublicPackages`, `CUDA12`, `cu118torch2`, `0rc1`.
-static WORD: Pattern = LazyLock::new(|| {
+static WORD: LazyRegex = LazyLock::new(|| {
     let lower = "[a-z]{0,18}(?:[0-9]{1,4}(?:[a-z]{1,2}|[a-z]{3,5}[0-9]{1,3})?)?";
     let others = "[0-9]{1,8}|[0-9](?:a|b|rc)[0-9]|[A-Z]{1,4}[0-9]{0,3}|(?:[A-Z][a-z]+){1,4}";
     Regex::new(&format!("^(?:{lower}|{others})$")).ok()
@@ -86,7 +86,7 @@ fn hidden(text: &str, is_log: bool) -> String {
     })
 }
 
-fn replaced(pattern: &Pattern, text: &str, with: impl FnMut(&Captures) -> String) -> String {
+fn replaced(pattern: &LazyRegex, text: &str, with: impl FnMut(&Captures) -> String) -> String {
     pattern.as_ref().map_or(HIDDEN.into(), |pattern| pattern.replace_all(text, with).into_owned())
 }
 

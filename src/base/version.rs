@@ -70,6 +70,11 @@ impl Version {
     fn part(&self, index: usize) -> u32 {
         self.parts.get(index).copied().unwrap_or(0)
     }
+
+    /// Such as `torch 2.6.0`, or the name alone for [`Version::none`].
+    pub fn titled(&self, name: &str) -> String {
+        if *self == Self::none() { name.to_owned() } else { format!("{name} {self}") }
+    }
 }
 
 impl FromStr for Version {

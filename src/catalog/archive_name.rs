@@ -4,9 +4,10 @@ use regex::Regex;
 
 use super::archive::{Archive, Format, HashSource, Layout};
 use super::component::Component;
+use super::nvidia_packages::family_in;
 use crate::base::os::Os;
+use crate::base::requirement::normal_name;
 use crate::base::version::Version;
-use crate::python::requirement::{family_in, normal_name};
 
 impl Archive {
     /// It has no hash yet.

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::base::requirement::{allows_series, is_within};
 use crate::base::version::Version;
-use crate::python::requirement::{allows_series, is_within};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]

@@ -56,6 +56,12 @@ impl Library {
         let tag = name.trim_start_matches(|c: char| !c.is_ascii_digit());
         name.split_once("64_").or_else(|| Some((name.strip_suffix(tag)?.strip_suffix('_')?, tag)))
     }
+
+    pub fn is_microsoft_runtime(name: &str) -> bool {
+        ["msvcp140", "vcruntime140"]
+            .iter()
+            .any(|start| name.to_ascii_lowercase().starts_with(start))
+    }
 }
 
 impl Component {

@@ -5,6 +5,7 @@ pub mod archive_name;
 mod companions;
 pub mod component;
 mod cuda;
+pub mod nvidia_packages;
 mod records;
 pub mod release_history;
 mod rules;
@@ -14,7 +15,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use archive::{Archive, Span};
 pub use companions::CompanionRule;
+use component::Component;
 pub use cuda::{CudaRules, Zlib};
 pub use records::{recorded_kernels, recorded_sha256};
 use release_history::parse;
@@ -28,9 +31,6 @@ use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files;
 use crate::base::os::{Os, PerOs};
 use crate::base::version::Version;
-use crate::catalog::archive::{Archive, Span};
-use crate::catalog::component::Component;
-use crate::framework::installed::{Framework, PROGRAM};
 
 const FORMAT: u32 = 1;
 const FRAMEWORKS: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/frameworks.rs"));
@@ -105,7 +105,7 @@ struct Spans {
 }
 
 #[derive(Deserialize)]
-struct Listed<T> {
+struct PackageList<T> {
     packages: Vec<T>,
 }
 
@@ -130,7 +130,7 @@ impl Catalog {
         frameworks.sort_by_key(|rules| rules.order);
         frameworks.push(Rules { module: PROGRAM.into(), ..Rules::default() });
         let mut general: Vec<Rules> =
-            parse::<Listed<_>>(include_str!("../../manifests/packages.json"))?.packages;
+            parse::<PackageList<_>>(include_str!("../../manifests/packages.json"))?.packages;
         general.push(Rules::default());
         // One that imports none of NVIDIA's libraries has them inside.
         general.iter_mut().for_each(|rules| rules.brings_own = true);
@@ -148,7 +148,8 @@ impl Catalog {
             cuda: parse(include_str!("../../manifests/cuda.json"))?,
             frameworks,
             tools: parse(include_str!("../../manifests/tools.json"))?,
-            unjudged: parse::<Listed<_>>(include_str!("../../manifests/unjudged.json"))?.packages,
+            unjudged: parse::<PackageList<_>>(include_str!("../../manifests/unjudged.json"))?
+                .packages,
         })
     }
 
@@ -180,13 +181,6 @@ impl Catalog {
         self.frameworks.iter().find(|rules| rules.module == module)
     }
 
-    pub fn rules_of(&self, found: &Framework) -> Option<&Rules> {
-        match found.is_general {
-            true => self.hints_for(&found.package).or(self.general.last()),
-            false => self.framework(&found.module),
-        }
-    }
-
     pub fn hints_for(&self, package: &str) -> Option<&Rules> {
         self.general.iter().find(|rules| rules.packages.iter().any(|one| one.name == package))
     }
@@ -208,10 +202,6 @@ impl Catalog {
     pub fn learn(&mut self, archives: Vec<Archive>) {
         self.cuda.learn_names(&archives);
         self.archives.splice(0..0, archives);
-    }
-
-    pub fn leads(&self, framework: &Framework) -> bool {
-        self.framework(&framework.module).is_some_and(|rules| rules.leads)
     }
 
     /// Whether a package bears on a GPU set-up.
@@ -282,7 +272,20 @@ impl Catalog {
         releases.dedup();
         releases
     }
+
+    /// For a package that is no framework.
+    pub fn general_rules(&self, package: &str) -> Option<&Rules> {
+        self.hints_for(package).or(self.general.last())
+    }
 }
+
+/// What a stored file is about where it does not say, as none did in the first release.
+pub fn first_module() -> String {
+    "tensorflow".to_owned()
+}
+
+/// The module of a program that has no Python.
+pub const PROGRAM: &str = "program";
 
 #[cfg(test)]
 mod tests {

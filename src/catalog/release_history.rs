@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::archive::{Archive, Format, HashSource, Layout};
 use crate::base::error::{Error, Result};
 use crate::base::os::Os;
+use crate::base::requirement;
+use crate::base::requirement::{bound, is_within, range_of};
 use crate::base::version::Version;
-use crate::python::requirement;
-use crate::python::requirement::{bound, is_within, range_of};
 
 pub struct ReleaseHistory {
     pub names: Names,
@@ -47,12 +47,12 @@ pub struct Names {
 
 #[derive(Deserialize)]
 struct Pythons {
-    pythons: Vec<Python>,
+    pythons: Vec<PythonRelease>,
     files: BTreeMap<String, (u64, String)>,
 }
 
 #[derive(Deserialize)]
-struct Python {
+struct PythonRelease {
     os: Os,
     version: Version,
     files: Vec<String>,

@@ -8,9 +8,8 @@ use serde::Deserialize;
 use super::companions::CompanionRule;
 use super::component::Library;
 use crate::base::os::{Os, PerOs};
+use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
-use crate::framework::installed::Framework;
-use crate::python::requirement::{bound, parsed};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -25,7 +24,7 @@ pub struct Rules {
     pub leads: bool,
     pub evidence: String,
     /// They share one folder. Of two with the same version, the later one here brought the files.
-    pub packages: Vec<Package>,
+    pub packages: Vec<PackageRule>,
     /// Other names that people know it by, besides its module's.
     pub known_as: Vec<String>,
     /// Packages that are recognised, but that the releases below don't describe.
@@ -122,7 +121,7 @@ pub struct Fallback {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Package {
+pub struct PackageRule {
     pub name: String,
     pub gpu_since: Option<Version>,
 }
@@ -167,7 +166,7 @@ impl Fallback {
     /// Such as `TensorFlow 2.10`.
     pub fn title(&self, rules: &Rules) -> String {
         let version = self.pinned().map_or_else(Version::none, |(_, version)| version.series());
-        Framework::title_of(&rules.title, &version)
+        version.titled(&rules.title)
     }
 }
 
@@ -243,8 +242,9 @@ impl Rules {
 
     /// The package that has a release's GPU build.
     pub fn package_of<'a>(&'a self, release: &'a Release) -> &'a str {
-        let has_it =
-            |package: &&Package| package.gpu_since.is_some() && package.gpu_since <= release.series;
+        let has_it = |package: &&PackageRule| {
+            package.gpu_since.is_some() && package.gpu_since <= release.series
+        };
         let usual = || self.packages.iter().find(has_it).map(|package| &package.name);
         release.package.as_ref().or_else(usual).unwrap_or(&self.module)
     }
@@ -259,12 +259,5 @@ impl Rules {
     pub fn has_gpu_code(&self, package: &str, version: &Version) -> bool {
         let listed = self.packages.iter().find(|listed| listed.name == package);
         listed.and_then(|listed| listed.gpu_since.as_ref()).is_some_and(|since| version >= since)
-    }
-}
-
-impl Framework {
-    pub fn has_gpu_code(&self, rules: &Rules) -> bool {
-        let stated = self.gpu_build.or(self.build.as_ref().map(|_| true));
-        stated.unwrap_or_else(|| rules.has_gpu_code(&self.package, &self.version))
     }
 }

@@ -3,12 +3,12 @@
 use super::Check;
 use super::stage::{Blame, Reason, Stage, StageName, Status};
 use crate::base::version::Version;
-use crate::cuda::need::Need;
-use crate::diagnose::cause::Cause;
 use crate::diagnose::explain::explain;
-use crate::diagnose::finding::{DriverFinding, Finding};
+use crate::finding::cause::Cause;
+use crate::finding::{DriverFinding, Finding};
 use crate::gpu::driver::DriverUpdate;
-use crate::gpu::fit::Target;
+use crate::matching::need::Need;
+use crate::matching::target::GpuTarget;
 
 /// `assets/matmul.ptx` is PTX 6.0, which came with this release.
 const OUR_PTX: [u32; 2] = [9, 0];
@@ -54,7 +54,8 @@ impl Check<'_> {
     /// Only the driver, the GPU and our kernel take part in stage 2.
     fn blame_for_own_kernel(&self, reason: &Reason) -> Blame {
         let (driver, ptx) = (&self.machine.driver, Version::new(&OUR_PTX));
-        let update = DriverUpdate::for_cuda(&self.catalog.cuda, self.machine.os, driver, &ptx)
+        let update = GpuTarget::new(driver, self.machine.os)
+            .update_for(&self.catalog.cuda, &ptx)
             .filter(|_| driver.cuda.as_ref().is_some_and(|ceiling| *ceiling < ptx));
         match (reason, update) {
             (Reason::DriverBroken | Reason::Crashed { .. } | Reason::NotLoaded { .. }, _) => {
@@ -118,8 +119,8 @@ impl Check<'_> {
         }
     }
 
-    fn target(&self, need: &Need) -> Target {
-        Target::new(&self.machine.driver, need.os)
+    fn target(&self, need: &Need) -> GpuTarget {
+        GpuTarget::new(&self.machine.driver, need.os)
     }
 }
 

@@ -1,12 +1,26 @@
 //! What a check was about, so that its result can later be told from an outdated one.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::report::Checked;
+use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::gpu::driver::DriverState;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checked {
+    /// `None` for a set, and for the driver alone.
+    pub environment: Option<PathBuf>,
+    pub driver: Option<Version>,
+    pub gpu: Option<String>,
+    /// A digest of the environment's packages and wiring.
+    pub state: Option<String>,
+}
 
 impl Checked {
     pub fn of(catalog: &Catalog, machine: &Machine, environment: Option<&Environment>) -> Self {

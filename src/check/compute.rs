@@ -3,17 +3,18 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::ending::bad_ending;
-use super::stage::{Loaded, Reason, Stage, StageName, Status};
+use super::stage::{Loaded, Reason, Stage, StageName, Status, bad_ending};
 use super::{Check, Script};
 use crate::base::child::{Ending, Finished};
 use crate::base::error::{Result, RunError};
 use crate::catalog::Rules;
 use crate::catalog::component::Component;
-use crate::cuda::need::Need;
 use crate::diagnose::diagnose;
 use crate::gpu::driver::DEVICE_UNAVAILABLE;
-use crate::gpu::worker::{ComputeReply, Fault, Request, SIZE, Work, product_milliseconds};
+use crate::gpu::worker::{
+    Computation, ComputeReply, Fault, SIZE, WorkerRequest, product_milliseconds,
+};
+use crate::matching::need::Need;
 
 /// A driver compiles a whole library for a GPU that is newer than the library.
 const COMPILING_SECONDS: u64 = 1800;
@@ -48,13 +49,13 @@ impl Check<'_> {
 
         let (work, uses): (_, &[Component]) = match name {
             StageName::Framework => return self.in_framework(earlier, seconds(300)),
-            StageName::Load | StageName::Driver => (Ok(Work::Ptx), &[]),
+            StageName::Load | StageName::Driver => (Ok(Computation::Ptx), &[]),
             StageName::Cublas => (
-                entry(loaded, Component::Cublas).map(Work::Cublas),
+                entry(loaded, Component::Cublas).map(Computation::Cublas),
                 &[Component::Cudart, Component::Cublas],
             ),
             StageName::Cudnn => (
-                entry(loaded, Component::Cudnn).map(Work::Cudnn),
+                entry(loaded, Component::Cudnn).map(Computation::Cudnn),
                 &[Component::Cudart, Component::Cublas, Component::Zlib, Component::Cudnn],
             ),
         };
@@ -78,7 +79,7 @@ impl Check<'_> {
             .collect();
         let driver = self.machine.search.driver_library();
         let child =
-            self.in_worker(name, &Request::Compute { work, driver, libraries }, seconds(90))?;
+            self.in_worker(name, &WorkerRequest::Compute { work, driver, libraries }, seconds(90))?;
         Ok(judge(
             &child,
             uses.last().map_or(self.machine.os.driver_file(), |component| component.title()),
@@ -102,7 +103,7 @@ impl Check<'_> {
                 Reason::NoInterpreter
             }));
         };
-        let Some(rules) = self.catalog.rules_of(found).filter(|rules| has_script(rules)) else {
+        let Some(rules) = found.rules(self.catalog).filter(|rules| has_script(rules)) else {
             return Ok(match load.and_then(|stage| stage.reason.as_ref()) {
                 Some(Reason::WithoutPython) => Stage::failed(Reason::NoInterpreter),
                 _ => Stage::not_run(Reason::NoTest),
@@ -208,7 +209,7 @@ fn is_out_of_memory(function: &str, code: i32) -> bool {
 mod tests {
     use super::*;
     use crate::catalog::Catalog;
-    use crate::framework::installed::PROGRAM;
+    use crate::catalog::PROGRAM;
 
     #[test]
     fn every_framework_has_a_script() {

@@ -2,16 +2,15 @@
 
 use serde_json::json;
 
-use super::ending::bad_ending;
-use super::stage::{Loaded, Reason, Stage, StageName, Status};
-use super::{Check, Script, Subject};
+use super::stage::{Loaded, Reason, Stage, StageName, Status, bad_ending};
+use super::{Check, CheckSubject, Script};
 use crate::base::child::Finished;
 use crate::base::error::{Result, RunError};
 use crate::base::os::Os;
 use crate::catalog::component::{Component, Library};
-use crate::cuda::library::{Identity, ZLIB};
-use crate::cuda::need::Need;
-use crate::gpu::worker::{LoadReply, Request, Wanted};
+use crate::gpu::binary::{Identity, ZLIB};
+use crate::gpu::worker::{LibraryToLoad, LoadReply, WorkerRequest};
+use crate::matching::need::Need;
 
 const SCRIPT: Script = Script {
     files: &[("cudafit_load.py", include_str!("../../assets/python/load.py"))],
@@ -29,9 +28,11 @@ impl Check<'_> {
         let stood_in = inside.is_none() && self.environment().is_some();
         let child = match inside {
             Some(child) => child,
-            None => {
-                self.in_worker(StageName::Load, &Request::Load { libraries: wanted }, SECONDS)?
-            }
+            None => self.in_worker(
+                StageName::Load,
+                &WorkerRequest::Load { libraries: wanted },
+                SECONDS,
+            )?,
         };
         let (loaded, last_touched) = read_replies(&child, libraries);
 
@@ -78,19 +79,23 @@ impl Check<'_> {
         libraries
     }
 
-    fn wanted(&self, library: &Library) -> Wanted {
+    fn wanted(&self, library: &Library) -> LibraryToLoad {
         let name = library.file.clone();
         let in_set = match self.subject {
-            Subject::Set(set) => Some(set.path.join(Os::HOST.library_folder()).join(&name)),
-            Subject::Environment(_) | Subject::DriverAlone => None,
+            CheckSubject::Set(set) => Some(set.path.join(Os::HOST.library_folder()).join(&name)),
+            CheckSubject::Environment(_) | CheckSubject::DriverAlone => None,
         };
         let reached =
             || Some(self.machine.reachable(self.environment(), &name).first()?.path.clone());
-        Wanted { path: in_set.or_else(reached), version_function: version_function(library), name }
+        LibraryToLoad {
+            path: in_set.or_else(reached),
+            version_function: version_function(library),
+            name,
+        }
     }
 
     /// `None` if the interpreter is absent or does not start.
-    fn load_inside_python(&self, libraries: &[Wanted]) -> Result<Option<Finished>> {
+    fn load_inside_python(&self, libraries: &[LibraryToLoad]) -> Result<Option<Finished>> {
         let Some((environment, python)) =
             self.environment().and_then(|e| Some((e, e.interpreter.as_ref()?)))
         else {

@@ -1,9 +1,9 @@
 //! The check: five stages, each in a process of its own.
 
 mod blame;
+pub mod chain;
 pub mod checked;
 mod compute;
-mod ending;
 mod load;
 pub mod report;
 pub mod stage;
@@ -12,25 +12,26 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use checked::Checked;
+use report::{Report, Verdict};
 use serde::Serialize;
+use stage::{Reason, Stage, StageName, Status};
 
 use crate::base::child;
 use crate::base::child::Finished;
 use crate::base::error::{At, Result};
 use crate::base::progress::{Event, Progress};
+use crate::base::variables::renew_variables;
 use crate::catalog::Catalog;
-use crate::check::report::{Checked, Report, Verdict};
-use crate::check::stage::{Reason, Stage, StageName, Status};
-use crate::cuda::need::Need;
-use crate::cuda::search::renew_variables;
 use crate::cuda::set::InstalledSet;
-use crate::diagnose::finding::Finding;
 use crate::diagnose::{add_new, came_along, judge_driver};
+use crate::finding::Finding;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::DriverState;
 use crate::gpu::worker;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
 
 /// Python files by name. `start` is run, and is given `word`.
 struct Script<'a> {
@@ -41,7 +42,7 @@ struct Script<'a> {
 
 /// Whose libraries are checked.
 #[derive(Clone, Copy)]
-pub enum Subject<'a> {
+pub enum CheckSubject<'a> {
     Environment(&'a Environment),
     Set(&'a InstalledSet),
     DriverAlone,
@@ -50,7 +51,7 @@ pub enum Subject<'a> {
 pub struct Check<'a> {
     pub catalog: &'a Catalog,
     pub machine: &'a Machine,
-    pub subject: Subject<'a>,
+    pub subject: CheckSubject<'a>,
     /// Our own exe.
     pub program: &'a Path,
     /// For each stage, in place of its own limit.
@@ -71,7 +72,7 @@ impl Check<'_> {
             _ => findings.first().map(|_| Stage::not_run(Reason::NoGpu)),
         };
         let views = self.environment().map(Environment::views).unwrap_or_default();
-        let subjects = views.iter().skip(1).map(|view| Subject::Environment(view));
+        let subjects = views.iter().skip(1).map(|view| CheckSubject::Environment(view));
         let checks =
             [self.subject].into_iter().chain(subjects).map(|subject| Check { subject, ..*self });
         let mut runs: Vec<_> = checks.map(|check| (check.need(), check, Vec::new())).collect();
@@ -134,39 +135,37 @@ impl Check<'_> {
 
     fn need(&self) -> Result<Need, Option<Finding>> {
         match self.subject {
-            Subject::Environment(environment) => {
+            CheckSubject::Environment(environment) => {
                 let framework = environment.framework.as_ref().ok_or(None)?;
                 Need::of_installed(self.catalog, self.machine, environment, framework).map_err(Some)
             }
-            Subject::Set(set) => {
+            CheckSubject::Set(set) => {
                 Need::of_set(self.catalog, self.machine.os, &set.manifest).ok_or(None)
             }
-            Subject::DriverAlone => Err(None),
+            CheckSubject::DriverAlone => Err(None),
         }
     }
 
     fn environment(&self) -> Option<&Environment> {
         match self.subject {
-            Subject::Environment(environment) => Some(environment),
-            Subject::Set(_) | Subject::DriverAlone => None,
+            CheckSubject::Environment(environment) => Some(environment),
+            CheckSubject::Set(_) | CheckSubject::DriverAlone => None,
         }
     }
 
     /// The PATH of our own child: what the framework would search.
     fn search_path(&self) -> Vec<PathBuf> {
         let own = match self.subject {
-            Subject::Set(set) => Some(set.path.join(self.machine.os.library_folder())),
-            Subject::Environment(_) | Subject::DriverAlone => None,
+            CheckSubject::Set(set) => Some(set.path.join(self.machine.os.library_folder())),
+            CheckSubject::Environment(_) | CheckSubject::DriverAlone => None,
         };
-        own.into_iter()
-            .chain(self.machine.search.order(self.machine.os, self.environment()))
-            .collect()
+        own.into_iter().chain(self.machine.search_order(self.environment())).collect()
     }
 
     fn in_worker(
         &self,
         name: StageName,
-        request: &worker::Request,
+        request: &worker::WorkerRequest,
         seconds: u64,
     ) -> Result<Finished> {
         self.in_child(
@@ -237,3 +236,5 @@ impl Check<'_> {
         )
     }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use CheckSubject as Subject; // SHIM

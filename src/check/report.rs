@@ -1,12 +1,10 @@
 //! The result of a whole check, and what it was about.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use super::stage::{Reason, Stage, StageName};
-use crate::base::version::Version;
-use crate::diagnose::finding::Finding;
+use crate::diagnose::{Diagnosis, Unexamined};
+use crate::finding::Finding;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -73,13 +71,18 @@ impl FrameworkResult {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Checked {
-    /// `None` for a set, and for the driver alone.
-    pub environment: Option<PathBuf>,
-    pub driver: Option<Version>,
-    pub gpu: Option<String>,
-    /// A digest of the environment's packages and wiring.
-    pub state: Option<String>,
+/// What is still not examined after a check with these stages.
+pub fn gaps(diagnosis: &Diagnosis, stages: &[Stage]) -> Vec<Unexamined> {
+    let is_tried = matches!(Verdict::of(stages), Verdict::Pass | Verdict::Fail);
+    let is_open = |gap: &&Unexamined| !is_tried || **gap != Unexamined::Computation;
+    diagnosis.unexamined.iter().filter(is_open).cloned().collect()
+}
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::check::checked::Checked; // SHIM
+
+#[allow(dead_code)] // SHIM
+impl Diagnosis {
+    pub fn gaps(&self, stages: &[Stage]) -> Vec<Unexamined> {
+        gaps(self, stages)
+    }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::child::{Ending, Finished};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
 use crate::gpu::driver::DriverUpdate;
@@ -185,6 +186,11 @@ impl Stage {
         each.retain(|stage| stage.framework.is_some());
         Self { each, ..joined }
     }
+
+    pub(super) fn failed_in(child: &Finished, reason: Reason) -> Self {
+        let output = child.output[child.output.len().saturating_sub(KEPT_OUTPUT)..].to_vec();
+        Self { output, ..Self::failed(reason) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -208,19 +214,17 @@ pub enum Blame {
     Unknown,
 }
 
-/// Far below the 1 by which any true mistake misses, and above what an FFT convolution rounds off.
-const TOLERANCE: f64 = 0.05;
+const KEPT_OUTPUT: usize = 30;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measure {
-    /// The largest difference from the CPU's result. `None` if the GPU gave NaN or infinity.
-    pub error: Option<f64>,
-    pub gpu_ms: f64,
-    pub cpu_ms: f64,
-}
-
-impl Measure {
-    pub fn is_right(&self) -> bool {
-        self.error.is_some_and(|error| error <= TOLERANCE)
+/// `None` for a child that ended as it should.
+pub(super) fn bad_ending(child: &Finished, place: &str) -> Option<Reason> {
+    match &child.ending {
+        Ending::Exited => None,
+        Ending::TimedOut => Some(Reason::TimedOut),
+        Ending::Failed(detail) => {
+            Some(Reason::Crashed { place: place.to_owned(), detail: detail.clone() })
+        }
     }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::worker::Measure; // SHIM

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::library::{ASIDE_SUFFIX, Identity, LibraryFile, LibraryGroup, Origin};
+use super::headers;
+use super::library::{ASIDE_SUFFIX, LibraryFile, LibraryGroup, Origin};
 use super::set::InstalledSet;
-use super::{headers, search};
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::base::system;
-use crate::catalog::component::Component;
-use crate::machine::snapshot::SearchPaths;
+use crate::base::variables::variable;
+use crate::catalog::component::{Component, Library};
+use crate::gpu::binary::{Identity, symbols};
 
 /// Where a toolkit keeps libraries and tools. `bin/bin` is what a careless unzip leaves.
 const TOOLKIT_FOLDERS: [&str; 9] = [
@@ -32,7 +34,7 @@ impl LibraryFile {
         let component = Component::of_file(&name);
         let is_tool = matches!(lower.as_str(), "ptxas" | "ptxas.exe" | "libdevice.10.bc");
         let is_library = lower.ends_with(".dll") || lower.contains(".so.");
-        let is_runtime = Self::is_microsoft_runtime(&name);
+        let is_runtime = Library::is_microsoft_runtime(&name);
         let wanted = is_runtime || component.is_some_and(|c| !c.is_compiler_tool());
         if !(is_tool || is_library && wanted) || !path.is_file() {
             return None;
@@ -169,7 +171,7 @@ pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<Librar
 }
 
 fn program_files(below: &str) -> Vec<PathBuf> {
-    let root = search::variable("ProgramFiles").filter(|_| cfg!(windows));
+    let root = variable("ProgramFiles").filter(|_| cfg!(windows));
     root.map(|root| children(&Os::HOST.join(Path::new(&root), below))).unwrap_or_default()
 }
 
@@ -183,7 +185,7 @@ pub fn toolkit_roots() -> Vec<PathBuf> {
     let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let versioned = inherited.filter(|name| name.starts_with("CUDA_PATH_V"));
     let names = versioned.chain(["CUDA_PATH".into(), "CUDA_HOME".into()]);
-    roots.extend(names.filter_map(|name| search::variable(&name)).map(PathBuf::from));
+    roots.extend(names.filter_map(|name| variable(&name)).map(PathBuf::from));
     roots.retain(|root| root.is_absolute() && !file_name(root).ends_with(ASIDE_SUFFIX));
     roots
 }
@@ -208,4 +210,9 @@ fn cudnn_folders() -> Vec<PathBuf> {
         .filter(|entry| entry.file_type().is_dir())
         .map(|entry| entry.into_path())
         .collect()
+}
+
+pub fn first_missing(user: &Path, provider: &LibraryFile) -> Option<String> {
+    let offered: BTreeSet<_> = symbols(&provider.path, None)?.into_iter().collect();
+    symbols(user, Some(&provider.name))?.into_iter().find(|symbol| !offered.contains(symbol))
 }

@@ -11,7 +11,6 @@ use crate::gpu::kernels::Kernels;
 
 /// Ends the name of a folder that was moved aside.
 pub const ASIDE_SUFFIX: &str = ".cudafit-aside";
-pub const ZLIB: &str = "zlibwapi.dll";
 
 /// One toolkit, one set, one environment's packages, or one lone folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,26 +59,6 @@ pub struct LibraryFile {
     /// Whether it is there under its name without a number too, as a linker wants it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_plain_name: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    /// False for a 32-bit or an ARM file.
-    pub x64: bool,
-    /// The export name or SONAME.
-    pub own_name: Option<String>,
-    /// The component's version, which is not the toolkit's.
-    pub version: Option<Version>,
-    pub imports: Vec<String>,
-    /// For cuDNN: the CUDA that it was built for.
-    pub for_cuda: Option<Version>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kernels: Option<Kernels>,
-    /// Microsoft's linker that made it, whose runtime it may need.
-    #[serde(skip)]
-    pub toolset: Option<Version>,
-    #[serde(skip)]
-    pub runpath: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,12 +122,6 @@ impl LibraryFile {
                 .is_some_and(|id| id.x64 && id.renamed_from(&self.name).is_none())
     }
 
-    pub fn is_microsoft_runtime(name: &str) -> bool {
-        ["msvcp140", "vcruntime140"]
-            .iter()
-            .any(|start| name.to_ascii_lowercase().starts_with(start))
-    }
-
     /// One file of each component has code for all of its GPUs. The others may serve only some.
     pub fn speaks_for_its_component(name: &str) -> bool {
         const STEMS: [&str; 7] =
@@ -175,16 +148,4 @@ impl LibraryFile {
     }
 }
 
-impl Identity {
-    /// Some cuDNNs for Windows leave zlib to the person, and others have it linked in.
-    pub fn imports_zlib(&self) -> bool {
-        self.imports.iter().any(|name| name.eq_ignore_ascii_case(ZLIB))
-    }
-
-    /// The name that it was built under, if that is another release's or another library's.
-    pub fn renamed_from(&self, name: &str) -> Option<&str> {
-        // Some genuine files, such as nvrtc-builtins, leave the release out of their own name.
-        let tagged = |own: &&str| own.contains(|c: char| c.is_ascii_digit());
-        self.own_name.as_deref().filter(tagged).filter(|own| !own.eq_ignore_ascii_case(name))
-    }
-}
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::binary::Identity; // SHIM

@@ -1,13 +1,21 @@
 //! A set: libraries in one folder, laid out as NVIDIA's toolkit is.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::files::file_name;
+use super::wiring::Wiring;
+use crate::base::error::{FileError, Result, shown};
+use crate::base::files::{children, file_name};
+use crate::base::inventory::Inventory;
+use crate::base::os::Os;
+use crate::base::stamp::Stamp;
 use crate::base::version::Version;
+use crate::base::{files, system};
 use crate::catalog::component::Component;
+use crate::home::folder::Home;
+use crate::python::package::is_binary;
 
 pub const SET_FORMAT: u32 = 1;
 pub const MANIFEST: &str = "cudafit-set.json";
@@ -41,4 +49,66 @@ impl InstalledSet {
     pub fn bytes(&self) -> u64 {
         self.manifest.files.values().copied().fold(0, u64::saturating_add)
     }
+
+    /// Those that are gone or of another size, and libraries that have been written to since.
+    pub fn altered_files(&self) -> Vec<PathBuf> {
+        let inventory =
+            Inventory::mark_on(&self.path).map(|mark| Inventory::read(&self.path, mark));
+        let is_overwritten = |(file, stamp): &(PathBuf, Stamp)| {
+            let written = file.symlink_metadata().and_then(|found| found.modified()).ok();
+            is_binary(file_name(file)) && written != stamp.modified && !stamp.fits(file)
+        };
+        let overwritten = inventory.into_iter().flatten().flatten().filter(is_overwritten);
+        let altered = |(name, bytes): (&String, &u64)| {
+            let path = Os::HOST.join(&self.path, name);
+            let is_whole =
+                path.symlink_metadata().is_ok_and(|f| f.is_symlink() || f.len() == *bytes);
+            (!is_whole).then_some(path)
+        };
+        let all =
+            self.manifest.files.iter().filter_map(altered).chain(overwritten.map(|(file, _)| file));
+        all.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// Windows cannot delete a DLL that a running program has loaded.
+pub fn ensure_unused(set: &Path) -> Result<()> {
+    system::holders(&children(&set.join("bin")))
+        .map_or(Ok(()), |(path, _)| Err(FileError::InUse { path: shown(&path) }.into()))
+}
+
+pub fn open(path: &Path) -> Option<InstalledSet> {
+    let manifest = files::read_versioned(&path.join(MANIFEST), SET_FORMAT).ok()?;
+    Some(InstalledSet { path: path.to_owned(), manifest })
+}
+
+pub fn installed_by(home: &Home, made: &[PathBuf]) -> Vec<InstalledSet> {
+    let in_store =
+        [home.own_store(), home.default_store()].into_iter().flat_map(|store| children(&store));
+    let mut paths = Vec::new();
+    for path in
+        made.iter().cloned().chain(in_store.filter(|path| !file_name(path).starts_with('.')))
+    {
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    paths.iter().filter_map(|path| open(path)).collect()
+}
+
+/// Sets that are another's to keep: the administrator's for all accounts, and any that an
+/// environment is wired to.
+pub fn borrowed<'a>(
+    home: &Home,
+    wirings: impl Iterator<Item = &'a Wiring>,
+    own: &[InstalledSet],
+) -> Vec<InstalledSet> {
+    let wired = wirings.flat_map(|wiring| &wiring.folders);
+    let wired = wired.filter_map(|folder| Some(folder.parent()?.to_owned()));
+    let paths: BTreeSet<_> =
+        home.shared_store().iter().flat_map(|store| children(store)).chain(wired).collect();
+    let is_new = |path: &&PathBuf| {
+        !file_name(path).starts_with('.') && own.iter().all(|set| set.path != **path)
+    };
+    paths.iter().filter(is_new).filter_map(|path| open(path)).collect()
 }

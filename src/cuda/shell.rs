@@ -20,7 +20,7 @@ pub enum Shell {
     Cmd,
 }
 
-pub struct Variable {
+pub struct ShellVariable {
     pub name: &'static str,
     value: String,
     /// What stands between our value and the present one, if that one is kept.
@@ -28,23 +28,23 @@ pub struct Variable {
 }
 
 /// Puts folders at the front of the loader's search.
-pub fn search(folders: &[PathBuf]) -> Variable {
+pub fn search(folders: &[PathBuf]) -> ShellVariable {
     let value =
         folders.iter().map(|folder| shown(folder)).collect::<Vec<_>>().join(&SEPARATOR.to_string());
-    Variable {
+    ShellVariable {
         name: if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" },
         value,
         separator: Some(SEPARATOR),
     }
 }
 
-pub fn variables(set: &Path) -> Vec<Variable> {
-    let before = |name, folder| Variable {
+pub fn variables(set: &Path) -> Vec<ShellVariable> {
+    let before = |name, folder| ShellVariable {
         name,
         value: shown(&Os::HOST.join(set, folder)),
         separator: Some(SEPARATOR),
     };
-    let naming = |name, path: &Path| Variable { name, value: shown(path), separator: None };
+    let naming = |name, path: &Path| ShellVariable { name, value: shown(path), separator: None };
     let mut variables = vec![before("PATH", "bin")];
     variables.extend(cfg!(unix).then(|| before("LD_LIBRARY_PATH", "lib")));
     variables.extend(["CUDA_PATH", "CUDA_HOME"].map(|name| naming(name, set)));
@@ -67,12 +67,12 @@ pub fn variables(set: &Path) -> Vec<Variable> {
             "--xla_gpu_cuda_data_dir=\"{}\"",
             shown(set).replace('\\', "/").replace('"', "\\\"")
         );
-        variables.push(Variable { name: "XLA_FLAGS", value, separator: Some(' ') });
+        variables.push(ShellVariable { name: "XLA_FLAGS", value, separator: Some(' ') });
     }
     variables
 }
 
-impl Variable {
+impl ShellVariable {
     pub fn whole_value(&self) -> OsString {
         let mut value = OsString::from(&self.value);
         if let Some((separator, present)) =
@@ -140,6 +140,8 @@ pub fn launcher(stem: &str, program: &str, folders: &[PathBuf]) -> (String, Stri
     }
 }
 
+#[rustfmt::skip] #[allow(unused_imports)] pub use ShellVariable as Variable; // SHIM
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,7 +149,7 @@ mod tests {
     #[test]
     fn a_value_stays_text_in_every_shell() {
         let variable =
-            Variable { name: "PATH", value: "it's 100% & $x’".into(), separator: Some(';') };
+            ShellVariable { name: "PATH", value: "it's 100% & $x’".into(), separator: Some(';') };
         assert_eq!(
             variable.assignment(Shell::Sh),
             r#"export PATH='it'\''s 100% & $x’'"${PATH:+;$PATH}""#

@@ -1,13 +1,14 @@
 //! Why no GPU answers.
 
-use super::finding::{DriverFinding, Finding, Note};
 use crate::base::error::shown;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
-use crate::cuda::need::Need;
-use crate::gpu::driver::{DEVICE_UNAVAILABLE, DriverState, DriverUpdate};
-use crate::gpu::fit::Target;
-use crate::machine::snapshot::{Adapter, Machine};
+use crate::finding::{DriverFinding, Finding, Note};
+use crate::gpu::driver::{DEVICE_UNAVAILABLE, DriverState};
+use crate::gpu::hardware::Adapter;
+use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
+use crate::matching::target::GpuTarget;
 
 // From cuda.h.
 const STUB_LIBRARY: i32 = 34;
@@ -27,7 +28,7 @@ pub fn judge_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
         DriverState::Ready if !driver.gpus.is_empty() => return None,
         DriverState::Refused { .. } if is_remote_and_old(machine) => {
             let cuda = Version::new(&[STARTS_REMOTELY_SINCE, 0]);
-            let update = DriverUpdate::for_cuda(&catalog.cuda, machine.os, driver, &cuda);
+            let update = GpuTarget::new(driver, machine.os).update_for(&catalog.cuda, &cuda);
             Finding::from(DriverFinding::RemoteSession { update })
         }
         DriverState::Refused { code } if *code == STUB_LIBRARY || path.contains("/stubs/") => {
@@ -119,6 +120,6 @@ pub fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> 
         needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
     }
     needs.iter().find_map(|need| {
-        Target::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
+        GpuTarget::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
     })
 }

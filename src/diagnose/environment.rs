@@ -1,15 +1,15 @@
 //! What is wrong with an environment itself: its packages, its wiring, where it lies.
 
-use super::finding::{Finding, Note, PythonFinding, WrongFile};
 use crate::base::error::shown;
 use crate::base::os::Os;
+use crate::base::requirement::{parsed, specifiers};
 use crate::base::version::Version;
 use crate::catalog::{Catalog, Rules};
-use crate::cuda::need::Need;
+use crate::finding::{Finding, Note, PythonFinding, WrongFile};
 use crate::framework::installed::Framework;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::python::requirement::{parsed, specifiers};
+use crate::matching::need::Need;
 
 /// Naming them all for each would make the work grow with the square of their number.
 const NAMED_OTHERS: usize = 10;
@@ -29,7 +29,7 @@ pub(super) fn findings(
             Finding::from(PythonFinding::FrameworkElsewhere { path, paths })
         }];
     };
-    let Some(rules) = catalog.rules_of(framework) else { return Vec::new() };
+    let Some(rules) = framework.rules(catalog) else { return Vec::new() };
     let has_reached =
         |since: &Option<Version>| since.as_ref().is_some_and(|since| framework.version >= *since);
     let mut findings = conflicts(rules, machine.os, environment, framework);

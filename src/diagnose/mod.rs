@@ -1,14 +1,13 @@
-//! Findings: what is wrong with a snapshot or in a log. Pure functions, for any system's snapshot.
+//! Judges a snapshot or a log. Apart from reading a log it is pure, so any system's snapshot will do.
 
-pub mod cause;
 mod chain;
+pub mod companions;
 mod driver;
 mod environment;
 pub mod explain;
-pub mod finding;
+pub mod harmless;
 mod libraries;
 pub mod log;
-pub mod places;
 mod route;
 mod table;
 #[cfg(test)]
@@ -17,27 +16,24 @@ mod unexamined;
 
 use std::collections::BTreeSet;
 
-pub use chain::{Link, LinkState, after_check, chain};
+pub use chain::{ChainLink, LinkState, chain};
 pub use driver::{judge_driver, outdated_driver};
 pub use route::{Stop, route};
 use serde::Serialize;
-pub use table::Row;
+pub use table::LibraryRow;
 pub use unexamined::Unexamined;
 
 use crate::base::error::shown;
+use crate::base::variables::DIALOG_LIMIT;
 use crate::catalog::Catalog;
-use crate::check::report::Verdict;
-use crate::check::stage::Stage;
-use crate::cuda::need::Need;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::finding::{Finding, Note, PythonFinding};
-use crate::framework::companion_fit;
+use crate::finding::cause::Cause;
+use crate::finding::{Finding, Note, PythonFinding};
 use crate::framework::installed::Framework;
-use crate::gpu::fit::Target;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::subjects::subjects;
-use crate::machine::variables::DIALOG_LIMIT;
+use crate::matching::need::Need;
+use crate::matching::target::GpuTarget;
 use crate::repair::builds::Builds;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -48,7 +44,7 @@ pub struct Diagnosis {
     pub notes: Vec<Finding>,
     pub unexamined: Vec<Unexamined>,
     pub need: Option<Need>,
-    pub table: Vec<Row>,
+    pub table: Vec<LibraryRow>,
     /// No library can give the environment's first framework a GPU.
     #[serde(skip)]
     pub is_hopeless: bool,
@@ -114,13 +110,6 @@ pub fn diagnose_all<'a>(
 }
 
 impl Diagnosis {
-    /// What is still not examined after a check with these stages.
-    pub fn gaps(&self, stages: &[Stage]) -> Vec<Unexamined> {
-        let is_tried = matches!(Verdict::of(stages), Verdict::Pass | Verdict::Fail);
-        let is_open = |gap: &&Unexamined| !is_tried || **gap != Unexamined::Computation;
-        self.unexamined.iter().filter(is_open).cloned().collect()
-    }
-
     fn judge_all(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
         self.notes.extend(environment::notes(catalog, machine, environment));
         for (index, view) in environment.views().iter().enumerate() {
@@ -153,8 +142,8 @@ impl Diagnosis {
     fn judge_company(&mut self, catalog: &Catalog, machine: &Machine, view: &Environment) {
         let Some(found) = &view.framework else { return };
         let Some(rules) = catalog.framework(&found.module) else { return };
-        self.findings.extend(companion_fit::findings(rules, machine, view, found));
-        self.notes.extend(companion_fit::notes(machine, found));
+        self.findings.extend(companions::findings(rules, machine, view, found));
+        self.notes.extend(companions::notes(machine, found));
     }
 
     fn judge(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
@@ -168,7 +157,7 @@ impl Diagnosis {
             Some(Err(finding)) => return self.findings.push(finding),
             None => return,
         };
-        let target = Target::new(&machine.driver, need.os);
+        let target = GpuTarget::new(&machine.driver, need.os);
         self.findings.extend(target.build(&catalog.cuda, &need).err());
         self.findings.extend(target.driver(&catalog.cuda, &need.cuda.series()).err());
         self.table = if need.brings_own {
@@ -176,8 +165,13 @@ impl Diagnosis {
         } else {
             table::rows(catalog, machine, environment, &need)
         };
-        let judge =
-            libraries::Judge { catalog, machine, environment, need: &need, table: &self.table };
+        let judge = libraries::LibraryJudge {
+            catalog,
+            machine,
+            environment,
+            need: &need,
+            table: &self.table,
+        };
         let (findings, notes) = judge.all();
         self.findings.extend(findings);
         self.notes.extend(notes);
@@ -220,3 +214,15 @@ pub fn needs_in_order(
     });
     needs
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use ChainLink as Link; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use LibraryRow as Row; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::check::chain::after_check; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod places { pub use crate::diagnose::log::places::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod finding { pub use crate::finding::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod cause { pub use crate::finding::cause::*; } // SHIM

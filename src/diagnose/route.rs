@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::table::Row;
+use super::table::LibraryRow;
 use crate::catalog::component::Component;
 use crate::cuda::library::LibraryFile;
 use crate::machine::environment::Environment;
@@ -17,8 +17,12 @@ pub enum Stop<'a> {
     Unsearched(&'a LibraryFile),
 }
 
-pub fn route<'a>(machine: &Machine, environment: &Environment, row: &'a Row) -> Vec<Stop<'a>> {
-    let mut ahead = machine.search.order(machine.os, Some(environment));
+pub fn route<'a>(
+    machine: &Machine,
+    environment: &Environment,
+    row: &'a LibraryRow,
+) -> Vec<Stop<'a>> {
+    let mut ahead = machine.search_order(Some(environment));
     // XLA looks for its tools in places of its own.
     if row.component.is_some_and(Component::is_compiler_tool) {
         ahead.clear();

@@ -6,14 +6,15 @@ use serde::Serialize;
 
 use crate::base::os::Os;
 use crate::catalog::Catalog;
-use crate::catalog::component::Component;
-use crate::cuda::library::{LibraryFile, ZLIB};
-use crate::cuda::need::Need;
+use crate::catalog::component::{Component, Library};
+use crate::cuda::library::LibraryFile;
+use crate::gpu::binary::ZLIB;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub struct LibraryRow {
     pub name: String,
     /// `None` for Microsoft's runtime.
     pub component: Option<Component>,
@@ -28,7 +29,7 @@ pub struct Row {
     pub missing_symbols: Vec<String>,
 }
 
-impl Row {
+impl LibraryRow {
     pub fn winner(&self) -> Option<&LibraryFile> {
         self.copies.first()
     }
@@ -46,7 +47,7 @@ pub(super) fn rows(
     machine: &Machine,
     environment: &Environment,
     need: &Need,
-) -> Vec<Row> {
+) -> Vec<LibraryRow> {
     let here = Some(environment);
     let row = |name: &str, optional, copies: Vec<&LibraryFile>| {
         let all = machine.copies(here, name).into_iter();
@@ -60,7 +61,7 @@ pub(super) fn rows(
             .missing_symbols
             .iter()
             .filter(|missing| copies.first().is_some_and(|winner| winner.path == missing.user));
-        Row {
+        LibraryRow {
             name: name.to_owned(),
             component: Component::of_file(name),
             optional,
@@ -72,19 +73,21 @@ pub(super) fn rows(
     };
     let searched = |name: &str, optional| row(name, optional, machine.reachable(here, name));
 
-    let mut rows: Vec<Row> = Vec::new();
+    let mut rows: Vec<LibraryRow> = Vec::new();
     let cudnn = need.libraries.iter().find(|library| library.component == Component::Cudnn);
     let found = cudnn.and_then(|library| machine.reachable(here, &library.file).first()?.version());
     for library in need.with_cudnn(found).all_libraries(catalog) {
-        let user =
-            rows.iter().find(|row| row.component == Some(library.component)).and_then(Row::winner);
+        let user = rows
+            .iter()
+            .find(|row| row.component == Some(library.component))
+            .and_then(LibraryRow::winner);
         let mut copies = machine.reachable(here, &library.file);
         if copies.is_empty() && !need.libraries.contains(&library) {
             copies.extend(user.and_then(|user| machine.provider(here, user, &library.file)));
         }
         rows.push(row(&library.file, false, copies));
     }
-    if rows.iter().filter_map(Row::winner).any(LibraryFile::imports_zlib) {
+    if rows.iter().filter_map(LibraryRow::winner).any(LibraryFile::imports_zlib) {
         rows.push(searched(ZLIB, false));
     }
     let version = environment.framework.as_ref().map(|framework| &framework.version);
@@ -151,7 +154,7 @@ pub(super) fn rows(
 
 /// The imports whose absence a snapshot can show.
 fn is_tracked(name: &str) -> bool {
-    Component::of_file(name).is_some() || LibraryFile::is_microsoft_runtime(name)
+    Component::of_file(name).is_some() || Library::is_microsoft_runtime(name)
 }
 
 /// Where XLA looks for `nvvm/libdevice` and `bin/ptxas`.

@@ -1,15 +1,16 @@
 //! States of hardware and system that no test machine can be put in, as snapshots.
 //! Those made of files are built for real in `tests/lab/test_situations.py`.
 
-use super::finding::{BuildFinding, DriverFinding, MissingFile, Part, PythonFinding, WrongFile};
 use super::*;
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::base::version::v;
 use crate::cuda::library::{LibraryGroup, Origin};
-use crate::cuda::matching::tests::{cudnn, file, toolkit};
+use crate::finding::{BuildFinding, DriverFinding, MissingFile, Part, PythonFinding, WrongFile};
 use crate::framework::installed::Framework;
 use crate::gpu::driver::{Driver, DriverState, Gpu};
-use crate::machine::snapshot::{Adapter, SearchPaths};
+use crate::gpu::hardware::Adapter;
+use crate::matching::planner::tests::{cudnn, file, toolkit};
 
 const SYSTEM32: &str = r"C:\Windows\System32";
 

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::base::version::Version;
 use crate::catalog::Catalog;
-use crate::cuda::need::Need;
 use crate::gpu::driver::DriverState;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]

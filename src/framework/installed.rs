@@ -7,21 +7,14 @@ use pep508_rs::pep440_rs;
 use serde::{Deserialize, Serialize};
 
 use super::builds::Built;
-use super::companion::Company;
+use super::companions::Company;
 use crate::base::version::Version;
+use crate::catalog::{Catalog, PROGRAM, Rules};
 use crate::gpu::kernels::Kernels;
-
-/// What a stored file is about where it does not say, as none did in the first release.
-pub fn first_module() -> String {
-    "tensorflow".to_owned()
-}
-
-/// The module of a program that has no Python.
-pub const PROGRAM: &str = "program";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Framework {
-    #[serde(default = "first_module")]
+    #[serde(default = "crate::catalog::first_module")]
     pub module: String,
     pub package: String,
     /// 0 for a program, which tells none.
@@ -132,15 +125,7 @@ impl Framework {
 
     /// Such as `tensorflow 2.10.0`.
     pub fn title(&self) -> String {
-        Self::title_of(&self.package, &self.version)
-    }
-
-    pub fn title_of(package: &str, version: &Version) -> String {
-        if *version == Version::none() {
-            package.to_owned()
-        } else {
-            format!("{package} {version}")
-        }
+        self.version.titled(&self.package)
     }
 
     pub fn built(&self) -> Built {
@@ -162,6 +147,23 @@ impl Framework {
     pub fn wiring_name(&self) -> &str {
         if self.module == PROGRAM { &self.dist_info } else { &self.module }
     }
+
+    pub fn has_gpu_code(&self, rules: &Rules) -> bool {
+        let stated = self.gpu_build.or(self.build.as_ref().map(|_| true));
+        stated.unwrap_or_else(|| rules.has_gpu_code(&self.package, &self.version))
+    }
+
+    pub fn rules<'a>(&self, catalog: &'a Catalog) -> Option<&'a Rules> {
+        if self.is_general {
+            catalog.general_rules(&self.package)
+        } else {
+            catalog.framework(&self.module)
+        }
+    }
+
+    pub fn leads(&self, catalog: &Catalog) -> bool {
+        catalog.framework(&self.module).is_some_and(|rules| rules.leads)
+    }
 }
 
 impl Build {
@@ -176,5 +178,22 @@ impl Build {
             implied: Tags::new(),
             optional: Tags::new(),
         }
+    }
+}
+
+#[allow(dead_code)] // SHIM
+impl Catalog {
+    pub fn rules_of(&self, found: &Framework) -> Option<&Rules> {
+        found.rules(self)
+    }
+    pub fn leads(&self, found: &Framework) -> bool {
+        found.leads(self)
+    }
+}
+
+#[allow(dead_code)] // SHIM
+impl Framework {
+    pub fn title_of(package: &str, version: &Version) -> String {
+        version.titled(package)
     }
 }

@@ -1,12 +1,20 @@
 //! The NVIDIA driver and its GPUs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::worker::WorkerRequest;
+use super::{hardware, worker};
+use crate::base::child::Ending;
+use crate::base::control::Control;
 use crate::base::error::{Error, Result};
+use crate::base::search_paths::SearchPaths;
 use crate::base::usage::UsageError;
+use crate::base::variables::renew_variables;
 use crate::base::version::Version;
+use crate::base::{child, files};
 
 /// cuda.h's error for a card that is in exclusive mode and taken, or may not compute at all.
 pub const DEVICE_UNAVAILABLE: i32 = 46;
@@ -39,6 +47,45 @@ impl Driver {
 
     pub fn capability(&self) -> Option<&Version> {
         self.card()?.capability.as_ref()
+    }
+
+    pub fn detect(
+        program: &Path,
+        search: &SearchPaths,
+        stand_in: &StandIn,
+        control: &Control,
+    ) -> Result<Self> {
+        if stand_in.driver.is_some() || stand_in.gpu.is_some() {
+            return Ok(stand_in.describe());
+        }
+        let request = WorkerRequest::Detect {
+            driver: search.driver_library(),
+            nvml: search.nvml_libraries(),
+        };
+        let mut command = worker::command(program, &search.path);
+        renew_variables(&mut command);
+        let finished =
+            child::run(&mut command, &files::to_json(&request)?, TIME_LIMIT, control, || {})?;
+        // The worker reports after each step, so what NVML said survives a crash in `cuInit`.
+        let mut replies: Vec<Self> = finished.replies();
+        let (has_answered, mut driver) = (replies.len() == 2, replies.pop().unwrap_or_default());
+        match finished.ending {
+            Ending::Exited => {}
+            _ if has_answered => {}
+            Ending::Failed(detail) => driver.state = DriverState::Broken { detail },
+            Ending::TimedOut => {
+                driver.state =
+                    DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
+            }
+        }
+        driver.in_windows = hardware::is_wsl();
+        // NVML answers only through the module, so its word counts where a sandbox hides the file.
+        driver.lacks_module = cfg!(unix)
+            && !driver.in_windows
+            && matches!(driver.state, DriverState::Refused { .. })
+            && driver.version.is_none()
+            && !Path::new("/proc/driver/nvidia/version").exists();
+        Ok(driver)
     }
 }
 
@@ -129,3 +176,5 @@ impl DriverUpdate {
         self.last_branch.as_ref().is_none_or(|last| last.major() >= self.needed.major())
     }
 }
+
+const TIME_LIMIT: Duration = Duration::from_secs(40);

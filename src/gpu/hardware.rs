@@ -1,6 +1,6 @@
 //! The computer itself: its system, and the hardware list that tells "no card" from "no driver".
 
-use crate::machine::snapshot::Adapter;
+use serde::{Deserialize, Serialize};
 
 pub fn is_wsl() -> bool {
     cfg!(unix) && std::path::Path::new("/dev/dxg").exists()
@@ -100,6 +100,13 @@ pub fn adapters() -> Option<Vec<Adapter>> {
         })
     };
     Some(devices.iter().filter_map(adapter).collect())
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adapter {
+    pub name: String,
+    pub nvidia: bool,
+    pub disabled: bool,
 }
 
 #[cfg(all(test, unix))]

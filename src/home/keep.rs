@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{Home, HomeError};
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Result};
-use crate::base::{files, system};
+use crate::base::{aside, files, system};
 
 const FORMAT: u32 = 1;
 
@@ -35,7 +35,7 @@ impl Kept {
         let kept = Self { format: FORMAT, program: home.kept_program(), menu_entry };
         files::write_atomically(&home.kept_record(), files::to_json(&kept)?.as_bytes())?;
         if !files::is_same(original, &kept.program) {
-            crate::journal::aside::copy(original, &kept.program)?;
+            aside::copy(original, &kept.program)?;
         }
         kept.menu_entry.parent().map_or(Ok(()), fs::create_dir_all).at(&kept.menu_entry)?;
         system::write_shortcut(&kept.menu_entry, &kept.program).at(&kept.menu_entry)?;

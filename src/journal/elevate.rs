@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::aside::Seals;
-use super::error::ChangeError;
 use super::step::Step;
+use crate::base::aside::Seals;
+use crate::base::change_error::ChangeError;
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::stamp::Stamp;
 use crate::base::{files, system};
@@ -30,14 +30,14 @@ const ALTERED: u8 = 14;
 const OTHER: u8 = 15;
 
 #[derive(Serialize, Deserialize)]
-pub struct Request {
+pub struct ElevationRequest {
     step: Step,
     revert: bool,
     #[serde(default)]
     seals: Seals,
 }
 
-impl Request {
+impl ElevationRequest {
     /// Seals the files that the step takes from folders that need no administrator.
     pub fn new(step: &Step, revert: bool) -> Result<Self> {
         let sources = sources(step, revert).filter(|path| files::is_there(path));
@@ -103,7 +103,7 @@ fn perform(path: &Path, hash: &str) -> Result<()> {
     if hex::encode(Sha256::digest(&bytes)) != hash {
         return Err(altered(path));
     }
-    let Request { step, revert, seals } =
+    let ElevationRequest { step, revert, seals } =
         serde_json::from_slice(&bytes).map_err(Error::internal)?;
     if !step.may_be_elevated() {
         return Err(FileError::Denied { path: shown(step.path()) }.into());

@@ -1,11 +1,15 @@
 //! One piece of work, as the journal stores it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
+use super::locate::is_at_its_place;
+use super::step::{Step, StepStatus};
+use crate::base::files;
 use crate::install::change::Swap;
+use crate::python;
+use crate::python::layout::SEEDS;
 
 pub const JOURNAL_FORMAT: u32 = 3;
 
@@ -17,7 +21,7 @@ pub struct Entry {
     pub time: String,
     pub action: Action,
     pub state: State,
-    pub steps: Vec<Record>,
+    pub steps: Vec<StepRecord>,
     /// It is unfinished, and only the person may take it back.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub waits: bool,
@@ -58,7 +62,7 @@ pub enum State {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct StepRecord {
     pub step: Step,
     /// Whether it needed an administrator.
     pub elevated: bool,
@@ -106,4 +110,59 @@ impl Entry {
         };
         self.time.parse().map_or_else(|_| self.time.clone(), local)
     }
+
+    /// A crash may lie weeks back, and the person may have built on what it left. Such an entry is
+    /// left for `undo`, which asks.
+    pub(super) fn needs_the_person(&self) -> bool {
+        let is_ours = |name: &String| {
+            SEEDS.contains(&name.as_str())
+                || self.swaps().flat_map(|swap| &swap.changes).any(|change| change.name == *name)
+        };
+        self.parts().any(|step| match step {
+            Step::Packages { .. } => true,
+            Step::Environment { path, .. } => {
+                !python::packages_at(path).unwrap_or_default().keys().all(is_ours)
+            }
+            Step::Swap(_) | Step::Variable { .. } | Step::Copy { .. } | Step::MoveAside { .. } => {
+                step.changed_since().is_some()
+            }
+            _ => false,
+        })
+    }
+
+    /// A removal deleted files, so nothing can take it back.
+    pub fn can_be_undone(&self) -> bool {
+        let is_left = self.parts().any(|step| step.standing() != StepStatus::Gone);
+        self.waits
+            || self.state == State::Done
+                && !matches!(self.action, Action::Remove { .. } | Action::GoBack { .. })
+                && (is_left || self.astray().next().is_some())
+    }
+
+    /// The places where its undo, or freeing its space, has left the person's own files.
+    pub fn kept(&self) -> Vec<PathBuf> {
+        let spared = self.spared.iter().filter(|path| files::is_there(path)).cloned();
+        self.swaps().filter_map(Swap::kept).chain(spared).collect()
+    }
+
+    /// Once a created environment is not found, whatever lies at its path is somebody else's.
+    pub(super) fn give_up_what_is_astray(&mut self) {
+        let made = self.parts().filter(|step| match step {
+            Step::Environment { mark, .. } => mark.is_none() || !is_at_its_place(step),
+            _ => false,
+        });
+        let is_astray = |root: &&Path| self.astray().any(|step| step.path().starts_with(root));
+        let roots: Vec<_> = made.map(Step::path).filter(is_astray).map(Path::to_owned).collect();
+        for StepRecord { step, is_given_up, .. } in &mut self.steps {
+            // A swap that is in effect has a mark of its own.
+            let has_a_proof = match step {
+                Step::Environment { mark, .. } => mark.is_some(),
+                Step::Folder { .. } | Step::Staging { .. } | Step::Swap(_) => true,
+                _ => false,
+            };
+            *is_given_up |= !has_a_proof && roots.iter().any(|root| step.path().starts_with(root));
+        }
+    }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use StepRecord as Record; // SHIM

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::entry::{Entry, JOURNAL_FORMAT, Record, State};
+use super::entry::{Entry, JOURNAL_FORMAT, State, StepRecord};
 use super::step::{Period, Step};
 use crate::base::error::Result;
 use crate::base::files;
@@ -87,7 +87,7 @@ fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
 /// The environments that cudafit has laid out itself. No other tool knows of them.
 pub fn environments_made(entries: &[Entry]) -> Vec<PathBuf> {
     let done = entries.iter().filter(|entry| entry.state == State::Done);
-    let made = |record: &Record| match &record.step {
+    let made = |record: &StepRecord| match &record.step {
         Step::Environment { path, is_listed: true, .. } => Some(path.clone()),
         _ => None,
     };

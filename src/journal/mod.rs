@@ -1,19 +1,16 @@
 //! The record of every change: rollback after a failure or a crash, and `undo`.
 
-pub mod aside;
 pub mod elevate;
 pub mod entry;
 pub mod error;
 pub mod history;
-pub mod inventory;
-pub mod make;
+pub mod locate;
 mod obstacles;
 pub mod own_folder;
 pub mod registry;
 pub mod step;
 mod transaction;
 pub mod unmarked;
-pub mod whereabouts;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -21,86 +18,26 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use elevate::ElevationRequest;
+use entry::{Action, Entry, JOURNAL_FORMAT, State, StepRecord};
+use locate::{environments_near, root_of};
 use regex::Regex;
+use step::Step;
 pub use transaction::Transaction;
 
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
 use crate::base::progress::{Event, Progress};
-use crate::home::changes::Lock;
-use crate::home::folder::Home;
-use crate::install::change::Swap;
-use crate::journal::elevate::Request;
-use crate::journal::entry::{Action, Entry, JOURNAL_FORMAT, Record, State};
-use crate::journal::make::Standing;
-use crate::journal::step::Step;
-use crate::journal::whereabouts::{environments_near, is_at_its_place, root_of};
-use crate::machine::environment::SEEDS;
+use crate::home::folder::{Home, HomeLock};
 use crate::net::Cache;
-use crate::python;
-
-impl Entry {
-    /// A crash may lie weeks back, and the person may have built on what it left. Such an entry is
-    /// left for `undo`, which asks.
-    fn needs_the_person(&self) -> bool {
-        let is_ours = |name: &String| {
-            SEEDS.contains(&name.as_str())
-                || self.swaps().flat_map(|swap| &swap.changes).any(|change| change.name == *name)
-        };
-        self.parts().any(|step| match step {
-            Step::Packages { .. } => true,
-            Step::Environment { path, .. } => {
-                !python::packages_at(path).unwrap_or_default().keys().all(is_ours)
-            }
-            Step::Swap(_) | Step::Variable { .. } | Step::Copy { .. } | Step::MoveAside { .. } => {
-                step.changed_since().is_some()
-            }
-            _ => false,
-        })
-    }
-
-    /// A removal deleted files, so nothing can take it back.
-    pub fn can_be_undone(&self) -> bool {
-        let is_left = self.parts().any(|step| step.standing() != Standing::Gone);
-        self.waits
-            || self.state == State::Done
-                && !matches!(self.action, Action::Remove { .. } | Action::GoBack { .. })
-                && (is_left || self.astray().next().is_some())
-    }
-
-    /// The places where its undo, or freeing its space, has left the person's own files.
-    pub fn kept(&self) -> Vec<PathBuf> {
-        let spared = self.spared.iter().filter(|path| files::is_there(path)).cloned();
-        self.swaps().filter_map(Swap::kept).chain(spared).collect()
-    }
-
-    /// Once a created environment is not found, whatever lies at its path is somebody else's.
-    fn give_up_what_is_astray(&mut self) {
-        let made = self.parts().filter(|step| match step {
-            Step::Environment { mark, .. } => mark.is_none() || !is_at_its_place(step),
-            _ => false,
-        });
-        let is_astray = |root: &&Path| self.astray().any(|step| step.path().starts_with(root));
-        let roots: Vec<_> = made.map(Step::path).filter(is_astray).map(Path::to_owned).collect();
-        for Record { step, is_given_up, .. } in &mut self.steps {
-            // A swap that is in effect has a mark of its own.
-            let has_a_proof = match step {
-                Step::Environment { mark, .. } => mark.is_some(),
-                Step::Folder { .. } | Step::Staging { .. } | Step::Swap(_) => true,
-                _ => false,
-            };
-            *is_given_up |= !has_a_proof && roots.iter().any(|root| step.path().starts_with(root));
-        }
-    }
-}
 
 /// The right to change things. Only one process has it at a time.
 pub struct Journal {
     home: Home,
     program: PathBuf,
     next_id: AtomicU32,
-    _lock: Lock,
+    _lock: HomeLock,
 }
 
 impl Journal {
@@ -224,8 +161,9 @@ impl Journal {
         outcome.inspect(|_| progress.send(Event::Undone))
     }
 
-    fn revert(&self, records: &[Record], state: State, progress: &Progress) -> Result<()> {
-        for Record { step, elevated, .. } in records.iter().rev().filter(|one| !one.is_given_up) {
+    fn revert(&self, records: &[StepRecord], state: State, progress: &Progress) -> Result<()> {
+        for StepRecord { step, elevated, .. } in records.iter().rev().filter(|one| !one.is_given_up)
+        {
             tracing::debug!(path = ?step.path(), "taking a step back");
             match step.revert(&self.cache()) {
                 // What we were denied and no administrator did, never happened.
@@ -260,7 +198,7 @@ impl Journal {
     }
 
     fn elevate(&self, step: &Step, revert: bool, progress: &Progress) -> Result<()> {
-        let request = Request::new(step, revert)?;
+        let request = ElevationRequest::new(step, revert)?;
         progress.send(Event::AskingAdministrator { path: shown(step.path()) });
         request.perform_elevated(&self.program, &self.home.journal())
     }
@@ -283,6 +221,14 @@ impl Journal {
             on_a_full_disk(error).map(|()| _ = write_state_in_place(&self.file(entry), entry.state))
         })
     }
+
+    /// Deletes every entry that can be read, for a cudafit that is leaving the machine.
+    pub fn erase_entries(&self) -> Result<()> {
+        let files = history::entry_files(&self.home).into_iter().map(|(_, file)| file);
+        files
+            .filter(|file| history::read(file).is_ok())
+            .try_for_each(|file| erase(&file, Proof::Record))
+    }
 }
 
 fn on_a_full_disk(error: Error) -> Result<()> {
@@ -300,4 +246,20 @@ fn write_state_in_place(path: &Path, state: State) -> Option<()> {
         File::options().write(true).open(path).ok().filter(|_| new.len() <= old.len())?;
     file.seek(SeekFrom::Start(old.start() as u64)).ok()?;
     file.write_all(format!("{new:>width$}", width = old.len()).as_bytes()).ok()
+}
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod make { pub use crate::journal::step::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod aside { pub use crate::base::aside::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod inventory { pub use crate::base::inventory::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod whereabouts { pub use crate::journal::locate::*; } // SHIM
+
+#[allow(dead_code)] // SHIM
+impl Home {
+    pub fn erase(&self, journal: std::sync::Arc<Journal>) -> Result<Vec<PathBuf>> {
+        journal.erase_entries()?;
+        self.erase_own_files(journal)
+    }
 }

@@ -3,19 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::entry::{Action, Entry};
-use super::error::ChangeError;
 use super::history;
-use super::make::Standing;
-use super::step::Step;
+use super::step::{Step, StepStatus};
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::os::Os;
-use crate::cuda::store;
+use crate::base::requirement::{allows, markers, parsed};
+use crate::cuda::set;
 use crate::install::change::Swap;
-use crate::python::Python;
-use crate::python::package;
 use crate::python::package::Package;
-use crate::python::requirement::{allows, markers, parsed};
+use crate::python::{Python, package};
 
 impl Entry {
     /// Those that the person may choose to pass over. `all` is the journal, and `environments`
@@ -30,7 +28,7 @@ impl Entry {
         let mut obstacles = Vec::new();
         for step in found.steps.iter().filter(|one| !one.is_given_up).map(|one| &one.step) {
             if let Step::Set { path, .. } = step
-                && step.standing() != Standing::Gone
+                && step.standing() != StepStatus::Gone
             {
                 let others =
                     history::sites_using(all, path).into_iter().filter(|site| !found.is_for(site));
@@ -64,7 +62,7 @@ impl Entry {
     /// A program that has one of the files open stops even a forced undo.
     pub fn ensure_not_held(&self) -> Result<()> {
         self.parts().try_for_each(|step| match step {
-            Step::Set { path, .. } => store::ensure_unused(path),
+            Step::Set { path, .. } => set::ensure_unused(path),
             Step::Swap(swap) => swap.ensure_not_held(),
             _ => Ok(()),
         })
@@ -87,13 +85,13 @@ impl Entry {
         let builds_on = |step: &Step, under: &Step| match (step, under) {
             (Step::Folder { .. } | Step::Staging { .. }, _) => false,
             (_, Step::Environment { path, .. }) => {
-                step.path().starts_with(path) && under.standing() != Standing::Gone
+                step.path().starts_with(path) && under.standing() != StepStatus::Gone
             }
             (Step::Swap(later), Step::Swap(swap)) => later.site == swap.site && swap.is_in_effect(),
             (Step::Wiring { after: Some(later), .. }, Step::Wiring { after: Some(wiring), .. }) => {
                 step.path() == under.path()
                     && later.module == wiring.module
-                    && step.standing() == Standing::InEffect
+                    && step.standing() == StepStatus::InEffect
             }
             _ => false,
         };

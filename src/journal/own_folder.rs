@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::inventory::Inventory;
 use super::step::Step;
-use super::unmarked;
-use super::whereabouts;
+use super::{locate, unmarked};
 use crate::base::erase::{Proof, erase, erase_if_empty, erase_stamped};
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::inventory::Inventory;
 use crate::base::stamp::Stamp;
 use crate::cuda::set::MANIFEST;
 use crate::net::Cache;
-use crate::python::listed::Listed;
 use crate::python::package;
+use crate::python::record::RecordEntry;
 
 /// No two folders get the same.
 pub fn new_mark() -> u64 {
@@ -34,7 +33,7 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
     };
     let inventory = mark.map(|mark| Inventory::file(root, mark));
     inventory.iter().try_for_each(|file| erase(&files::scratch_twin(file), Proof::Scratch))?;
-    if !whereabouts::is_at_its_place(step) {
+    if !locate::is_at_its_place(step) {
         // A run may have been cut short just after the mark had gone.
         erase_if_empty(root);
         return Ok(());
@@ -46,7 +45,7 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
     proved.extend(packages_of_ours(root));
     // What proves the rest goes last, so that a run that is cut short knows what is left to do.
     let (mut last, first): (Vec<_>, Vec<_>) = proved.into_iter().partition(|(file, _)| {
-        Listed::is_a_list(file)
+        RecordEntry::is_a_list(file)
             || file.ends_with("INSTALLER")
             || file.ends_with(MANIFEST)
             || unmarked::is_a_sign(file)
@@ -57,8 +56,7 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
     let is_a_place = |folder: &PathBuf| folder.symlink_metadata().is_ok_and(|found| found.is_dir());
     let for_headers = ["include", "Include"].map(|name| root.join(name));
     let empty = for_headers.iter().flat_map(|folder| files::children(folder));
-    for folder in
-        empty.chain(for_headers.clone()).chain(whereabouts::sites_in(root)).filter(is_a_place)
+    for folder in empty.chain(for_headers.clone()).chain(locate::sites_in(root)).filter(is_a_place)
     {
         folder.ancestors().take_while(|above| above != root).for_each(erase_if_empty);
     }
@@ -69,7 +67,7 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
 
 /// Those that no undo has taken out, since what they replaced was deleted.
 fn packages_of_ours(root: &Path) -> Vec<(PathBuf, Stamp)> {
-    let installed = whereabouts::sites_in(root).into_iter().flat_map(|site| package::list(&site));
+    let installed = locate::sites_in(root).into_iter().flat_map(|site| package::list(&site));
     let listed =
         installed.filter(|package| package.is_ours()).flat_map(|one| one.listed()).flatten();
     listed.filter_map(|one| Some((one.path.clone(), one.stamp(&one.path)?))).collect()

@@ -9,13 +9,13 @@ pub use windows::*;
 mod windows {
     use windows_registry::{Key, LOCAL_MACHINE};
 
-    use super::error::ChangeError;
+    use crate::base::change_error::ChangeError;
     use crate::base::error::{Error, Result};
     pub use crate::base::registry::variable;
     use crate::base::registry::{UNINSTALL, variables_key};
     use crate::base::system;
-    use crate::machine::variables::{Scope, Stored};
-    use crate::repair::clutter::Uninstaller;
+    use crate::base::variables::{Scope, Stored};
+    use crate::cuda::clutter::Uninstaller;
 
     fn write(
         hive: &Key,
@@ -88,8 +88,8 @@ mod windows {
 #[cfg(unix)]
 mod elsewhere {
     use crate::base::error::{Error, Result};
-    use crate::machine::variables::{Scope, Stored};
-    use crate::repair::clutter::Uninstaller;
+    use crate::base::variables::{Scope, Stored};
+    use crate::cuda::clutter::Uninstaller;
 
     pub fn variable(_: Scope, _: &str) -> Option<Stored> {
         None

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use super::Journal;
-use super::entry::{Action, Entry, Record, State};
-use super::make::Standing;
-use super::own_folder;
-use super::step::Step;
+use super::entry::{Action, Entry, State, StepRecord};
+use super::step::{Step, StepStatus};
+use super::{Journal, own_folder};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::python;
@@ -22,7 +20,11 @@ impl Transaction<'_> {
     pub fn make(&mut self, mut step: Step) -> Result<()> {
         step.note_proof();
         tracing::debug!(entry = self.entry.id, path = ?step.path(), "making a step");
-        self.entry.steps.push(Record { step: step.clone(), elevated: false, is_given_up: false });
+        self.entry.steps.push(StepRecord {
+            step: step.clone(),
+            elevated: false,
+            is_given_up: false,
+        });
         self.journal.save(&self.entry).inspect_err(|_| _ = self.entry.steps.pop())?;
         match step.apply() {
             Err(error) if error.is_denied() && step.may_be_elevated() => {}
@@ -30,7 +32,7 @@ impl Transaction<'_> {
         }
         self.mark_elevated(true)?;
         let outcome = self.journal.elevate(&step, false, self.progress);
-        if outcome.is_err() && step.standing() != Standing::InEffect {
+        if outcome.is_err() && step.standing() != StepStatus::InEffect {
             self.mark_elevated(false)?;
         }
         outcome

@@ -10,26 +10,26 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::inventory::Inventory;
+use super::locate;
 use super::step::{Period, Step};
-use super::whereabouts;
 use crate::archive;
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::files::file_name;
+use crate::base::inventory::Inventory;
 use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::base::stamp::{Stamp, is_touched_after};
 use crate::base::version::Version;
 use crate::catalog::archive::{Archive, Format};
+use crate::cuda::set;
 use crate::cuda::set::{InstalledSet, MANIFEST};
-use crate::cuda::sets;
-use crate::machine::environment::ALONE_FILE;
 use crate::net::{Cache, hash_in_name};
-use crate::python::listed::Listed;
+use crate::python::layout::ALONE_FILE;
 use crate::python::new_python::NewPython;
 use crate::python::package;
+use crate::python::record::RecordEntry;
 
 /// FAT rounds a file's time to this.
 const TIME_STEP: Duration = Duration::from_secs(2);
@@ -44,7 +44,7 @@ type Proved = Vec<(PathBuf, Stamp)>;
 pub fn proved(step: &Step, cache: &Cache) -> Result<Proved> {
     match step {
         Step::Set { path, .. } => {
-            Ok(sets::open(path).map(|set| of_set(&set, cache)).unwrap_or_default())
+            Ok(set::open(path).map(|set| of_set(&set, cache)).unwrap_or_default())
         }
         Step::Environment { path, is_listed: true, .. } => of_own_python(path, cache),
         Step::Environment { path, during: Some(during), .. } => Ok(of_command(path, during)),
@@ -112,7 +112,8 @@ fn of_own_python(root: &Path, cache: &Cache) -> Result<Proved> {
     let is_cached = |record: &&PathBuf| {
         archives.iter().any(|(archive, _)| file_name(record) == format!("{}.json", archive.path))
     };
-    let listed = records.iter().filter(is_cached).flat_map(|record| Listed::read(record, record));
+    let listed =
+        records.iter().filter(is_cached).flat_map(|record| RecordEntry::read(record, record));
     let files =
         listed.flatten().map(|one| one.path).chain([root.join("conda-meta").join("history")]);
     let stamped = files.filter_map(|path| Some((Stamp::read(&path).ok()?, path)));
@@ -169,12 +170,12 @@ fn format_of(cached: &Path) -> Option<Format> {
 
 /// venv, uv or conda made it. What they wrote or listed while cudafit ran them is ours.
 fn of_command(root: &Path, during: &Period) -> Proved {
-    let sites = whereabouts::sites_in(root);
+    let sites = locate::sites_in(root);
     let of_pip =
         sites.iter().flat_map(|site| package::list(site)).map(|one| one.metadata.join("RECORD"));
     let lists = of_pip.chain(files::children(&root.join("conda-meta")));
-    let lists = lists.filter(|list| Listed::is_a_list(list) && during.saw_written(list));
-    let listed = lists.flat_map(|list| Listed::read(&list, &list)).flatten();
+    let lists = lists.filter(|list| RecordEntry::is_a_list(list) && during.saw_written(list));
+    let listed = lists.flat_map(|list| RecordEntry::read(&list, &list)).flatten();
     let listed = listed.filter_map(|one| Some((one.path.clone(), one.stamp(&one.path)?)));
 
     let scripts = ["bin", "Scripts"].into_iter().flat_map(|name| files::children(&root.join(name)));

@@ -1,9 +1,10 @@
-//! What a computer has, as one snapshot, and the survey that takes it.
+//! What a computer and its environments have, as one snapshot, and the survey that takes it.
 
 pub mod environment;
 pub mod kernels;
+pub mod missing_symbols;
 pub mod snapshot;
-pub mod stored_variables;
 pub mod subjects;
 pub mod survey;
-pub mod variables;
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod variables { pub use crate::base::variables::*; } // SHIM

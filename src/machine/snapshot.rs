@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
-use super::variables::StoredVariables;
 use crate::base::os::Os;
+use crate::base::variables::StoredVariables;
 use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
 use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::Framework;
@@ -42,25 +42,6 @@ pub struct Machine {
     /// Files of pip, uv or conda that could not be understood.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreadable_settings: Vec<PathBuf>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Adapter {
-    pub name: String,
-    pub nvidia: bool,
-    pub disabled: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct SearchPaths {
-    /// System32, System and the Windows folder; or the folders of `ld.so.conf` and the defaults.
-    pub system: Vec<PathBuf>,
-    /// The PATH that a newly started program gets.
-    pub path: Vec<PathBuf>,
-    /// The PATH that cudafit itself was started with.
-    pub inherited_path: Vec<PathBuf>,
-    /// `LD_LIBRARY_PATH`.
-    pub library_path: Vec<PathBuf>,
 }
 
 impl Machine {
@@ -158,41 +139,43 @@ impl Machine {
         for wired in wiring.iter().flat_map(|wiring| wiring.files()) {
             add(copies.iter().find(|copy| self.os.same_path(&copy.path, wired)));
         }
-        for folder in self.search.order(self.os, environment) {
+        for folder in self.search_order(environment) {
             add(copies.iter().find(|copy| self.os.same_path(&copy.folder, &folder)));
         }
         found
     }
-}
 
-impl SearchPaths {
     /// The folders that the environment's framework searches, first to last.
     ///
     /// Windows also searches the current folder, before PATH. That one cannot be known here.
-    pub fn order(&self, os: Os, environment: Option<&Environment>) -> Vec<PathBuf> {
+    pub fn search_order(&self, environment: Option<&Environment>) -> Vec<PathBuf> {
         let mut order = Vec::new();
         let own = environment
             .iter()
             .flat_map(|found| &found.framework)
             .flat_map(|found| found.runpath.clone());
-        match os {
+        match self.os {
             Os::Windows => {
                 order.extend(environment.and_then(|found| found.program_folder.clone()));
                 order.extend(own.clone());
                 let packaged = environment.is_some_and(|found| found.packaged);
-                order.extend(self.system.iter().take(if packaged { 1 } else { 3 }).cloned());
+                order.extend(self.search.system.iter().take(if packaged { 1 } else { 3 }).cloned());
                 if !packaged {
                     let wiring = environment.and_then(Environment::active_wiring);
                     order.extend(wiring.iter().flat_map(|wiring| wiring.folders.clone()));
-                    order.extend(self.path.clone());
+                    order.extend(self.search.path.clone());
                 }
             }
             Os::Linux => {
-                order.extend(self.library_path.clone());
+                order.extend(self.search.library_path.clone());
                 order.extend(own);
-                order.extend(self.system.clone());
+                order.extend(self.search.system.clone());
             }
         }
         order
     }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::base::search_paths::SearchPaths; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::hardware::Adapter; // SHIM

@@ -11,7 +11,7 @@ use crate::framework::installed::Framework;
 pub fn subjects<'a>(catalog: &Catalog, machine: &'a Machine) -> Vec<&'a Environment> {
     let is_meant_for_gpu = |found: &Framework| {
         !found.may_be_meant_for_the_cpu()
-            && catalog.rules_of(found).is_some_and(|rules| rules.leads || found.has_gpu_code(rules))
+            && found.rules(catalog).is_some_and(|rules| rules.leads || found.has_gpu_code(rules))
     };
     let all = machine.environments.iter().filter(|found| found.framework.is_some());
     let meant: Vec<_> =
@@ -28,7 +28,7 @@ pub fn likeliest<'a>(
     let all = subjects(catalog, machine);
     let is_active =
         |found: &Environment| active.is_some_and(|root| machine.os.same_path(&found.root, root));
-    let leads = |found: &Environment| found.frameworks().any(|framework| catalog.leads(framework));
+    let leads = |found: &Environment| found.frameworks().any(|framework| framework.leads(catalog));
     let merit = |found: &Environment| {
         (is_active(found), leads(found), found.frameworks().any(|one| !one.is_general))
     };

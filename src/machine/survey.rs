@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
-use super::kernels;
-use super::snapshot::{Machine, SearchPaths};
-use super::variables::StoredVariables;
+use super::snapshot::Machine;
+use super::{kernels, missing_symbols};
 use crate::base::control::Control;
 use crate::base::error::Result;
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
+use crate::base::variables::{StoredVariables, variable};
 use crate::catalog::Catalog;
-use crate::cuda::{discover, links, search, sets};
+use crate::cuda::{discover, set};
 use crate::gpu::driver::{Driver, StandIn};
 use crate::gpu::hardware;
 use crate::home::folder::Home;
@@ -24,7 +25,7 @@ const VARIABLES: [&str; 6] =
 
 /// Which Python environments a snapshot covers.
 #[derive(Clone, Copy)]
-pub enum Scope<'a> {
+pub enum Coverage<'a> {
     All,
     Only(&'a Path),
     NoPython,
@@ -43,30 +44,39 @@ pub struct Surveyor<'a> {
 }
 
 impl Surveyor<'_> {
-    pub fn look(&self, scope: Scope, control: &Control) -> Result<Machine> {
+    pub fn look(&self, scope: Coverage, control: &Control) -> Result<Machine> {
         let Self { catalog, home, program, stand_in, made } = *self;
         let search = SearchPaths::read();
         std::thread::scope(|threads| {
             let driver = threads.spawn(|| Driver::detect(program, &search, stand_in, control));
             let entries = if made.is_some() { Vec::new() } else { history::entries(home) };
             let environments = match scope {
-                Scope::All => {
-                    python::discover(catalog, &search, history::environments_made(&entries))
+                Coverage::All => {
+                    let places =
+                        [python::discover::places(&search), history::environments_made(&entries)];
+                    Environment::open_all(catalog, &places.concat())
                 }
-                Scope::Only(path) => vec![Environment::open(catalog, path)?],
-                Scope::NoPython => Vec::new(),
+                Coverage::Only(path) => vec![Environment::open(catalog, path)?],
+                Coverage::NoPython => Vec::new(),
             };
-            let variable = |name: &&str| Some((name.to_string(), search::variable(name)?));
-            let mut sets = sets::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
+            let with_value = |name: &&str| Some((name.to_string(), variable(name)?));
+            let mut sets = set::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
             let orphaned_sets = history::orphaned_sets(&entries, &sets);
-            sets.extend(sets::borrowed(home, &environments, &sets));
+            sets.extend(set::borrowed(
+                home,
+                environments.iter().flat_map(Environment::wirings),
+                &sets,
+            ));
             let with_framework = environments.iter().filter(|found| found.framework.is_some());
             let mut machine = Machine {
                 os: Os::HOST,
                 wsl: hardware::is_wsl(),
                 avx: hardware::has_avx(),
                 adapters: hardware::adapters(),
-                tools: python::tools(&search, &environments),
+                tools: python::discover::tools(
+                    &search,
+                    &environments.iter().map(|found| &*found.root).collect::<Vec<_>>(),
+                ),
                 unreadable_settings: access::unreadable_settings(
                     with_framework.map(|found| found.root.as_path()),
                 ),
@@ -76,17 +86,19 @@ impl Surveyor<'_> {
                 unfinished: history::unfinished(&entries),
                 mended: history::mended(&entries),
                 groups: discover::machine_groups(&search, &sets),
-                variables: VARIABLES.iter().filter_map(variable).collect(),
+                variables: VARIABLES.iter().filter_map(with_value).collect(),
                 store_free_bytes: crate::base::files::free_space(&home.default_store()),
                 search: search.clone(),
                 driver: driver
                     .join()
                     .map_err(|_| crate::base::error::Error::internal("driver"))??,
             };
-            links::record_missing(&mut machine);
+            missing_symbols::record_missing(&mut machine);
             kernels::record(&mut machine);
             tracing::debug!(environments = machine.environments.len(), groups = machine.groups.len(), driver = ?machine.driver.state, "looked");
             Ok(machine)
         })
     }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use Coverage as Scope; // SHIM

@@ -9,9 +9,9 @@ use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
+use crate::base::requirement::{allows_release, bound, range_of};
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
-use crate::python::requirement::{allows_release, bound, range_of};
 
 /// Words in a file's name. Such a file is taken only where there is no other.
 const ON_THE_SIDE: [&str; 22] = [

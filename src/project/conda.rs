@@ -6,15 +6,15 @@ use std::path::Path;
 use rattler_conda_types::{MatchSpec, ParseStrictness};
 use serde::Deserialize;
 
-use super::declared::{Origin, Want};
+use super::declared::{Want, WantSource};
 use super::remark::Remark;
-use super::{Reader, line_of, not_understood};
+use super::{ProjectReader, line_of, not_understood};
 use crate::base::error::Result;
+use crate::base::requirement::{normal_name, parse};
 use crate::base::version::Version;
-use crate::python::requirement::{normal_name, parse};
 
 #[derive(Deserialize)]
-struct Environment {
+struct EnvironmentFile {
     dependencies: Option<Vec<Option<Dependency>>>,
 }
 
@@ -26,9 +26,9 @@ enum Dependency {
     Other(BTreeMap<String, Option<Vec<String>>>),
 }
 
-impl Reader<'_> {
+impl ProjectReader<'_> {
     pub(super) fn environment(&mut self, path: &Path, text: &str) -> Result<()> {
-        let parsed: Environment = serde_saphyr::from_str(text).map_err(|error| {
+        let parsed: EnvironmentFile = serde_saphyr::from_str(text).map_err(|error| {
             let line = error.location().map_or(1, |place| place.line() as usize);
             not_understood(path, line, error.without_snippet())
         })?;
@@ -83,7 +83,7 @@ impl Reader<'_> {
                 let name = names.conda_names.get(&name).unwrap_or(&name);
                 let requirement =
                     parse(&format!("{name}{}", for_pip(&range))).or_else(|| parse(name));
-                let want = |requirement| Want { requirement, origin: Origin::Guess };
+                let want = |requirement| Want { requirement, origin: WantSource::Guess };
                 self.declared.wants.extend(requirement.map(want));
             }
         }

@@ -48,14 +48,14 @@ pub struct Declared {
     pub constraints: Vec<Requirement>,
     /// The pins of a lock file, which are taken where they fit.
     pub locked: Vec<String>,
-    pub places: Vec<Place>,
+    pub places: Vec<PackageSource>,
     /// The folder that its own code is imported from, where it is meant to be installed.
     pub own_code: Option<PathBuf>,
     pub remarks: Vec<Remark>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Place {
+pub enum PackageSource {
     /// As pip takes a further index: the best version of all counts.
     Index(Url),
     /// As uv takes one: if it has a package, no other is asked.
@@ -68,11 +68,11 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Want {
     pub requirement: Requirement,
-    pub origin: Origin,
+    pub origin: WantSource,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Origin {
+pub enum WantSource {
     Index,
     /// Taken over from conda or from an import, so the index may not have it.
     Guess,
@@ -98,7 +98,7 @@ impl Declared {
     }
 }
 
-impl Place {
+impl PackageSource {
     pub fn address(&self) -> &Url {
         let (Self::Index(address)
         | Self::FirstIndex(address)
@@ -122,7 +122,7 @@ impl Want {
     }
 
     pub fn is_of_an_index(&self) -> bool {
-        matches!(self.origin, Origin::Index | Origin::Guess)
+        matches!(self.origin, WantSource::Index | WantSource::Guess)
     }
 }
 
@@ -131,3 +131,7 @@ pub fn cuda_of_tag(tag: &str) -> Option<Version> {
     let number = tag.strip_prefix("cu")?.parse::<u32>().ok().filter(|number| *number >= 80)?;
     Some(Version::new(&[number / 10, number % 10]))
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use WantSource as Origin; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use PackageSource as Place; // SHIM

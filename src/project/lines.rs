@@ -6,19 +6,19 @@ use pep508_rs::Requirement;
 use regex::Regex;
 use url::Url;
 
-use super::Reader;
-use super::declared::{Origin, Want};
+use super::ProjectReader;
+use super::declared::{Want, WantSource};
 use super::remark::Remark;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
-use crate::python::requirement::{normal_name, parse, range_of};
+use crate::base::requirement::{normal_name, parse, range_of};
 use crate::python::wheel::Wheel;
 
 /// `Err` has the text that is not understood.
 type Understood = Result<(), String>;
 
-impl Reader<'_> {
+impl ProjectReader<'_> {
     /// `folder` is the one that a path in it starts from.
     pub(super) fn requirement(&mut self, folder: &Path, line: &str) -> Result<Understood> {
         let (text, marker) = line.split_once(';').map_or((line, ""), |(a, b)| (a.trim(), b.trim()));
@@ -29,7 +29,7 @@ impl Reader<'_> {
         let found = match Url::parse(place).ok().filter(|address| address.scheme().len() > 1) {
             // `pip freeze` writes so of a package that conda had built.
             Some(address) if address.scheme() == "file" && !name.is_empty() => {
-                Some((name.to_owned(), Origin::Guess))
+                Some((name.to_owned(), WantSource::Guess))
             }
             Some(address) => of_address(name, address),
             None if is_a_path && (named.is_some() || !place.contains(['=', '<', '>'])) => {
@@ -52,7 +52,7 @@ impl Reader<'_> {
             }
             Some(cuda) if cuda.name.as_ref() == "cudatoolkit" => _ = self.conda_specs(&[line]),
             Some(requirement) => {
-                self.declared.wants.push(Want { requirement, origin: Origin::Index })
+                self.declared.wants.push(Want { requirement, origin: WantSource::Index })
             }
             // `conda list --export` writes `name=version=build`.
             None if is_condas() && self.conda_specs(&[line]).is_ok() => {}
@@ -88,12 +88,12 @@ impl Reader<'_> {
             self.declared.remarks.push(Remark::FolderAbsent { path: shown(&path) });
         } else if path != self.root {
             let compiles = super::setup::compiles(&path);
-            self.add(&name, marker, Origin::Folder { path, compiles });
+            self.add(&name, marker, WantSource::Folder { path, compiles });
         }
         Ok(())
     }
 
-    pub(super) fn add(&mut self, name: &str, marker: &str, origin: Origin) -> Option<()> {
+    pub(super) fn add(&mut self, name: &str, marker: &str, origin: WantSource) -> Option<()> {
         let line = if marker.is_empty() { name.to_owned() } else { format!("{name}; {marker}") };
         let requirement: Requirement = parse(&line)?;
         self.declared.wants.push(Want { requirement, origin });
@@ -102,11 +102,14 @@ impl Reader<'_> {
 }
 
 /// A wheel's address pins its version.
-fn of_address(name: &str, address: Url) -> Option<(String, Origin)> {
+fn of_address(name: &str, address: Url) -> Option<(String, WantSource)> {
     let schemes = ["http", "https", "file", "git", "git+http", "git+https", "git+git", "git+ssh"];
     schemes.contains(&address.scheme()).then_some(())?;
     if let Some(wheel) = Wheel::at(address.clone()) {
-        return Some((format!("{}=={}", wheel.project, wheel.version), Origin::Address(address)));
+        return Some((
+            format!("{}=={}", wheel.project, wheel.version),
+            WantSource::Address(address),
+        ));
     }
     let stated = address.fragment().into_iter().flat_map(|text| text.split('&'));
     let egg = stated.filter_map(|pair| pair.strip_prefix("egg=")).next();
@@ -117,7 +120,7 @@ fn of_address(name: &str, address: Url) -> Option<(String, Origin)> {
         .filter(|name| !name.is_empty())
         .or(egg)
         .map_or_else(|| plain_name(last), String::from);
-    Some((name, Origin::Address(address)))
+    Some((name, WantSource::Address(address)))
 }
 
 /// A package's name from that of its folder or archive, which may go on with a version.

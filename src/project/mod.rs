@@ -15,15 +15,15 @@ pub mod spec;
 
 use std::path::{Path, PathBuf};
 
+use declared::{Declared, Project};
+use remark::Remark;
+
 use crate::base::error::{Error, FileError, Result, shown};
-use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
-use crate::base::secrets;
 use crate::base::usage::UsageError;
+use crate::base::{files, secrets};
 use crate::catalog::{Catalog, Names};
-use crate::project::declared::{Declared, Project};
-use crate::project::remark::Remark;
 
 const FILE_LIMIT: u64 = 2 << 20;
 /// Includes and a project's inner packages, one within the other.
@@ -40,7 +40,7 @@ pub fn read(catalog: &Catalog, names: &Names, os: Os, path: &Path) -> Result<Pro
         _ => return Err(UsageError::NotAProject { path: shown(&path) }.into()),
     };
     let read_one = |file: &PathBuf| {
-        let mut reader = Reader::new(names, &root);
+        let mut reader = ProjectReader::new(names, &root);
         reader.file(file).map(|()| reader.declared)
     };
     let mut declared = choice::settle(os, &candidates, read_one)?;
@@ -65,14 +65,14 @@ pub fn is_list_of_packages(path: &Path) -> bool {
 }
 
 /// Gathers what one file and its includes declare.
-struct Reader<'a> {
+struct ProjectReader<'a> {
     names: &'a Names,
     root: &'a Path,
     declared: Declared,
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ProjectReader<'a> {
     fn new(names: &'a Names, root: &'a Path) -> Self {
         Self { names, root, declared: Declared::default(), depth: 0 }
     }

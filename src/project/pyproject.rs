@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::declared::Place;
-use super::{Reader, line_at, line_of, not_understood, text_of};
+use super::declared::PackageSource;
+use super::{ProjectReader, line_at, line_of, not_understood, text_of};
 use crate::base::error::Result;
+use crate::base::requirement::{normal_name, parse};
 use crate::base::version::Version;
-use crate::python::requirement::{normal_name, parse};
 
-impl Reader<'_> {
+impl ProjectReader<'_> {
     pub(super) fn pyproject(&mut self, path: &Path, text: &str) -> Result<()> {
         let all: Value = toml::from_str(text).map_err(|error| {
             not_understood(
@@ -49,11 +49,12 @@ impl Reader<'_> {
             .filter_map(|index| index["url"].as_str())
             .chain(texts(&tool["uv"]["extra-index-url"]))
         {
-            self.place(folder, address, Place::FirstIndex)
+            self.place(folder, address, PackageSource::FirstIndex)
                 .map_err(|detail| faulty(address, detail))?;
         }
         for address in texts(&tool["uv"]["find-links"]) {
-            self.place(folder, address, Place::Links).map_err(|detail| faulty(address, detail))?;
+            self.place(folder, address, PackageSource::Links)
+                .map_err(|detail| faulty(address, detail))?;
         }
         if !project.is_null() || !tool["poetry"].is_null() {
             self.note_own_code(folder);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use url::Url;
 
-use super::declared::{Place, STOP_PIP, cuda_of_tag};
-use super::{Reader, not_understood, quoted};
+use super::declared::{PackageSource, STOP_PIP, cuda_of_tag};
+use super::{ProjectReader, not_understood, quoted};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::usage::UsageError;
@@ -24,7 +24,7 @@ const PASSED_OVER: [&str; 10] = [
     "--no-build-isolation",
 ];
 
-impl Reader<'_> {
+impl ProjectReader<'_> {
     pub(super) fn requirements(
         &mut self,
         path: &Path,
@@ -76,10 +76,10 @@ impl Reader<'_> {
                 self.within(&file, |reader, text| reader.requirements(&file, text, bounds_only))
             }
             Some(("-i" | "--index-url" | "--extra-index-url", value)) => {
-                self.place(folder, value, Place::Index).map_err(faulty)
+                self.place(folder, value, PackageSource::Index).map_err(faulty)
             }
             Some(("-f" | "--find-links", value)) => {
-                self.place(folder, value, Place::Links).map_err(faulty)
+                self.place(folder, value, PackageSource::Links).map_err(faulty)
             }
             Some((name, _)) if PASSED_OVER.contains(&name) || name == "--hash" => Ok(()),
             Some((name, _)) => Err(faulty(name.to_owned())),
@@ -91,7 +91,7 @@ impl Reader<'_> {
         &mut self,
         folder: &Path,
         text: &str,
-        kind: fn(Url) -> Place,
+        kind: fn(Url) -> PackageSource,
     ) -> Result<(), String> {
         let on_the_web =
             Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -107,11 +107,11 @@ impl Reader<'_> {
         let place = match () {
             () if cuda_of_tag(last).is_some() || last == "cpu" => {
                 address.set_path(above);
-                Place::Builds(address)
+                PackageSource::Builds(address)
             }
             () if tagged != path => {
                 address.set_path(tagged);
-                Place::Builds(address)
+                PackageSource::Builds(address)
             }
             () => kind(address),
         };

@@ -5,13 +5,13 @@ use std::path::Path;
 use configparser::ini::Ini;
 use regex::Regex;
 
-use super::{Reader, line_of, not_understood, text_of};
+use super::{ProjectReader, line_of, not_understood, text_of};
 use crate::base::error::{Error, Result};
 
 /// A list of nothing but texts and comments, up to its first bracket that closes.
 const LIST: &str = r#"[\[(]((?:[^\])"'#]|"[^"\n]*"|'[^'\n]*'|#[^\n]*)*)"#;
 
-impl Reader<'_> {
+impl ProjectReader<'_> {
     pub(super) fn setup_py(&mut self, path: &Path, text: &str) -> Result<()> {
         let first = |pattern: &str| -> Result<Option<String>> {
             let found = Regex::new(pattern).map_err(Error::internal)?.captures(text);

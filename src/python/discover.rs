@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{STORE_MARK, poetry};
+use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
-use crate::base::{files, parallel};
-use crate::catalog::Catalog;
-use crate::machine::environment::Environment;
-use crate::machine::snapshot::SearchPaths;
+use crate::base::search_paths::SearchPaths;
 use crate::net::condarc::Condarc;
 
 const CONDA_NAMES: [&str; 7] =
@@ -33,21 +31,20 @@ const PROJECTS: [&str; 7] =
     ["", "PycharmProjects", "Desktop", "Documents", "projects", "source/repos", "code"];
 const VENV_NAMES: [&str; 3] = [".venv", "venv", "env"];
 
-/// Those with a framework come first.
-pub fn discover(catalog: &Catalog, search: &SearchPaths, own: Vec<PathBuf>) -> Vec<Environment> {
+/// The folders and programs that may be a Python.
+pub fn places(search: &SearchPaths) -> Vec<PathBuf> {
     let mut roots = candidates(dirs::home_dir().as_deref());
     roots.extend(system_candidates());
     let on_path = search.inherited_path.iter().chain(&search.path);
     let programs =
         on_path.flat_map(|f| ["python.exe", "python3", "python"].map(|name| f.join(name)));
     roots.extend(programs.filter(|program| program.is_file()));
-    roots.extend(own);
-    open_all(catalog, &roots)
+    roots
 }
 
 /// conda, mamba, micromamba and uv: on PATH, where they install themselves, or in an environment.
-pub fn tools(search: &SearchPaths, environments: &[Environment]) -> Vec<PathBuf> {
-    let installed = environments.iter().flat_map(|found| found.root.ancestors().take(3));
+pub fn tools(search: &SearchPaths, roots: &[&Path]) -> Vec<PathBuf> {
+    let installed = roots.iter().flat_map(|root| root.ancestors().take(3));
     let mut folders: Vec<_> =
         installed.flat_map(|root| ["Scripts", "bin"].map(|name| root.join(name))).collect();
     folders.extend(search.inherited_path.iter().chain(&search.path).cloned());
@@ -65,21 +62,7 @@ pub fn tools(search: &SearchPaths, environments: &[Environment]) -> Vec<PathBuf>
     ["conda", "mamba", "micromamba", "uv"].into_iter().filter_map(find).collect()
 }
 
-fn open_all(catalog: &Catalog, roots: &[PathBuf]) -> Vec<Environment> {
-    let mut seen = BTreeSet::new();
-    let roots: Vec<_> =
-        roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
-    let opened = parallel::map(&roots, parallel::cores(), |root| {
-        Environment::open_python(catalog, root).ok()
-    });
-    let mut seen = BTreeSet::new();
-    let real = |found: &Environment| dunce::canonicalize(&found.root).unwrap_or(found.root.clone());
-    let mut found: Vec<_> = opened.into_iter().flatten().filter(|e| seen.insert(real(e))).collect();
-    found.sort_by_key(|environment| environment.framework.is_none());
-    found
-}
-
-fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
+pub fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).map(PathBuf::from);
     let mut roots: Vec<_> =
         ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
@@ -156,41 +139,4 @@ fn with_conda_environments(roots: Vec<PathBuf>) -> Vec<PathBuf> {
         std::iter::once(root).chain(environments)
     };
     roots.into_iter().flat_map(with_children).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn finds_environments_that_are_not_active() {
-        let home = tempfile::tempdir().unwrap();
-        let elsewhere = tempfile::tempdir().unwrap();
-        let places = [
-            (home.path().join("Anaconda3"), "conda-meta"),
-            (home.path().join("Anaconda3/envs/深度 学习"), "conda-meta"),
-            (elsewhere.path().join("listed"), "conda-meta"),
-            (home.path().join("PycharmProjects/demo/venv"), "pyvenv.cfg"),
-            (home.path().join(".pyenv/pyenv-win/versions/3.10.5"), "python.exe"),
-            (home.path().join(".local/share/uv/python/cpython-3.10"), "python.exe"),
-        ];
-        for (root, mark) in &places {
-            fs::create_dir_all(root.join("Lib/site-packages")).unwrap();
-            match *mark {
-                "conda-meta" => fs::create_dir(root.join(mark)).unwrap(),
-                _ => fs::write(root.join(mark), "").unwrap(),
-            }
-        }
-        fs::create_dir(home.path().join(".conda")).unwrap();
-        let list = format!("{0}\r\n{0}\r\n{0}-deleted\r\n", places[2].0.display());
-        fs::write(home.path().join(".conda/environments.txt"), list).unwrap();
-
-        let found = open_all(&Catalog::built_in().unwrap(), &candidates(Some(home.path())));
-        for (root, _) in &places {
-            let times = found.iter().filter(|e| Os::HOST.same_path(&e.root, root)).count();
-            assert_eq!(times, 1, "{}", root.display());
-        }
-    }
 }

@@ -3,17 +3,35 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::STORE_MARK;
-use super::package;
+use serde::{Deserialize, Serialize};
+
 use super::package::Package;
-use super::sites::{Flavour, is_free_threaded};
+use super::sites::{Abi, is_free_threaded};
+use super::{STORE_MARK, package};
+use crate::base::command::Versions;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
-use crate::machine::environment::{ALONE_FILE, EnvironmentKind};
+
+/// What venv, uv and conda put into a new environment by themselves.
+pub const SEEDS: [&str; 4] = ["pip", "setuptools", "wheel", "packaging"];
+
+/// In `site-packages`, it keeps a Python that cudafit has fetched from the user's own packages.
+pub const ALONE_FILE: &str = "cudafit-alone.pth";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EnvironmentKind {
+    Conda,
+    Venv,
+    Store,
+    Program,
+    #[default]
+    Plain,
+}
 
 fn venv_settings(root: &Path) -> BTreeMap<String, String> {
     let text = files::read_text(&root.join("pyvenv.cfg")).unwrap_or_default();
@@ -55,7 +73,7 @@ fn python_version(
 }
 
 /// The `._pth` file of an embedded Python, if that keeps it from reading `.pth` files.
-pub(super) fn isolating_file(root: &Path) -> Option<PathBuf> {
+pub fn isolating_file(root: &Path) -> Option<PathBuf> {
     let file = children(root).into_iter().find(|path| file_name(path).ends_with("._pth"))?;
     files::read_text(&file).ok()?.lines().all(|line| line.trim() != "import site").then_some(file)
 }
@@ -115,7 +133,7 @@ impl Python {
         let free_threaded = python.as_ref().is_some_and(|version| {
             is_free_threaded(version, interpreter.as_deref(), root, base_root)
         });
-        let flavour = Flavour { version: python.as_ref(), free_threaded };
+        let flavour = Abi { version: python.as_ref(), free_threaded };
         let own_sites = flavour.sites(root);
         let packaged = base.as_deref().unwrap_or(root).to_string_lossy().contains(STORE_MARK);
         let kind = match () {
@@ -166,4 +184,9 @@ impl Python {
     pub fn installed(&self) -> Vec<Package> {
         self.sites.iter().flat_map(|site| package::list(site)).collect()
     }
+}
+
+/// The version of each package of a Python. `None` once that is gone.
+pub fn packages_at(location: &Path) -> Option<Versions> {
+    Some(package::versions(&Python::open(location).ok()?.installed()))
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Python;
+use super::layout::ALONE_FILE;
 use super::owned::Scheme;
 use crate::archive::conda::{Target, Unpacked};
 use crate::base::error::{At, Result};
@@ -14,7 +15,6 @@ use crate::base::progress::Progress;
 use crate::base::version::Version;
 use crate::catalog::archive::Archive;
 use crate::install::scripts::Scripts;
-use crate::machine::environment::ALONE_FILE;
 
 const RECORDS: &str = "conda-meta";
 /// What `pip install --user` has left would otherwise come before the environment's own packages.

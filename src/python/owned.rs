@@ -7,11 +7,11 @@ use serde::Deserialize;
 
 use super::package;
 use super::package::Package;
-use super::requirement::normal_name;
 use crate::base::erase::compiled_forms;
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
+use crate::base::requirement::normal_name;
 
 /// Where the parts of a wheel go, for one `site-packages`.
 pub struct Scheme {
@@ -73,13 +73,13 @@ pub struct Owned {
     pub from_conda: bool,
 }
 
-pub struct Ledger {
+pub struct SitePackages {
     scheme: Scheme,
     installed: Vec<Package>,
     conda: Vec<CondaRecord>,
 }
 
-impl Ledger {
+impl SitePackages {
     pub fn read(site: &Path) -> Self {
         let scheme = Scheme::of(site);
         Self { installed: package::list(site), conda: CondaRecord::all_in(&scheme.prefix), scheme }
@@ -129,3 +129,5 @@ impl Ledger {
 pub fn key(path: &Path) -> String {
     Os::HOST.path_key(path)
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use SitePackages as Ledger; // SHIM

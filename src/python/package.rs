@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::listed::Listed;
-use super::requirement::{field, normal_name};
+use super::record::RecordEntry;
 use crate::base::files;
 use crate::base::files::{children, file_name};
+use crate::base::requirement::{field, normal_name};
 
 const LARGE_LIBRARY: u64 = 1 << 20;
 
@@ -32,9 +32,9 @@ impl Package {
     }
 
     /// `None` where its installer left no list.
-    pub fn listed(&self) -> Option<Vec<Listed>> {
+    pub fn listed(&self) -> Option<Vec<RecordEntry>> {
         let lists = ["RECORD", "installed-files.txt"].map(|name| self.metadata.join(name));
-        lists.iter().find_map(|list| Listed::read(list, list))
+        lists.iter().find_map(|list| RecordEntry::read(list, list))
     }
 
     pub fn recorded_files(&self) -> Option<Vec<PathBuf>> {
@@ -81,7 +81,7 @@ impl Package {
 /// The large libraries that are no longer as cudafit installed them, by package. People copy a
 /// cuDNN over another, and earlier releases gave several environments hard links to one file.
 pub fn altered_libraries(installed: &[Package]) -> BTreeMap<String, Vec<PathBuf>> {
-    let is_altered = |one: &Listed| {
+    let is_altered = |one: &RecordEntry| {
         one.bytes >= Some(LARGE_LIBRARY)
             && is_binary(file_name(&one.path))
             && one.seems_changed(&one.path)

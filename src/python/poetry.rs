@@ -8,7 +8,7 @@ use crate::base::files;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Settings {
+struct PoetryConfig {
     cache_dir: Option<PathBuf>,
     virtualenvs: Virtualenvs,
 }
@@ -26,7 +26,7 @@ pub fn collections() -> Vec<PathBuf> {
         variable("POETRY_CONFIG_DIR").or_else(|| Some(dirs::config_dir()?.join("pypoetry")));
     let read =
         |folder: PathBuf| toml::from_str(&files::read_text(&folder.join("config.toml")).ok()?).ok();
-    let settings: Settings = folder.and_then(read).unwrap_or_default();
+    let settings: PoetryConfig = folder.and_then(read).unwrap_or_default();
     let usual = dirs::cache_dir()
         .map(|cache| cache.join(if cfg!(windows) { r"pypoetry\Cache" } else { "pypoetry" }));
     let caches = [variable("POETRY_CACHE_DIR"), settings.cache_dir, usual].into_iter().flatten();

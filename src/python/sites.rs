@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::layout::EnvironmentKind;
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::version::Version;
-use crate::machine::environment::EnvironmentKind;
 
 /// What decides the names of a Python's folders.
 #[derive(Clone, Copy)]
-pub struct Flavour<'a> {
+pub struct Abi<'a> {
     pub version: Option<&'a Version>,
     pub free_threaded: bool,
 }
 
-impl Flavour<'_> {
+impl Abi<'_> {
     /// Such as `3.10` or `3.14t`.
     fn series(self) -> Option<String> {
         Some(format!("{}{}", self.version?.series(), if self.free_threaded { "t" } else { "" }))

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::clutter::{Clutter, Toolkit};
 use super::kind::{Repair, RepairKind};
 use super::variables;
 use crate::base::error::shown;
 use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
+use crate::cuda::clutter::{Clutter, Toolkit};
 use crate::cuda::library::ASIDE_SUFFIX;
 use crate::diagnose::diagnose;
 use crate::journal::step::Step;

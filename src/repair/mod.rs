@@ -2,9 +2,9 @@
 
 pub mod builds;
 pub mod clean;
-pub mod clutter;
 pub mod fallback;
-pub mod find_clutter;
 pub mod kind;
 pub mod planner;
 pub mod variables;
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod clutter { pub use crate::cuda::clutter::*; } // SHIM

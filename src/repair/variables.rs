@@ -5,11 +5,11 @@ use std::path::Path;
 use super::kind::{Repair, RepairKind};
 use crate::base::error::shown;
 use crate::base::os::Os;
-use crate::diagnose::Row;
+use crate::base::variables::{OWN_VARIABLE, PathEntry, Scope, Stored, VALUE_LIMIT, Variable};
+use crate::diagnose::LibraryRow;
 use crate::journal::step::Step;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::variables::{OWN_VARIABLE, PathEntry, Scope, Stored, VALUE_LIMIT, Variable};
 
 fn set(machine: &Machine, scope: Scope, name: &str, after: Option<Stored>) -> Option<Step> {
     let before = machine.stored.get(scope, name);
@@ -70,7 +70,7 @@ pub fn show_gpu(machine: &Machine) -> Option<Repair> {
 pub fn for_all_programs(
     machine: &Machine,
     environment: &Environment,
-    table: &[Row],
+    table: &[LibraryRow],
 ) -> Option<Repair> {
     let folders = &environment.active_wiring().filter(|_| machine.os == Os::Windows)?.folders;
     let is_on_path = |folder: &Path| {

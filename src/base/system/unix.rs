@@ -10,17 +10,17 @@ use std::process::{Child, Command, Stdio};
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
 /// A child and whatever it starts. All of them end when this is dropped.
-pub struct Family {
+pub struct ProcessGroup {
     pub child: Child,
 }
 
-impl Family {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         Ok(Self { child: command.process_group(0).spawn()? })
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Ok(group) = i32::try_from(self.child.id()) {
             // SAFETY: takes no pointer, and the group is the one that `spawn` made.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::flat::Flat;
 use super::hits::Hit;
 use super::signatures::Signatures;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::places::Places;
+use crate::diagnose::log::places::LogPaths;
+use crate::finding::cause::Cause;
 
 const PLACE_LIMIT: usize = 20;
 const VERSION_LIMIT: usize = 12;
@@ -74,7 +74,7 @@ fn dotted(key: &str, version: &str) -> String {
     }
 }
 
-pub(super) fn places(signatures: &Signatures, text: &Flat) -> Places {
+pub(super) fn places(signatures: &Signatures, text: &Flat) -> LogPaths {
     let paths = |key: &str| {
         let mut paths = Vec::new();
         // A path that was wrapped is whole only in the second.
@@ -89,7 +89,7 @@ pub(super) fn places(signatures: &Signatures, text: &Flat) -> Places {
         paths.truncate(PLACE_LIMIT);
         paths
     };
-    Places {
+    LogPaths {
         sites: paths("sites"),
         packages: paths("packages"),
         interpreters: paths("interpreters"),

@@ -8,7 +8,7 @@ use regex::bytes::Captures;
 use super::flat::Flat;
 use super::signatures::{Rule, RuleCause, Signatures};
 use crate::base::parallel;
-use crate::diagnose::cause::Cause;
+use crate::finding::cause::Cause;
 
 pub(super) struct Hit<'a> {
     /// `None` where the rule has only candidates.

@@ -3,7 +3,7 @@
 use super::{Explanation, Sign};
 use crate::catalog::Catalog;
 use crate::diagnose::diagnose;
-use crate::diagnose::finding::{DriverFinding, Finding};
+use crate::finding::{DriverFinding, Finding};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 

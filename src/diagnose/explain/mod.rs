@@ -18,11 +18,11 @@ pub use lead::Lead;
 use serde::Serialize;
 use signatures::Signatures;
 
-use super::cause::Cause;
-use super::finding::Finding;
-use super::places::Places;
+use super::log::places::LogPaths;
 use crate::base::error::Result;
 use crate::catalog::Catalog;
+use crate::finding::Finding;
+use crate::finding::cause::Cause;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Explanation {
@@ -43,7 +43,7 @@ pub struct Explanation {
     /// The message that shows each cause.
     pub evidence: Vec<String>,
     #[serde(flatten)]
-    pub places: Places,
+    pub places: LogPaths,
     #[serde(skip)]
     pub signs: Vec<Sign>,
     /// The program is packed, so its packages cannot be changed.

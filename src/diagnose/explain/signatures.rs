@@ -7,7 +7,7 @@ use regex::bytes::{Captures, Regex, RegexBuilder};
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
-use crate::diagnose::cause::Cause;
+use crate::finding::cause::Cause;
 
 const HIT_LIMIT: usize = 500;
 

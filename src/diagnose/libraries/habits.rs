@@ -1,14 +1,14 @@
 //! Libraries that are there and searched, and that a framework's own way of looking still misses.
 
-use super::Judge;
+use super::LibraryJudge;
 use crate::base::error::shown;
 use crate::catalog::component::Component;
 use crate::cuda::library::{LibraryFile, Origin};
 use crate::cuda::wiring::Wiring;
-use crate::diagnose::finding::{Finding, MissingFile, Note, WrongFile};
-use crate::diagnose::table::Row;
+use crate::diagnose::table::LibraryRow;
+use crate::finding::{Finding, MissingFile, Note, WrongFile};
 
-impl Judge<'_> {
+impl LibraryJudge<'_> {
     pub(super) fn habits(&self) -> Vec<Finding> {
         let found = match self.environment.active_wiring() {
             Some(wiring) => vec![self.wired_headers(wiring)],
@@ -18,7 +18,7 @@ impl Judge<'_> {
     }
 
     fn old_nvrtc(&self) -> Option<Finding> {
-        let found = self.rows_of(Component::Nvrtc).find_map(Row::winner)?.version()?;
+        let found = self.rows_of(Component::Nvrtc).find_map(LibraryRow::winner)?.version()?;
         self.need.compiles_with(self.catalog, found, self.machine.driver.capability()).err()
     }
 
@@ -34,7 +34,7 @@ impl Judge<'_> {
 
     fn wired_headers(&self, wiring: &Wiring) -> Option<Finding> {
         wiring.cuda_path.as_ref()?;
-        let runtime = self.rows_of(Component::Cudart).find_map(Row::winner)?;
+        let runtime = self.rows_of(Component::Cudart).find_map(LibraryRow::winner)?;
         runtime.cuda_root.is_none().then_some(Finding::from(MissingFile::NoCudaPath))
     }
 
@@ -86,7 +86,7 @@ impl Judge<'_> {
 
     fn plain_names(&self) -> Option<Finding> {
         self.need.members.iter().find(|member| member.plain_names)?;
-        let is_opened = |row: &&Row| self.need.opens(&row.name);
+        let is_opened = |row: &&LibraryRow| self.need.opens(&row.name);
         let numbered = self.table.iter().filter(is_opened).filter(|row| {
             row.winner().is_some() && !row.copies.iter().any(|file| file.has_plain_name)
         });
@@ -99,7 +99,7 @@ impl Judge<'_> {
     /// `LD_LIBRARY_PATH` comes before the folders that NVIDIA's libraries name for each other.
     fn own_copies(&self) -> Option<Finding> {
         let own_folders = &self.environment.framework.as_ref()?.runpath;
-        let hiding = |row: &Row| {
+        let hiding = |row: &LibraryRow| {
             let winner = row
                 .winner()
                 .filter(|file| self.machine.search.library_path.contains(&file.folder))?;

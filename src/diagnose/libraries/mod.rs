@@ -2,32 +2,32 @@
 
 use std::path::PathBuf;
 
-use super::finding::{Finding, MissingFile, Note, WrongFile};
-use super::table::Row;
+use super::table::LibraryRow;
 use crate::base::error::shown;
 use crate::base::os::Os;
+use crate::base::variables::DIALOG_LIMIT;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
 use crate::cuda::library::{LibraryFile, Origin};
-use crate::cuda::need::Need;
+use crate::finding::{Finding, MissingFile, Note, WrongFile};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::variables::DIALOG_LIMIT;
+use crate::matching::need::Need;
 
 mod habits;
 mod kernels;
 mod pins;
 
-pub(super) struct Judge<'a> {
+pub(super) struct LibraryJudge<'a> {
     pub catalog: &'a Catalog,
     pub machine: &'a Machine,
     pub environment: &'a Environment,
     pub need: &'a Need,
-    pub table: &'a [Row],
+    pub table: &'a [LibraryRow],
 }
 
-impl Judge<'_> {
+impl LibraryJudge<'_> {
     /// The findings, and the notes.
     pub fn all(&self) -> (Vec<Finding>, Vec<Finding>) {
         let mut findings = self.absent();
@@ -77,13 +77,13 @@ impl Judge<'_> {
         self.machine.origin_of(Some(self.environment), file)
     }
 
-    fn rows_of(&self, component: Component) -> impl Iterator<Item = &Row> + Clone {
+    fn rows_of(&self, component: Component) -> impl Iterator<Item = &LibraryRow> + Clone {
         self.table.iter().filter(move |row| row.component == Some(component))
     }
 
     /// A component's other parts are not named while the file that the framework opens is absent.
-    fn absent_rows(&self) -> impl Iterator<Item = &Row> {
-        let is_opened = |row: &Row| self.need.opens(&row.name);
+    fn absent_rows(&self) -> impl Iterator<Item = &LibraryRow> {
+        let is_opened = |row: &LibraryRow| self.need.opens(&row.name);
         let absent = self.table.iter().filter(|row| row.winner().is_none());
         let opened: Vec<_> =
             absent.clone().filter(|row| is_opened(row)).map(|row| row.component).collect();
@@ -98,7 +98,7 @@ impl Judge<'_> {
         let (mut findings, mut nowhere, mut parts, mut runtime) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut unsearched: Vec<(&LibraryFile, Vec<String>)> = Vec::new();
-        let cudnn = self.rows_of(Component::Cudnn).next().and_then(Row::winner);
+        let cudnn = self.rows_of(Component::Cudnn).next().and_then(LibraryRow::winner);
         for row in self.absent_rows() {
             let name = row.name.clone();
             match (row.component, self.usable_elsewhere(row)) {
@@ -143,7 +143,7 @@ impl Judge<'_> {
     }
 
     /// Several releases share names such as `cufft64_10.dll`; another release's copy is no help.
-    fn usable_elsewhere<'a>(&self, row: &'a Row) -> Option<&'a LibraryFile> {
+    fn usable_elsewhere<'a>(&self, row: &'a LibraryRow) -> Option<&'a LibraryFile> {
         let first = self.need.libraries.first()?.component;
         let suits = |file: &&LibraryFile| {
             let group = self
@@ -222,7 +222,7 @@ impl Judge<'_> {
     }
 
     /// A bad copy that is hidden counts too, unless it lies in the folder of some other program.
-    fn bad_copies(&self, row: &Row) -> Vec<Finding> {
+    fn bad_copies(&self, row: &LibraryRow) -> Vec<Finding> {
         let is_lone = || {
             self.absent_rows().next().is_some()
                 || row.copies.len() > 1
@@ -273,7 +273,7 @@ impl Judge<'_> {
         let first = self.rows_of(Component::Cudnn).next()?;
         let winner = first.winner().filter(|file| file.is_genuine())?;
         let (libraries, path) = (vec![first.name.clone()], shown(&winner.path));
-        let parts = self.rows_of(Component::Cudnn).filter_map(Row::winner);
+        let parts = self.rows_of(Component::Cudnn).filter_map(LibraryRow::winner);
         let built = parts.clone().find_map(|part| part.identity.as_ref()?.for_cuda.clone());
         if let Some(built) = built.filter(|built| {
             !self.need.cuda.belongs_to(built)
@@ -335,7 +335,7 @@ impl Judge<'_> {
 
     /// A drive that is mounted `noexec` lets every file be read, and none be loaded.
     fn barred(&self) -> Option<Finding> {
-        let winners: Vec<_> = self.table.iter().filter_map(Row::winner).collect();
+        let winners: Vec<_> = self.table.iter().filter_map(LibraryRow::winner).collect();
         let mut barred = self.machine.groups_for(Some(self.environment)).filter(|g| g.noexec);
         barred.find_map(|group| {
             let used =
@@ -385,7 +385,7 @@ impl Judge<'_> {
         };
         let needed = self.table.iter().filter(|row| !row.optional && row.component.is_some());
         let stale = needed
-            .filter_map(Row::winner)
+            .filter_map(LibraryRow::winner)
             .filter(|file| is_in(&search.path, file) && !is_in(&search.inherited_path, file));
         let stale: Vec<_> = stale
             .filter(|file| {

@@ -5,11 +5,11 @@ use serde_json::{Map, Value};
 
 #[derive(Deserialize)]
 struct Notebook {
-    cells: Vec<Cell>,
+    cells: Vec<NotebookCell>,
 }
 
 #[derive(Deserialize)]
-struct Cell {
+struct NotebookCell {
     #[serde(default)]
     outputs: Vec<Output>,
 }

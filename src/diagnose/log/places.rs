@@ -2,15 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::catalog::Catalog;
-use crate::diagnose::places::Places;
 use crate::machine::environment::{Environment, INNER_PYTHONS};
-use crate::machine::snapshot::SearchPaths;
 use crate::python;
 
+/// Each list begins with the path that the log names last, which is nearest to the error.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct LogPaths {
+    /// The `site-packages` folders.
+    pub sites: Vec<String>,
+    /// The packages' own folders inside those, or inside a packed program's `_internal`.
+    #[serde(skip)]
+    pub packages: Vec<String>,
+    #[serde(skip)]
+    pub interpreters: Vec<String>,
+    #[serde(skip)]
+    pub scripts: Vec<String>,
+}
+
 /// `None` if the log comes from elsewhere, such as another computer or a container.
-pub fn environment(catalog: &Catalog, places: &Places) -> Option<Environment> {
+pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> {
     let open = |path: &Path| Environment::open_python(catalog, path).ok();
     // A folder such as /usr/lib/python3/dist-packages is on every machine; the package must be too.
     let packages: Vec<_> = here(&places.packages).collect();
@@ -51,3 +66,5 @@ fn here(paths: &[String]) -> impl Iterator<Item = PathBuf> {
     });
     whole.filter(|path| path.is_absolute() && path.exists())
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use LogPaths as Places; // SHIM

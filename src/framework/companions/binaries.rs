@@ -8,27 +8,26 @@ use regex::Regex;
 
 use crate::base::files::file_name;
 use crate::base::os::Os;
+use crate::base::secrets::LazyRegex;
 use crate::base::version::Version;
 use crate::catalog::Rules;
 use crate::catalog::component::Library;
-use crate::cuda::library::Identity;
 use crate::framework::installed::Framework;
+use crate::gpu::binary::Identity;
 use crate::gpu::binary::linkage::{strike_offered, wanted_by};
 use crate::python::owned::Scheme;
 
-type Pattern = LazyLock<Option<Regex>>;
-
 /// A binary for one of several releases, of which the package loads the one that fits.
-static ALTERNATIVE: Pattern = LazyLock::new(|| Regex::new(r"(?:torch|pt)[-_]?\d+[._]?\d").ok());
+static ALTERNATIVE: LazyRegex = LazyLock::new(|| Regex::new(r"(?:torch|pt)[-_]?\d+[._]?\d").ok());
 /// ELF does not say which library a symbol is from, so the framework's are told by their namespace.
-static OWN_SYMBOL: Pattern = LazyLock::new(|| {
+static OWN_SYMBOL: LazyRegex = LazyLock::new(|| {
     Regex::new(r"^(?:_Z[A-Z]*(?:3c10|2at|5torch|6caffe2)|aoti_torch_|THP[A-Z])").ok()
 });
 /// The package's own copy has a hash in its name.
-static RUNTIME: Pattern =
+static RUNTIME: LazyRegex =
     LazyLock::new(|| Regex::new(r"^(?:libcudart.*\.so\.(\d+)|cudart64_(\d\d))").ok());
 
-fn matches(pattern: &Pattern, text: &str) -> bool {
+fn matches(pattern: &LazyRegex, text: &str) -> bool {
     pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Company;
 use super::binaries::libraries_of;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::Rules;
-use crate::framework::companion::Company;
 use crate::framework::installed::Framework;
 use crate::gpu::binary::linkage::wanted_by;
 use crate::python::owned::Scheme;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use super::Lack;
 use super::binaries::Binaries;
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::catalog::CompanionRule;
-use crate::framework::companion::Lack;
-use crate::machine::snapshot::SearchPaths;
 use crate::python::owned::Scheme;
 
 pub fn of(rule: &CompanionRule, site: &Path, binaries: &Binaries) -> Option<Lack> {

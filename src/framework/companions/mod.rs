@@ -1,25 +1,107 @@
-//! Reads the packages that were compiled for a framework, without importing any.
+//! Companions: packages that were compiled for one build of a framework, such as torchvision.
+//! They are read without importing any.
 
 mod binaries;
 mod copies;
+pub mod fit;
 mod label;
 mod lacks;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use binaries::Binaries;
 use label::Label;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::companion::{Companion, Company};
 use super::installed::Framework;
-use crate::base::files;
 use crate::base::os::Os;
-use crate::base::parallel;
+use crate::base::requirement::{field, parsed, range_of};
 use crate::base::version::Version;
+use crate::base::{files, parallel};
 use crate::catalog::Rules;
+use crate::gpu::kernels::Kernels;
 use crate::python::package::{Package, assigned, is_binary};
-use crate::python::requirement::{field, parsed, range_of};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Company {
+    pub companions: Vec<Companion>,
+    /// The framework's version as its own files give it, such as `2.6.0+cu126`.
+    pub label: Option<String>,
+    /// A build for AMD's or Intel's cards, which is never swapped for one of NVIDIA's.
+    pub is_for_other_gpus: bool,
+    /// Further copies of the framework, by their metadata folders.
+    pub other_copies: Vec<PathBuf>,
+    /// Whether it lies in the user site, which all Pythons of one version search first.
+    pub is_in_user_site: bool,
+    /// What a killed pip has left of it.
+    pub leftovers: Vec<PathBuf>,
+    /// conda's record of a copy that pip has replaced.
+    pub stale_record: Option<PathBuf>,
+    /// The version of conda's MKL, if the framework needs a function that this one has dropped.
+    pub late_mkl: Option<Version>,
+}
+
+/// A package that was compiled for one build of a framework, installed or still in its wheel.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Companion {
+    pub package: String,
+    pub version: String,
+    pub module: String,
+    pub from_conda: bool,
+    /// What its metadata asks of the framework, such as `==2.3.1`.
+    pub pin: Option<String>,
+    /// What its file name says of the framework. A name such as `torch210` has two readings.
+    pub built_for: Vec<String>,
+    /// The releases or families of CUDA that it has code for. `None` where its files do not say.
+    pub cuda: Option<Vec<Version>>,
+    /// Whether it calls the framework's C++ functions, which change with every release.
+    pub is_bound: bool,
+    /// One that it calls, and that the framework beside it does not have.
+    pub missing_symbol: Option<String>,
+    pub lacks: Option<Lack>,
+    /// The files that may have its GPU code, and what was read there.
+    #[serde(skip)]
+    pub gpu_binaries: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernels: Option<Kernels>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Lack {
+    /// The names under which it would find FFmpeg. Any one will do.
+    Ffmpeg { libraries: Vec<String> },
+    /// The folders of Python's own that a compiler needs.
+    Headers { folders: Vec<PathBuf> },
+}
+
+impl Company {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// `installed` is in the order of Python's search.
+    pub fn read(rules: &Rules, found: &Framework, installed: &[Package]) -> Self {
+        let is_first = |(index, package): &(usize, &Package)| {
+            installed[..*index].iter().all(|earlier| earlier.name != package.name)
+        };
+        let may_be_one = |package: &&Package| {
+            package.name != found.package
+                && !package.name.starts_with(['~', '-'])
+                && !package.name.starts_with("nvidia-")
+        };
+        let others = installed.iter().enumerate().filter(is_first).map(|(_, package)| package);
+        let others: Vec<_> = others.filter(may_be_one).collect();
+        let read = |package: &&Package| Companion::installed(rules, found, package);
+        Self {
+            companions: parallel::map(&others, 4, read).into_iter().flatten().collect(),
+            ..copies::of(rules, found, installed)
+        }
+    }
+}
 
 /// A package's files, installed or in a wheel. Names are as in a wheel.
 pub trait Contents {
@@ -46,27 +128,6 @@ impl Contents for Installed<'_> {
 
     fn metadata(&self, name: &str) -> String {
         files::read_text(&self.package.metadata.join(name)).unwrap_or_default()
-    }
-}
-
-impl Company {
-    /// `installed` is in the order of Python's search.
-    pub fn read(rules: &Rules, found: &Framework, installed: &[Package]) -> Self {
-        let is_first = |(index, package): &(usize, &Package)| {
-            installed[..*index].iter().all(|earlier| earlier.name != package.name)
-        };
-        let may_be_one = |package: &&Package| {
-            package.name != found.package
-                && !package.name.starts_with(['~', '-'])
-                && !package.name.starts_with("nvidia-")
-        };
-        let others = installed.iter().enumerate().filter(is_first).map(|(_, package)| package);
-        let others: Vec<_> = others.filter(may_be_one).collect();
-        let read = |package: &&Package| Companion::installed(rules, found, package);
-        Self {
-            companions: parallel::map(&others, 4, read).into_iter().flatten().collect(),
-            ..copies::of(rules, found, installed)
-        }
     }
 }
 
@@ -151,6 +212,6 @@ fn releases_of_libraries(os: Os, start: &str, names: &[String]) -> Option<Vec<Ve
         label::cuda_in(number)
     };
     let is_known = names.iter().any(|name| is_binary(name))
-        && crate::cuda::search::variable("BNB_CUDA_VERSION").is_none();
+        && crate::base::variables::variable("BNB_CUDA_VERSION").is_none();
     is_known.then(|| names.iter().filter_map(release).collect())
 }

@@ -5,12 +5,14 @@ use std::path::Path;
 use pep508_rs::Requirement;
 
 use crate::base::os::Os;
+use crate::base::requirement::lowest_major;
 use crate::base::version::Version;
 use crate::catalog::component::{Component, Library};
-use crate::cuda::library::Identity;
+use crate::catalog::nvidia_packages::{META_PACKAGE, parts_of};
 use crate::framework::installed::{Build, Tags};
+use crate::gpu::binary::Identity;
+
 pub(super) use crate::python::package::assigned;
-use crate::python::requirement::{META_PACKAGE, lowest_major, parts_of};
 
 const STEMS: [&str; 12] = [
     "cudart",

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::component::Library;
-use crate::cuda::library::Identity;
 use crate::framework::installed::{Build, Framework, Tags};
+use crate::gpu::binary::Identity;
 
 /// The parts of cuDNN 8 and 9 that a convolution needs. Without one, the process is ended.
 const CUDNN_PARTS: [&str; 6] =

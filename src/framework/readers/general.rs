@@ -9,14 +9,15 @@ use super::build::{imported_among, pinned_tags};
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::parallel;
+use crate::base::requirement::{allows, markers, parsed};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
+use crate::catalog::nvidia_packages::{family_in, parts_of};
 use crate::catalog::{Catalog, Rules};
-use crate::cuda::library::Identity;
 use crate::framework::installed::{Build, Framework, Tags};
+use crate::gpu::binary::Identity;
 use crate::gpu::binary::fat::FatBinaries;
 use crate::python::package::Package;
-use crate::python::requirement::{allows, family_in, markers, parsed, parts_of};
 
 /// Of a package's binaries, so many of the largest are read, and as many that are named for a GPU.
 const BINARY_LIMIT: usize = 4;
@@ -48,7 +49,7 @@ pub(super) fn find_all(
     };
     let open: Vec<_> =
         installed.iter().filter(is_open).filter(|package| seen.insert(&package.name)).collect();
-    let read = |package: &&Package| Reader { catalog, installed, python, package }.read();
+    let read = |package: &&Package| PackageReader { catalog, installed, python, package }.read();
     let mut found: Vec<_> = parallel::map(&open, 4, read).into_iter().flatten().collect();
     // One wiring is named for each module.
     let mut modules: BTreeSet<_> = known.iter().map(|one| one.module.clone()).collect();
@@ -56,14 +57,14 @@ pub(super) fn find_all(
     found
 }
 
-struct Reader<'a> {
+struct PackageReader<'a> {
     catalog: &'a Catalog,
     installed: &'a [Package],
     python: Option<&'a Version>,
     package: &'a Package,
 }
 
-impl Reader<'_> {
+impl PackageReader<'_> {
     fn read(&self) -> Option<Framework> {
         let (package, hints) = (self.package, self.catalog.hints_for(&self.package.name));
         let names = package.binaries();

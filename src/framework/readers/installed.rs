@@ -7,13 +7,13 @@ use super::{general, requirements};
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
+use crate::base::requirement::parsed;
 use crate::base::version::Version;
 use crate::catalog::{Catalog, Rules};
-use crate::cuda::library::Identity;
-use crate::framework::companion::Company;
+use crate::framework::companions::Company;
 use crate::framework::installed::{Framework, Pins};
+use crate::gpu::binary::Identity;
 use crate::python::package::Package;
-use crate::python::requirement::parsed;
 
 impl Framework {
     /// A CPU build that came along with another package is not what an environment is for. One with
@@ -42,7 +42,7 @@ impl Framework {
         general.sort_by_key(Self::may_be_meant_for_the_cpu);
         // One that asks for libraries comes before the CPU builds that came along with it.
         let came_along = |found: &Self| {
-            catalog.rules_of(found).is_some_and(|rules| !rules.leads && !found.has_gpu_code(rules))
+            found.rules(catalog).is_some_and(|rules| !rules.leads && !found.has_gpu_code(rules))
                 && found.company.companions.is_empty()
         };
         let asking = general.iter().take_while(|one| !one.may_be_meant_for_the_cpu()).count();
@@ -144,7 +144,7 @@ impl Framework {
 
     /// For those that add `%CUDA_PATH%\bin` to Windows' search.
     pub(super) fn search_cuda_path(&mut self) {
-        let root = crate::cuda::search::variable("CUDA_PATH").filter(|_| cfg!(windows));
+        let root = crate::base::variables::variable("CUDA_PATH").filter(|_| cfg!(windows));
         self.runpath
             .extend(root.map(|root| Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
     }

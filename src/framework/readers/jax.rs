@@ -4,9 +4,9 @@ use pep508_rs::pep440_rs::Operator;
 
 use super::requirements;
 use crate::base::files::{children, file_name};
+use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
 use crate::framework::installed::{Build, Framework};
-use crate::python::requirement::{bound, parsed};
 
 const OPENS: [&str; 7] = ["cudart", "cublasLt", "cublas", "cufft", "cusparse", "cusolver", "cudnn"];
 /// From this release on, the plugin asks CUPTI for its version, and does not register without it.

@@ -4,8 +4,8 @@ use super::build::{assigned, imported};
 use crate::base::files::file_name;
 use crate::base::version::Version;
 use crate::catalog::component::Component;
-use crate::cuda::library::Identity;
 use crate::framework::installed::{Build, Framework};
+use crate::gpu::binary::Identity;
 
 pub(super) fn inspect(found: &mut Framework) {
     let names = ["capi/onnxruntime_providers_cuda.dll", "capi/libonnxruntime_providers_cuda.so"];

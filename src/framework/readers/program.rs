@@ -7,8 +7,8 @@ use super::build::imported;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
-use crate::catalog::{Catalog, Rules};
-use crate::framework::installed::{Build, Framework, PROGRAM, Tags};
+use crate::catalog::{Catalog, PROGRAM, Rules};
+use crate::framework::installed::{Build, Framework, Tags};
 
 /// Where packers put what they bundle. The exe may lie in Downloads, so no other folder counts.
 const INNER_FOLDERS: [&str; 4] = ["_internal", "runtimes", "lib", "bin"];

@@ -8,12 +8,11 @@ use pep508_rs::{ExtraName, Requirement};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
+use crate::base::requirement::{allows, field, for_pip, markers, parsed, specifiers};
 use crate::base::version::Version;
+use crate::catalog::nvidia_packages::{META_PACKAGE, stem};
 use crate::framework::installed::{OffPin, Pins};
 use crate::python::package::Package;
-use crate::python::requirement::{
-    META_PACKAGE, allows, field, for_pip, markers, parsed, specifiers, stem,
-};
 
 /// Its `Requires-Dist` lines.
 pub(super) fn read(metadata: &Path) -> Vec<String> {

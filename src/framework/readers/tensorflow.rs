@@ -4,8 +4,8 @@ use super::build::{capability, release_in_tag};
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
-use crate::cuda::library::Identity;
 use crate::framework::installed::{Build, Framework, Tags};
+use crate::gpu::binary::Identity;
 
 const MODULE: &str = "tensorflow";
 const CONFIG: &str = "include/external/local_config_cuda/cuda/cuda/cuda_config.h";

@@ -2,8 +2,8 @@
 
 use super::build::{assigned, capability, imported};
 use crate::base::version::Version;
-use crate::cuda::library::Identity;
 use crate::framework::installed::{Build, Framework};
+use crate::gpu::binary::Identity;
 
 pub(super) fn inspect(found: &mut Framework) {
     found.toolset = Identity::read(&found.path("lib/c10.dll")).and_then(|file| file.toolset);

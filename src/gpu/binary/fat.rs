@@ -107,7 +107,7 @@ impl FatBinaries {
         let cache = ReadCache::new(File::open(path).ok()?);
         let own = section(&cache, &SECTIONS);
         let data = DATA_SECTIONS.map(|name| section(&cache, &[name]));
-        let (mut reader, mut all) = (Reader::new(cache.into_inner()), Self::default());
+        let (mut reader, mut all) = (FatReader::new(cache.into_inner()), Self::default());
         reader.walk(own.unwrap_or_default(), &mut all.linked, are_enough_linked)?;
         for range in data.into_iter().flatten() {
             if reader.has_any_in(&range)? {
@@ -134,12 +134,12 @@ fn section(cache: &ReadCache<File>, names: &[&str]) -> Option<Range<u64>> {
     Some(start..start.checked_add(length).filter(|end| i64::try_from(*end).is_ok())?)
 }
 
-struct Reader<R> {
+struct FatReader<R> {
     source: R,
     reads_left: u32,
 }
 
-impl<R: Read + Seek> Reader<R> {
+impl<R: Read + Seek> FatReader<R> {
     fn new(source: R) -> Self {
         Self { source, reads_left: READ_LIMIT }
     }
@@ -275,13 +275,14 @@ mod tests {
 
     fn walk(bytes: &[u8]) -> Option<FatBinaries> {
         let mut all = FatBinaries::default();
-        Reader::new(Cursor::new(bytes)).walk(0..bytes.len() as u64, &mut all.linked, |_| false)?;
+        FatReader::new(Cursor::new(bytes))
+            .walk(0..bytes.len() as u64, &mut all.linked, |_| false)?;
         Some(all)
     }
 
     fn with_data(linked: &str, data: &[u8]) -> String {
         let mut all = walk(&fat_binary(linked)).unwrap();
-        let (mut reader, range) = (Reader::new(Cursor::new(data)), 0..data.len() as u64);
+        let (mut reader, range) = (FatReader::new(Cursor::new(data)), 0..data.len() as u64);
         assert_eq!(reader.has_any_in(&range), Some(true));
         reader.search(range, &mut all.embedded, |_| false).unwrap();
         all.kernels().into()
@@ -307,7 +308,7 @@ mod tests {
 
     #[test]
     fn a_large_section_without_kernels_costs_only_its_samples() {
-        let mut reader = Reader::new(Cursor::new(vec![0; 64 << 20]));
+        let mut reader = FatReader::new(Cursor::new(vec![0; 64 << 20]));
         assert_eq!(reader.has_any_in(&(0..64 << 20)), Some(false));
         assert_eq!(u64::from(READ_LIMIT - reader.reads_left), SAMPLES);
     }

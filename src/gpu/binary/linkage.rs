@@ -9,7 +9,7 @@ use object::read::pe::PeFile64;
 use object::{LittleEndian, ReadCache, elf};
 
 use super::image::Image;
-use super::{Cache, Elf, text};
+use super::{Elf, FileReader, text};
 
 /// What a binary cannot load without. A DLL names the library for each, and `is_meant` picks those.
 pub fn wanted_by(path: &Path, is_meant: impl Fn(&str) -> bool) -> Option<BTreeSet<String>> {
@@ -40,7 +40,7 @@ pub fn strike_offered(path: &Path, wanted: &mut BTreeSet<String>) -> Option<()> 
 /// The defined symbols, or the undefined ones that are not weak.
 fn visit<'a>(
     Elf { sections, .. }: &Elf<'a>,
-    cache: &'a Cache,
+    cache: &'a FileReader,
     defined: bool,
     mut each: impl FnMut(&[u8]),
 ) -> Option<()> {

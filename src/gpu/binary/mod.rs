@@ -11,19 +11,42 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use image::Image;
-use object::elf::FileHeader64;
+use object::elf::{self, FileHeader64};
 use object::read::StringTable;
 use object::read::elf::{Dyn, FileHeader, SectionHeader, SectionTable};
 use object::read::pe::PeFile64;
-use object::{Architecture, LittleEndian, NameOrOrdinal, Object, ObjectSection, ReadCache, elf};
+use object::{Architecture, LittleEndian, NameOrOrdinal, Object, ObjectSection, ReadCache};
 use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
 
+use super::kernels::Kernels;
 use crate::base::version::Version;
-use crate::cuda::library::Identity;
 
 const SCAN_LIMIT: u64 = 96 << 20;
 
-type Cache = ReadCache<File>;
+type FileReader = ReadCache<File>;
+
+pub const ZLIB: &str = "zlibwapi.dll";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// False for a 32-bit or an ARM file.
+    pub x64: bool,
+    /// The export name or SONAME.
+    pub own_name: Option<String>,
+    /// The component's version, which is not the toolkit's.
+    pub version: Option<Version>,
+    pub imports: Vec<String>,
+    /// For cuDNN: the CUDA that it was built for.
+    pub for_cuda: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernels: Option<Kernels>,
+    /// Microsoft's linker that made it, whose runtime it may need.
+    #[serde(skip)]
+    pub toolset: Option<Version>,
+    #[serde(skip)]
+    pub runpath: Option<String>,
+}
 
 impl Identity {
     /// `None` if the file is no library at all.
@@ -52,23 +75,35 @@ impl Identity {
         let strings = section_range(&cache, &[".rdata", ".rodata"])?;
         scan_for_cublas(cache.into_inner(), strings)
     }
+
+    /// Some cuDNNs for Windows leave zlib to the person, and others have it linked in.
+    pub fn imports_zlib(&self) -> bool {
+        self.imports.iter().any(|name| name.eq_ignore_ascii_case(ZLIB))
+    }
+
+    /// The name that it was built under, if that is another release's or another library's.
+    pub fn renamed_from(&self, name: &str) -> Option<&str> {
+        // Some genuine files, such as nvrtc-builtins, leave the release out of their own name.
+        let tagged = |own: &&str| own.contains(|c: char| c.is_ascii_digit());
+        self.own_name.as_deref().filter(tagged).filter(|own| !own.eq_ignore_ascii_case(name))
+    }
 }
 
 /// Only the table of sections. The crate's whole file reads every symbol: 108 MB for TensorFlow.
 struct Elf<'a> {
-    sections: SectionTable<'a, FileHeader64<LittleEndian>, &'a Cache>,
+    sections: SectionTable<'a, FileHeader64<LittleEndian>, &'a FileReader>,
     is_x64: bool,
 }
 
 impl<'a> Elf<'a> {
-    fn read(cache: &'a Cache) -> Option<Self> {
+    fn read(cache: &'a FileReader) -> Option<Self> {
         let header = FileHeader64::<LittleEndian>::parse(cache).ok()?;
         let sections = header.sections(header.endian().ok()?, cache).ok()?;
         Some(Self { sections, is_x64: header.e_machine(LittleEndian) == elf::EM_X86_64 })
     }
 
     /// One by one, since their table can have 26 MB. It is read whole only for a string of over 4 KB.
-    fn dynamic_strings(&self, cache: &'a Cache) -> Option<Vec<(elf::DynamicTag, String)>> {
+    fn dynamic_strings(&self, cache: &'a FileReader) -> Option<Vec<(elf::DynamicTag, String)>> {
         let (entries, link) = self.sections.dynamic(LittleEndian, cache).ok()??;
         let (start, length) = self.sections.section(link).ok()?.file_range(LittleEndian)?;
         let strings = StringTable::lazy(cache, start, start.checked_add(length)?);
@@ -86,7 +121,7 @@ impl<'a> Elf<'a> {
 }
 
 /// The start and the length of the first of these sections that the file has.
-fn section_range(cache: &Cache, names: &[&str]) -> Option<(u64, u64)> {
+fn section_range(cache: &FileReader, names: &[&str]) -> Option<(u64, u64)> {
     if let Some(Elf { sections, .. }) = Elf::read(cache) {
         let named = |name: &&str| sections.section_by_name(LittleEndian, name.as_bytes());
         return names.iter().find_map(named)?.1.file_range(LittleEndian);
@@ -99,7 +134,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-fn from_elf<'a>(file: &Elf<'a>, cache: &'a Cache, path: &Path) -> Identity {
+fn from_elf<'a>(file: &Elf<'a>, cache: &'a FileReader, path: &Path) -> Identity {
     let mut identity = Identity::default();
     for (tag, value) in file.dynamic_strings(cache).unwrap_or_default() {
         match tag {
@@ -117,7 +152,7 @@ fn from_elf<'a>(file: &Elf<'a>, cache: &'a Cache, path: &Path) -> Identity {
     identity
 }
 
-fn from_pe<'a>(file: &PeFile64<'a, &'a Cache>, cache: &'a Cache) -> Identity {
+fn from_pe<'a>(file: &PeFile64<'a, &'a FileReader>, cache: &'a FileReader) -> Identity {
     let image = Image::new(file, cache);
     let header = &file.nt_headers().optional_header;
     let mut identity = Identity {

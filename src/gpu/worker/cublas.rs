@@ -4,12 +4,12 @@ use std::ptr::null_mut;
 
 use super::ComputeReply;
 use super::device::{Device, Handle};
-use super::library::{Library, call};
+use super::library::{OpenLibrary, call};
 use super::reference::{Product, SIZE};
 
 const NOT_TRANSPOSED: i32 = 0;
 
-pub fn multiply(device: &Device, cublas: &Library) -> ComputeReply {
+pub fn multiply(device: &Device, cublas: &OpenLibrary) -> ComputeReply {
     let product = Product::new();
     let (left, right) = (device.upload(&product.left)?, device.upload(&product.right)?);
     let output = device.output(SIZE * SIZE)?;

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use super::ComputeReply;
 use super::device::{Device, Handle};
-use super::library::{Library, call};
+use super::library::{OpenLibrary, call};
 use super::reference::Convolution;
 
 const NCHW: i32 = 0;
@@ -13,7 +13,7 @@ const CROSS_CORRELATION: i32 = 1;
 /// Every cuDNN from 7 to 9 has it, and it needs no workspace.
 const IMPLICIT_GEMM: i32 = 0;
 
-pub fn convolve(device: &Device, cudnn: &Library) -> ComputeReply {
+pub fn convolve(device: &Device, cudnn: &OpenLibrary) -> ComputeReply {
     let problem = Convolution::new();
     let (input, filter) = (device.upload(&problem.input)?, device.upload(&problem.filter)?);
     let output = device.output(Convolution::OUTPUT.iter().product())?;

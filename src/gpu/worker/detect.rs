@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
-use super::library::{Library, call};
+use super::library::{OpenLibrary, call};
 use super::{Fault, reply};
 use crate::base::version::Version;
 use crate::gpu::driver::{Driver, DriverState, Gpu};
@@ -15,12 +15,13 @@ const TEXT_LENGTH: usize = 256;
 
 pub fn detect(cuda: &Path, nvml: &[PathBuf]) {
     let mut driver = Driver::default();
-    if let Some(nvml) = nvml.iter().find_map(|path| Library::open(path).ok()) {
+    if let Some(nvml) = nvml.iter().find_map(|path| OpenLibrary::open(path).ok()) {
         // NVML is only a second witness; the driver API decides.
         let _ = ask_nvml(&nvml, &mut driver);
     }
     reply(&driver);
-    driver.state = match Library::open(cuda).and_then(|library| ask_cuda(&library, &mut driver)) {
+    driver.state = match OpenLibrary::open(cuda).and_then(|library| ask_cuda(&library, &mut driver))
+    {
         Ok(()) => DriverState::Ready,
         Err(Fault::Call { code, .. }) => DriverState::Refused { code },
         Err(Fault::Load { detail, .. }) if is_absent(cuda, &detail) => DriverState::Missing,
@@ -47,7 +48,7 @@ fn capability(major: i32, minor: i32) -> Option<Version> {
     Some(Version::new(&[major.try_into().ok().filter(|major| *major > 0)?, minor.try_into().ok()?]))
 }
 
-fn ask_nvml(nvml: &Library, driver: &mut Driver) -> Result<(), Fault> {
+fn ask_nvml(nvml: &OpenLibrary, driver: &mut Driver) -> Result<(), Fault> {
     let (mut buffer, mut count) = ([0u8; TEXT_LENGTH], 0);
     // SAFETY: the types are nvml.h's, and each output is as large as the call is told.
     unsafe {
@@ -73,7 +74,7 @@ fn ask_nvml(nvml: &Library, driver: &mut Driver) -> Result<(), Fault> {
     Ok(())
 }
 
-fn ask_cuda(cuda: &Library, driver: &mut Driver) -> Result<(), Fault> {
+fn ask_cuda(cuda: &OpenLibrary, driver: &mut Driver) -> Result<(), Fault> {
     let (mut ceiling, mut count, mut gpus) = (0, 0, Vec::new());
     driver.library = cuda.file("cuInit");
     // SAFETY: the types are cuda.h's, and each output is as large as the call is told.

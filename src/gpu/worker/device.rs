@@ -6,12 +6,12 @@ use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 use super::Fault;
-use super::library::{Library, call};
+use super::library::{OpenLibrary, call};
 
 pub type Handle = *mut c_void;
 
 pub struct Device {
-    pub driver: Library,
+    pub driver: OpenLibrary,
 }
 
 /// Numbers in the GPU's memory.
@@ -24,7 +24,7 @@ impl Device {
     /// Takes device 0, as programs do. Its primary context, which cuBLAS and cuDNN use too,
     /// becomes the current one.
     pub fn open(driver: &Path) -> Result<Self, Fault> {
-        let driver = Library::open(driver)?;
+        let driver = OpenLibrary::open(driver)?;
         let (mut device, mut context) = (0, null_mut());
         // SAFETY: the types are cuda.h's, and the outputs outlive the calls.
         unsafe {

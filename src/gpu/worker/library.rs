@@ -9,9 +9,9 @@ use crate::base::error::shown;
 use crate::base::system;
 
 /// Never unloaded: NVIDIA's libraries leave threads and exit handlers behind.
-pub struct Library(ManuallyDrop<libloading::Library>);
+pub struct OpenLibrary(ManuallyDrop<libloading::Library>);
 
-impl Library {
+impl OpenLibrary {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         // SAFETY: this process exists to take whatever a library's initialisers do.
         match unsafe { system::load_library(path) } {

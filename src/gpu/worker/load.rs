@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::library::Library;
+use super::library::OpenLibrary;
 use super::{Fault, reply};
 use crate::base::version::Version;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Wanted {
+pub struct LibraryToLoad {
     pub name: String,
     /// The copy that the framework's search comes to first, if there is one.
     pub path: Option<PathBuf>,
@@ -41,13 +41,13 @@ pub enum LoadReply {
     Done {},
 }
 
-pub fn load(libraries: &[Wanted]) {
+pub fn load(libraries: &[LibraryToLoad]) {
     let mut loaded = Vec::new();
     for wanted in libraries {
         let name = wanted.name.clone();
         reply(&LoadReply::Touching { name: name.clone() });
         let path = wanted.path.clone().unwrap_or_else(|| name.clone().into());
-        match Library::open(&path) {
+        match OpenLibrary::open(&path) {
             Ok(library) => {
                 let real = wanted.version_function.as_ref().and_then(|symbol| library.file(symbol));
                 reply(&LoadReply::Loaded { name, path: real.unwrap_or(path) });
@@ -71,7 +71,7 @@ pub fn load(libraries: &[Wanted]) {
     reply(&LoadReply::Done {});
 }
 
-fn version(library: &Library, function: &str) -> Option<Version> {
+fn version(library: &OpenLibrary, function: &str) -> Option<Version> {
     let mut number = 0;
     // SAFETY: the headers give these two shapes, each with one `int` for its output.
     unsafe {

@@ -13,28 +13,27 @@ mod reference;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use load::{LoadReply, Wanted};
-pub use reference::{SIZE, product_milliseconds};
+pub use load::{LibraryToLoad, LoadReply};
+pub use reference::{Measure, SIZE, product_milliseconds};
 use serde::{Deserialize, Serialize};
 
 use super::binary::fat::FatBinaries;
 use crate::base::child::{REPLY_MARK, joined};
-use crate::check::stage::Measure;
 
 pub const COMMAND: &str = "worker";
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Request {
+pub enum WorkerRequest {
     Detect {
         driver: PathBuf,
         nvml: Vec<PathBuf>,
     },
     Load {
-        libraries: Vec<Wanted>,
+        libraries: Vec<LibraryToLoad>,
     },
     Compute {
-        work: Work,
+        work: Computation,
         driver: PathBuf,
         libraries: Vec<PathBuf>,
     },
@@ -47,7 +46,7 @@ pub enum Request {
 /// For cuBLAS and cuDNN, the file that has the functions.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Work {
+pub enum Computation {
     Ptx,
     Cublas(PathBuf),
     Cudnn(PathBuf),
@@ -101,26 +100,28 @@ pub fn serve() -> bool {
     crate::base::system::search_path_for_libraries();
     let Ok(request) = serde_json::from_reader(std::io::stdin().lock()) else { return false };
     match request {
-        Request::Detect { driver, nvml } => detect::detect(&driver, &nvml),
-        Request::Load { libraries } => load::load(&libraries),
-        Request::Compute { work, driver, libraries } => reply(&compute(&work, &driver, &libraries)),
-        Request::Kernels { path } => {
+        WorkerRequest::Detect { driver, nvml } => detect::detect(&driver, &nvml),
+        WorkerRequest::Load { libraries } => load::load(&libraries),
+        WorkerRequest::Compute { work, driver, libraries } => {
+            reply(&compute(&work, &driver, &libraries))
+        }
+        WorkerRequest::Kernels { path } => {
             reply(&FatBinaries::read(&path).map(|all| [all.kernels(), all.with_strays()]))
         }
     }
     true
 }
 
-fn compute(work: &Work, driver: &Path, libraries: &[PathBuf]) -> ComputeReply {
+fn compute(work: &Computation, driver: &Path, libraries: &[PathBuf]) -> ComputeReply {
     let device = device::Device::open(driver)?;
     // By full path, since a search by name would start in our folder and not in Python's.
     for path in libraries {
-        library::Library::open(path)?;
+        library::OpenLibrary::open(path)?;
     }
     match work {
-        Work::Ptx => matmul::multiply(&device),
-        Work::Cublas(path) => cublas::multiply(&device, &library::Library::open(path)?),
-        Work::Cudnn(path) => cudnn::convolve(&device, &library::Library::open(path)?),
+        Computation::Ptx => matmul::multiply(&device),
+        Computation::Cublas(path) => cublas::multiply(&device, &library::OpenLibrary::open(path)?),
+        Computation::Cudnn(path) => cudnn::convolve(&device, &library::OpenLibrary::open(path)?),
     }
 }
 

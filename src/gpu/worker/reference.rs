@@ -5,9 +5,20 @@
 
 use std::time::{Duration, Instant};
 
-use crate::check::stage::Measure;
+use serde::{Deserialize, Serialize};
 
 pub const SIZE: usize = 512;
+
+/// Far below the 1 by which any true mistake misses, and above what an FFT convolution rounds off.
+const TOLERANCE: f64 = 0.05;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    /// The largest difference from the CPU's result. `None` if the GPU gave NaN or infinity.
+    pub error: Option<f64>,
+    pub gpu_ms: f64,
+    pub cpu_ms: f64,
+}
 
 impl Measure {
     fn of(numbers: &[f32], time: Duration, reference: impl FnOnce() -> Vec<f32>) -> Self {
@@ -20,6 +31,10 @@ impl Measure {
             .all(|number| number.is_finite())
             .then(|| differences.fold(0.0, f64::max));
         Self { error, gpu_ms: time.as_secs_f64() * 1e3, cpu_ms }
+    }
+
+    pub fn is_right(&self) -> bool {
+        self.error.is_some_and(|error| error <= TOLERANCE)
     }
 }
 

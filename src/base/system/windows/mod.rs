@@ -11,7 +11,7 @@ use std::os::windows::ffi::OsStrExt;
 pub use devices::present_pci_devices;
 pub use holders::holders;
 pub use loader::{library_at, load_library, search_path_for_libraries};
-pub use process::{Family, announce_variables, leave_console, prepare_process};
+pub use process::{ProcessGroup, announce_variables, leave_console, prepare_process};
 pub use security::{
     create_private_file, create_private_folder, is_administrators, make_private, run_elevated,
     run_elevated_line, share_folder, shared_home,

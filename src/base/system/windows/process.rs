@@ -24,19 +24,19 @@ use windows_sys::Win32::UI::WindowsAndMessaging::{
 };
 
 /// A child and whatever it starts. All of them end when this is dropped, or when we die.
-pub struct Family {
+pub struct ProcessGroup {
     pub child: Child,
     _job: Option<OwnedHandle>,
 }
 
-impl Family {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
         Ok(Self { _job: confine(&child), child })
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

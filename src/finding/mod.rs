@@ -1,0 +1,152 @@
+//! What can be found wrong, with a file for each subject. The words are in the translations, under
+//! `finding-*`.
+
+mod build;
+pub mod cause;
+mod companion;
+mod driver;
+mod missing;
+mod nature;
+mod note;
+mod python;
+mod wrong;
+
+pub use build::BuildFinding;
+use cause::{Cause, Rank};
+pub use companion::CompanionFinding;
+pub use driver::DriverFinding;
+pub use missing::MissingFile;
+use nature::Nature;
+pub use nature::Part;
+pub use note::Note;
+pub use python::PythonFinding;
+use serde::Serialize;
+pub use wrong::WrongFile;
+
+use crate::gpu::driver::DriverUpdate;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Finding {
+    Driver(DriverFinding),
+    Build(BuildFinding),
+    Python(PythonFinding),
+    Companion(CompanionFinding),
+    Missing(MissingFile),
+    Wrong(WrongFile),
+    Note(Note),
+}
+
+macro_rules! subjects {
+    ($($variant:ident($subject:ty)),*) => {$(
+        impl From<$subject> for Finding {
+            fn from(finding: $subject) -> Self {
+                Self::$variant(finding)
+            }
+        }
+    )*};
+}
+
+subjects!(
+    Driver(DriverFinding),
+    Build(BuildFinding),
+    Python(PythonFinding),
+    Companion(CompanionFinding),
+    Missing(MissingFile),
+    Wrong(WrongFile),
+    Note(Note)
+);
+
+impl Finding {
+    fn nature(&self) -> Nature<'_> {
+        match self {
+            Self::Driver(finding) => finding.nature(),
+            Self::Build(finding) => finding.nature(),
+            Self::Python(finding) => finding.nature(),
+            Self::Companion(finding) => finding.nature(),
+            Self::Missing(finding) => finding.nature(),
+            Self::Wrong(finding) => finding.nature(),
+            Self::Note(_) => Nature::of(Cause::NotASetupProblem),
+        }
+    }
+
+    pub fn cause(&self) -> Cause {
+        self.nature().cause
+    }
+
+    pub fn rank(&self) -> Rank {
+        self.nature().rank
+    }
+
+    /// Whether the right libraries, and wiring to them, put an end to it.
+    pub fn is_mended_by_libraries(&self) -> bool {
+        self.nature().is_mended_by_libraries
+    }
+
+    /// Whether `fix` has a remedy for it.
+    pub fn is_mendable(&self) -> bool {
+        self.is_mended_by_libraries()
+            || self.is_mended_by_a_build()
+            || self.is_off_pin()
+            || self.cause() == Cause::PythonPackageConflict && self.command().is_none()
+    }
+
+    pub fn is_off_pin(&self) -> bool {
+        matches!(self, Self::Build(BuildFinding::PackagesOffPin { .. }))
+    }
+
+    /// Whether another build of the framework, or of its companions, puts an end to it.
+    pub fn is_mended_by_a_build(&self) -> bool {
+        self.nature().is_mended_by_a_build
+    }
+
+    /// What to install in place of its framework, where the person's index has that.
+    pub fn replacement(&self) -> Option<String> {
+        match self {
+            Self::Build(BuildFinding::CpuBuild { requirement, .. }) => requirement.clone(),
+            Self::Build(
+                BuildFinding::NoKernelsInRelease { fitting, .. }
+                | BuildFinding::CannotCompileForGpu { fitting, .. },
+            ) => Some(fitting.replace(' ', "==")),
+            _ => None,
+        }
+    }
+
+    pub fn is_mended_by_another_package(&self) -> bool {
+        self.is_mended_by_a_build() || self.replacement().is_some()
+    }
+
+    /// Whether archives that the person brings would get past it.
+    pub fn is_want_of_files(&self) -> bool {
+        self.cause() == Cause::NoSource
+            || matches!(self, Self::Missing(MissingFile::TensorrtMissing { .. }))
+    }
+
+    /// The files that it is about.
+    pub fn libraries(&self) -> &[String] {
+        self.nature().libraries
+    }
+
+    /// The links of the chain that it breaks.
+    pub fn parts(&self) -> Vec<Part> {
+        match self.libraries() {
+            [] => vec![self.nature().part],
+            libraries => libraries.iter().map(|name| Part::of_file(name)).collect(),
+        }
+    }
+
+    /// What the person is to run.
+    pub fn command(&self) -> Option<&str> {
+        self.nature().command
+    }
+
+    /// Only where the driver's age is the cause.
+    pub fn driver_update(&self) -> Option<&DriverUpdate> {
+        self.nature().update
+    }
+
+    /// The file to move aside, once the genuine one is in place.
+    pub fn bad_file(&self) -> Option<&str> {
+        self.nature().bad_file
+    }
+}

@@ -1,0 +1,147 @@
+//! Whether a companion goes with a build of its framework.
+
+use super::{Companion, Lack};
+use crate::base::error::shown;
+use crate::base::requirement::{allows_release, allows_series, is_within, parsed, range_of};
+use crate::base::version::Version;
+use crate::catalog::{CompanionRule, Rules};
+use crate::finding::CompanionFinding;
+use crate::framework::builds::Built;
+use crate::framework::installed::Framework;
+
+#[derive(Debug, PartialEq)]
+enum Misfit {
+    /// With the framework's releases that it is for.
+    Release(String),
+    /// With the versions of it that the framework asks for.
+    NotAsPinned(String),
+    Cuda(Vec<Version>),
+    Cpu,
+}
+
+/// What a build's metadata asks of the package that a companion must follow.
+pub fn followed_pin(rule: &CompanionRule, built: &Built) -> Option<String> {
+    let name = rule.follows.as_ref()?;
+    range_of(&parsed(&built.requires).find(|line| line.name.as_ref() == name)?)
+}
+
+impl Companion {
+    /// Of a wheel. pip must agree too, so an exact pin counts to its last number.
+    pub fn suits(&self, rules: &Rules, built: &Built) -> bool {
+        self.misfit(rules, built).is_none()
+            && self.pin.as_ref().is_none_or(|pin| allows_release(pin, &built.version))
+    }
+
+    /// Of an installed one, beside the `present` build.
+    pub fn works_with(&self, rules: &Rules, present: &Built) -> bool {
+        self.misfit(rules, present).is_none() && self.missing_symbol.is_none()
+    }
+
+    /// Of an installed one, once the `present` build has made way for another.
+    pub fn survives(&self, rules: &Rules, present: &Built, built: &Built) -> bool {
+        let takes_any = !self.is_bound || self.pin.as_ref().is_some_and(|pin| !pin.contains("=="));
+        let is_stated = self.pin.is_some() || !self.built_for.is_empty();
+        let keeps_its_symbols = match present.version.series() == built.version.series() {
+            true => {
+                self.missing_symbol.is_none()
+                    || present.cuda.is_none()
+                        && self.cuda.as_ref().is_some_and(|cuda| !cuda.is_empty())
+            }
+            false => takes_any || is_stated,
+        };
+        // conda's compilers lay out C++ in another way than the wheels' do.
+        self.suits(rules, built) && keeps_its_symbols && !(self.from_conda && self.is_bound)
+    }
+
+    pub fn is_of_another_release(&self, rules: &Rules, built: &Built) -> bool {
+        self.of_release(rules.companion(&self.package), built).is_some()
+    }
+
+    fn misfit(&self, rules: &Rules, built: &Built) -> Option<Misfit> {
+        let rule = rules.companion(&self.package);
+        self.of_release(rule, built).or_else(|| self.of_cuda(rule, built))
+    }
+
+    /// Its own files come first, and the catalogue speaks only where they are silent.
+    fn of_release(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Misfit> {
+        if let Some(rule) = rule.filter(|rule| rule.follows.is_some()) {
+            // Only a GPU build uses it.
+            built.cuda.as_ref()?;
+            if let Some((pin, own)) = followed_pin(rule, built).zip(Version::leading(&self.version))
+            {
+                return (!allows_series(&pin, &own)).then_some(Misfit::NotAsPinned(pin));
+            }
+        }
+        let listed = rule.filter(|_| !self.from_conda && !built.is_prerelease);
+        let pin: Vec<_> = self.pin.iter().cloned().collect();
+        let is_silent = pin.is_empty() && self.built_for.is_empty();
+        let by_catalogue =
+            listed.filter(|_| is_silent).map(|rule| rule.frameworks_for(&self.version));
+        let refusing = [pin, self.built_for.clone(), by_catalogue.unwrap_or_default()]
+            .into_iter()
+            .find(|ranges| {
+                !ranges.is_empty()
+                    && !ranges.iter().any(|range| allows_series(range, &built.version))
+            })?;
+        Some(Misfit::Release(refusing.join(" / ").replace("==", "").replace(".*", "")))
+    }
+
+    fn of_cuda(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Misfit> {
+        let holds =
+            |range: Option<&String>| range.is_some_and(|range| is_within(range, &self.version));
+        let own = self.cuda.as_ref()?;
+        let Some(cuda) = &built.cuda else {
+            let does_without = rule.is_some_and(|rule| rule.library_for_each_cuda.is_some());
+            return (!own.is_empty() && !does_without).then(|| Misfit::Cuda(own.clone()));
+        };
+        if own.is_empty() {
+            let has_a_twin =
+                rule.map_or(!self.built_for.is_empty(), |rule| holds(rule.with_cuda.as_ref()));
+            return has_a_twin.then_some(Misfit::Cpu);
+        }
+        let is_strict = holds(rule.and_then(|rule| rule.same_minor.as_ref()));
+        let agrees = |one: &Version| {
+            if is_strict {
+                cuda.belongs_to(one) || cuda.is_family() && one.belongs_to(cuda)
+            } else {
+                one.major() == cuda.major()
+            }
+        };
+        (!own.iter().any(agrees)).then(|| Misfit::Cuda(own.clone()))
+    }
+
+    pub fn finding(&self, rules: &Rules, found: &Framework) -> Option<CompanionFinding> {
+        let (package, version, built) = (self.package.clone(), self.version.clone(), found.built());
+        let framework = built.title(&found.package);
+        Some(match (self.misfit(rules, &built), self.missing_symbol.clone(), self.lacks.clone()) {
+            (Some(Misfit::Release(range)), ..) => {
+                let wanted = format!("{} {range}", found.package);
+                CompanionFinding::CompanionForOtherRelease { package, version, framework, wanted }
+            }
+            (Some(Misfit::NotAsPinned(pin)), ..) => CompanionFinding::CompanionNotAsPinned {
+                package,
+                version,
+                framework,
+                wanted: pin.replace("==", ""),
+            },
+            (Some(Misfit::Cuda(built)), ..) => {
+                CompanionFinding::CompanionForOtherCuda { package, version, framework, built }
+            }
+            (Some(Misfit::Cpu), ..) => {
+                CompanionFinding::CompanionForCpu { package, version, framework }
+            }
+            (None, Some(symbol), _) => {
+                CompanionFinding::CompanionSymbolMissing { package, version, framework, symbol }
+            }
+            (None, None, lack) => match lack? {
+                Lack::Ffmpeg { libraries } => {
+                    CompanionFinding::CompanionWithoutFfmpeg { package, wanted: libraries }
+                }
+                Lack::Headers { folders } => CompanionFinding::CompanionWithoutHeaders {
+                    package,
+                    paths: folders.iter().map(|folder| shown(folder)).collect(),
+                },
+            },
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! A Python environment, or a program that has none.
+
+mod open;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::shown;
+use crate::base::os::Os;
+use crate::base::version::Version;
+use crate::cuda::library::{LibraryFile, LibraryGroup, MissingSymbol, Origin};
+use crate::cuda::wiring::Wiring;
+use crate::framework::installed::Framework;
+use crate::python::constraint::{Constraint, NoConstraint};
+
+/// Where a program's folder keeps a Python of its own. The first is ComfyUI's spelling.
+pub const INNER_PYTHONS: [&str; 8] = [
+    "python_embeded",
+    "python_embedded",
+    "python",
+    "runtime",
+    ".venv",
+    "venv",
+    "env",
+    ".pixi/envs/default",
+];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Environment {
+    pub root: PathBuf,
+    pub kind: EnvironmentKind,
+    pub interpreter: Option<PathBuf>,
+    /// The folder of the program that really runs: for a venv, that of its base Python.
+    pub program_folder: Option<PathBuf>,
+    /// From the Microsoft Store, or made from such a Python. It does not search PATH.
+    pub packaged: bool,
+    pub python: Option<Version>,
+    /// Such a Python, as in 3.14t, takes wheels of its own.
+    #[serde(default)]
+    pub free_threaded: bool,
+    /// Where the wiring goes.
+    pub site_packages: PathBuf,
+    /// Every package's version. A support log keeps only those that bear on a GPU set-up.
+    pub packages: BTreeMap<String, String>,
+    /// The large libraries that differ from what cudafit installed, by package.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub altered: BTreeMap<String, Vec<PathBuf>>,
+    pub framework: Option<Framework>,
+    pub wiring: Option<Wiring>,
+    /// Its further frameworks, each with its wiring.
+    #[serde(default)]
+    pub others: Vec<(Framework, Option<Wiring>)>,
+    /// The file that makes this Python ignore the wiring.
+    #[serde(default)]
+    pub isolated_by: Option<PathBuf>,
+    /// The exe, where this is a program and no Python.
+    #[serde(default)]
+    pub program: Option<PathBuf>,
+    pub groups: Vec<LibraryGroup>,
+    pub missing_symbols: Vec<MissingSymbol>,
+}
+
+impl Environment {
+    /// The environment as each of its frameworks sees it, with that one alone.
+    pub fn views(&self) -> Vec<Cow<'_, Self>> {
+        let of_other = |(framework, wiring): &(Framework, Option<Wiring>)| {
+            Cow::Owned(Self {
+                framework: Some(framework.clone()),
+                wiring: wiring.clone(),
+                ..self.clone()
+            })
+        };
+        [Cow::Borrowed(self)].into_iter().chain(self.others.iter().map(of_other)).collect()
+    }
+
+    pub fn frameworks(&self) -> impl Iterator<Item = &Framework> {
+        self.framework.iter().chain(self.others.iter().map(|(framework, _)| framework))
+    }
+
+    pub fn wirings(&self) -> impl Iterator<Item = &Wiring> {
+        self.wiring.iter().chain(self.others.iter().filter_map(|(_, wiring)| wiring.as_ref()))
+    }
+
+    /// The wiring, unless it does nothing: it is for another build, damaged, or its files are gone.
+    pub fn active_wiring(&self) -> Option<&Wiring> {
+        let build = &self.framework.as_ref()?.dist_info;
+        self.wiring.as_ref().filter(|wiring| {
+            wiring.dist_info == *build && !wiring.files_are_gone && wiring.damaged.is_empty()
+        })
+    }
+
+    /// A neighbour's first file of cuDNN, where the framework carries a later one of that name.
+    /// Whichever is loaded first serves both, and the later one fails on the neighbour's parts.
+    pub fn cudnn_to_load_first(&self, framework: &Framework) -> Option<&LibraryFile> {
+        let carried = framework.carried_cudnn.as_ref()?;
+        let name = Os::Windows.library_file("cudnn", &carried.major().to_string());
+        let bundled = self.groups.iter().filter(|group| group.origin == Origin::Bundled);
+        let mut theirs = bundled.filter_map(|group| group.genuine(Os::Windows, &name));
+        theirs.find(|file| file.version().is_some_and(|found| found.series() < carried.series()))
+    }
+
+    /// What opens this environment again.
+    pub fn location(&self) -> &Path {
+        self.interpreter
+            .iter()
+            .chain(&self.program)
+            .find(|program| program.is_file())
+            .unwrap_or(&self.root)
+    }
+
+    pub fn name(&self) -> String {
+        let root = self.root.to_string_lossy();
+        let parts: Vec<_> = root.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+        match parts[..] {
+            [.., project, ".pixi", "envs", name] => format!("{project} ({name})"),
+            [.., project, name] if INNER_PYTHONS.contains(&name) => format!("{project} ({name})"),
+            [.., name] => name.to_owned(),
+            [] => root.into_owned(),
+        }
+    }
+
+    /// What keeps its pip at `pin`. `site` is where the framework will lie.
+    pub fn constraint(&self, site: &Path, pin: String) -> Result<Constraint, NoConstraint> {
+        if !self.packages.contains_key("pip") {
+            return Err(NoConstraint::NoPip);
+        }
+        // Several versions of Python share the settings of /usr.
+        if !site.starts_with(&self.root) || self.root.starts_with("/usr") {
+            return Err(NoConstraint::Shared { path: shown(&self.root) });
+        }
+        // Such a Python would not run the guard.
+        if let Some(file) = &self.isolated_by {
+            return Err(NoConstraint::OddFile { path: shown(file) });
+        }
+        Constraint::new(&self.root, site, pin)
+    }
+}
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::python::layout::SEEDS; // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::python::layout::EnvironmentKind; // SHIM
+
+#[allow(dead_code)] // SHIM
+impl Constraint {
+    pub fn plan(environment: &Environment, site: &Path, pin: String) -> Result<Self, NoConstraint> {
+        environment.constraint(site, pin)
+    }
+}

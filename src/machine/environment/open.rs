@@ -1,0 +1,220 @@
+//! Reads an environment from disk: its Python, its frameworks, its libraries and its wiring.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Environment, INNER_PYTHONS};
+use crate::base::error::Result;
+use crate::base::files::{children, file_name};
+use crate::base::os::Os;
+use crate::base::{files, parallel};
+use crate::catalog::Catalog;
+use crate::catalog::component::Component;
+use crate::cuda::library::{LibraryGroup, Origin};
+use crate::cuda::set::MANIFEST;
+use crate::cuda::wiring::Wiring;
+use crate::framework::installed::Framework;
+use crate::framework::readers::program;
+use crate::python::layout::{EnvironmentKind, Python};
+use crate::python::{layout, package};
+
+impl Environment {
+    /// Takes an interpreter, an environment's folder, a folder with a Python inside, or a program.
+    pub fn open(catalog: &Catalog, given: &Path) -> Result<Self> {
+        Self::open_python(catalog, given).or_else(|error| {
+            let path = files::typed(given);
+            let inner = INNER_PYTHONS
+                .iter()
+                .find_map(|name| Self::open_python(catalog, &Os::HOST.join(&path, name)).ok());
+            inner
+                .or_else(|| Self::of_program(catalog, &program::locate(&path)?))
+                .filter(|_| path.to_str().is_some())
+                .ok_or(error)
+        })
+    }
+
+    fn of_program(catalog: &Catalog, exe: &Path) -> Option<Self> {
+        let root = exe.parent()?;
+        let mut all = program::read(catalog, exe).into_iter().chain(program::packed(catalog, root));
+        let framework = all.next()?;
+        Some(Self {
+            root: root.to_owned(),
+            kind: EnvironmentKind::Program,
+            program: Some(exe.to_owned()),
+            program_folder: Some(root.to_owned()),
+            site_packages: root.to_owned(),
+            wiring: Wiring::read(root, framework.wiring_name()).ok().flatten(),
+            groups: LibraryGroup::read(Origin::Bundled, root, &framework.runpath)
+                .into_iter()
+                .collect(),
+            framework: Some(framework),
+            others: all.map(|packed| (packed, None)).collect(),
+            ..Self::default()
+        })
+    }
+
+    pub fn open_python(catalog: &Catalog, given: &Path) -> Result<Self> {
+        let found = Python::open(given)?;
+        let installed = found.installed();
+        let Python {
+            root,
+            kind,
+            interpreter,
+            base,
+            packaged,
+            version: python,
+            free_threaded,
+            sites,
+            own_site,
+            user_site,
+            ..
+        } = found;
+        let mut frameworks = Framework::find_all(catalog, &installed, python.as_ref());
+        for found in frameworks.iter_mut().filter(|found| !found.company.other_copies.is_empty()) {
+            found.company.is_in_user_site = user_site.as_ref() == Some(&found.site_packages);
+        }
+        let site_packages = match frameworks.first() {
+            Some(framework) if kind != EnvironmentKind::Venv => framework.site_packages.clone(),
+            _ => own_site,
+        };
+        let program_folder = base.or_else(|| Some(root.clone()));
+        let mut groups =
+            library_groups(catalog, &root, program_folder.as_deref(), &sites, &frameworks);
+        let wiring_of = |module: &str| Wiring::read(&site_packages, module).ok().flatten();
+        // A copy of TensorRT may lie anywhere, and only the wiring knows where.
+        let wirings: Vec<_> = frameworks.iter().filter_map(|one| wiring_of(&one.module)).collect();
+        for file in wirings.iter().flat_map(Wiring::files) {
+            let is_known = groups.iter().flat_map(|group| &group.files).any(|one| one.path == file);
+            let is_a_copy = Component::of_file(file_name(file)) == Some(Component::Tensorrt);
+            let folder = file.parent().filter(|folder| {
+                is_a_copy && !is_known && !folder.with_file_name(MANIFEST).exists()
+            });
+            groups.extend(folder.and_then(LibraryGroup::of_folder));
+        }
+        let mut wired = frameworks.into_iter().map(|found| {
+            let wiring = wiring_of(&found.module);
+            (found, wiring)
+        });
+        let (framework, wiring) = wired.next().unzip();
+        Ok(Self {
+            kind,
+            interpreter,
+            groups,
+            altered: package::altered_libraries(&installed),
+            others: wired.collect(),
+            isolated_by: layout::isolating_file(&root),
+            root,
+            program: None,
+            program_folder,
+            packaged,
+            python,
+            free_threaded,
+            wiring: wiring.flatten(),
+            site_packages,
+            packages: package::versions(&installed),
+            missing_symbols: Vec::new(),
+            framework,
+        })
+    }
+
+    /// Each once. Those with a framework come first.
+    pub fn open_all(catalog: &Catalog, roots: &[PathBuf]) -> Vec<Self> {
+        let mut seen = BTreeSet::new();
+        let roots: Vec<_> =
+            roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
+        let opened =
+            parallel::map(&roots, parallel::cores(), |root| Self::open_python(catalog, root).ok());
+        let mut seen = BTreeSet::new();
+        let real = |found: &Self| dunce::canonicalize(&found.root).unwrap_or(found.root.clone());
+        let mut found: Vec<_> =
+            opened.into_iter().flatten().filter(|e| seen.insert(real(e))).collect();
+        found.sort_by_key(|environment| environment.framework.is_none());
+        found
+    }
+}
+
+fn library_groups(
+    catalog: &Catalog,
+    root: &Path,
+    program_folder: Option<&Path>,
+    sites: &[PathBuf],
+    found: &[Framework],
+) -> Vec<LibraryGroup> {
+    let below = |base: &Path, places: &[&str]| -> Vec<_> {
+        places.iter().map(|place| Os::HOST.join(base, place)).collect()
+    };
+    let mut groups = Vec::new();
+    if root.join("conda-meta").is_dir() {
+        let places = ["Library/bin", "Library/nvvm/libdevice", "lib", "bin", "nvvm/libdevice"];
+        groups.extend(LibraryGroup::read(Origin::Conda, root, &below(root, &places)));
+    }
+    for site in sites {
+        let (pip, mut origin) = (site.join("nvidia"), Origin::Pip);
+        for rules in catalog.frameworks.iter().filter(|rules| rules.brings_own) {
+            // A folder that was copied here has no metadata, and Python imports it all the same.
+            let folder = site.join(&rules.module);
+            let is_gpu_build = |own: &Framework| {
+                own.module == rules.module && own.site_packages == *site && own.has_gpu_code(rules)
+            };
+            match LibraryGroup::read(Origin::Bundled, &folder, &below(&folder, &["lib"])) {
+                Some(group) => groups.push(group),
+                // Where its own folder has none, NVIDIA's packages beside it are its own.
+                None if found.iter().any(is_gpu_build) => origin = Origin::Bundled,
+                None => {}
+            }
+        }
+        let packages = children(&pip).into_iter();
+        let folders: Vec<_> = packages
+            .flat_map(|p| below(&p, &["bin", "bin/x86_64", "lib", "nvvm/libdevice"]))
+            .collect();
+        groups.extend(LibraryGroup::read(origin, &pip, &folders));
+        groups.extend(LibraryGroup::of_folder(&site.join("tensorrt_libs")));
+        let qt = below(site, &["PyQt5/Qt5/bin", "PyQt5/Qt/bin", "PySide2"]);
+        groups.extend(LibraryGroup::read(Origin::Folder, site, &qt));
+    }
+    if let Some(folder) = program_folder.filter(|_| cfg!(windows)) {
+        groups.extend(LibraryGroup::of_folder(folder));
+    }
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::python::discover;
+
+    #[test]
+    fn finds_environments_that_are_not_active() {
+        let home = tempfile::tempdir().unwrap();
+        let elsewhere = tempfile::tempdir().unwrap();
+        let places = [
+            (home.path().join("Anaconda3"), "conda-meta"),
+            (home.path().join("Anaconda3/envs/深度 学习"), "conda-meta"),
+            (elsewhere.path().join("listed"), "conda-meta"),
+            (home.path().join("PycharmProjects/demo/venv"), "pyvenv.cfg"),
+            (home.path().join(".pyenv/pyenv-win/versions/3.10.5"), "python.exe"),
+            (home.path().join(".local/share/uv/python/cpython-3.10"), "python.exe"),
+        ];
+        for (root, mark) in &places {
+            fs::create_dir_all(root.join("Lib/site-packages")).unwrap();
+            match *mark {
+                "conda-meta" => fs::create_dir(root.join(mark)).unwrap(),
+                _ => fs::write(root.join(mark), "").unwrap(),
+            }
+        }
+        fs::create_dir(home.path().join(".conda")).unwrap();
+        let list = format!("{0}\r\n{0}\r\n{0}-deleted\r\n", places[2].0.display());
+        fs::write(home.path().join(".conda/environments.txt"), list).unwrap();
+
+        let found = Environment::open_all(
+            &Catalog::built_in().unwrap(),
+            &discover::candidates(Some(home.path())),
+        );
+        for (root, _) in &places {
+            let times = found.iter().filter(|e| Os::HOST.same_path(&e.root, root)).count();
+            assert_eq!(times, 1, "{}", root.display());
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Functions that one NVIDIA library wants of another, and that the winning copy lacks: error 127.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::environment::Environment;
+use super::snapshot::Machine;
+use crate::catalog::component::Component;
+use crate::cuda::discover::first_missing;
+use crate::cuda::library::{LibraryFile, MissingSymbol};
+
+pub fn record_missing(machine: &mut Machine) {
+    // Environments mostly share their libraries, so each pair is read once.
+    let mut known = BTreeMap::new();
+    let mut missing_in = |environment: &Environment| -> Vec<_> {
+        let missing = |(user, provider): (&LibraryFile, &LibraryFile)| {
+            let pair = (user.path.clone(), provider.path.clone());
+            let symbol = known
+                .entry(pair.clone())
+                .or_insert_with(|| first_missing(&user.path, provider))
+                .clone()?;
+            Some(MissingSymbol { user: pair.0, provider: pair.1, symbol })
+        };
+        environment
+            .views()
+            .iter()
+            .flat_map(|view| links(machine, view))
+            .filter_map(missing)
+            .collect()
+    };
+    let found: Vec<_> = machine.environments.iter().map(&mut missing_in).collect();
+    for (environment, missing) in machine.environments.iter_mut().zip(found) {
+        environment.missing_symbols = missing;
+    }
+}
+
+/// Each winning library with each NVIDIA library that it imports.
+fn links<'a>(
+    machine: &'a Machine,
+    environment: &'a Environment,
+) -> Vec<(&'a LibraryFile, &'a LibraryFile)> {
+    let is_nvidias = |name: &&String| Component::of_file(name).is_some();
+    let files = machine
+        .groups_for(Some(environment))
+        .flat_map(|group| &group.files)
+        .filter(|_| environment.framework.is_some());
+    let names: BTreeSet<_> = files
+        .filter(|file| file.imports().iter().any(|name| is_nvidias(&name)))
+        .map(|file| &file.name)
+        .collect();
+    let users = names
+        .into_iter()
+        .filter_map(|name| machine.reachable(Some(environment), name).first().copied());
+    let of_user = |user: &'a LibraryFile| {
+        let providers = user
+            .imports()
+            .iter()
+            .filter(is_nvidias)
+            .filter_map(move |name| machine.provider(Some(environment), user, name));
+        providers.filter(|provider| provider.is_genuine()).map(move |provider| (user, provider))
+    };
+    users.flat_map(of_user).collect()
+}

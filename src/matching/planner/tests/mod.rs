@@ -1,0 +1,354 @@
+//! Windows machines, judged on any system.
+
+mod properties;
+
+use std::path::Path;
+
+use crate::base::os::Os;
+use crate::base::version::v;
+use crate::catalog::{Catalog, SourceKind};
+use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
+use crate::finding::cause::Cause;
+use crate::gpu::binary::Identity;
+use crate::gpu::driver::StandIn;
+use crate::matching::grid::{Cell, Grid};
+use crate::matching::release_ranges;
+
+use super::*;
+
+/// A genuine Windows library.
+pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
+    let identity = Identity {
+        x64: true,
+        own_name: Some(name.into()),
+        version: version.parse().ok(),
+        ..Identity::default()
+    };
+    LibraryFile {
+        name: name.into(),
+        path: Os::Windows.join(Path::new(folder), name),
+        folder: folder.into(),
+        bytes: 1,
+        component: Component::of_file(name),
+        identity: Some(identity),
+        xla_root: None,
+        cuda_root: None,
+        has_plain_name: false,
+    }
+}
+
+/// A whole toolkit, as NVIDIA's installer leaves it.
+pub fn toolkit(catalog: &Catalog, release: &str) -> LibraryGroup {
+    let root = format!(r"C:\CUDA\v{release}");
+    let libraries = catalog.cuda.libraries(Os::Windows, &v(release)).into_iter();
+    let mut files: Vec<_> =
+        libraries.map(|library| file(&format!(r"{root}\bin"), &library.file, release)).collect();
+    let libdevice = file(&format!(r"{root}\nvvm\libdevice"), "libdevice.10.bc", "");
+    files.push(LibraryFile { xla_root: Some(root.clone().into()), identity: None, ..libdevice });
+    LibraryGroup {
+        origin: Origin::Toolkit,
+        root: root.into(),
+        cuda: Some(v(release)),
+        files,
+        noexec: false,
+    }
+}
+
+pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile> {
+    let libraries = catalog.cuda.cudnn_libraries(Os::Windows, &v(version));
+    libraries.iter().map(|library| file(folder, &library.file, version)).collect()
+}
+
+/// Every listed release of every framework.
+pub fn requirements(catalog: &Catalog, os: Os) -> Vec<String> {
+    let of_one = |rules| {
+        release_ranges::releases(rules, os)
+            .into_iter()
+            .map(move |release| release_ranges::requirement(rules, release))
+    };
+    catalog.frameworks.iter().flat_map(of_one).collect()
+}
+
+fn matching(tensorflow: &str, driver: &str, gpu: &str, groups: &[LibraryGroup]) -> Matching {
+    let catalog = Catalog::built_in().unwrap();
+    let need =
+        Need::of_requirement(&catalog, Os::Windows, &format!("tensorflow-gpu=={tensorflow}"))
+            .unwrap()
+            .unwrap();
+    let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
+    Planner::new(&catalog, &need, &driver, &Supply::default(), groups).matching()
+}
+
+#[test]
+fn every_listed_release_gets_every_library_from_some_source() {
+    let catalog = Catalog::built_in().unwrap();
+    // A fresh machine has no pip to say where wheels come from.
+    let indexes = catalog.sources.iter().filter(|source| source.kind == SourceKind::PythonIndex);
+    let supply = Supply {
+        closed_sources: indexes.map(|source| source.name.clone()).collect(),
+        ..Supply::default()
+    };
+    for os in [Os::Windows, Os::Linux] {
+        for release in requirements(&catalog, os) {
+            let need = Need::of_requirement(&catalog, os, &release).unwrap().unwrap();
+            let matching =
+                Planner::new(&catalog, &need, &StandIn::default().describe(), &supply, [])
+                    .matching();
+            // Nobody publishes CUDA 9.0 or 11.1 for Linux as an archive with a recorded hash.
+            if os == Os::Linux && !need.brings_own && [v("9.0"), v("11.1")].contains(&need.cuda) {
+                assert_eq!(matching.obstacles[0].cause(), Cause::NoSource);
+                continue;
+            }
+            assert!(!matching.combinations.is_empty(), "{os:?} {release}");
+            assert_eq!(need.libraries.is_empty(), need.brings_own, "{release}");
+            for combination in &matching.combinations {
+                let names = catalog.cuda.all_names(os, &combination.cuda);
+                for library in need.all_libraries(&catalog) {
+                    let take = combination.take_of(library.component).unwrap();
+                    assert!(
+                        take.archive.os == os && take.archive.provides.contains(&library.component)
+                    );
+                    assert!(
+                        names.contains(&library) || need.accepts_cudnn(&take.archive.version),
+                        "{}",
+                        library.file
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_driver_and_the_gpu_decide_and_not_the_newest_release() {
+    for (tensorflow, driver, gpu, expected) in [
+        ("2.10", "581.15", "8.9", Ok("11.8")),
+        ("2.10", "461.09", "7.5", Ok("11.2")),
+        ("2.4", "581.15", "7.5", Ok("11.0")),
+        ("2.2", "581.15", "6.1", Ok("10.1")),
+        ("2.0", "581.15", "7.5", Ok("10.0")),
+        ("1.12", "581.15", "6.1", Ok("9.0")),
+        ("2.10", "441.22", "7.5", Err(Cause::DriverTooOld)),
+        ("1.15", "581.15", "8.6", Err(Cause::GpuUnsupported)),
+        ("2.10", "474.30", "3.0", Err(Cause::GpuUnsupported)),
+    ] {
+        let matching = matching(tensorflow, driver, gpu, &[]);
+        let found = matching
+            .combinations
+            .first()
+            .map(|best| best.cuda.clone())
+            .ok_or_else(|| matching.obstacles[0].cause());
+        assert_eq!(found, expected.map(v), "{tensorflow} {driver} {gpu}");
+    }
+}
+
+#[test]
+fn one_file_short_fetches_that_and_what_must_match_it() {
+    let catalog = Catalog::built_in().unwrap();
+    let with_cudnn = |release, version| {
+        let mut group = toolkit(&catalog, release);
+        group.files.extend(cudnn(&catalog, &format!(r"C:\CUDA\v{release}\bin"), version));
+        [group]
+    };
+    let taken = |tensorflow, groups: &[LibraryGroup]| {
+        matching(tensorflow, "536.23", "7.5", groups).combinations[0].taken()
+    };
+    assert_eq!(
+        taken("2.5", &with_cudnn("11.0", "8.1.0")),
+        [Component::Cublas, Component::Cusolver]
+    );
+    assert_eq!(taken("2.4", &with_cudnn("11.1", "8.0.5")), [Component::Cusolver]);
+    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.1.0")), []);
+    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.0.5")), [Component::Cudnn]);
+}
+
+#[test]
+fn a_renamed_file_and_another_releases_toolkit_are_not_built_on() {
+    let catalog = Catalog::built_in().unwrap();
+    let mut group = toolkit(&catalog, "11.0");
+    let mut renamed = file(r"C:\CUDA\v11.0\bin", "cusolver64_11.dll", "10.6.0");
+    renamed.identity.as_mut().unwrap().own_name = Some("cusolver64_10.dll".into());
+    group.files.push(renamed);
+    assert!(
+        matching("2.5", "536.23", "7.5", &[group]).combinations[0]
+            .take_of(Component::Cusolver)
+            .is_some()
+    );
+    assert_eq!(
+        matching("2.0", "536.23", "7.5", &[toolkit(&catalog, "10.1")]).combinations[0].reused,
+        []
+    );
+}
+
+#[test]
+fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
+    let catalog = Catalog::built_in().unwrap();
+    let best = |version| {
+        let torch = LibraryGroup {
+            noexec: false,
+            origin: Origin::Bundled,
+            root: "torch".into(),
+            cuda: None,
+            files: cudnn(&catalog, "torch", version),
+        };
+        matching("2.10", "536.23", "7.5", &[torch]).combinations.remove(0)
+    };
+    assert!(best("8.2.0").take_of(Component::Cudnn).is_none() && best("8.2.0").cautions.is_empty());
+    assert!(matches!(
+        best("8.0.4").cautions[..],
+        [Finding::Wrong(WrongFile::NeighbourConflict { .. })]
+    ));
+}
+
+#[test]
+fn copies_that_pytorch_runs_on_are_shared_though_the_driver_is_behind_them() {
+    let catalog = Catalog::built_in().unwrap();
+    let need = Need::of_requirement(&catalog, Os::Windows, "ctranslate2==4.5.0").unwrap().unwrap();
+    let driver = StandIn::parse(Some("536.23"), Some("7.5")).unwrap().describe();
+    let downloads_cublas = |origin| {
+        let mut group = LibraryGroup { origin, ..toolkit(&catalog, "12.4") };
+        group.files.extend(cudnn(&catalog, "torch", "9.1.0"));
+        let matching =
+            Planner::new(&catalog, &need, &driver, &Supply::default(), [&group]).matching();
+        matching.combinations[0].take_of(Component::Cublas).is_some()
+    };
+    assert_eq!([Origin::Bundled, Origin::Toolkit].map(downloads_cublas), [false, true]);
+}
+
+#[test]
+fn the_grid_blocks_cuda_10_on_an_rtx_30() {
+    let driver = StandIn::parse(Some("536.23"), Some("8.6")).unwrap().describe();
+    let catalog = Catalog::built_in().unwrap();
+    let grid = Grid::new(
+        &catalog,
+        &driver,
+        &Need::of_requirement(&catalog, Os::Windows, "tensorflow").unwrap().unwrap(),
+    );
+    let cell = |tensorflow, cuda| {
+        let row = grid.rows.iter().find(|row| row.covers(&v(tensorflow))).unwrap();
+        row.cells[grid.columns.iter().position(|column| *column == v(cuda)).unwrap()]
+    };
+    assert_eq!(
+        [cell("2.10.1", "11.2"), cell("2.5", "11.8"), cell("2.4", "11.1"), cell("2.2", "10.1")],
+        [Cell::Built, Cell::Works, Cell::Apart, Cell::Blocked]
+    );
+    assert_eq!((grid.rows.len(), grid.columns.last()), (5, Some(&v("11.8"))));
+}
+
+#[test]
+fn each_framework_gets_its_own_files_and_no_others() {
+    let catalog = Catalog::built_in().unwrap();
+    for (requirement, expected) in [
+        ("onnxruntime-gpu==1.18.1", "cudart64_110 cublasLt64_11 cublas64_11 cufft64_10 cudnn64_8"),
+        (
+            "onnxruntime_gpu[cuda]==1.20.2",
+            "cudart64_12 cublasLt64_12 cublas64_12 cufft64_11 cudnn64_9",
+        ),
+        (
+            "ctranslate2==3.24.0",
+            "cublasLt64_11 cublas64_11 cudnn64_8 cudnn_ops_infer64_8 cudnn_cnn_infer64_8",
+        ),
+        (
+            "ctranslate2==4.6.2",
+            "cublasLt64_12 cublas64_12 cudnn64_9 cudnn_graph64_9 cudnn_ops64_9 cudnn_cnn64_9",
+        ),
+        ("ctranslate2==4.6.3", "cublasLt64_12 cublas64_12"),
+        (
+            "cupy-cuda11x",
+            "cudart64_110 nvrtc64_112_0 cublas64_11 cufft64_10 curand64_10 cusparse64_11 cusolver64_11",
+        ),
+        (
+            "paddlepaddle-gpu==2.6.2",
+            "cublasLt64_11 cublas64_11 cufft64_10 cusparse64_11 cusolver64_11 cudnn64_8",
+        ),
+        (
+            "paddlepaddle-gpu==2.5.2.post120",
+            "cublasLt64_12 cublas64_12 cufft64_11 cusparse64_12 cusolver64_11 cudnn64_8",
+        ),
+        ("torch==2.6.0", ""),
+        ("torch==2.6.0+cpu", "CpuOnlyBuild"),
+        ("onnxruntime==1.18.1", "CpuOnlyBuild"),
+        ("jax", "CpuOnlyBuild"),
+    ] {
+        let names = |need: Need| {
+            need.libraries.iter().map(|l| l.file.replace(".dll", "")).collect::<Vec<_>>().join(" ")
+        };
+        let need = Need::of_requirement(&catalog, Os::Windows, requirement).unwrap();
+        assert_eq!(
+            need.map_or_else(|finding| format!("{:?}", finding.cause()), names),
+            expected,
+            "{requirement}"
+        );
+    }
+}
+
+#[test]
+fn pytorch_gets_the_build_that_the_card_and_the_driver_run() {
+    let catalog = Catalog::built_in().unwrap();
+    for (requirement, driver, gpu, cause, ending) in [
+        ("torch==2.6.0", "581.15", "8.9", None, "cu126 --reinstall-package torch \"torch==2.6.0\""),
+        ("torch==2.6.0", "512.15", "8.6", None, "cu118 --reinstall-package torch \"torch==2.6.0\""),
+        (
+            "torch==2.6.0+cu124",
+            "581.15",
+            "12.0",
+            Some(Cause::GpuUnsupported),
+            "cu128 --reinstall-package torch \"torch==2.7.*\"",
+        ),
+        (
+            "torch==2.7.1+cu128",
+            "581.15",
+            "6.1",
+            Some(Cause::GpuUnsupported),
+            "cu126 --reinstall-package torch \"torch==2.7.1\"",
+        ),
+        (
+            "torch==2.8.0",
+            "472.12",
+            "7.5",
+            Some(Cause::DriverTooOld),
+            "cu118 --reinstall-package torch \"torch==2.7.*\"",
+        ),
+        ("torch", "581.15", "12.0", None, "cu130 --reinstall-package torch \"torch==2.16.*\""),
+    ] {
+        let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
+        let need = Need::of_requirement_on(&catalog, Os::Windows, &driver, requirement).unwrap();
+        let command = need.as_ref().map_or_else(Finding::command, |need| need.command.as_deref());
+        assert!(
+            command.is_some_and(|command| command.ends_with(ending)),
+            "{requirement} {command:?}"
+        );
+        assert_eq!(need.err().map(|finding| finding.cause()), cause, "{requirement}");
+    }
+}
+
+#[test]
+fn an_extra_names_a_build_of_jax() {
+    let need = Need::of_requirement(&Catalog::built_in().unwrap(), Os::Linux, "jax[cuda12]==0.7.0")
+        .unwrap()
+        .unwrap();
+    assert_eq!(need.command.unwrap(), "python -m pip install 'jax[cuda12]==0.7.0'");
+}
+
+#[test]
+fn the_table_of_choices_follows_the_card_and_the_driver() {
+    let (catalog, driver) = (
+        Catalog::built_in().unwrap(),
+        StandIn::parse(Some("522.06"), Some("8.6")).unwrap().describe(),
+    );
+    let spans = release_ranges::spans(&catalog, Os::Windows, &driver);
+    let possible =
+        |title| spans.iter().find(|span| span.title() == title).map(|span| span.possible);
+    let titles = [
+        "tensorflow 2.5–2.10",
+        "tensorflow-gpu 1.13–2.0",
+        "cupy-cuda11x",
+        "cupy-cuda12x",
+        "torch 2.0–2.7",
+        "jax",
+    ];
+    assert_eq!(
+        titles.map(possible),
+        [Some(true), Some(false), Some(true), Some(false), Some(true), None]
+    );
+}

@@ -1,0 +1,49 @@
+//! The folders of sets: where a new one may go, and whether one is in use.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::base::change_error::ChangeError;
+use crate::base::error::{Result, shown};
+use crate::base::system;
+use crate::base::usage::UsageError;
+use crate::catalog::component::Component;
+use crate::cuda::combination::Combination;
+use crate::home::folder::HomeError;
+
+/// A folder in `store` that is not taken, named for what the combination unpacks.
+pub fn place_for(store: &Path, combination: &Combination) -> PathBuf {
+    let taken = |component| combination.take_of(component).map(|take| &take.archive);
+    let first = combination.taken().into_iter().next();
+    let toolkit = match (taken(Component::Cudart), first) {
+        (Some(_), _) => Some(format!("cuda-{}", combination.cuda)),
+        (None, Some(Component::Cudnn | Component::Zlib)) if taken(Component::Cudnn).is_some() => {
+            None
+        }
+        (None, _) => Some(format!("cuda-{}-parts", combination.cuda)),
+    };
+    let cudnn =
+        taken(Component::Cudnn).map(|archive| format!("cudnn-{}", archive.version.series()));
+    let name = toolkit.into_iter().chain(cudnn).collect::<Vec<_>>().join("-");
+    let numbered = (2..10_000).map(|number| format!("{name}-{number}"));
+    let mut places = [name.clone()].into_iter().chain(numbered).map(|name| store.join(name));
+    places.find(|place| place.symlink_metadata().is_err()).unwrap_or_else(|| store.join(&name))
+}
+
+/// Refuses a folder that holds something, or from which nothing could be loaded.
+pub fn ensure_usable(set: &Path) -> Result<()> {
+    let path = shown(set);
+    if set.to_str().is_none() || set.parent().is_none() || std::env::join_paths([set]).is_err() {
+        Err(HomeError::UnusableFolderName { path }.into())
+    } else if let Some(file) =
+        set.ancestors().find(|above| above.exists()).filter(|found| !found.is_dir())
+    {
+        Err(UsageError::NotAFolder { path: shown(file) }.into())
+    } else if fs::read_dir(set).is_ok_and(|mut entries| entries.next().is_some()) {
+        Err(ChangeError::FolderNotEmpty { path }.into())
+    } else if system::forbids_code(set) {
+        Err(ChangeError::DriveForbidsCode { path }.into())
+    } else {
+        Ok(())
+    }
+}
