@@ -7,6 +7,9 @@
 //! A wheel's version is chosen in `packages`, and it is downloaded in `net`. Only `base::erase` deletes
 //! a file, and `journal` keeps the proof that it may.
 
+// CI denies warnings, and so finds a crate that nothing uses.
+#![cfg_attr(not(any(test, fuzzing)), warn(unused_crate_dependencies))]
+
 mod archive;
 mod base;
 mod catalog;
@@ -41,6 +44,9 @@ use std::process::ExitCode;
 
 use gpu::worker;
 use journal::elevate;
+// It is named only to choose the features of eframe's renderer.
+#[cfg(windows)]
+use wgpu as _;
 
 /// Runs the program with its command line. It also starts itself, as a child or as an administrator.
 #[cfg(not(fuzzing))]

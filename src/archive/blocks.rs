@@ -13,9 +13,6 @@ const END_MARK: u64 = 0x1772_4538_5090;
 const CHUNK: u64 = 1 << 20;
 /// No block is nearly this long.
 const BLOCK_LIMIT: usize = 4 << 20;
-/// crabz2 takes a quarter less time, but holds a block's whole output. That is near 1 MB, unless
-/// the block is mostly runs, and then it packs to less than this.
-const DENSE: usize = 64 << 10;
 
 /// A block's output, which can be 45 MB of zeros, comes in chunks. `None` is a failure.
 type Chunks = Receiver<Option<Vec<u8>>>;
@@ -55,10 +52,6 @@ pub fn decode<R: Read + Send>(
 }
 
 fn decode_block((stream, output): Job) {
-    if stream.len() >= DENSE {
-        let _ = output.send(crabz2::decompress(&stream).ok());
-        return;
-    }
     let mut decoder = BzDecoder::new(&stream[..]);
     loop {
         let mut chunk = Vec::with_capacity(CHUNK as usize);
@@ -76,14 +69,18 @@ fn split(mut source: impl Read, emit: impl Fn(Vec<u8>) -> Option<()>) -> Option<
     while source.by_ref().take(CHUNK).read_to_end(&mut buffer).ok()? > 0 {
         for (bit, mark) in marks(&buffer[scanned..]) {
             let bit = scanned * 8 + bit;
-            block.map_or(Some(()), |start| emit(as_stream(&buffer, start, bit)?))?;
+            if let Some(start) = block {
+                emit(as_stream(&buffer, start, bit)?)?;
+            }
             (block, has_ended) = ((mark == BLOCK_MARK).then_some(bit), mark == END_MARK);
         }
         scanned = buffer.len().saturating_sub(6);
         let spent = block.map_or(scanned, |start| start / 8);
         buffer.drain(..spent);
         (scanned, block) = (scanned - spent, block.map(|start| start - spent * 8));
-        (buffer.len() < BLOCK_LIMIT).then_some(())?;
+        if buffer.len() >= BLOCK_LIMIT {
+            return None;
+        }
     }
     has_ended.then_some(())
 }
@@ -179,7 +176,10 @@ mod tests {
     /// Also gives how often the input was opened: twice if the plain decoder had to take over.
     fn unpacked(bytes: &[u8]) -> (io::Result<Vec<u8>>, usize) {
         let (mut data, opened) = (Vec::new(), AtomicUsize::new(0));
-        let open = || Ok(bytes).inspect(|_| _ = opened.fetch_add(1, Ordering::Relaxed));
+        let open = || {
+            opened.fetch_add(1, Ordering::Relaxed);
+            Ok(bytes)
+        };
         (
             decode(&open, 3, |all| all.read_to_end(&mut data).map(drop)).map(|()| data),
             opened.into_inner(),

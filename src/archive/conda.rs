@@ -9,25 +9,26 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::formats;
-use super::formats::{Content, Source};
-use super::layout::{link_leaves, plain_parts};
+use super::{ArchiveFile, Content, link_leaves};
 use crate::base::error::{At, FileError, Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::parallel::lock;
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Progress;
 use crate::catalog::archive::Archive;
 
 const OWN_PREFIX: &str = include_str!("../../assets/python/own_prefix.py");
 
-pub struct Target<'a> {
+pub struct CondaPrefix<'a> {
     pub staging: &'a Path,
     /// The environment's own folder, which some files must name.
     pub prefix: &'a Path,
     /// Below it, with `/`.
     pub site: &'a str,
 }
+
+// SHIM: name it `CondaPrefix`.
+pub use CondaPrefix as Target;
 
 #[derive(Default)]
 pub struct Unpacked {
@@ -37,42 +38,34 @@ pub struct Unpacked {
     pub files: Vec<String>,
     /// Lines such as `pip = pip._internal.cli.main:main`.
     pub entry_points: Vec<String>,
-    with_prefix: Vec<Listed>,
+    with_prefix: Vec<PathsEntry>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct PathsEntry {
     #[serde(rename = "_path")]
     path: String,
     prefix_placeholder: Option<String>,
     file_mode: Option<String>,
 }
 
-impl Target<'_> {
+impl CondaPrefix<'_> {
     pub fn unpack(&self, archive: &Archive, path: &Path, progress: &Progress) -> Result<Unpacked> {
-        let (file, total) = (archive.file_name().to_owned(), archive.size_estimate());
-        let report = |done: u64| {
-            progress.send(Event::Unpacking { file: file.clone(), done: done.min(total), total });
-            progress.control.checkpoint().is_ok()
-        };
-        let (source, unpacked) =
-            (Source { path, done: 0.into(), report: &report }, Mutex::default());
-        let read = formats::read(archive.format, &source, &|name, content| {
-            self.take(name, content, &mut lock(&unpacked))
-        });
-        progress.control.checkpoint()?;
-        read.at(self.staging)?;
+        let file = ArchiveFile { name: archive.file_name(), path, format: archive.format };
+        let unpacked = Mutex::default();
+        file.unpack(progress, |parts, content| {
+            self.take(parts, content, &mut lock(&unpacked)).at(self.staging)
+        })?;
         let unpacked: Unpacked = std::mem::take(&mut lock(&unpacked));
         unpacked.with_prefix.iter().try_for_each(|listed| self.name_the_prefix(listed))?;
         Ok(unpacked)
     }
 
-    fn take(&self, name: &str, content: Content, unpacked: &mut Unpacked) -> io::Result<()> {
-        let parts = plain_parts(name).ok_or_else(|| io::Error::other(name))?;
+    fn take(&self, parts: &[&str], content: Content, unpacked: &mut Unpacked) -> io::Result<()> {
         let json =
             |data: &mut dyn Read| serde_json::from_reader::<_, Value>(io::BufReader::new(data));
         let (place, path) = self.place(&parts.join("/"));
-        match (&parts[..], content) {
+        match (parts, content) {
             (["info", "index.json"], Content::File(data)) => unpacked.about = json(data)?,
             (["info", "link.json"], Content::File(data)) => {
                 let listed = json(data)?["noarch"]["entry_points"].take();
@@ -85,7 +78,7 @@ impl Target<'_> {
             (["info", ..] | [], _) | (_, Content::Other) => {}
             // Several packages carry the same file.
             _ if path.symlink_metadata().is_ok() => {}
-            (_, Content::Link(target)) if link_leaves(&parts, &target) => {}
+            (_, Content::Link(target)) if link_leaves(parts, &target) => {}
             (_, content) => {
                 path.parent().map_or(Ok(()), fs::create_dir_all)?;
                 write(&path, &place, content)?;
@@ -107,7 +100,7 @@ impl Target<'_> {
         (place, path)
     }
 
-    fn name_the_prefix(&self, listed: &Listed) -> Result<()> {
+    fn name_the_prefix(&self, listed: &PathsEntry) -> Result<()> {
         let ((_, path), is_binary) =
             (self.place(&listed.path), listed.file_mode.as_deref() == Some("binary"));
         let old = listed.prefix_placeholder.as_deref().unwrap_or_default().as_bytes();
@@ -152,7 +145,10 @@ fn replaced(content: &[u8], old: &[u8], new: &[u8], is_binary: bool) -> Option<V
         changed.extend_from_slice(new);
         changed.extend(replaced(&tail[..length], old, new, false)?);
         if is_binary {
-            (changed.len() <= end).then(|| changed.resize(end, 0))?;
+            if changed.len() > end {
+                return None;
+            }
+            changed.resize(end, 0);
         }
         rest = &tail[length..];
     }

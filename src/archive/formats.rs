@@ -1,28 +1,25 @@
 //! Every archive format as a stream of entries, which may come on several threads.
 
+use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use zip::{CompressionMethod, ZipArchive};
+use zip::ZipArchive;
 
-use super::inflate::Inflate;
-use super::split::{Bytes, Split};
 use crate::base::parallel;
 use crate::base::parallel::{Budget, lock};
 use crate::catalog::archive::Format;
 
 const REPORT_EVERY: u64 = 4 << 20;
-pub const BUFFER: usize = 256 << 10;
+const BUFFER: usize = 256 << 10;
 const THREAD_LIMIT: usize = 12;
 /// Megabytes for the decoders of all archives together.
 static MEMORY: Budget = Budget::new(152);
 
 pub enum Content<'a> {
     File(&'a mut dyn Read),
-    /// A file of the cache, which is cloned or copied.
-    Unpacked(&'a Path),
     /// Its target, relative to the link's own folder.
     Link(String),
     Other,
@@ -31,31 +28,35 @@ pub enum Content<'a> {
 pub type Visit<'a> = &'a (dyn Fn(&str, Content) -> io::Result<()> + Sync);
 
 /// A file that reports how much of it has been read, and stops when told to.
-pub struct Source<'a> {
-    pub path: &'a Path,
-    pub done: AtomicU64,
-    pub report: &'a (dyn Fn(u64) -> bool + Sync),
+pub struct ArchiveInput<'a> {
+    path: &'a Path,
+    done: AtomicU64,
+    report: &'a (dyn Fn(u64) -> bool + Sync),
 }
 
-struct Reader<'a> {
-    file: Bytes,
-    source: &'a Source<'a>,
+struct Counting<'a> {
+    file: File,
+    source: &'a ArchiveInput<'a>,
 }
 
-impl Source<'_> {
-    fn open(&self) -> io::Result<Reader<'_>> {
-        match (self.report)(self.done.load(Ordering::Relaxed)) {
-            true => Ok(Reader { file: Bytes::open(self.path)?, source: self }),
-            false => Err(io::Error::other("stopped")),
-        }
+impl<'a> ArchiveInput<'a> {
+    pub fn new(path: &'a Path, report: &'a (dyn Fn(u64) -> bool + Sync)) -> Self {
+        Self { path, done: 0.into(), report }
     }
 
-    fn buffered(&self) -> io::Result<BufReader<Reader<'_>>> {
+    fn open(&self) -> io::Result<Counting<'_>> {
+        if !(self.report)(self.done.load(Ordering::Relaxed)) {
+            return Err(io::Error::other("stopped"));
+        }
+        Ok(Counting { file: File::open(self.path)?, source: self })
+    }
+
+    fn buffered(&self) -> io::Result<BufReader<Counting<'_>>> {
         Ok(BufReader::with_capacity(BUFFER, self.open()?))
     }
 }
 
-impl Read for Reader<'_> {
+impl Read for Counting<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
         let before = self.source.done.fetch_add(count as u64, Ordering::Relaxed);
@@ -69,18 +70,14 @@ impl Read for Reader<'_> {
     }
 }
 
-impl Seek for Reader<'_> {
+impl Seek for Counting<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
 }
 
-pub fn threads() -> usize {
-    parallel::cores().min(THREAD_LIMIT)
-}
-
-pub fn read(format: Format, source: &Source, visit: Visit) -> io::Result<()> {
-    let threads = threads();
+pub fn read(format: Format, source: &ArchiveInput, visit: Visit) -> io::Result<()> {
+    let threads = parallel::cores().min(THREAD_LIMIT);
     match format {
         Format::Zip => MEMORY.with(threads, || read_zip(source, threads, visit)),
         // xz's largest preset has a dictionary of 64 MB, and zstd's a window of 128.
@@ -106,9 +103,9 @@ pub fn read(format: Format, source: &Source, visit: Visit) -> io::Result<()> {
 }
 
 /// The largest entries first, so that the threads finish together.
-fn read_zip(source: &Source, threads: usize, visit: Visit) -> io::Result<()> {
+fn read_zip(source: &ArchiveInput, threads: usize, visit: Visit) -> io::Result<()> {
     let open = || io::Result::Ok(ZipArchive::new(BufReader::new(source.open()?))?);
-    let (archive, split) = (open()?, Split::read(source.path));
+    let archive = open()?;
     let sized = (0..archive.len()).map(|index| Ok((archive.by_index_data(index)?.size(), index)));
     let mut entries = sized.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
@@ -116,10 +113,12 @@ fn read_zip(source: &Source, threads: usize, visit: Visit) -> io::Result<()> {
     let results = parallel::on_threads(threads, || {
         let ((_, index), archive) = (lock(&queue).next()?, lock(&idle).pop());
         let result = archive.map_or_else(open, Ok).and_then(|mut archive| {
-            read_entry(&mut archive, index, split.as_ref(), visit)
-                .map(|()| lock(&idle).push(archive))
+            read_entry(&mut archive, index, visit).map(|()| lock(&idle).push(archive))
         });
-        Some(result.inspect_err(|_| *lock(&queue) = Vec::new().into_iter()))
+        if result.is_err() {
+            *lock(&queue) = Vec::new().into_iter();
+        }
+        Some(result)
     });
     results.into_iter().collect()
 }
@@ -127,64 +126,16 @@ fn read_zip(source: &Source, threads: usize, visit: Visit) -> io::Result<()> {
 fn read_entry(
     archive: &mut ZipArchive<impl Read + Seek>,
     index: usize,
-    split: Option<&Split>,
     visit: Visit,
 ) -> io::Result<()> {
-    if let Some(split) = split {
-        let entry = archive.by_index_data(index)?;
-        let (name, start) = (entry.name()?, entry.header_start());
-        let listed = (start, entry.size(), entry.crc32());
-        match split.piece_with(start) {
-            None => return visit(&name, Content::Other),
-            Some(piece) if !piece.is_unpacked => {}
-            Some(piece) if (piece.range.start, piece.bytes, piece.crc) == listed => {
-                return visit(&name, Content::Unpacked(&split.file_at(start)));
-            }
-            Some(_) => return Err(io::Error::other("wrong CRC")),
-        }
-    }
-    let raw = archive.by_index_raw(index)?;
-    let (name, left, expected) = (raw.name()?.into_owned(), raw.size(), raw.crc32());
-    let checked =
-        |data: &mut dyn Read| visit(&name, Content::File(&mut Declared::new(data, left, expected)));
-    if raw.compression() == CompressionMethod::Deflated && raw.is_file() && !raw.encrypted() {
-        let buffer = raw.compressed_size().clamp(1, BUFFER as u64) as usize;
-        return checked(&mut Inflate::new(BufReader::with_capacity(buffer, raw), left));
-    }
-    drop(raw);
     let mut entry = archive.by_index(index)?;
+    let name = entry.name()?.into_owned();
     if entry.is_symlink() {
         visit(&name, Content::Link(io::read_to_string(entry.take(4096))?))
     } else if entry.is_dir() {
         visit(&name, Content::Other)
     } else {
-        checked(&mut entry)
-    }
-}
-
-/// Holds an entry to the size and the checksum that it declares.
-struct Declared<'a> {
-    data: &'a mut dyn Read,
-    left: u64,
-    expected: u32,
-    sum: crc32fast::Hasher,
-}
-
-impl<'a> Declared<'a> {
-    fn new(data: &'a mut dyn Read, bytes: u64, crc: u32) -> Self {
-        Self { data, left: bytes, expected: crc, sum: crc32fast::Hasher::new() }
-    }
-}
-
-impl Read for Declared<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.data.read(buffer)?;
-        self.left = self.left.checked_sub(count as u64).ok_or(io::ErrorKind::FileTooLarge)?;
-        self.sum.update(&buffer[..count]);
-        if count == 0 && !buffer.is_empty() && self.sum.clone().finalize() != self.expected {
-            return Err(io::Error::other("wrong CRC"));
-        }
-        Ok(count)
+        visit(&name, Content::File(&mut entry))
     }
 }
 

@@ -1,5 +1,7 @@
 //! One downloadable file.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::component::Component;
@@ -31,37 +33,22 @@ pub struct Archive {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unpacked: Option<u64>,
     pub sha256: String,
-    /// The whole file, cut around the libraries that some do without. Empty for most.
-    #[serde(default, skip_serializing)]
-    pub spans: Vec<Span>,
+    // SHIM: make this `trimmed: Option<Trimmed>`, and rename `has_sound_spans` to match.
+    #[serde(default, skip_serializing, rename = "trimmed")]
+    pub spans: Vec<Trimmed>,
     #[serde(default, skip_serializing)]
     pub evidence: String,
     #[serde(skip)]
     pub voucher: HashSource,
 }
 
-/// A range of a wheel's bytes, hashed from a whole file that was verified.
+/// A cuDNN 8 wheel without the libraries that only training needs, which are a third of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Span {
-    pub start: u64,
-    pub end: u64,
+pub struct Trimmed {
+    /// Where their packed bytes lie, in order.
+    pub gaps: Vec<Range<u64>>,
+    /// Of the wheel with zeros there, hashed from a whole file that was verified.
     pub sha256: String,
-    /// The file's name, where the span is just one library.
-    pub library: Option<String>,
-    /// That library's size.
-    #[serde(default)]
-    pub unpacked: u64,
-}
-
-impl Span {
-    pub fn range(&self) -> std::ops::Range<u64> {
-        self.start..self.end
-    }
-
-    /// `None` without any.
-    pub fn bytes(spans: &[Self]) -> Option<u64> {
-        spans.iter().map(|span| span.end - span.start).reduce(u64::saturating_add)
-    }
 }
 
 /// Whose word its hash rests on.
@@ -107,14 +94,14 @@ impl Archive {
         self.path.rsplit('/').next().unwrap_or(&self.path)
     }
 
-    /// Whether the spans follow each other from the first byte to the last, if there are any.
+    /// Whether a trimmed form has a hash, and its gaps lie in order within the file.
     pub fn has_sound_spans(&self) -> bool {
-        let next = |at: u64, span: &Span| (span.start == at && span.end > at).then_some(span.end);
-        let is_hash = |span: &Span| span.sha256.len() == 64 && hex::decode(&span.sha256).is_ok();
-        self.spans.is_empty()
-            || self.size.is_some()
-                && self.spans.iter().try_fold(0, next) == self.size
-                && self.spans.iter().all(is_hash)
+        self.spans.iter().all(|Trimmed { gaps, sha256 }| {
+            let edges = gaps.iter().flat_map(|gap| [gap.start, gap.end]);
+            self.size.is_some_and(|size| edges.chain([size]).is_sorted())
+                && sha256.len() == 64
+                && hex::decode(sha256).is_ok()
+        })
     }
 
     pub fn is_toolkit_part(&self) -> bool {

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use archive::{Archive, Span};
+use archive::{Archive, Trimmed};
 pub use companions::CompanionRule;
 use component::Component;
 pub use cuda::{CudaRules, Zlib};
@@ -100,8 +100,8 @@ struct Entries {
 
 /// By each wheel's SHA-256.
 #[derive(Deserialize)]
-struct Spans {
-    wheels: BTreeMap<String, Vec<Span>>,
+struct TrimmedWheels {
+    wheels: BTreeMap<String, Trimmed>,
 }
 
 #[derive(Deserialize)]
@@ -136,9 +136,9 @@ impl Catalog {
         general.iter_mut().for_each(|rules| rules.brings_own = true);
         let mut archives =
             parse::<Entries>(include_str!("../../manifests/archives.json"))?.archives;
-        let Spans { mut wheels } = parse(include_str!("../../manifests/spans.json"))?;
+        let TrimmedWheels { mut wheels } = parse(include_str!("../../manifests/trimmed.json"))?;
         for archive in &mut archives {
-            archive.spans = wheels.remove(&archive.sha256).unwrap_or_default();
+            archive.spans.extend(wheels.remove(&archive.sha256));
         }
         Ok(Self {
             general,

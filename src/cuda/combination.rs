@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::library::{LibraryFile, LibraryGroup};
 use super::need::{Need, is_for_training};
 use crate::base::version::Version;
-use crate::catalog::archive::{Archive, Span};
+use crate::catalog::archive::{Archive, Trimmed};
 use crate::catalog::component::Component;
 use crate::diagnose::finding::Finding;
 
@@ -28,6 +28,17 @@ pub struct Supply {
 }
 
 impl Supply {
+    /// For a set that only infers: a trimmed wheel in the cache stands for the whole one.
+    #[expect(dead_code, reason = "SHIM: `Engine::matching` is to call it")]
+    pub fn accept_trimmed(&mut self, archives: &[Archive]) {
+        for archive in archives {
+            let held = archive.spans.first().and_then(|trimmed| self.at_hand.get(&trimmed.sha256));
+            if let Some(path) = held.cloned() {
+                self.at_hand.entry(archive.sha256.clone()).or_insert(path);
+            }
+        }
+    }
+
     pub fn has_at_hand(&self, archive: &Archive) -> bool {
         self.at_hand.contains_key(&archive.sha256)
     }
@@ -85,23 +96,28 @@ impl Take {
             || self.only_infers && is_for_training(&file)
     }
 
-    /// Empty for an archive that has none.
-    pub fn spans(&self) -> Vec<Span> {
-        self.parted_spans().1
+    /// The smaller form of the archive, if that is enough.
+    pub fn trimmed(&self) -> Option<&Trimmed> {
+        if self.only_infers { self.archive.spans.first() } else { None }
     }
 
     pub fn download_bytes(&self) -> Option<u64> {
-        Span::bytes(&self.spans()).or(self.archive.size)
+        let gaps = self.trimmed().into_iter().flat_map(|trimmed| &trimmed.gaps);
+        Some(gaps.map(|gap| gap.end - gap.start).fold(self.archive.size?, u64::saturating_sub))
     }
 
-    pub fn unpacked_bytes(&self) -> u64 {
-        let omitted = self.parted_spans().0.into_iter().map(|span| span.unpacked);
-        omitted.fold(self.archive.unpacked_estimate(), u64::saturating_sub)
+    // SHIM: delete `Engine::serves`, and call `Supply::accept_trimmed` in its place.
+    pub fn spans(&self) -> Vec<NoSpan> {
+        Vec::new()
     }
+}
 
-    fn parted_spans(&self) -> (Vec<Span>, Vec<Span>) {
-        let is_omitted = |span: &Span| span.library.as_ref().is_some_and(|file| self.omits(file));
-        self.archive.spans.iter().cloned().partition(is_omitted)
+// SHIM: it goes with `Take::spans`.
+pub enum NoSpan {}
+
+impl NoSpan {
+    pub fn range(&self) -> std::ops::Range<u64> {
+        0..0
     }
 }
 
@@ -125,7 +141,7 @@ impl Combination {
     }
 
     pub fn unpacked_bytes(&self) -> u64 {
-        self.takes.iter().map(Take::unpacked_bytes).fold(0, u64::saturating_add)
+        self.takes.iter().map(|take| take.archive.unpacked_estimate()).fold(0, u64::saturating_add)
     }
 
     /// The components that come from archives, in load order.

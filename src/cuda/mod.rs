@@ -6,6 +6,7 @@ pub mod combination;
 pub mod discover;
 pub mod headers;
 pub mod library;
+pub mod recognise;
 pub mod set;
 pub mod shell;
 pub mod wiring;

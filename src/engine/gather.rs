@@ -9,16 +9,17 @@ use super::order::{Order, nearest};
 use super::plan::SetPlan;
 use super::stock::Stock;
 use crate::base::error::{Error, Result};
-use crate::base::parallel::lock;
+use crate::base::parallel::{self, lock};
 use crate::base::progress::{Event, Progress};
 use crate::base::version::Version;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
 use crate::cuda::assemble::Arrivals;
-use crate::cuda::combination::{Combination, Supply};
+use crate::cuda::combination::{Combination, Supply, Take};
 use crate::cuda::store;
 use crate::machine::snapshot::Machine;
-use crate::net::{Cache, Fetcher, Locator, SourceError, Uses, Wanted};
+use crate::net::error::Severity;
+use crate::net::{Artifact, Cache, Fetcher, Locator, SourceError, Wanted, hash_in_name};
 
 /// What the person has said yes to, and all that it was planned from.
 #[derive(Clone, Copy)]
@@ -36,15 +37,16 @@ pub type Consent<'a> = &'a (dyn Fn(&SetPlan) -> Result<()> + Sync);
 struct Gathering<'a> {
     engine: &'a Engine,
     accepted: Accepted<'a>,
-    fetcher: &'a Fetcher<'a>,
+    locator: Locator<'a>,
+    fetcher: Fetcher<'a>,
     /// The downloads' own, so that they can be stopped alone.
     progress: &'a Progress,
     supply: Supply,
     /// Archives whose files were hashed in this run.
     verified: BTreeSet<String>,
     failures: Vec<(Archive, Error)>,
-    /// Sources that were left for being slow. `None` once there is no other way.
-    slow: Option<BTreeSet<String>>,
+    /// Sources that were left for being slow.
+    slow: BTreeSet<String>,
 }
 
 impl Engine {
@@ -66,12 +68,13 @@ impl Engine {
         let mut gathering = Gathering {
             engine: self,
             accepted,
-            fetcher: &Fetcher::new(Locator::new(&self.catalog, network, python), progress)?,
+            locator: Locator::new(&self.catalog, network, python),
+            fetcher: Fetcher::new(network, progress)?,
             progress,
             supply: stock.supply.clone(),
             verified: own_files.map(|(hash, _)| hash.clone()).collect(),
             failures: vec![],
-            slow: Some(BTreeSet::new()),
+            slow: BTreeSet::new(),
         };
         let mut combination = accepted.combination.clone();
         let mut agreed = self.set_plan(order, &combination);
@@ -79,7 +82,9 @@ impl Engine {
             let plan = self.set_plan(order, &combination);
             if gathering.all_on_offer(&plan)? {
                 gathering.refuse_a_lesser_set(order, stock, &combination)?;
-                plan.set.as_deref().map_or(Ok(()), store::ensure_usable)?;
+                if let Some(set) = &plan.set {
+                    store::ensure_usable(set)?;
+                }
                 let room = self.room(order, &plan);
                 room.ensure()?;
                 if !plan.is_like(&agreed) {
@@ -88,7 +93,7 @@ impl Engine {
                 }
                 progress.send(Event::Planned { plan: Box::new(plan.clone()) });
                 let cache = Cache { folder: room.spill.clone().unwrap_or_else(|| cache.clone()) };
-                match gathering.fetch_beside(&cache, &plan, &mut consume) {
+                match gathering.fetch_beside(&cache, room.drops_downloads, &plan, &mut consume) {
                     Ok(true) => return Ok((plan, room.spill)),
                     Ok(false) => {}
                     Err(error) => gathering.pass_over(&plan, error)?,
@@ -127,9 +132,12 @@ impl Gathering<'_> {
 
     fn next_combination(&mut self, last: &Combination) -> Result<Combination> {
         let Accepted { machine, order, stock, .. } = self.accepted;
+        // A download that was dropped for want of room must come again.
+        self.supply.at_hand.retain(|_, path| path.exists());
         let next = self.combination_from(&self.supply);
         let is_lesser = next.as_ref().is_none_or(|next| next.lacks.len() > last.lacks.len());
-        if let Some(slow) = self.slow.take_if(|slow| is_lesser && !slow.is_empty()) {
+        if is_lesser && !self.slow.is_empty() {
+            let slow = std::mem::take(&mut self.slow);
             self.supply.closed_sources.retain(|source| !slow.contains(source));
             self.fetcher.forgive_slowness();
             return self.next_combination(last);
@@ -148,11 +156,29 @@ impl Gathering<'_> {
         })
     }
 
+    /// The takes that are still to come, each with its artifact.
+    fn downloads<'p>(&self, plan: &'p SetPlan) -> (Vec<&'p Archive>, Vec<Artifact>) {
+        let download = |take: &'p Take| {
+            let artifact = self.locator.artifact(&take.archive, &self.progress.control);
+            match take.trimmed() {
+                // A bundle makes no set, and needs the whole wheel.
+                Some(trimmed) if plan.set.is_some() => (&take.archive, artifact.trimmed(trimmed)),
+                _ => (&take.archive, artifact),
+            }
+        };
+        slowest_first(plan).filter(|take| !take.at_hand).map(download).unzip()
+    }
+
+    /// Asking first saves fetching half of a set.
     fn all_on_offer(&mut self, plan: &SetPlan) -> Result<bool> {
-        let unavailable =
-            self.fetcher.unavailable(&plan.combination.downloads().collect::<Vec<_>>());
-        let all = unavailable.is_empty();
-        unavailable.into_iter().try_for_each(|(archive, error)| self.give_up_on(archive, error))?;
+        let (archives, artifacts) = self.downloads(plan);
+        let failures = parallel::map(&artifacts, 8, |artifact| self.fetcher.find(artifact).err());
+        let all = failures.iter().all(Option::is_none);
+        for (archive, failure) in archives.into_iter().zip(failures) {
+            if let Some(error) = failure {
+                self.give_up_on(archive, error)?;
+            }
+        }
         Ok(all)
     }
 
@@ -160,10 +186,13 @@ impl Gathering<'_> {
     fn fetch_beside(
         &mut self,
         cache: &Cache,
+        drops_downloads: bool,
         plan: &SetPlan,
         consume: &mut impl FnMut(&SetPlan, Arrivals) -> Result<()>,
     ) -> Result<bool> {
-        let ((sender, arrivals), control) = (mpsc::channel(), &self.progress.control);
+        let ((sender, files), control) = (mpsc::channel(), &self.progress.control);
+        let drop_from = if drops_downloads { Some(cache.clone()) } else { None };
+        let arrivals = Arrivals { files, drop_from };
         std::thread::scope(|scope| {
             let fetching = scope.spawn(|| self.fetch(cache, plan, sender));
             let consumed = consume(plan, arrivals);
@@ -190,34 +219,29 @@ impl Gathering<'_> {
         let sender = Mutex::new(Some(sender));
         let arrived = |archive: &Archive, path: Option<&Path>| {
             let mut sender = lock(&sender);
-            *sender = sender.take().filter(|open| {
-                path.is_some_and(|path| {
-                    open.send((archive.sha256.clone(), path.to_owned())).is_ok()
-                })
-            });
-        };
-        let mut at_hand: Vec<_> =
-            plan.combination.takes.iter().filter(|take| take.at_hand).collect();
-        at_hand.sort_by_key(|take| std::cmp::Reverse(take.archive.unpacking_effort()));
-        let mut whole = true;
-        for take in at_hand {
-            let (archive, home) = (&take.archive, self.engine.cache());
-            if self.verified.contains(&archive.sha256) || home.verify(archive, self.progress)? {
-                self.verified.insert(archive.sha256.clone());
-                let (file, bytes) =
-                    (archive.file_name().to_owned(), take.download_bytes().unwrap_or(0));
-                self.progress.send(Event::Verified { file, bytes });
-            } else {
-                self.supply.at_hand.remove(&archive.sha256);
-                whole = false;
+            match (&*sender, path) {
+                (Some(open), Some(path)) => {
+                    _ = open.send((archive.sha256.clone(), path.to_owned()))
+                }
+                _ => *sender = None,
             }
-            arrived(archive, self.supply.at_hand.get(&archive.sha256).map(PathBuf::as_path));
+        };
+        let mut whole = true;
+        for take in slowest_first(plan).filter(|take| take.at_hand) {
+            whole &= self.verify(take)?;
+            arrived(
+                &take.archive,
+                self.supply.at_hand.get(&take.archive.sha256).map(PathBuf::as_path),
+            );
         }
-        let downloads: Vec<_> = plan.combination.downloads().collect();
-        let uses = plan.set.as_deref().map(|set| Uses { takes: &plan.combination.takes, set });
-        for (archive, fetched) in
-            self.fetcher.fetch(cache, (&downloads, uses), &|slow| self.rivals(slow), &arrived)
-        {
+        let (archives, artifacts) = self.downloads(plan);
+        let rivals = |slow: &Artifact| {
+            let index = artifacts.iter().position(|artifact| artifact.sha256 == slow.sha256);
+            index.map(|index| self.rivals(archives[index])).unwrap_or_default()
+        };
+        let arrived = |index: usize, path: Option<&Path>| arrived(archives[index], path);
+        for (index, fetched) in self.fetcher.fetch_in_turn(&artifacts, cache, &rivals, &arrived) {
+            let archive = archives[index];
             match fetched {
                 Ok(path) => {
                     self.verified.insert(archive.sha256.clone());
@@ -232,9 +256,25 @@ impl Gathering<'_> {
         Ok(whole)
     }
 
+    /// Whether an archive that was at hand still is, with the right hash.
+    fn verify(&mut self, take: &Take) -> Result<bool> {
+        let (sha256, file) = (&take.archive.sha256, take.archive.file_name().to_owned());
+        if !self.verified.contains(sha256) {
+            self.progress.send(Event::Verifying { file: file.clone() });
+            // A trimmed wheel lies there under a hash of its own.
+            let name = self.supply.at_hand.get(sha256).map_or(&**sha256, |path| hash_in_name(path));
+            if self.engine.cache().verified(name, &self.progress.control)?.is_none() {
+                self.supply.at_hand.remove(sha256);
+                return Ok(false);
+            }
+            self.verified.insert(sha256.clone());
+        }
+        self.progress.send(Event::Verified { file, bytes: take.download_bytes().unwrap_or(0) });
+        Ok(true)
+    }
+
     /// For each other source in turn, the archive that would take the place of a slow one.
-    fn rivals(&self, slow: &Archive) -> Option<Vec<Archive>> {
-        self.slow.as_ref()?;
+    fn rivals(&self, slow: &Archive) -> Vec<Artifact> {
         let (mut supply, mut rivals) = (self.supply.clone(), vec![slow.clone()]);
         while let Some(last) = rivals.last()
             && supply.closed_sources.insert(last.source.clone())
@@ -244,7 +284,10 @@ impl Gathering<'_> {
             let combination = self.combination_from(&supply);
             rivals.extend(combination.and_then(|found| found.downloads().find(replaces).cloned()));
         }
-        Some(rivals.split_off(1))
+        rivals[1..]
+            .iter()
+            .map(|rival| self.locator.artifact(rival, &self.progress.control))
+            .collect()
     }
 
     /// Goes on without an archive whose files do not suit.
@@ -265,25 +308,20 @@ impl Gathering<'_> {
         if !error.is_of_a_source() {
             return Err(error);
         }
-        if let Some(slow) = self.slow.as_mut().filter(|_| error.is_too_slow()) {
-            if slow.insert(archive.source.clone()) {
+        if error.is_too_slow() {
+            if self.slow.insert(archive.source.clone()) {
                 self.supply.closed_sources.insert(archive.source.clone());
                 self.progress.send(Event::SourceFailed { error });
             }
             return Ok(());
         }
         self.supply.failed.insert(archive.sha256.clone());
-        if (error.is_unreachable() || error.is_trickle())
-            && self.engine.sources.network.mirror.is_some()
-        {
-            self.supply.offline = true;
-        } else if error.is_unreachable()
-            || error.is_trickle()
-            || matches!(
-                error.get(),
-                Some(SourceError::NoIndex { .. } | SourceError::WebPage { .. })
-            ) && self.engine.sources.network.mirror.is_none()
-        {
+        let has_one_mirror = self.engine.sources.network.mirror.is_some();
+        let serves_nothing =
+            matches!(error.get(), Some(SourceError::NoIndex { .. } | SourceError::WebPage { .. }));
+        if has_one_mirror {
+            self.supply.offline |= error.is_dead_server();
+        } else if error.is_dead_server() || serves_nothing {
             self.supply.closed_sources.insert(archive.source.clone());
         }
         if !self.failures.iter().any(|(_, known)| *known == error) {
@@ -305,7 +343,8 @@ impl Gathering<'_> {
             archive.provides.iter().any(|c: &Component| combination.lacks.contains(c))
         };
         let excused = |error: &Error| {
-            severity(error) == 0 || severity(error) == 1 && order.need.framework.is_some()
+            error.severity() == Severity::Absent
+                || error.severity() == Severity::Down && order.need.framework.is_some()
         };
         let failure =
             self.failures.iter().find(|(archive, error)| lost(archive) && !excused(error));
@@ -314,7 +353,10 @@ impl Gathering<'_> {
             matches!(error.get(), Some(SourceError::WrongChecksum { expected, .. }) if archives.any(|archive| archive.sha256 == *expected))
         };
         let damaged = stock.damaged.iter().find(is_of_a_lost_one);
-        failure.map(|(_, error)| error).or(damaged).cloned().map_or(Ok(()), Err)
+        match failure.map(|(_, error)| error).or(damaged) {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     fn worst_failure(&self, order: &Order, stock: &Stock) -> Option<Error> {
@@ -324,16 +366,13 @@ impl Gathering<'_> {
         });
         let errors =
             stock.damaged.iter().chain(needed.into_iter().chain(extras).map(|(_, error)| error));
-        errors.min_by_key(|error| std::cmp::Reverse(severity(error))).cloned()
+        errors.min_by_key(|error| std::cmp::Reverse(error.severity())).cloned()
     }
 }
 
-/// Wrong bytes say more than a dead server, and that more than a file that was never there.
-fn severity(error: &Error) -> u8 {
-    match error.get() {
-        Some(SourceError::NotOnServer { .. } | SourceError::NoIndex { .. }) => 0,
-        Some(SourceError::EndlessRedirects { .. } | SourceError::ServerRefused { .. }) => 1,
-        _ if error.is_unreachable() || error.is_trickle() => 1,
-        _ => 2,
-    }
+/// What takes longest to unpack comes first, so that it is unpacked while the rest arrives.
+fn slowest_first(plan: &SetPlan) -> impl Iterator<Item = &Take> {
+    let mut takes: Vec<_> = plan.combination.takes.iter().collect();
+    takes.sort_by_key(|take| std::cmp::Reverse(take.archive.unpacking_effort()));
+    takes.into_iter()
 }

@@ -8,20 +8,17 @@ use super::order::{Destination, Order};
 use super::plan::SetPlan;
 use super::sources::ARCHIVES;
 use crate::base::error::{Result, shown};
-use crate::base::files::{can_share, free_space, same_drive};
-use crate::catalog::archive::Layout;
+use crate::base::files::{free_space, same_drive};
 use crate::cuda::combination::Take;
-use crate::install::footprint::{ARCHIVES_AT_ONCE, overlap};
-use crate::net::Cache;
-
-/// NVIDIA's wheels above this size have next to nothing but large libraries.
-const MOSTLY_LIBRARIES: u64 = 100 << 20;
+use crate::net::{Cache, Footprint, Space};
 
 #[derive(Clone, Debug)]
 pub struct Room {
     /// On the set's drive, with the downloads if they go there too.
     pub needed_bytes: u64,
     pub free_bytes: Option<u64>,
+    /// Whether that figure counts on each download leaving the cache once it is unpacked.
+    pub drops_downloads: bool,
     folder: PathBuf,
     /// Where downloads go for now, if the drive of the cache has no room for them.
     pub(super) spill: Option<PathBuf>,
@@ -29,63 +26,41 @@ pub struct Room {
 
 impl Engine {
     pub fn room(&self, order: &Order, plan: &SetPlan) -> Room {
-        let cache = self.home.cache();
-        let folder = plan.set.as_deref().and_then(Path::parent).unwrap_or(&cache).to_owned();
-        let still_to_come = |folder: &Path| {
-            let cache = Cache { folder: folder.to_owned() };
-            let absent = plan.combination.takes.iter().filter(|take| !take.at_hand);
-            let splits = plan.set.as_ref().is_some_and(|set| can_share(folder, set));
-            peak_of_downloads(absent, &cache, splits)
+        let (cache, takes) = (self.home.cache(), &plan.combination.takes);
+        let all_to_come = |folder: &Path| {
+            takes.iter().map(|take| still_to_come(take, folder)).fold(0, u64::saturating_add)
         };
         if let Destination::Bundle(folder) = &order.destination {
             let archives = folder.join(ARCHIVES);
-            let own =
-                plan.combination.takes.iter().filter(|take| take.at_hand).map(|take| &take.archive);
-            let copies = own
-                .filter(|archive| !archives.join(archive.file_name()).exists())
-                .map(|a| a.size_estimate());
-            let needed_bytes = copies.fold(still_to_come(&archives), u64::saturating_add);
+            let is_to_copy =
+                |take: &&Take| take.at_hand && !archives.join(take.archive.file_name()).exists();
+            let copies = takes.iter().filter(is_to_copy).map(|take| take.archive.size_estimate());
             return Room {
-                needed_bytes,
+                needed_bytes: copies.fold(all_to_come(&archives), u64::saturating_add),
                 free_bytes: free_space(folder),
+                drops_downloads: false,
                 folder: folder.clone(),
                 spill: Some(archives),
             };
         }
+        let folder = plan.set.as_deref().and_then(Path::parent).unwrap_or(&cache).to_owned();
         let together = same_drive(&cache, &folder);
-        let cache_is_full = free_space(&cache).is_some_and(|free| free < still_to_come(&cache));
-        let spill = (!together && cache_is_full).then(|| spill(&folder));
-        let downloads =
-            spill.as_ref().or(together.then_some(&cache)).map_or(0, |place| still_to_come(place));
-        let held = Cache { folder: spill.clone().unwrap_or(cache) };
-        let shares = can_share(&held.folder, &folder);
-        let to_write = |take: &Take| {
-            let shared = if shares { held.unpacked_bytes_of(&take.archive) } else { 0 };
-            take.unpacked_bytes().saturating_sub(shared)
+        let cache_is_full = free_space(&cache).is_some_and(|free| free < all_to_come(&cache));
+        let spill = if !together && cache_is_full { Some(spill(&folder)) } else { None };
+        let footprint = |take: &Take| Footprint {
+            fetch: Some(still_to_come(take, spill.as_ref().unwrap_or(&cache))),
+            files: take.archive.unpacked_estimate(),
         };
-        let needed_bytes =
-            plan.combination.takes.iter().map(to_write).fold(downloads, u64::saturating_add);
-        Room { needed_bytes, free_bytes: free_space(&folder), folder, spill }
+        let (all, free_bytes) = (Vec::from_iter(takes.iter().map(footprint)), free_space(&folder));
+        let Space { bytes, drops_downloads } =
+            Space::needed(&all, together || spill.is_some(), free_bytes);
+        Room { needed_bytes: bytes, free_bytes, drops_downloads, folder, spill }
     }
 }
 
-/// The most that downloads add to the finished set's size.
-fn peak_of_downloads<'a>(
-    takes: impl Iterator<Item = &'a Take>,
-    cache: &Cache,
-    splits: bool,
-) -> u64 {
-    let bytes = |take: &Take| {
-        let whole = take.download_bytes().unwrap_or(take.archive.size_estimate());
-        whole.saturating_sub(cache.bytes_of(&take.archive))
-    };
-    let (mut passing, staying): (Vec<_>, Vec<_>) = takes.partition(|take| {
-        splits && take.archive.layout == Layout::Wheel && bytes(take) > MOSTLY_LIBRARIES
-    });
-    passing.sort_by_key(|take| std::cmp::Reverse(take.archive.unpacking_effort()));
-    let overlap =
-        overlap(passing.iter().map(|take| (bytes(take), take.unpacked_bytes())), ARCHIVES_AT_ONCE);
-    staying.into_iter().map(bytes).fold(overlap, u64::saturating_add)
+fn still_to_come(take: &Take, cache: &Path) -> u64 {
+    let begun = Cache { folder: cache.to_owned() }.bytes_of(&take.archive);
+    if take.at_hand { 0 } else { take.archive.size_estimate().saturating_sub(begun) }
 }
 
 pub(super) fn spill(store: &Path) -> PathBuf {

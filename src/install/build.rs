@@ -50,8 +50,8 @@ impl Builder<'_> {
         let run = |is_apart: bool| {
             let mut command = self.command(&made, is_apart);
             match &source {
-                Source::Path(path) => _ = command.arg("--").arg(path),
-                Source::Address(address) => name_unseen(&mut command, address, self.bench)?,
+                BuildInput::Path(path) => _ = command.arg("--").arg(path),
+                BuildInput::Address(address) => name_unseen(&mut command, address, self.bench)?,
             }
             child::run(&mut command, "", TIME_LIMIT, control, || {})
         };
@@ -65,9 +65,10 @@ impl Builder<'_> {
             finished = run(true)?;
         }
         let wheel = files::children(&made).iter().flat_map(Url::from_file_path).find_map(Wheel::at);
-        wheel
-            .filter(|_| finished.ending == Ending::Exited)
-            .ok_or_else(|| explained(&package.name, &finished))
+        match wheel {
+            Some(wheel) if finished.ending == Ending::Exited => Ok(wheel),
+            _ => Err(explained(&package.name, &finished)),
+        }
     }
 
     fn command(&self, made: &Path, is_apart: bool) -> Command {
@@ -75,7 +76,10 @@ impl Builder<'_> {
         command
             .args(["-m", "pip", "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir"])
             .arg(made);
-        command.args((!is_apart).then_some("--no-build-isolation")).current_dir(self.bench);
+        if !is_apart {
+            command.arg("--no-build-isolation");
+        }
+        command.current_dir(self.bench);
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.bench)));
         command.env("PIP_DISABLE_PIP_VERSION_CHECK", "1").env("GIT_TERMINAL_PROMPT", "0");
         // pip stops at a folder's name that the system's code page cannot hold.
@@ -85,17 +89,16 @@ impl Builder<'_> {
             None => command.env("PIP_NO_INDEX", "1"),
         };
         // Without a card in sight, PyTorch's helper does not know what to compile for.
-        let cards = self.capability.filter(|_| std::env::var_os("TORCH_CUDA_ARCH_LIST").is_none());
-        command.envs(
-            cards
-                .filter(|_| self.toolkit.is_some())
-                .map(|card| ("TORCH_CUDA_ARCH_LIST", card.series().to_string())),
-        );
+        if let (Some(card), Some(_)) = (self.capability, self.toolkit)
+            && std::env::var_os("TORCH_CUDA_ARCH_LIST").is_none()
+        {
+            command.env("TORCH_CUDA_ARCH_LIST", card.series().to_string());
+        }
         command
     }
 }
 
-enum Source<'a> {
+enum BuildInput<'a> {
     Path(PathBuf),
     Address(&'a Url),
 }
@@ -129,21 +132,21 @@ fn name_unseen(command: &mut Command, address: &Url, bench: &Path) -> Result<()>
 }
 
 /// pip builds in place, and the project's folder must stay as it is.
-fn copy_of<'a>(package: &'a SourcePackage, folder: &Path) -> Result<Source<'a>> {
+fn copy_of<'a>(package: &'a SourcePackage, folder: &Path) -> Result<BuildInput<'a>> {
     let copy = |from: &Path, to: &Path| {
         to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(from, to)).at(from)
     };
     match &package.code {
-        SourceCode::Address(address) => Ok(Source::Address(address)),
+        SourceCode::Address(address) => Ok(BuildInput::Address(address)),
         SourceCode::Archive { file, path, .. } => {
-            copy(path, &folder.join(file)).map(|_| Source::Path(folder.join(file)))
+            copy(path, &folder.join(file)).map(|_| BuildInput::Path(folder.join(file)))
         }
         SourceCode::Folder(own) => {
             let inside = folder.join(file_name(own));
             for file in files::all_below(own).iter().filter(|file| file.is_file()) {
                 copy(file, &inside.join(file.strip_prefix(own).map_err(Error::internal)?))?;
             }
-            Ok(Source::Path(inside))
+            Ok(BuildInput::Path(inside))
         }
     }
 }
@@ -167,12 +170,13 @@ fn explained(name: &str, finished: &Finished) -> Error {
         |start| finished.last_words(finished.output.len() - start),
     );
     let detail = shown.lines().map(str::trim).take(6).collect::<Vec<_>>().join("\n");
-    Error::from(match () {
-        () if says(finished, &["Cannot find command 'git'"]) => ChangeError::NeedsGit { package },
-        () if says(finished, &NO_COMPILER) => ChangeError::NeedsCompiler { package },
-        () if says(finished, &["CUDA_HOME environment variable is not set"]) => {
-            ChangeError::NeedsNvcc { package }
-        }
-        () => ChangeError::BuildFailed { package, detail },
+    Error::from(if says(finished, &["Cannot find command 'git'"]) {
+        ChangeError::NeedsGit { package }
+    } else if says(finished, &NO_COMPILER) {
+        ChangeError::NeedsCompiler { package }
+    } else if says(finished, &["CUDA_HOME environment variable is not set"]) {
+        ChangeError::NeedsNvcc { package }
+    } else {
+        ChangeError::BuildFailed { package, detail }
     })
 }

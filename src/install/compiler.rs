@@ -25,7 +25,7 @@ impl Compiler {
             let limit = Duration::from_secs(20);
             let said =
                 child::run(Command::new(program).args(words), "", limit, control, || {}).ok()?;
-            said.output.first().cloned().filter(|_| said.ending == Ending::Exited)
+            if said.ending == Ending::Exited { said.output.first().cloned() } else { None }
         };
         if cfg!(unix) {
             let program = std::env::var_os("CXX").map_or("g++".into(), PathBuf::from);

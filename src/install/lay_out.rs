@@ -8,11 +8,10 @@ use std::sync::Mutex;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use sha2::{Digest, Sha256};
 
 use super::record::NewFile;
 use super::scripts::Scripts;
-use crate::archive::wheel::{Member, Opened};
+use crate::archive::Content;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, Result};
 use crate::base::files;
@@ -21,9 +20,9 @@ use crate::base::progress::Progress;
 use crate::base::stamp::{Hashing, Stamp};
 use crate::python::Python;
 use crate::python::owned::Scheme;
-use crate::python::wheel::Wheel;
+use crate::python::wheel::{Wheel, WheelFile};
 
-pub struct Layout<'a> {
+pub struct WheelInstaller<'a> {
     scheme: Scheme,
     python: &'a Python,
     tree: &'a Path,
@@ -31,10 +30,7 @@ pub struct Layout<'a> {
     files: BTreeMap<PathBuf, NewFile>,
 }
 
-/// The files of one wheel so far, by the places that they will have.
-type Written = Mutex<BTreeMap<PathBuf, Stamp>>;
-
-impl<'a> Layout<'a> {
+impl<'a> WheelInstaller<'a> {
     pub fn new(scheme: Scheme, python: &'a Python, tree: &'a Path) -> Self {
         Self { scheme, python, tree, files: BTreeMap::new() }
     }
@@ -44,51 +40,48 @@ impl<'a> Layout<'a> {
     }
 
     /// Of two wheels with the same file the later wins, as it does with pip.
-    pub fn add_all(&mut self, wheels: &[(&Wheel, &Path)], progress: &Progress) -> Result<()> {
-        let scripts = Scripts::new(self.python, &self.scheme);
-        for (wheel, file) in wheels {
-            let written = self.add(&Opened::open(wheel, file)?, &scripts, progress)?;
-            let relative = |(place, stamp): (PathBuf, _)| {
-                Some((
-                    place.strip_prefix(&self.scheme.prefix).ok()?.to_owned(),
-                    NewFile { package: wheel.project.clone(), stamp },
-                ))
-            };
-            self.files.extend(written.into_iter().filter_map(relative));
+    pub fn add(&mut self, wheel: &Wheel, file: &Path, progress: &Progress) -> Result<()> {
+        for (place, stamp) in
+            self.unpack(&WheelFile::open(wheel, file)?, &wheel.project, progress)?
+        {
+            if let Ok(relative) = place.strip_prefix(&self.scheme.prefix) {
+                self.files
+                    .insert(relative.to_owned(), NewFile { package: wheel.project.clone(), stamp });
+            }
         }
         Ok(())
     }
 
-    fn add(
+    /// Gives the files by the places that they will have.
+    fn unpack(
         &self,
-        opened: &Opened,
-        scripts: &Scripts,
+        opened: &WheelFile,
+        project: &str,
         progress: &Progress,
     ) -> Result<BTreeMap<PathBuf, Stamp>> {
-        let (written, project) = (Written::default(), &opened.wheel.project);
+        let (written, scripts) =
+            (Mutex::new(BTreeMap::new()), Scripts::new(self.python, &self.scheme));
         let write = |place: PathBuf, content: &mut dyn Read, runs: bool| {
             let stamp = self.write(&place, content, runs)?;
             lock(&written).insert(place, stamp);
             Ok(())
         };
         let metadata = self.scheme.site.join(&opened.metadata_folder);
-        let listed = opened.text("RECORD");
-        opened.visit(progress, &|parts, member, runs| {
-            let place =
-                self.place_of(parts, project).ok_or_else(|| opened.damaged(parts.join("/")))?;
-            let content = match member {
-                Member::Packed(content) => content,
-                Member::Unpacked(file) => {
-                    let stamp = self.copy(&place, file, (&listed, &parts.join("/")))?;
-                    lock(&written).insert(place, stamp);
-                    return Ok(());
-                }
+        opened.archive.unpack(progress, |parts, content| {
+            let name = parts.join("/");
+            let (content, runs): (&mut dyn Read, _) = match content {
+                Content::File(data) if !parts.is_empty() => (data, opened.programs.contains(&name)),
+                // The wheel format has no links, and pip writes them as files.
+                Content::Link(target) if !parts.is_empty() => (&mut io::Cursor::new(target), false),
+                _ => return Ok(()),
             };
+            let place =
+                self.place_of(parts, project).ok_or_else(|| opened.archive.damaged(name))?;
             match parts {
                 _ if place == metadata.join("RECORD") => Ok(()),
                 [data, "scripts", ..] if data.ends_with(".data") => write(
                     place,
-                    &mut scripts.pointed(content).map_err(|error| opened.damaged(error))?,
+                    &mut scripts.pointed(content).map_err(|error| opened.archive.damaged(error))?,
                     true,
                 ),
                 _ => write(place, content, runs),
@@ -96,7 +89,7 @@ impl<'a> Layout<'a> {
         })?;
         for (name, content) in scripts
             .for_entry_points(&opened.text("entry_points.txt"))
-            .map_err(|error| opened.damaged(error))?
+            .map_err(|error| opened.archive.damaged(error))?
         {
             write(self.scheme.scripts.join(name), &mut content.as_slice(), true)?;
         }
@@ -130,34 +123,19 @@ impl<'a> Layout<'a> {
     }
 
     fn write(&self, place: &Path, content: &mut dyn Read, runs: bool) -> Result<Stamp> {
-        let (path, file) = self.make(place, |path| files::create_new(path, runs))?;
-        let mut output = Hashing::new(file);
-        io::copy(&mut io::BufReader::with_capacity(64 << 10, content), &mut output).at(place)?;
-        Stamp::of_written(&path, output.finish())
-    }
-
-    /// The wheel's own RECORD has the hash, which saves reading gigabytes once more.
-    fn copy(&self, place: &Path, file: &Path, (record, name): (&str, &str)) -> Result<Stamp> {
-        let (path, bytes) = self.make(place, |path| files::clone_or_copy(file, path))?;
-        let (start, end) = (format!("{name},sha256="), format!(",{bytes}"));
-        let listed = record.lines().find_map(|row| row.strip_prefix(&start)?.strip_suffix(&end));
-        match listed.and_then(|hash| URL_SAFE_NO_PAD.decode(hash).ok()) {
-            Some(hash) if hash.len() == Sha256::output_size() => {
-                Stamp::of_written(&path, hex::encode(hash))
-            }
-            _ => Stamp::read(&path),
-        }
-    }
-
-    /// An earlier wheel's file of the same name goes first.
-    fn make<T>(&self, place: &Path, new: impl Fn(&Path) -> io::Result<T>) -> Result<(PathBuf, T)> {
         let path =
             self.tree.join(place.strip_prefix(&self.scheme.prefix).map_err(Error::internal)?);
-        let made = new(&path).or_else(|_| {
-            let _ = path.is_file().then(|| erase(&path, Proof::Scratch));
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| new(&path))
+        let file = files::create_new(&path, runs).or_else(|_| {
+            // An earlier wheel may have a file of the same name.
+            if path.is_file() {
+                let _ = erase(&path, Proof::Scratch);
+            }
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            files::create_new(&path, runs)
         });
-        Ok((path, made.at(place)?))
+        let mut output = Hashing::new(file.at(place)?);
+        io::copy(&mut io::BufReader::with_capacity(64 << 10, content), &mut output).at(place)?;
+        Stamp::of_written(&path, output.finish())
     }
 
     /// The list by which pip uninstalls the package.

@@ -4,7 +4,6 @@
 pub mod build;
 pub mod change;
 pub mod compiler;
-pub mod footprint;
 mod lay_out;
 mod moves;
 mod old_files;
@@ -17,3 +16,12 @@ mod swap;
 
 pub use placement::{ensure_not_held, place};
 pub use stage::change;
+#[expect(unused_imports, reason = "SHIM: it takes the place of `change`")]
+pub use stage::change_packages;
+
+// SHIM: use `net::Footprint`, and leave the threads to `IndexClient::fetch_all`.
+pub mod footprint {
+    pub use crate::net::Footprint;
+
+    pub const WHEELS_AT_ONCE: usize = 3;
+}

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::record::{Record, waiting};
+use super::record::{SwapRecord, waiting};
 use crate::base::erase::{erase_stamped, prune, source_of};
 use crate::base::error::Result;
 use crate::base::files::is_there;
@@ -21,8 +21,9 @@ struct Sorted<T> {
 }
 
 /// The person's own among them, before they move. This reads only files that seem to have changed.
-pub fn persons(prefix: &Path, record: &Record) -> Vec<PathBuf> {
-    let proof = |listed: &Listed, file: &Path| (!listed.seems_changed(file)).then_some(());
+pub fn persons(prefix: &Path, record: &SwapRecord) -> Vec<PathBuf> {
+    let proof =
+        |listed: &Listed, file: &Path| if listed.seems_changed(file) { None } else { Some(()) };
     let sorted = sorted(prefix, record, |file| Some(prefix.join(file)), proof);
     sorted.persons.into_iter().map(|(_, place)| place).collect()
 }
@@ -30,7 +31,7 @@ pub fn persons(prefix: &Path, record: &Record) -> Vec<PathBuf> {
 /// Deletes the packages that wait in `old`. `keep` gets each of the person's files, and its old path.
 pub fn delete(
     prefix: &Path,
-    record: &Record,
+    record: &SwapRecord,
     old: &Path,
     keep: impl Fn(&Path, &Path) -> Result<()>,
 ) -> Result<()> {
@@ -54,7 +55,7 @@ pub fn delete(
 /// `place_of` says where an old file lies now, and `proof` whether it is as it was listed.
 fn sorted<T>(
     prefix: &Path,
-    record: &Record,
+    record: &SwapRecord,
     place_of: impl Fn(&Path) -> Option<PathBuf>,
     proof: impl Fn(&Listed, &Path) -> Option<T>,
 ) -> Sorted<T> {
@@ -81,10 +82,10 @@ fn sorted<T>(
         let is_known = |source: PathBuf| {
             sources.contains(&source) || listed.contains_key(&key(&prefix.join(source)))
         };
-        match source_of(file).is_some_and(is_known) || listed.contains_key(&key(&prefix.join(file)))
-        {
-            true => sorted.bytecode.push(place),
-            false => sorted.persons.push((file.clone(), place)),
+        if source_of(file).is_some_and(is_known) || listed.contains_key(&key(&prefix.join(file))) {
+            sorted.bytecode.push(place);
+        } else {
+            sorted.persons.push((file.clone(), place));
         }
     }
     sorted

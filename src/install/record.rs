@@ -13,7 +13,7 @@ const FORMAT: u32 = 1;
 
 /// The paths are relative to the environment's folder, so that this may be renamed.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Record {
+pub struct SwapRecord {
     pub format: u32,
     /// The files and whole folders that are set aside. Each waits under its number in this list.
     pub outgoing: Vec<PathBuf>,
@@ -31,7 +31,7 @@ pub struct NewFile {
     pub stamp: Stamp,
 }
 
-impl Record {
+impl SwapRecord {
     pub fn write(mut self, path: &Path) -> Result<()> {
         self.format = FORMAT;
         files::write_atomically(path, &serde_json::to_vec(&self).map_err(Error::internal)?)

@@ -27,9 +27,10 @@ pub struct Scripts {
 impl Scripts {
     pub fn new(python: &Python, scheme: &Scheme) -> Self {
         let interpreter = python.interpreter.clone().unwrap_or_else(|| "python".into());
-        let in_a_batch_file = match interpreter.starts_with(&scheme.prefix) {
-            true => format!("%~dp0{}", files::relative(&interpreter, &scheme.scripts).join("\\")),
-            false => shown(&interpreter).replace('%', "%%"),
+        let in_a_batch_file = if interpreter.starts_with(&scheme.prefix) {
+            format!("%~dp0{}", files::relative(&interpreter, &scheme.scripts).join("\\"))
+        } else {
+            shown(&interpreter).replace('%', "%%")
         };
         let mut folders =
             python.sites.iter().map(|site| Os::HOST.join(site, "pip/_vendor/distlib"));
@@ -61,9 +62,10 @@ impl Scripts {
         for (section, has_console) in [("console_scripts", true), ("gui_scripts", false)] {
             for (name, target) in sections.get(section).into_iter().flatten() {
                 let is_plain = plain_parts(name).is_some_and(|parts| parts == [name]);
-                let found =
-                    target.as_deref().and_then(|target| form.captures(target)).filter(|_| is_plain);
-                let found = found.ok_or_else(|| io::Error::other(format!("entry point {name}")))?;
+                let found = match target.as_deref().and_then(|target| form.captures(target)) {
+                    Some(found) if is_plain => found,
+                    _ => return Err(io::Error::other(format!("entry point {name}"))),
+                };
                 let (module, object, call) = (&found["module"], &found["name"], &found["call"]);
                 let code = format!(
                     "import sys\nfrom {module} import {object}\nif __name__ == '__main__':\n    sys.exit({call}())\n"

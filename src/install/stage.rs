@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::change::{PlannedPackage, Swap};
-use super::lay_out::Layout;
+use super::lay_out::WheelInstaller;
 use super::placement::{ensure_free, owned};
-use super::record::{NewFile, Record};
+use super::record::{NewFile, SwapRecord};
 use super::swap::{NEW, OLD, RECORD};
 use super::{moves, old_files};
 use crate::base::erase::{Proof, compiled_forms, erase};
@@ -23,8 +23,7 @@ use crate::python::Python;
 use crate::python::listed::Listed;
 use crate::python::owned::{Ledger, Scheme, key};
 
-/// Each package comes with its verified wheel, unless it only goes. Every `site-packages` is ready
-/// before the first of them changes.
+// SHIM: call `change_packages`.
 pub fn change(
     transaction: &mut Transaction,
     python: &Python,
@@ -32,8 +31,23 @@ pub fn change(
     mended: Option<&InstalledBuild>,
     progress: &Progress,
 ) -> Result<()> {
+    change_packages(transaction, python, packages, mended, &|_| {}, progress)
+}
+
+/// Each package comes with its verified wheel, unless it only goes. `unpacked` hears of each file
+/// that is no longer needed. Every `site-packages` is ready before the first of them changes.
+pub fn change_packages(
+    transaction: &mut Transaction,
+    python: &Python,
+    packages: &[(&PlannedPackage, Option<PathBuf>)],
+    mended: Option<&InstalledBuild>,
+    unpacked: &dyn Fn(&Path),
+    progress: &Progress,
+) -> Result<()> {
     let mut by_site = BTreeMap::<_, Vec<_>>::new();
-    packages.iter().for_each(|package| by_site.entry(&package.0.site).or_default().push(package));
+    for package in packages {
+        by_site.entry(&package.0.site).or_default().push(package);
+    }
     let mut swaps = Vec::new();
     for (site, packages) in by_site {
         progress.send(Event::Swapping { path: shown(site) });
@@ -54,9 +68,12 @@ pub fn change(
             .iter()
             .filter_map(|(package, file)| package.wheel.as_ref().zip(file.as_deref()));
         let tree = swap.staging().join("t");
-        let mut layout = Layout::new(Scheme::of(site), python, &tree);
-        layout.add_all(&wheels.collect::<Vec<_>>(), progress)?;
-        let record = Record { new_files: layout.into_files(), ..Record::default() };
+        let mut installer = WheelInstaller::new(Scheme::of(site), python, &tree);
+        for (wheel, file) in wheels {
+            installer.add(wheel, file, progress)?;
+            unpacked(file);
+        }
+        let record = SwapRecord { new_files: installer.into_files(), ..SwapRecord::default() };
         let mut restored = packages.iter().filter(|(package, _)| package.is_restored);
         restored.try_for_each(|(package, _)| ensure_the_same(package, &record))?;
         get_ready(&mut swap, &tree, record)?;
@@ -67,7 +84,7 @@ pub fn change(
 }
 
 /// Refuses a wheel with any file that the installed package's record does not have.
-fn ensure_the_same(package: &PlannedPackage, record: &Record) -> Result<()> {
+fn ensure_the_same(package: &PlannedPackage, record: &SwapRecord) -> Result<()> {
     let (name, scheme, ledger) =
         (&package.change.name, Scheme::of(&package.site), Ledger::read(&package.site));
     let listed = ledger.named(name).flat_map(|installed| installed.listed()).flatten();
@@ -78,14 +95,14 @@ fn ensure_the_same(package: &PlannedPackage, record: &Record) -> Result<()> {
         let may_differ = path.starts_with(&scheme.scripts) || Listed::is_a_list(&path);
         hashes.get(&path).is_some_and(|hash| may_differ || hash.as_ref() == Some(&new.stamp.sha256))
     };
-    match record.new_files.iter().filter(|(_, new)| new.package == *name).all(is_known) {
-        true => Ok(()),
-        false => Err(ChangeError::AnotherWheel { package: name.clone() }.into()),
+    if !record.new_files.iter().filter(|(_, new)| new.package == *name).all(is_known) {
+        return Err(ChangeError::AnotherWheel { package: name.clone() }.into());
     }
+    Ok(())
 }
 
 /// `tree` has the new files, laid out as they will be below the environment's folder.
-fn get_ready(swap: &mut Swap, tree: &Path, mut record: Record) -> Result<()> {
+fn get_ready(swap: &mut Swap, tree: &Path, mut record: SwapRecord) -> Result<()> {
     let (prefix, staging) = (Scheme::of(&swap.site).prefix, swap.staging());
     let new: Vec<_> = record.new_files.keys().map(|file| prefix.join(file)).collect();
     let leaving = leaving(swap, &new)?;

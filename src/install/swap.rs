@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use super::change::Swap;
 use super::old_files;
 use super::placement::ensure_free;
-use super::record::{Record, waiting};
+use super::record::{SwapRecord, waiting};
 use crate::base::erase::{
     Proof, erase, erase_bytecode, erase_if_empty, erase_stamped, prune, source_of,
 };
@@ -86,11 +86,12 @@ impl Swap {
     }
 
     pub fn ensure_not_held(&self) -> Result<()> {
+        if !cfg!(windows) {
+            return Ok(());
+        }
         let (record, prefix) = (self.record().unwrap_or_default(), self.prefix());
-        let roots = record.incoming.iter().filter(|_| cfg!(windows));
-        ensure_free(
-            &roots.flat_map(|root| files::all_below(&prefix.join(root))).collect::<Vec<_>>(),
-        )
+        let all = record.incoming.iter().flat_map(|root| files::all_below(&prefix.join(root)));
+        ensure_free(&all.collect::<Vec<_>>())
     }
 
     pub fn revert(&self) -> Result<()> {
@@ -126,7 +127,7 @@ impl Swap {
             files::rename(&folder.join(RECORD), &folder.join(FREED))?;
         }
         if folder.join(FREED).exists() {
-            let record = Record::read(&folder.join(FREED))?;
+            let record = SwapRecord::read(&folder.join(FREED))?;
             old_files::delete(&self.prefix(), &record, &old, |from, file| self.keep(from, file))?;
             erase(&folder.join(FREED), Proof::Record)?;
         }
@@ -134,7 +135,7 @@ impl Swap {
         Ok(())
     }
 
-    fn take_out(&self, record: &Record) -> Result<()> {
+    fn take_out(&self, record: &SwapRecord) -> Result<()> {
         let prefix = self.prefix();
         if (0..record.outgoing.len()).all(|number| is_there(&self.slot(OLD, number))) {
             self.keep_later_releases(record)?;
@@ -150,7 +151,7 @@ impl Swap {
     }
 
     /// Another release that the person has installed since would be mixed with the old one.
-    fn keep_later_releases(&self, record: &Record) -> Result<()> {
+    fn keep_later_releases(&self, record: &SwapRecord) -> Result<()> {
         let (prefix, ledger) = (self.prefix(), Ledger::read(&self.site));
         let relative = |path: &Path| path.strip_prefix(&prefix).unwrap_or(path).to_owned();
         for package in self.later_releases(record, &ledger) {
@@ -167,7 +168,7 @@ impl Swap {
     /// Installed packages of these names that are neither the new ones nor old ones that never moved.
     fn later_releases<'a>(
         &'a self,
-        record: &'a Record,
+        record: &'a SwapRecord,
         ledger: &'a Ledger,
     ) -> impl Iterator<Item = &'a Package> {
         let present = self.changes.iter().flat_map(|change| ledger.named(&change.name));
@@ -184,7 +185,7 @@ impl Swap {
         })
     }
 
-    fn put_back(&self, record: &Record) -> Result<()> {
+    fn put_back(&self, record: &SwapRecord) -> Result<()> {
         let prefix = self.prefix();
         for (number, root) in record.outgoing.iter().enumerate().rev() {
             let (slot, path) = (self.slot(OLD, number), prefix.join(root));
@@ -202,7 +203,7 @@ impl Swap {
     }
 
     /// Python has compiled the new files into a place that the old compiled ones had.
-    fn drop_compiled(&self, record: &Record, path: &Path) -> Result<()> {
+    fn drop_compiled(&self, record: &SwapRecord, path: &Path) -> Result<()> {
         let (prefix, compiled) = (self.prefix(), files::all_below(path));
         let is_a_packages = |source: &PathBuf| {
             source.strip_prefix(&prefix).is_ok_and(|source| {
@@ -215,7 +216,7 @@ impl Swap {
     }
 
     /// Deletes the new files, and returns whatever has been put among them to its place.
-    fn delete_spent(&self, record: &Record) -> Result<()> {
+    fn delete_spent(&self, record: &SwapRecord) -> Result<()> {
         let spent = self.folder().join(SPENT);
         let slot_of = waiting(&spent, &record.incoming);
         let placed = record.new_files.iter();
@@ -262,15 +263,16 @@ impl Swap {
     fn tidy(&self) {
         let folder = self.folder();
         // While the record is there, these tell how far the swap has come.
-        let parts = [NEW, SPENT, OLD]
-            .map(|name| folder.join(name))
-            .into_iter()
-            .filter(|_| !self.is_in_effect());
-        parts.chain([folder.clone()]).for_each(|part| erase_if_empty(&part));
+        if !self.is_in_effect() {
+            for name in [NEW, SPENT, OLD] {
+                erase_if_empty(&folder.join(name));
+            }
+        }
+        erase_if_empty(&folder);
     }
 
-    fn record(&self) -> Result<Record> {
-        Record::read(&self.folder().join(RECORD))
+    fn record(&self) -> Result<SwapRecord> {
+        SwapRecord::read(&self.folder().join(RECORD))
     }
 
     fn prefix(&self) -> PathBuf {

@@ -44,7 +44,7 @@ impl Access {
         let indexes = [
             std::env::var("PIP_INDEX_URL").ok(),
             uv.named_index,
-            uv.filed_index.clone().filter(|_| is_uvs),
+            if is_uvs { uv.filed_index.clone() } else { None },
             pip.value("index-url"),
             uv.filed_index,
         ];

@@ -1,36 +1,72 @@
-//! What a download must know of its file, be that a catalogue's archive or a wheel.
+//! One file to be had, be that NVIDIA's archive, a conda package, a wheel or source code.
 
-use crate::catalog::archive::{Archive, Span, UNKNOWN_SIZE_CAP};
+use std::ops::Range;
+use std::path::PathBuf;
 
+use url::Url;
+
+use crate::catalog::archive::{INDEX_SOURCE, Trimmed, UNKNOWN_SIZE_CAP};
+
+#[derive(Clone, Default)]
 pub struct Artifact {
     pub name: String,
+    /// As the catalogue has it. A file of another size is refused.
     pub size: Option<u64>,
-    /// `None` only where the person has accepted a server that states none.
+    /// A wheel's likely size, by which it is looked for in pip's cache. A mirror may have stated it.
+    pub wheel_size: Option<u64>,
+    /// `None` only for the person's own file, or where they have accepted a server that states none.
     pub sha256: Option<String>,
-    /// For a span: where in the server's file it starts, and that file's length.
-    pub within: Option<(u64, u64)>,
+    /// The person's own files that may be it.
+    pub files: Vec<PathBuf>,
+    /// In the order in which they are tried.
+    pub locations: Vec<Location>,
+    /// A server that fails one source may still serve another.
+    pub source: String,
+    /// Ranges that stay on the server. The file has zeros there, and its hash is of that file.
+    pub gaps: Vec<Range<u64>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    File(Url),
+    /// A project's page, which links to its files (PEP 503).
+    Page(Url),
 }
 
 impl Artifact {
-    pub fn new(name: &str, sha256: Option<&String>) -> Self {
-        Self { name: name.to_owned(), size: None, sha256: sha256.cloned(), within: None }
+    /// A file that an index or a folder of the person's has listed.
+    pub fn listed(name: &str, sha256: Option<&str>, address: &Url) -> Self {
+        let (files, locations) = match local_path(address) {
+            Some(path) => (vec![path], vec![]),
+            None => (vec![], vec![Location::File(address.clone())]),
+        };
+        let (name, sha256) = (name.to_owned(), sha256.map(str::to_owned));
+        Self { name, sha256, files, locations, source: INDEX_SOURCE.into(), ..Self::default() }
     }
 
-    pub fn part(&self, span: &Span) -> Self {
-        Self {
-            size: Some(span.end - span.start),
-            within: Some((span.start, self.size_limit())),
-            ..Self::new(&self.name, Some(&span.sha256))
-        }
+    pub fn trimmed(self, trimmed: &Trimmed) -> Self {
+        Self { sha256: Some(trimmed.sha256.clone()), gaps: trimmed.gaps.clone(), ..self }
     }
 
     pub fn size_limit(&self) -> u64 {
         self.size.unwrap_or(UNKNOWN_SIZE_CAP)
     }
+
+    /// How many of the file's first bytes come from the server.
+    pub fn without_gaps(&self, bytes: u64) -> u64 {
+        let before = self.gaps.iter().map(|gap| gap.end.min(bytes).saturating_sub(gap.start));
+        before.fold(bytes, u64::saturating_sub)
+    }
 }
 
-impl From<&Archive> for Artifact {
-    fn from(archive: &Archive) -> Self {
-        Self { size: archive.size, ..Self::new(archive.file_name(), Some(&archive.sha256)) }
+impl Location {
+    pub fn address(&self) -> &Url {
+        let (Self::File(address) | Self::Page(address)) = self;
+        address
     }
+}
+
+/// `None` for an address on a server.
+pub fn local_path(address: &Url) -> Option<PathBuf> {
+    if address.scheme() == "file" { address.to_file_path().ok() } else { None }
 }

@@ -5,104 +5,62 @@ use std::path::{Path, PathBuf};
 
 use sha2::Digest;
 
-use super::pip_cache;
-use crate::archive::split::Split;
 use crate::base::control::Control;
 use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::base::files::file_name;
-use crate::base::progress::{Event, Progress};
 use crate::base::stamp::hash_file;
 use crate::base::system;
 use crate::catalog::archive::Archive;
 
 const WORKBENCH: &str = ".cudafit-workbench-";
 
-const SPLIT: &str = "split";
-
-/// Each file, and each [`Split`], is named for its archive's SHA-256.
+/// Each file is named for its SHA-256.
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub folder: PathBuf,
 }
 
 impl Cache {
-    pub fn path(&self, archive: &Archive) -> PathBuf {
-        self.folder.join(&archive.sha256)
-    }
-
-    pub fn partial(&self, archive: &Archive) -> PathBuf {
-        self.path(archive).with_extension("partial")
-    }
-
-    pub fn has_begun(&self, sha256: &str) -> bool {
-        let whole = self.folder.join(sha256);
-        whole.exists() || whole.with_extension("partial").exists()
-    }
-
-    /// The file, or a split that lacks nothing. By name alone.
+    /// By name alone. [`Cache::verified`] comes before any use.
     pub fn holding(&self, sha256: &str) -> Option<PathBuf> {
-        let split = || Split::read(&self.split_folder(sha256)).filter(Split::is_whole);
-        Some(self.folder.join(sha256))
-            .filter(|path| path.is_file())
-            .or(split().map(|one| one.folder))
+        Some(self.folder.join(sha256)).filter(|path| path.is_file())
     }
 
-    /// Of an archive's libraries that lie here unpacked.
-    pub fn unpacked_bytes_of(&self, archive: &Archive) -> u64 {
-        Split::read(&self.split_folder(&archive.sha256)).map_or(0, |split| split.unpacked_bytes())
-    }
-
-    /// An empty one, where there is none or it has changed since it was stored.
-    pub fn intact_split(&self, sha256: &str, control: &Control) -> Result<Split> {
-        match Split::read(&self.split_folder(sha256)) {
-            Some(split) if split.is_intact(control)? => Ok(split),
-            _ => self.drop_split(sha256).map(|()| Split::empty(self.split_folder(sha256))),
+    /// A file that has changed since it was stored is dropped.
+    pub fn verified(&self, sha256: &str, control: &Control) -> Result<Option<PathBuf>> {
+        let Some(path) = self.holding(sha256) else { return Ok(None) };
+        if sha256_of(&path, control)? == sha256 {
+            return Ok(Some(path));
         }
+        self.remove(&path).map(|()| None)
     }
 
-    pub fn drop_split(&self, sha256: &str) -> Result<()> {
-        erase(&self.split_folder(sha256), Proof::Scratch)
-    }
-
-    fn split_folder(&self, sha256: &str) -> PathBuf {
-        self.folder.join(sha256).with_extension(SPLIT)
-    }
-
-    /// A file of pip's cache that has this hash.
-    pub fn kept_by_pip(size: Option<u64>, sha256: &str, control: &Control) -> Option<PathBuf> {
-        let is_it = |path: &PathBuf| {
-            hash_file(path, control).is_ok_and(|(hash, _)| hex::encode(hash.finalize()) == sha256)
-        };
-        pip_cache::downloads_of(size.filter(|size| *size > 0)?).into_iter().find(is_it)
+    /// A file that lies elsewhere is the person's or pip's, and stays.
+    pub fn remove(&self, file: &Path) -> Result<()> {
+        if file.parent() == Some(&self.folder) && is_download(file) {
+            erase(file, Proof::Scratch)?;
+        }
+        Ok(())
     }
 
     /// How much of an archive is here.
     pub fn bytes_of(&self, archive: &Archive) -> u64 {
-        self.path(archive)
-            .metadata()
-            .or_else(|_| self.partial(archive).metadata())
-            .map_or(0, |found| found.len())
+        let whole = self.folder.join(&archive.sha256);
+        let found = whole.metadata().or_else(|_| whole.with_extension("partial").metadata());
+        found.map_or(0, |found| found.len())
     }
 
-    /// By name alone. [`Cache::verify`] comes before any use.
+    /// The whole files, by the hashes in their names.
     pub fn contents(&self) -> BTreeMap<String, PathBuf> {
-        let mut all = self.files();
-        all.retain(|path| path.extension().is_none_or(|ending| ending == SPLIT));
-        // A whole file serves every use, so it comes last and stays.
-        all.into_iter().rev().map(|path| (hash_in_name(&path).to_owned(), path)).collect()
+        let whole = self.files().into_iter().filter(|path| path.extension().is_none());
+        whole.map(|path| (hash_in_name(&path).to_owned(), path)).collect()
     }
 
-    /// Whole, split and partial downloads. The folder may hold other things, which are not ours.
+    /// Whole and partial downloads, and the folders into which an earlier release split wheels.
     pub fn files(&self) -> Vec<PathBuf> {
-        let is_ours = |path: &PathBuf| {
-            let (hash, ending) = (hash_in_name(path), path.extension());
-            hash.len() == 64
-                && hex::decode(hash).is_ok()
-                && ending.is_none_or(|ending| ending == "partial" || ending == SPLIT)
-        };
-        files::children(&self.folder).into_iter().filter(is_ours).collect()
+        files::children(&self.folder).into_iter().filter(|path| is_download(path)).collect()
     }
 
     /// What emptying it would free.
@@ -112,8 +70,7 @@ impl Cache {
     }
 
     pub fn empty(&self) -> Result<()> {
-        let mut downloads = self.files().into_iter().filter(|path| Proof::Scratch.holds_for(path));
-        downloads.try_for_each(|path| erase(&path, Proof::Scratch))?;
+        self.files().iter().try_for_each(|path| self.remove(path))?;
         let all = files::children(&self.folder);
         let mut left_by_a_crash = all.iter().filter(|path| file_name(path).starts_with(WORKBENCH));
         left_by_a_crash.try_for_each(|folder| erase(folder, Proof::Scratch))?;
@@ -125,20 +82,30 @@ impl Cache {
     pub fn workbench(&self) -> Result<tempfile::TempDir> {
         std::fs::create_dir_all(&self.folder).at(&self.folder)?;
         let bench = tempfile::Builder::new().prefix(WORKBENCH).tempdir_in(&self.folder);
-        bench.inspect(|bench| _ = system::make_private(bench.path())).at(&self.folder)
+        let bench = bench.at(&self.folder)?;
+        let _ = system::make_private(bench.path());
+        Ok(bench)
     }
+}
 
-    /// A file that has changed since it was stored is dropped.
-    pub fn verify(&self, archive: &Archive, progress: &Progress) -> Result<bool> {
-        let (path, file) = (self.path(archive), archive.file_name().to_owned());
-        progress.send(Event::Verifying { file });
-        if !path.exists() {
-            return Ok(self.intact_split(&archive.sha256, &progress.control)?.length > 0);
-        } else if hex::encode(hash_file(&path, &progress.control)?.0.finalize()) == archive.sha256 {
-            return Ok(true);
-        }
-        erase(&path, Proof::Scratch).map(|()| false)
-    }
+/// The folder may hold other things, which are not ours.
+fn is_download(path: &Path) -> bool {
+    hash_in_name(path).len() == 64 && Proof::Scratch.holds_for(path)
+}
+
+pub fn sha256_of(path: &Path, control: &Control) -> Result<String> {
+    Ok(hex::encode(hash_file(path, control)?.0.finalize()))
+}
+
+/// pip's downloads of one size. It names each for its address, so only a hash tells what it is.
+/// uv keeps only unpacked files, which no hash of a wheel covers.
+pub fn kept_by_pip(bytes: u64) -> Vec<PathBuf> {
+    let usual = || Some(dirs::cache_dir()?.join(if cfg!(windows) { r"pip\Cache" } else { "pip" }));
+    let folder = std::env::var_os("PIP_CACHE_DIR").map(PathBuf::from).or_else(usual);
+    let all = folder.into_iter().flat_map(|folder| files::all_below(&folder.join("http-v2")));
+    let is_body = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "body");
+    all.filter(|path| is_body(path) && path.metadata().is_ok_and(|one| one.len() == bytes))
+        .collect()
 }
 
 pub fn hash_in_name(path: &Path) -> &str {

@@ -12,7 +12,7 @@ use super::http::{Http, TRICKLE};
 use super::network::server;
 use super::partial::Partial;
 use super::retry::{RetryableError, retrying};
-use super::transfer::{Ending, Transfer};
+use super::transfer::{Transfer, TransferEnd};
 use crate::base::control::TICK;
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
@@ -48,14 +48,11 @@ impl Download<'_> {
     pub fn run(&mut self, cache: &Cache) -> Result<PathBuf> {
         let mut partial = Partial::open(cache, self.artifact, &self.progress.control)?;
         self.receive(&mut partial)?;
-        let (file, bytes) = (self.artifact.name.clone(), partial.length);
-        let path = partial.finish(cache)?;
-        self.progress.send(Event::Verified { file, bytes });
-        Ok(path)
+        partial.finish(cache)
     }
 
     /// Succeeds once the file has the right hash.
-    pub fn receive(&mut self, partial: &mut Partial) -> Result<()> {
+    fn receive(&mut self, partial: &mut Partial) -> Result<()> {
         let is_wrong = |outcome: &Result<()>| {
             matches!(
                 outcome.as_ref().map_err(Error::get),
@@ -78,9 +75,9 @@ impl Download<'_> {
         let (artifact, progress) = (self.artifact, self.progress);
         let mut pace =
             Pace { reported: None, since: Instant::now(), received: 0, raced: None, trickled: 0 };
-        let (mut furthest, mut ending) = (partial.length, Ending::Paused);
+        let (mut furthest, mut ending) = (partial.length, TransferEnd::Paused);
         while Some(partial.digest()) != artifact.sha256 {
-            if ending == Ending::Complete
+            if ending == TransferEnd::Complete
                 || artifact.size.is_some_and(|size| partial.length >= size)
             {
                 let Some(expected) = artifact.sha256.clone() else { break };
@@ -96,7 +93,7 @@ impl Download<'_> {
                     RetryableError { advanced, ..failure }
                 })
             })?;
-            in_pieces &= ending != Ending::NoPieces;
+            in_pieces &= ending != TransferEnd::NoPieces;
         }
         Ok(())
     }
@@ -111,7 +108,9 @@ impl Pace {
         let server = || server(download.address);
         if done > 0 && self.reported.is_none_or(|last| last.elapsed() > TICK) {
             self.reported = Some(Instant::now());
-            let file = download.artifact.name.clone();
+            let artifact = download.artifact;
+            let (file, done) = (artifact.name.clone(), artifact.without_gaps(done));
+            let total = total.map(|total| artifact.without_gaps(total));
             download.progress.send(Event::Downloading { file, server: server(), done, total });
         }
         if self.since.elapsed() < PACE_WINDOW {

@@ -25,6 +25,14 @@ pub enum SourceError {
 
 impl Failure for SourceError {}
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Absent,
+    Down,
+    Wrong,
+    Slow,
+}
+
 impl Error {
     pub fn is_unreachable(&self) -> bool {
         use SourceError::{Unreachable, UnreachableByProxy, Untrusted};
@@ -34,12 +42,29 @@ impl Error {
         )
     }
 
-    pub fn is_not_on_server(&self) -> bool {
-        matches!(self.get(), Some(SourceError::NotOnServer { .. }))
+    pub fn is_dead_server(&self) -> bool {
+        self.is_unreachable() || self.is_trickle()
     }
 
     pub fn is_trickle(&self) -> bool {
         matches!(self.get(), Some(SourceError::Trickles { .. }))
+    }
+
+    pub fn is_not_on_server(&self) -> bool {
+        matches!(self.get(), Some(SourceError::NotOnServer { .. }))
+    }
+
+    /// Wrong bytes say more than a dead server, and that more than a file that was never there.
+    /// A slow server comes first, since it can still deliver.
+    pub fn severity(&self) -> Severity {
+        use SourceError::{EndlessRedirects, NoIndex, NotOnServer, ServerRefused, TooSlow};
+        match self.get() {
+            Some(NotOnServer { .. } | NoIndex { .. }) => Severity::Absent,
+            Some(EndlessRedirects { .. } | ServerRefused { .. }) => Severity::Down,
+            Some(TooSlow { .. }) => Severity::Slow,
+            _ if self.is_dead_server() => Severity::Down,
+            _ => Severity::Wrong,
+        }
     }
 
     pub fn is_too_slow(&self) -> bool {

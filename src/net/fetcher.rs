@@ -1,186 +1,281 @@
-//! Many archives, each from the first place that delivers it.
+//! Gets any artifact: from the person's own files, the cache, pip's cache, or else the first server
+//! that delivers it.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use url::Url;
 
-use super::cache::Cache;
+use super::artifact::{Artifact, Location};
+use super::cache::{Cache, kept_by_pip, sha256_of};
 use super::download::Download;
 use super::error::SourceError;
 use super::http::Http;
-use super::locate::{Locator, Place};
-use super::network::server;
+use super::network::{Network, server};
+use super::page;
 use super::retry::retrying;
-use super::splitting::Splitting;
-use crate::archive;
-use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::base::error::{Error, Result, shown};
 use crate::base::parallel;
 use crate::base::parallel::lock;
 use crate::base::progress::{Event, Progress};
-use crate::catalog::archive::{Archive, Layout};
-use crate::cuda::combination::Take;
-use crate::install::footprint::ARCHIVES_AT_ONCE;
 
-/// What a set will take from its archives.
-#[derive(Clone, Copy)]
-pub struct Uses<'a> {
-    pub takes: &'a [Take],
-    pub set: &'a Path,
-}
+/// Each large one has several connections of its own.
+const AT_ONCE: usize = 3;
+/// The most servers that a slow one is raced against.
+const RACE_LIMIT: usize = 4;
 
 pub struct Fetcher<'a> {
-    http: Http,
-    locator: Locator<'a>,
-    progress: &'a Progress,
-    /// What each place said of an archive, or how it failed it later.
-    answers: Mutex<BTreeMap<(String, Place), Result<Url>>>,
+    pub http: Http,
+    pub progress: &'a Progress,
+    /// What each location said of an artifact, or how it failed it later.
+    answers: Mutex<BTreeMap<(String, Location), Result<Url>>>,
     /// Servers that are dead or too slow, by their name and the source that they serve.
     given_up: Mutex<BTreeMap<(String, String), Error>>,
+    bears_slowness: AtomicBool,
 }
 
+/// Gives the artifacts that could take the place of one whose server is slow.
+pub type Rivals<'a> = &'a (dyn Fn(&Artifact) -> Vec<Artifact> + Sync);
+
 impl<'a> Fetcher<'a> {
-    pub fn new(locator: Locator<'a>, progress: &'a Progress) -> Result<Self> {
+    pub fn new(network: &Network, progress: &'a Progress) -> Result<Self> {
         Ok(Self {
-            http: Http::new(locator.network)?,
-            locator,
+            http: Http::new(network)?,
             progress,
             answers: Mutex::default(),
             given_up: Mutex::default(),
+            bears_slowness: false.into(),
         })
     }
 
-    /// The archives that cannot be had, and why. Asking first saves fetching half of a set.
-    pub fn unavailable<'b>(&self, archives: &[&'b Archive]) -> Vec<(&'b Archive, Error)> {
-        let answers = parallel::map(archives, 8, |archive| self.find(archive, None).err());
-        archives.iter().zip(answers).filter_map(|(a, error)| Some((*a, error?))).collect()
-    }
-
-    /// A verified file for each archive, or the reason that there is none. `arrived` hears of each at
-    /// once. `rivals` gives the archives that could take the place of one, and `None` to bear a slow
-    /// server whatever else there is. The wheels among `uses` may come as splits.
-    pub fn fetch<'b>(
-        &self,
-        cache: &Cache,
-        (archives, uses): (&[&'b Archive], Option<Uses>),
-        rivals: &(dyn Fn(&Archive) -> Option<Vec<Archive>> + Sync),
-        arrived: &(dyn Fn(&Archive, Option<&Path>) + Sync),
-    ) -> Vec<(&'b Archive, Result<PathBuf>)> {
-        let mut archives = archives.to_vec();
-        archives.sort_by_key(|archive| std::cmp::Reverse(archive.unpacking_effort()));
-        let queue = Mutex::new(archives.into_iter());
-        parallel::on_threads(ARCHIVES_AT_ONCE, || {
-            let mut turn = Some(lock(&queue));
-            let archive = turn.as_mut()?.next()?;
-            let fetched = self.fetch_one(cache, (archive, uses), rivals, &mut || drop(turn.take()));
-            arrived(archive, fetched.as_deref().ok());
-            Some((archive, fetched))
-        })
-    }
-
-    /// Once the faster sources have failed too, a slow one is better than none.
-    pub fn forgive_slowness(&self) {
-        lock(&self.given_up).retain(|_, error| !error.is_too_slow());
-    }
-
-    fn fetch_one(
-        &self,
-        cache: &Cache,
-        (archive, uses): (&Archive, Option<Uses>),
-        rivals: &dyn Fn(&Archive) -> Option<Vec<Archive>>,
-        make_way: &mut dyn FnMut(),
-    ) -> Result<PathBuf> {
-        let (size, sha256) =
-            (archive.size.filter(|_| archive.layout == Layout::Wheel), &archive.sha256);
-        if let Some(path) = Cache::kept_by_pip(size, sha256, &self.progress.control) {
-            let (file, bytes) = (archive.file_name().to_owned(), size.unwrap_or(0));
-            self.progress.send(Event::Verified { file, bytes });
-            return Ok(path);
-        }
-        let mut takes = uses.iter().flat_map(|uses| uses.takes);
-        let take =
-            takes.find(|take| take.archive.sha256 == *sha256 && archive.layout == Layout::Wheel);
-        let spans = &take.map(Take::spans).unwrap_or_default();
-        let shares = uses.is_some_and(|uses| files::can_share(&cache.folder, uses.set));
-        let wants =
-            &|entry: &str| shares && take.is_some_and(|take| archive::is_taken(take, entry));
-        loop {
-            let (place, address) = self.find(archive, None)?;
-            let is_outrun = |rate: f64| {
-                let Some(rivals) = rivals(archive) else { return false };
-                let mut others = [archive]
-                    .into_iter()
-                    .chain(&rivals)
-                    .flat_map(|other| self.find(other, Some(&place)));
-                others
-                    .by_ref()
-                    .take(3)
-                    .any(|(_, address)| self.http.outruns(&address, rate, &self.progress.control))
-            };
-            let (http, progress) = (&self.http, self.progress);
-            let (artifact, address, is_outrun) = (&archive.into(), &address, &is_outrun);
-            let mut download = Download { http, artifact, address, progress, make_way, is_outrun };
-            match download.run_as(cache, take.map(|_| Splitting { spans, wants })) {
-                Err(error) if error.is_of_a_source() => {
-                    self.note(archive, &place, Err(error.clone()));
-                    if self.find(archive, None).is_err() {
-                        return Err(error);
+    /// A verified file that needs no server.
+    pub fn at_hand(&self, artifact: &Artifact, cache: &Cache) -> Result<Option<PathBuf>> {
+        let control = &self.progress.control;
+        let Some(expected) = &artifact.sha256 else { return Ok(artifact.files.first().cloned()) };
+        let first_right = |files: &[PathBuf]| {
+            for path in files {
+                match sha256_of(path, control) {
+                    Ok(actual) if actual == *expected => return Ok(Some(path.clone())),
+                    _ if !artifact.locations.is_empty() => control.checkpoint()?,
+                    actual => {
+                        let (file, expected, actual) = (shown(path), expected.clone(), actual?);
+                        return Err(SourceError::WrongChecksum { file, expected, actual }.into());
                     }
-                    progress.send(Event::SourceFailed { error });
                 }
+            }
+            Ok(None)
+        };
+        if let Some(own) = first_right(&artifact.files)? {
+            return Ok(Some(own));
+        }
+        match (cache.verified(expected, control)?, artifact.wheel_size) {
+            (None, Some(size @ 1..)) => first_right(&kept_by_pip(size)),
+            (cached, _) => Ok(cached),
+        }
+    }
+
+    /// Once the faster servers have failed too, a slow one is better than none.
+    pub fn fetch(&self, artifact: &Artifact, cache: &Cache) -> Result<PathBuf> {
+        loop {
+            match self.fetch_one(artifact, cache, &|_| Vec::new(), &mut || {}) {
+                Err(error) if error.is_too_slow() => self.forgive_slowness(),
                 outcome => return outcome,
             }
         }
     }
 
-    /// The first place that has the archive and has not failed it.
-    fn find(&self, archive: &Archive, other_than: Option<&Place>) -> Result<(Place, Url)> {
-        let (control, mut failures) = (&self.progress.control, Vec::new());
-        for place in self
-            .locator
-            .places(archive, control)
-            .into_iter()
-            .filter(|place| Some(place) != other_than)
-        {
-            let given_up = lock(&self.given_up).get(&key(archive, &place)).cloned().map(Err);
-            let known =
-                given_up.or_else(|| lock(&self.answers).get(&own(archive, &place)).cloned());
-            let answer = known.unwrap_or_else(|| {
-                let asked = retrying(archive.file_name(), self.progress, || {
-                    Ok(place.ask(&self.http, archive, control)?)
-                });
-                self.note(archive, &place, asked.clone());
-                asked
-            });
-            match answer {
-                Ok(address) => return Ok((place, address)),
-                Err(error) if error.is_of_a_source() => failures.push(error),
-                Err(error) => return Err(error),
-            }
-        }
-        let telling = failures.into_iter().min_by_key(|error| error.is_not_on_server());
-        Err(telling.unwrap_or_else(|| {
-            Error::from(SourceError::NoIndex { file: archive.file_name().to_owned() })
-        }))
+    /// A verified file for each, in their order. After a failure no further one is begun.
+    pub fn fetch_all(&self, artifacts: &[Artifact], cache: &Cache) -> Result<Vec<PathBuf>> {
+        // The largest go first, so that the threads finish together.
+        let mut queue: Vec<_> = artifacts.iter().enumerate().collect();
+        queue.sort_by_key(|(_, artifact)| std::cmp::Reverse(artifact.size.or(artifact.wheel_size)));
+        let failure = OnceLock::<Error>::new();
+        let mut files = parallel::map(&queue, AT_ONCE, |(index, artifact)| {
+            let file = match failure.get() {
+                Some(error) => Err(error.clone()),
+                None => self.fetch(artifact, cache),
+            };
+            (*index, file.map_err(|error| failure.get_or_init(|| error).clone()))
+        });
+        files.sort_by_key(|(index, _)| *index);
+        files.into_iter().map(|(_, file)| file).collect()
     }
 
-    fn note(&self, archive: &Archive, place: &Place, answer: Result<Url>) {
-        match answer {
-            Err(error) if error.is_unreachable() || error.is_too_slow() || error.is_trickle() => {
-                lock(&self.given_up).insert(key(archive, place), error);
+    /// For a caller that unpacks each while the next arrives: that starts only once the one before
+    /// has asked for its last piece. `arrived` hears of each by its index. A failure stops no other.
+    pub fn fetch_in_turn(
+        &self,
+        artifacts: &[Artifact],
+        cache: &Cache,
+        rivals: Rivals,
+        arrived: &(dyn Fn(usize, Option<&Path>) + Sync),
+    ) -> Vec<(usize, Result<PathBuf>)> {
+        let queue = Mutex::new(artifacts.iter().enumerate());
+        parallel::on_threads(2, || {
+            let mut turn = Some(lock(&queue));
+            let (index, artifact) = turn.as_mut()?.next()?;
+            let fetched = self.fetch_one(artifact, cache, rivals, &mut || drop(turn.take()));
+            arrived(index, fetched.as_deref().ok());
+            Some((index, fetched))
+        })
+    }
+
+    /// Lets the slow servers back in, and races none from now on.
+    pub fn forgive_slowness(&self) {
+        self.bears_slowness.store(true, Ordering::Relaxed);
+        lock(&self.given_up).retain(|_, error| !error.is_too_slow());
+    }
+
+    /// The first address that does not deny having it. Nothing is downloaded.
+    pub fn find(&self, artifact: &Artifact) -> Result<Url> {
+        let mut failures = Vec::new();
+        for location in &artifact.locations {
+            match self.resolve(artifact, location, true) {
+                Err(error) if error.is_of_a_source() => failures.push(error),
+                answer => return answer,
             }
-            answer => _ = lock(&self.answers).insert(own(archive, place), answer),
+        }
+        Err(most_telling(artifact, failures))
+    }
+
+    fn fetch_one(
+        &self,
+        artifact: &Artifact,
+        cache: &Cache,
+        rivals: Rivals,
+        make_way: &mut dyn FnMut(),
+    ) -> Result<PathBuf> {
+        let path = match self.at_hand(artifact, cache)? {
+            Some(path) => path,
+            None => self.download(artifact, cache, rivals, make_way)?,
+        };
+        let bytes = artifact.without_gaps(path.metadata().map_or(0, |found| found.len()));
+        self.progress.send(Event::Verified { file: artifact.name.clone(), bytes });
+        Ok(path)
+    }
+
+    fn download(
+        &self,
+        artifact: &Artifact,
+        cache: &Cache,
+        rivals: Rivals,
+        make_way: &mut dyn FnMut(),
+    ) -> Result<PathBuf> {
+        let (http, progress) = (&self.http, self.progress);
+        let mut left: VecDeque<_> = artifact.locations.iter().collect();
+        let (mut failures, mut untold) = (Vec::new(), None);
+        while let Some(location) = left.pop_front() {
+            let address = &match self.resolve(artifact, location, untold.is_some()) {
+                Err(error) if error.is_of_a_source() => {
+                    failures.push(error);
+                    continue;
+                }
+                answer => answer?,
+            };
+            if let Some(error) = untold.take() {
+                progress.send(Event::SourceFailed { error });
+            }
+            let winner = Cell::new(None);
+            let is_outrun = &|rate| {
+                winner.set(self.race(artifact, &left, rivals, rate));
+                winner.get().is_some()
+            };
+            let mut download = Download { http, artifact, address, progress, make_way, is_outrun };
+            let error = match download.run(cache) {
+                Err(error) if error.is_of_a_source() => error,
+                outcome => return outcome,
+            };
+            if let Some(index) = winner.get().filter(|index| *index < left.len()) {
+                left.swap(0, index);
+            }
+            self.note(artifact, location, Err(error.clone()));
+            failures.push(error.clone());
+            untold = Some(error);
+        }
+        Err(most_telling(artifact, failures))
+    }
+
+    /// Who beats that rate by far, as an index into the other locations and then the rivals.
+    fn race(
+        &self,
+        artifact: &Artifact,
+        others: &VecDeque<&Location>,
+        rivals: Rivals,
+        rate: f64,
+    ) -> Option<usize> {
+        if self.bears_slowness.load(Ordering::Relaxed) {
+            return None;
+        }
+        let own = others.iter().map(|location| self.resolve(artifact, location, true));
+        let all = own.chain(rivals(artifact).into_iter().map(|rival| self.find(&rival)));
+        all.enumerate()
+            .filter_map(|(index, address)| Some((index, address.ok()?)))
+            .take(RACE_LIMIT)
+            .find(|(_, address)| self.http.outruns(address, rate, &self.progress.control))
+            .map(|(index, _)| index)
+    }
+
+    /// The file's address there, unless that is known to fail. `confirms` asks its server first.
+    fn resolve(&self, artifact: &Artifact, location: &Location, confirms: bool) -> Result<Url> {
+        if let Some(error) = lock(&self.given_up).get(&server_key(artifact, location)) {
+            return Err(error.clone());
+        }
+        let known = lock(&self.answers).get(&file_key(artifact, location)).cloned();
+        match (known, location) {
+            (Some(answer), _) => answer,
+            (None, Location::File(address)) if !confirms => Ok(address.clone()),
+            (None, _) => {
+                let name = &artifact.name;
+                let answer = retrying(name, self.progress, || Ok(self.ask(name, location)?));
+                self.note(artifact, location, answer.clone());
+                answer
+            }
+        }
+    }
+
+    /// Some servers refuse `HEAD`, so only "not found" counts as a denial.
+    fn ask(&self, file: &str, location: &Location) -> Result<Url> {
+        let control = &self.progress.control;
+        let absent = |address: &Url| {
+            Error::from(SourceError::NotOnServer { file: file.to_owned(), server: server(address) })
+        };
+        let address = match location {
+            Location::File(address) => address.clone(),
+            Location::Page(page) => page::links_on(page, file, &self.http, control)?
+                .into_iter()
+                .map(|link| link.address)
+                .find(|address| address.path().ends_with(&format!("/{file}")))
+                .ok_or_else(|| absent(page))?,
+        };
+        match self.http.head(&address, control)?.status {
+            404 | 410 => Err(absent(&address)),
+            _ => Ok(address),
+        }
+    }
+
+    fn note(&self, artifact: &Artifact, location: &Location, answer: Result<Url>) {
+        match answer {
+            Err(error) if error.is_dead_server() || error.is_too_slow() => {
+                lock(&self.given_up).insert(server_key(artifact, location), error);
+            }
+            answer => _ = lock(&self.answers).insert(file_key(artifact, location), answer),
         }
     }
 }
 
-fn key(archive: &Archive, place: &Place) -> (String, String) {
-    (server(place.address()), archive.source.clone())
+fn most_telling(artifact: &Artifact, failures: Vec<Error>) -> Error {
+    let nowhere = || SourceError::NoIndex { file: artifact.name.clone() }.into();
+    failures.into_iter().max_by_key(Error::severity).unwrap_or_else(nowhere)
+}
+
+fn server_key(artifact: &Artifact, location: &Location) -> (String, String) {
+    (server(location.address()), artifact.source.clone())
 }
 
 /// One page lists many versions, and two archives may bear one name.
-fn own(archive: &Archive, place: &Place) -> (String, Place) {
-    (archive.sha256.clone(), place.clone())
+fn file_key(artifact: &Artifact, location: &Location) -> (String, Location) {
+    (artifact.sha256.as_ref().unwrap_or(&artifact.name).clone(), location.clone())
 }

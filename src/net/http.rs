@@ -25,6 +25,10 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 const SILENCE_LIMIT: Duration = Duration::from_secs(12);
 /// In bytes a second. A server that stays below this for half a minute is as good as silent.
 pub const TRICKLE: f64 = 200.0;
+const RACE_TIME: Duration = Duration::from_secs(3);
+const RACE_BYTES: usize = 8 << 20;
+/// By how much another source must be faster. On a line that is slow itself, none is.
+const RACE_MARGIN: f64 = 3.0;
 
 pub struct Http {
     /// `None` only while it is dropped.
@@ -48,18 +52,18 @@ pub struct Head {
     pub address: Url,
 }
 
-pub enum Message {
+pub enum Frame {
     Head(Box<Head>),
     Data(Bytes),
     End,
     Failed(Error),
 }
 
-/// Requests whose messages come in one stream, each with its connection's number.
+/// Requests whose frames come in one stream, each with its connection's number.
 pub struct Line<'a> {
     http: &'a Http,
-    sender: mpsc::Sender<(u64, Message)>,
-    messages: mpsc::Receiver<(u64, Message)>,
+    sender: mpsc::Sender<(u64, Frame)>,
+    frames: mpsc::Receiver<(u64, Frame)>,
     opened: u64,
 }
 
@@ -86,8 +90,8 @@ impl Http {
     }
 
     pub fn line(&self) -> Line<'_> {
-        let (sender, messages) = mpsc::channel(4);
-        Line { http: self, sender, messages, opened: 0 }
+        let (sender, frames) = mpsc::channel(4);
+        Line { http: self, sender, frames, opened: 0 }
     }
 
     pub fn head(&self, address: &Url, control: &Control) -> Result<Head> {
@@ -116,6 +120,24 @@ impl Http {
         self.answer(Method::GET, address, Some((start, Some(end))), (end - start) as usize, control)
     }
 
+    /// Whether that server beats a rate, in bytes a second, by far. Its bytes are thrown away.
+    pub fn outruns(&self, address: &Url, rate: f64, control: &Control) -> bool {
+        let (mut line, start, mut received) = (self.line(), Instant::now(), 0);
+        let _connection = line.open(Method::GET, address, None);
+        while start.elapsed() < RACE_TIME && received < RACE_BYTES {
+            match line.next(control) {
+                Ok(Some((_, Frame::Head(head)))) if head.status != 200 || head.is_page => {
+                    return false;
+                }
+                Ok(Some((_, Frame::Data(bytes)))) => received += bytes.len(),
+                Ok(Some((_, Frame::End))) => break,
+                Ok(Some((_, Frame::Failed(_)))) | Err(_) => return false,
+                Ok(_) => {}
+            }
+        }
+        received as f64 / start.elapsed().as_secs_f64() > rate * RACE_MARGIN
+    }
+
     fn answer(
         &self,
         method: Method,
@@ -133,12 +155,12 @@ impl Http {
                 return Err(SourceError::Trickles { server: server(address) }.into());
             }
             match line.next(control)? {
-                Some((_, Message::Head(answer))) => {
+                Some((_, Frame::Head(answer))) => {
                     (head, answered) = (Some(*answer), Some(Instant::now()))
                 }
-                Some((_, Message::Data(bytes))) => body.extend(bytes),
-                Some((_, Message::Failed(error))) => return Err(error),
-                Some((_, Message::End)) => break,
+                Some((_, Frame::Data(bytes))) => body.extend(bytes),
+                Some((_, Frame::Failed(error))) => return Err(error),
+                Some((_, Frame::End)) => break,
                 None => {}
             }
         }
@@ -192,7 +214,9 @@ impl Http {
 impl Drop for Http {
     /// Otherwise a cancel would wait for a name server that does not answer.
     fn drop(&mut self) {
-        self.runtime.take().map(Runtime::shutdown_background).unwrap_or_default();
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
@@ -208,8 +232,8 @@ impl Line<'_> {
         let way = self.http.network.way_to(address);
         let mut request = self.http.client(address, &way)?.request(method, address.clone());
         // The client takes the header off where a redirect leads to another host.
-        if let Some((user, password)) =
-            self.http.network.access.login_at(address).filter(|_| address.username().is_empty())
+        if address.username().is_empty()
+            && let Some((user, password)) = self.http.network.access.login_at(address)
         {
             request = request.basic_auth(user, Some(password));
         }
@@ -221,8 +245,8 @@ impl Line<'_> {
         let (number, sender, address) = (self.opened, self.sender.clone(), address.clone());
         let task = self.http.runtime()?.spawn(async move {
             let ending = match pass_on(request, number, &sender).await {
-                Ok(()) => Message::End,
-                Err(cause) => Message::Failed(explain(&address, &way, &*cause)),
+                Ok(()) => Frame::End,
+                Err(cause) => Frame::Failed(explain(&address, &way, &*cause)),
             };
             let _ = sender.send((number, ending)).await;
         });
@@ -230,12 +254,12 @@ impl Line<'_> {
     }
 
     /// `None` after a moment in which nothing came.
-    pub fn next(&mut self, control: &Control) -> Result<Option<(u64, Message)>> {
+    pub fn next(&mut self, control: &Control) -> Result<Option<(u64, Frame)>> {
         control.checkpoint()?;
         Ok(self
             .http
             .runtime()?
-            .block_on(async { timeout(TICK, self.messages.recv()).await.ok().flatten() }))
+            .block_on(async { timeout(TICK, self.frames.recv()).await.ok().flatten() }))
     }
 }
 
@@ -245,19 +269,19 @@ impl Drop for Connection {
     }
 }
 
-type Cause = dyn std::error::Error + Send + Sync + 'static;
+type AnyError = dyn std::error::Error + Send + Sync + 'static;
 
 async fn pass_on(
     request: RequestBuilder,
     number: u64,
-    sender: &mpsc::Sender<(u64, Message)>,
-) -> Result<(), Box<Cause>> {
+    sender: &mpsc::Sender<(u64, Frame)>,
+) -> Result<(), Box<AnyError>> {
     let mut response = timeout(ANSWER_LIMIT, request.send()).await.map_err(|_| "no answer")??;
-    sender.send((number, Message::Head(Box::new(head_of(&response))))).await?;
+    sender.send((number, Frame::Head(Box::new(head_of(&response))))).await?;
     while let Some(bytes) =
         timeout(SILENCE_LIMIT, response.chunk()).await.map_err(|_| "stalled")??
     {
-        sender.send((number, Message::Data(bytes))).await?;
+        sender.send((number, Frame::Data(bytes))).await?;
     }
     Ok(())
 }
@@ -281,7 +305,7 @@ fn head_of(response: &Response) -> Head {
     }
 }
 
-fn explain(address: &Url, way: &ProxyRoute, cause: &Cause) -> Error {
+fn explain(address: &Url, way: &ProxyRoute, cause: &AnyError) -> Error {
     let top: &dyn std::error::Error = cause;
     let root = std::iter::successors(Some(top), |error| error.source()).last();
     let detail = root.map(ToString::to_string).unwrap_or_default();

@@ -10,22 +10,12 @@ use rattler_conda_types::ChannelConfig;
 use serde::Serialize;
 use url::Url;
 
-use super::error::SourceError;
-use super::http::Http;
-use super::network::{Mirror, Network, below, server, web_address};
+use super::artifact::{Artifact, Location};
+use super::network::{Mirror, Network, below, web_address};
 use crate::base::control::Control;
-use crate::base::error::{Error, Result};
 use crate::base::{child, secrets};
-use crate::catalog::archive::{Archive, HashSource};
+use crate::catalog::archive::{Archive, HashSource, Layout};
 use crate::catalog::{Catalog, Source, SourceKind};
-use crate::packages::page;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
-    File(Url),
-    /// A project's page, which links to its files (PEP 503).
-    Page(Url),
-}
 
 /// What a person needs in order to get an archive by other means.
 #[derive(Clone, Debug, Serialize)]
@@ -53,7 +43,7 @@ impl Wanted {
 
 pub struct Locator<'a> {
     catalog: &'a Catalog,
-    pub network: &'a Network,
+    network: &'a Network,
     python: Option<PathBuf>,
     pips_own: OnceLock<Option<Url>>,
 }
@@ -64,32 +54,40 @@ impl<'a> Locator<'a> {
         Self { catalog, network, python, pips_own: OnceLock::new() }
     }
 
-    pub fn places(&self, archive: &Archive, control: &Control) -> Vec<Place> {
-        let mut places =
-            match self.network.mirror.as_ref().filter(|_| archive.voucher != HashSource::Index) {
-                Some(Mirror(base)) => [&archive.path, archive.file_name()]
-                    .map(|path| Place::File(below(base, path)))
-                    .into(),
-                None => self.places_of_source(archive, control),
-            };
+    /// `--mirror` takes the place of every source that the catalogue vouches for.
+    pub fn artifact(&self, archive: &Archive, control: &Control) -> Artifact {
+        let mut locations = match &self.network.mirror {
+            Some(Mirror(base)) if archive.voucher != HashSource::Index => {
+                [&archive.path, archive.file_name()]
+                    .map(|path| Location::File(below(base, path)))
+                    .into()
+            }
+            _ => self.at_source(archive, control),
+        };
         let mut seen = BTreeSet::new();
-        places.retain(|place| seen.insert(place.clone()));
-        places
+        locations.retain(|location| seen.insert(location.clone()));
+        Artifact {
+            name: archive.file_name().to_owned(),
+            size: archive.size,
+            wheel_size: if archive.layout == Layout::Wheel { archive.size } else { None },
+            sha256: Some(archive.sha256.clone()),
+            locations,
+            source: archive.source.clone(),
+            ..Artifact::default()
+        }
     }
 
     /// The sources for which the person has a mirror, which is likely to be the faster way.
     pub fn near_sources(&self) -> BTreeSet<String> {
-        let sources = self.catalog.sources.iter().filter(|_| self.network.mirror.is_none());
-        sources
-            .filter(|source| !self.mirrors(source).is_empty())
-            .map(|source| source.name.clone())
-            .collect()
+        let is_near =
+            |source: &&Source| self.network.mirror.is_none() && !self.mirrors(source).is_empty();
+        self.catalog.sources.iter().filter(is_near).map(|source| source.name.clone()).collect()
     }
 
     /// At its own source, since a mirror has just failed.
     pub fn wanted(&self, archive: &Archive) -> Wanted {
-        let place = self.places_of_source(archive, &Control::default()).pop();
-        let address = place.map(|place| secrets::hide(place.address().as_str()));
+        let location = self.at_source(archive, &Control::default()).pop();
+        let address = location.map(|location| secrets::hide(location.address().as_str()));
         Wanted {
             name: archive.file_name().to_owned(),
             size: archive.size,
@@ -113,7 +111,8 @@ impl<'a> Locator<'a> {
         own.into_iter().chain(configured).filter(|base| base.scheme().starts_with("http")).collect()
     }
 
-    fn places_of_source(&self, archive: &Archive, control: &Control) -> Vec<Place> {
+    /// The source's mirrors, and then the source itself.
+    pub fn at_source(&self, archive: &Archive, control: &Control) -> Vec<Location> {
         let Some(source) = self.catalog.source(archive) else { return Vec::new() };
         let own = match &source.kind {
             SourceKind::Address { url } => web_address(url),
@@ -126,44 +125,12 @@ impl<'a> Locator<'a> {
             }
         };
         let project = archive.project().unwrap_or_default();
-        let place = |base: Url| match source.kind {
-            SourceKind::PythonIndex => Place::Page(below(&base, &format!("{project}/"))),
-            _ => Place::File(below(&base, &archive.path)),
+        let location = |base: Url| match source.kind {
+            SourceKind::PythonIndex => Location::Page(below(&base, &format!("{project}/"))),
+            _ => Location::File(below(&base, &archive.path)),
         };
-        self.mirrors(source).into_iter().chain(own).map(place).collect()
+        self.mirrors(source).into_iter().chain(own).map(location).collect()
     }
-}
-
-impl Place {
-    pub fn address(&self) -> &Url {
-        let (Self::File(address) | Self::Page(address)) = self;
-        address
-    }
-
-    /// An address that does not deny having the archive. Some servers refuse `HEAD`, so only
-    /// "not found" counts as a denial.
-    pub fn ask(&self, http: &Http, archive: &Archive, control: &Control) -> Result<Url> {
-        let address = match self {
-            Self::File(address) => address.clone(),
-            Self::Page(page) => linked_from(page, http, archive, control)?,
-        };
-        match http.head(&address, control)?.status {
-            404 | 410 => Err(SourceError::NotOnServer {
-                file: archive.file_name().to_owned(),
-                server: server(&address),
-            }
-            .into()),
-            _ => Ok(address),
-        }
-    }
-}
-
-fn linked_from(page: &Url, http: &Http, archive: &Archive, control: &Control) -> Result<Url> {
-    let (file, server) = (archive.file_name().to_owned(), server(page));
-    let mut addresses =
-        page::links_on(page, &file, http, control)?.into_iter().map(|link| link.address);
-    let address = addresses.find(|address| address.path().ends_with(&format!("/{file}")));
-    address.ok_or(Error::from(SourceError::NotOnServer { file, server }))
 }
 
 /// The index that an interpreter's pip would use.

@@ -1,33 +1,34 @@
-//! Gets archives and wheels onto this machine, and checks each against its SHA-256.
+//! Gets archives, packages and wheels onto this machine, and checks each against its SHA-256.
 
 pub mod access;
 pub mod artifact;
 pub mod cache;
 pub mod condarc;
-pub mod connection_limit;
 pub mod download;
 pub mod error;
 pub mod fetcher;
+pub mod footprint;
 pub mod http;
 pub mod locate;
 pub mod network;
+pub mod page;
 pub mod partial;
-pub mod pip_cache;
 pub mod pip_settings;
 pub mod proxy_route;
-pub mod race;
-pub mod recognise;
 pub mod remote;
 pub mod retry;
 pub mod settings_file;
-pub mod splitting;
 pub mod transfer;
 pub mod uv_settings;
 
+pub use artifact::Artifact;
 pub use cache::{Cache, hash_in_name};
 pub use error::SourceError;
-pub use fetcher::{Fetcher, Uses};
+pub use fetcher::Fetcher;
+pub use footprint::{Footprint, Space};
 pub use locate::{Locator, Wanted, ask_pip};
 pub use network::{Mirror, Network, Proxy, server};
 pub use proxy_route::ProxyRoute;
-pub use recognise::recognise;
+
+// SHIM: call `cuda::recognise::recognise`.
+pub use crate::cuda::recognise::recognise;

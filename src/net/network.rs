@@ -7,9 +7,11 @@ use std::sync::Arc;
 use url::Url;
 
 use super::access::Access;
+use super::proxy_route::ProxyRoute;
 use crate::base::error::{Error, Result};
 use crate::base::secrets::hide_in_address;
 use crate::base::usage::UsageError;
+use crate::catalog::archive::INDEX_SOURCE;
 
 #[derive(Clone, Debug, Default)]
 pub struct Network {
@@ -35,6 +37,18 @@ pub enum Proxy {
     Address(Url),
 }
 
+impl Network {
+    pub fn way_to(&self, address: &Url) -> ProxyRoute {
+        ProxyRoute::to(address, self)
+    }
+
+    /// The main index, if the person has named one.
+    pub fn own_index(&self) -> Option<Url> {
+        let mirror = self.mirrors.get(INDEX_SOURCE).map(|Mirror(base)| base);
+        mirror.or(self.access.index.as_ref()).cloned()
+    }
+}
+
 impl FromStr for Mirror {
     type Err = Error;
 
@@ -53,7 +67,8 @@ impl FromStr for Proxy {
             "" | "system" => return Ok(Self::System),
             "none" => return Ok(Self::None),
             whole if whole.contains("://") => Url::parse(whole).ok(),
-            bare => Url::parse(&format!("http://{bare}")).ok().filter(|_| bare.contains(':')),
+            bare if bare.contains(':') => Url::parse(&format!("http://{bare}")).ok(),
+            _ => None,
         };
         let is_known = |url: &Url| {
             url.has_host() && matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h")

@@ -1,8 +1,10 @@
 //! An unfinished download. It is always a beginning of the file, so its length is all that a later
 //! run needs in order to go on.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
@@ -16,14 +18,13 @@ use crate::base::files;
 use crate::base::stamp::hash_file;
 
 pub struct Partial {
-    pub path: PathBuf,
+    path: PathBuf,
     file: Option<File>,
     hasher: Sha256,
     pub length: u64,
     /// Whether it came in more than one answer, between which the file may have changed.
     pub is_pieced: bool,
-    /// Whether bytes that were once in the file have been thrown away.
-    pub has_started_over: bool,
+    gaps: Vec<Range<u64>>,
 }
 
 impl Partial {
@@ -35,33 +36,28 @@ impl Partial {
         if artifact.sha256.is_none() {
             // Nothing could show that an earlier run's bytes are of the same file.
             erase(&path, Proof::Scratch)?;
-        } else if whole.exists() {
-            files::rename(&whole, &path)?;
         }
-        // A follower opens it at once. One that is there may be held by an antivirus.
-        if !path.exists() {
-            File::create(&path).at(&path)?;
-        }
-        let (hasher, length) = hash_file(&path, control)?;
-        Ok(Self {
-            path,
-            file: None,
-            hasher,
-            length,
-            is_pieced: length > 0,
-            has_started_over: false,
-        })
+        let (hasher, length) =
+            if path.exists() { hash_file(&path, control)? } else { (Sha256::new(), 0) };
+        let gaps = artifact.gaps.clone();
+        Ok(Self { path, file: None, hasher, length, is_pieced: length > 0, gaps })
     }
 
+    /// A server without ranges sends the gaps too, and they become zeros here.
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        let (mut bytes, end) = (Cow::from(bytes), self.length + bytes.len() as u64);
+        for gap in self.gaps.iter().filter(|gap| gap.start < end && self.length < gap.end) {
+            let inside = |at: u64| (at.clamp(self.length, end) - self.length) as usize;
+            bytes.to_mut()[inside(gap.start)..inside(gap.end)].fill(0);
+        }
         let file = match &mut self.file {
             Some(file) => file,
             closed => closed
                 .insert(File::options().create(true).append(true).open(&self.path).at(&self.path)?),
         };
-        file.write_all(bytes).at(&self.path)?;
-        self.hasher.update(bytes);
-        self.length += bytes.len() as u64;
+        file.write_all(&bytes).at(&self.path)?;
+        self.hasher.update(&bytes);
+        self.length = end;
         Ok(())
     }
 
@@ -69,19 +65,16 @@ impl Partial {
         hex::encode(self.hasher.clone().finalize())
     }
 
-    /// The file stays, since a follower may have it open.
     pub fn start_over(&mut self) -> Result<()> {
-        self.has_started_over |= self.length > 0;
         (self.file, self.hasher, self.length, self.is_pieced) = (None, Sha256::new(), 0, false);
         File::create(&self.path).map(drop).at(&self.path)
     }
 
-    pub fn close(&mut self) {
-        self.file = None;
-    }
-
     pub fn finish(&mut self, cache: &Cache) -> Result<PathBuf> {
-        self.close();
+        if self.length == 0 {
+            self.append(&[])?;
+        }
+        self.file = None;
         let path = cache.folder.join(self.digest());
         files::rename(&self.path, &path).map(|()| path)
     }
@@ -90,7 +83,7 @@ impl Partial {
 impl Drop for Partial {
     fn drop(&mut self) {
         if self.length == 0 {
-            self.close();
+            self.file = None;
             let _ = erase(&self.path, Proof::Scratch);
         }
     }

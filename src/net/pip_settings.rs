@@ -34,8 +34,9 @@ impl PipSettings {
             dirs::home_dir().map(|home| home.join(older)),
         ];
         // A file that is named takes the place of the user's own.
-        let own = own.into_iter().flatten().filter(|_| !named.as_deref().is_some_and(Path::exists));
-        let folders = root.map(Path::to_owned).into_iter().chain(own).chain(shared);
+        let own = if named.as_deref().is_some_and(Path::exists) { [None, None] } else { own };
+        let folders =
+            root.map(Path::to_owned).into_iter().chain(own.into_iter().flatten()).chain(shared);
         let paths = named.iter().cloned().chain(folders.map(|folder| folder.join(name)));
         Self(paths.filter_map(|file| skipped.read(&file, sections)).collect())
     }

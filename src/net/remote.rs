@@ -34,16 +34,8 @@ impl<'a> Remote<'a> {
     ) -> Result<Option<Self>> {
         let (head, _) =
             retrying(name, progress, || Ok(http.part(address, 0, 1, &progress.control)?))?;
-        let length = head.whole.filter(|_| head.status == 206);
-        Ok(length.map(|length| Self {
-            http,
-            progress,
-            name,
-            address,
-            length,
-            position: 0,
-            blocks: Vec::new(),
-        }))
+        let (206, Some(length)) = (head.status, head.whole) else { return Ok(None) };
+        Ok(Some(Self { http, progress, name, address, length, position: 0, blocks: Vec::new() }))
     }
 
     fn block_at(&mut self, start: u64) -> io::Result<&[u8]> {

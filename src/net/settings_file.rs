@@ -21,7 +21,9 @@ impl Skipped {
 
     /// `None` for a file that is not there, too.
     pub fn read<T>(&mut self, path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-        self.seen.as_mut().is_none_or(|seen| seen.insert(path.to_owned())).then_some(())?;
+        if self.seen.as_mut().is_some_and(|seen| !seen.insert(path.to_owned())) {
+            return None;
+        }
         let parsed = parse(&files::read_text(path).ok()?);
         if parsed.is_none() {
             self.faulty.insert(path.to_owned());

@@ -8,26 +8,24 @@ use std::time::{Duration, Instant};
 
 use reqwest::Method;
 
-use super::connection_limit::{CONNECTIONS, ConnectionLimit};
 use super::download::{Download, Pace};
 use super::error::SourceError;
-use super::http::{Connection, Head, Line, Message};
+use super::http::{Connection, Frame, Head, Line};
 use super::network::server;
 use super::partial::Partial;
 use super::retry::{LONGEST_WAIT, RetryableError};
 use crate::base::error::{Error, Result};
 
+const CONNECTIONS: usize = 8;
 const SMALLEST_PIECE: u64 = 512 << 10;
 const LARGEST_PIECE: u64 = 2 << 20;
-/// Where one connection is enough. It goes straight to the file.
-const LONE_PIECE: u64 = 16 << 20;
 /// The most that waits in memory, and that a kill can cost.
 const WINDOW: u64 = 20 << 20;
 /// A piece is made to last about this long, which keeps the pauses between pieces small beside it.
 const PIECE_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum TransferEnd {
     Complete,
     Paused,
     /// The server does not send a part as asked, so the next attempt asks for all the rest.
@@ -51,12 +49,9 @@ pub struct Transfer<'a, 'b> {
     pace: &'a mut Pace,
     line: Line<'b>,
     pieces: VecDeque<Piece>,
-    /// Emptied buffers. A new one costs a page fault for every 4 KB.
-    spare: Vec<Vec<u8>>,
     total: Option<u64>,
     /// 0 until the server has shown that it sends parts.
     connections: usize,
-    limit: ConnectionLimit,
     piece_size: u64,
     not_before: Instant,
 }
@@ -86,45 +81,41 @@ impl<'a, 'b> Transfer<'a, 'b> {
     ) -> Self {
         let (start, total) = (partial.length, download.artifact.size);
         let is_large = total.is_none_or(|total| total.saturating_sub(start) > 4 * SMALLEST_PIECE);
-        let first = Piece::new(start, (in_pieces && is_large).then_some(start + SMALLEST_PIECE));
+        let end = if in_pieces && is_large { Some(start + SMALLEST_PIECE) } else { None };
         Self {
             line: download.http.line(),
             download,
             partial,
             pace,
-            pieces: [first].into(),
-            spare: Vec::new(),
+            pieces: [Piece::new(start, end)].into(),
             total,
             connections: 0,
-            limit: ConnectionLimit::new(Instant::now(), start),
             piece_size: SMALLEST_PIECE,
             not_before: Instant::now(),
         }
     }
 
-    pub fn run(mut self) -> Result<Ending, RetryableError> {
+    pub fn run(mut self) -> Result<TransferEnd, RetryableError> {
         let control = &self.download.progress.control;
         while !control.is_paused() {
             self.open_connections()?;
             if self.pieces.is_empty() {
-                return Ok(Ending::Complete);
+                return Ok(TransferEnd::Complete);
             }
             let is_of = |number, piece: &Piece| {
                 piece.connection.as_ref().is_some_and(|open| open.number == number)
             };
-            let (next, began) = (self.line.next(control)?, Instant::now());
-            if let Some((number, message)) = next
+            if let Some((number, message)) = self.line.next(control)?
                 && let Some(index) = self.pieces.iter().position(|piece| is_of(number, piece))
                 && let Some(ending) = self.take(index, message)?
             {
                 return Ok(ending);
             }
             self.write_what_is_due()?;
-            self.limit.note(began, Instant::now(), self.partial.length);
             let waiting: usize = self.pieces.iter().map(|piece| piece.waiting.len()).sum();
             self.pace.watch(self.download, self.partial.length + waiting as u64, self.total)?;
         }
-        Ok(Ending::Paused)
+        Ok(TransferEnd::Paused)
     }
 
     fn open_count(&self) -> usize {
@@ -138,7 +129,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
     }
 
     fn open_connections(&mut self) -> Result<()> {
-        let wanted = self.connections.clamp(1, self.limit.connections);
+        let wanted = self.connections.max(1);
         while self.open_count() < wanted && self.not_before <= Instant::now()
             || self.pieces.is_empty()
         {
@@ -148,14 +139,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 let Some((start, total)) = self.unasked().filter(room) else { break };
                 self.add_piece(start, total);
             }
-            let Some(piece) = self.pieces.iter_mut().find(|piece| is_idle(piece)) else { break };
-            let range = match self.download.artifact.within {
-                Some((offset, _)) => Some((
-                    offset + piece.position,
-                    piece.end.or(self.total).map(|end| offset + end),
-                )),
-                None => Some((piece.position, piece.end)).filter(|range| *range != (0, None)),
-            };
+            let Some(piece) = self.pieces.iter_mut().find(|piece| is_idle(piece)) else { continue };
+            let range = Some((piece.position, piece.end)).filter(|range| *range != (0, None));
             piece.connection = Some(self.line.open(Method::GET, self.download.address, range)?);
             piece.opened = (Instant::now(), piece.position);
         }
@@ -168,29 +153,34 @@ impl<'a, 'b> Transfer<'a, 'b> {
     }
 
     fn add_piece(&mut self, start: u64, total: u64) {
-        let (size, waiting) = if self.limit.connections == 1 && self.pieces.is_empty() {
-            self.spare.clear();
-            (LONE_PIECE, Vec::new())
-        } else {
-            // Smaller towards the end, so that the connections finish together.
-            let size = self.piece_size.min((total - start) / CONNECTIONS as u64);
-            let mut waiting = self.spare.pop().unwrap_or_default();
-            // Buffers of one size leave no gaps in memory.
-            waiting.reserve_exact(LARGEST_PIECE as usize);
-            (size.max(SMALLEST_PIECE), waiting)
+        // Pieces get smaller towards the end, so that the connections finish together.
+        let size = self.piece_size.min((total - start) / CONNECTIONS as u64).max(SMALLEST_PIECE);
+        let end = total.min(start + size);
+        let mut piece = match self.download.artifact.gaps.iter().find(|gap| start < gap.end) {
+            Some(gap) if gap.start <= start => {
+                let end = end.min(gap.end);
+                Piece { waiting: vec![0; (end - start) as usize], ..Piece::new(end, Some(end)) }
+            }
+            Some(gap) => Piece::new(start, Some(end.min(gap.start))),
+            None => Piece::new(start, Some(end)),
         };
-        self.pieces
-            .push_back(Piece { waiting, ..Piece::new(start, Some(total.min(start + size))) });
+        // Buffers of one size leave no holes in memory.
+        piece.waiting.reserve_exact(LARGEST_PIECE as usize - piece.waiting.len());
+        self.pieces.push_back(piece);
     }
 
-    fn take(&mut self, index: usize, message: Message) -> Result<Option<Ending>, RetryableError> {
+    fn take(
+        &mut self,
+        index: usize,
+        message: Frame,
+    ) -> Result<Option<TransferEnd>, RetryableError> {
         let (file, server) =
             (self.download.artifact.name.as_str(), || server(self.download.address));
         let (limit, piece) =
             (self.total.unwrap_or(self.download.artifact.size_limit()), &mut self.pieces[index]);
         match message {
-            Message::Head(head) => return self.take_head(index, &head),
-            Message::Data(bytes) => {
+            Frame::Head(head) => return self.take_head(index, &head),
+            Frame::Data(bytes) => {
                 if piece.position == 0 && looks_like_a_page(&bytes) {
                     return Err(Error::from(SourceError::WebPage {
                         file: file.into(),
@@ -211,53 +201,49 @@ impl<'a, 'b> Transfer<'a, 'b> {
                     piece.waiting.extend_from_slice(&bytes)
                 }
             }
-            Message::End if piece.end.or(self.total).is_some_and(|end| piece.position < end) => {
+            Frame::End if piece.end.or(self.total).is_some_and(|end| piece.position < end) => {
                 let error = Error::from(SourceError::Unreachable {
                     server: server(),
                     detail: "connection closed early".into(),
                 });
                 self.lose(index, error.into())?;
             }
-            Message::End if piece.end.is_none() => return Ok(Some(Ending::Complete)),
-            Message::End => {
+            Frame::End if piece.end.is_none() => return Ok(Some(TransferEnd::Complete)),
+            Frame::End => {
                 let rate = (piece.position - piece.opened.1) as f64
                     / piece.opened.0.elapsed().as_secs_f64();
                 self.piece_size =
                     ((rate * PIECE_SECONDS) as u64).clamp(SMALLEST_PIECE, LARGEST_PIECE);
                 piece.connection = None;
             }
-            Message::Failed(_) if piece.is_whole() => piece.connection = None,
-            Message::Failed(error) => self.lose(index, error.into())?,
+            Frame::Failed(_) if piece.is_whole() => piece.connection = None,
+            Frame::Failed(error) => self.lose(index, error.into())?,
         }
         Ok(None)
     }
 
-    fn take_head(&mut self, index: usize, head: &Head) -> Result<Option<Ending>, RetryableError> {
+    fn take_head(
+        &mut self,
+        index: usize,
+        head: &Head,
+    ) -> Result<Option<TransferEnd>, RetryableError> {
         const LOGIN_REQUIRED: u16 = 511;
         let artifact = self.download.artifact;
         let (file, server) = (artifact.name.clone(), server(self.download.address));
         let (is_alone, piece) = (self.pieces.len() == 1, &mut self.pieces[index]);
-        let (offset, of_server) = artifact.within.unzip();
-        let is_as_asked = head.start == Some(offset.unwrap_or(0) + piece.position);
-        let asked = piece.end.or(self.total).map(|end| end.saturating_sub(piece.position));
-        let ends_as_asked = head.length.is_none() || head.length == asked;
         let whole = match head.status {
             LOGIN_REQUIRED => return Err(Error::from(SourceError::WebPage { file, server }).into()),
-            200 if head.is_page && head.length != of_server.or(artifact.size) => {
+            200 if head.is_page && head.length != artifact.size => {
                 return Err(Error::from(SourceError::WebPage { file, server }).into());
             }
-            206 if is_as_asked && offset.is_none() => head.whole,
-            206 if is_as_asked && head.whole == of_server && ends_as_asked => artifact.size,
-            200 | 206 | 400 | 416 | 501 if offset.is_some() => {
-                return Err(Error::from(SourceError::WrongSize { file, server }).into());
-            }
+            206 if head.start == Some(piece.position) => head.whole,
             200 if is_alone => head.length,
             200 | 206 | 400 | 416 | 501 if piece.end.is_some() => {
-                return Ok(Some(Ending::NoPieces));
+                return Ok(Some(TransferEnd::NoPieces));
             }
             206 | 416 if piece.position > 0 => {
                 self.partial.start_over()?;
-                return Ok(Some(Ending::NoPieces));
+                return Ok(Some(TransferEnd::NoPieces));
             }
             404 | 410 => return Err(Error::from(SourceError::NotOnServer { file, server }).into()),
             status => {
@@ -289,7 +275,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 self.connections =
                     if self.connections == 0 { CONNECTIONS } else { self.connections };
             }
-            _ => return Ok(Some(Ending::NoPieces)),
+            _ => return Ok(Some(TransferEnd::NoPieces)),
         }
         Ok(None)
     }
@@ -313,23 +299,21 @@ impl<'a, 'b> Transfer<'a, 'b> {
     }
 
     fn write_what_is_due(&mut self) -> Result<()> {
-        while self
-            .pieces
-            .front()
-            .is_some_and(|first| first.is_whole() && first.connection.is_none())
-        {
-            self.spare.extend(self.pieces.pop_front().map(|done| done.waiting));
-            if let Some(next) = self.pieces.front_mut() {
-                self.partial.append(&next.waiting)?;
-                next.waiting.clear();
+        while let Some(first) = self.pieces.front_mut() {
+            if !first.waiting.is_empty() {
+                self.partial.append(&std::mem::take(&mut first.waiting))?;
             }
+            if !first.is_whole() || first.connection.is_some() {
+                break;
+            }
+            self.pieces.pop_front();
         }
         Ok(())
     }
 }
 
 /// Not every login page says that it is one.
-pub fn looks_like_a_page(start: &[u8]) -> bool {
+fn looks_like_a_page(start: &[u8]) -> bool {
     let start = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
     ["<!doctype", "<html", "<script", "<head", "<meta"].iter().any(|tag| {
         start.get(..tag.len()).is_some_and(|bytes| bytes.eq_ignore_ascii_case(tag.as_bytes()))

@@ -1,34 +1,34 @@
 //! The places that have wheels: folders, flat pages and indexes.
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, VecDeque};
-use std::io::BufReader;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use sha2::Digest;
 use url::{Position, Url};
+use zip::ZipArchive;
 
-use super::page;
 use super::remote_metadata::RemoteMetadata;
 use super::source_archive::SourceArchive;
-use crate::archive::split::Bytes;
-use crate::base::error::{At, Error, FileError, Result, shown};
-use crate::base::files;
+use crate::base::error::{Error, FileError, Result};
 use crate::base::parallel::lock;
 use crate::base::progress::{Event, Progress};
-use crate::base::stamp::hash_file;
-use crate::catalog::archive::INDEX_SOURCE;
-use crate::net::artifact::Artifact;
-use crate::net::cache::Cache;
-use crate::net::download::Download;
-use crate::net::error::SourceError;
-use crate::net::http::Http;
-use crate::net::network::{Mirror, Network, below};
+use crate::base::{files, parallel};
+use crate::net::artifact::local_path;
+use crate::net::network::below;
+use crate::net::page::{self, PageLink};
 use crate::net::remote::Remote;
 use crate::net::retry::retrying;
-use crate::net::splitting::Splitting;
+use crate::net::{Artifact, Cache, Fetcher, Footprint, Network};
 use crate::python::wheel::Wheel;
+
+/// The directory of a smaller wheel is not worth further requests.
+const WORTH_ASKING: u64 = 16 << 20;
+/// What a wheel unpacks to where its directory was not read.
+const GROWTH: u64 = 4;
+/// A file takes whole blocks of the drive.
+const BLOCK: u64 = 4096;
 
 #[derive(Clone, Default)]
 pub struct Places {
@@ -43,25 +43,13 @@ pub struct Places {
 
 pub struct IndexClient<'a> {
     pub places: Places,
-    http: Http,
-    progress: &'a Progress,
+    fetcher: Fetcher<'a>,
     pages: Mutex<BTreeMap<Url, Result<Vec<Wheel>>>>,
-}
-
-impl Network {
-    /// The main index, if the person has named one.
-    pub fn own_index(&self) -> Option<Url> {
-        self.mirrors
-            .get(INDEX_SOURCE)
-            .map(|Mirror(base)| base)
-            .or(self.access.index.as_ref())
-            .cloned()
-    }
 }
 
 impl<'a> IndexClient<'a> {
     pub fn new(network: &Network, places: Places, progress: &'a Progress) -> Result<Self> {
-        Ok(Self { places, http: Http::new(network)?, progress, pages: Mutex::default() })
+        Ok(Self { places, fetcher: Fetcher::new(network, progress)?, pages: Mutex::default() })
     }
 
     /// A project's wheels, and why a place could not tell its own.
@@ -97,17 +85,15 @@ impl<'a> IndexClient<'a> {
     /// A project's source code, from the first folder or index that has any.
     pub fn sources_of(&self, project: &str) -> Result<Vec<SourceArchive>> {
         let Places { links, earlier_indexes, indexes, .. } = self.answering();
-        let folders =
-            links.iter().filter(|link| link.scheme() == "file").flat_map(Url::to_file_path);
+        let folders = links.iter().filter_map(local_path);
         let own = folders.flat_map(|folder| files::children(&folder)).flat_map(Url::from_file_path);
         let mut found: Vec<_> = own.filter_map(|file| SourceArchive::at(file, project)).collect();
         for index in earlier_indexes.iter().chain(&indexes) {
             if found.is_empty() {
-                let page = &below(index, &format!("{project}/"));
-                let links = retrying(project, self.progress, || {
-                    Ok(page::links_on(page, project, &self.http, &self.progress.control)?)
-                })?;
-                found.extend(links.into_iter().filter_map(|link| link.source(project)));
+                let links = self.links_on(&below(index, &format!("{project}/")), project)?;
+                found.extend(
+                    links.into_iter().filter_map(|link| SourceArchive::linked(link, project)),
+                );
             }
         }
         Ok(found)
@@ -115,13 +101,7 @@ impl<'a> IndexClient<'a> {
 
     pub fn fetch_source(&self, archive: &SourceArchive, cache: &Cache) -> Result<PathBuf> {
         let SourceArchive { file, address, sha256, .. } = archive;
-        if let Some(path) = address.to_file_path().ok().filter(|_| address.scheme() == "file") {
-            return Ok(path);
-        }
-        let artifact = &Artifact::new(file, sha256.as_ref());
-        let (http, progress) = (&self.http, self.progress);
-        Download { http, artifact, address, progress, make_way: &mut || {}, is_outrun: &|_| false }
-            .run(cache)
+        self.fetcher.fetch(&Artifact::listed(file, sha256.as_deref(), address), cache)
     }
 
     /// Why a page at or below that place could not be had, of those that were asked for so far.
@@ -138,103 +118,74 @@ impl<'a> IndexClient<'a> {
     pub fn answering(&self) -> Places {
         let answers = |place: &Url| self.failure_at(place).is_none();
         let mut places = self.places.clone();
-        places.links.retain(|link| {
-            answers(link)
-                && link.to_file_path().map_or(true, |path| link.scheme() != "file" || path.exists())
-        });
+        places
+            .links
+            .retain(|link| answers(link) && local_path(link).is_none_or(|path| path.exists()));
         places.indexes.retain(answers);
         places
     }
 
     /// `None` where the server does not say.
     pub fn size_of(&self, wheel: &Wheel) -> Option<u64> {
-        let head = self.http.head(&wheel.address, &self.progress.control).ok()?;
-        head.length.filter(|_| head.status == 200)
+        let head = self.fetcher.http.head(&wheel.address, &self.fetcher.progress.control).ok()?;
+        if head.status == 200 { head.length } else { None }
+    }
+
+    /// The bytes to fetch and to unpack of each. Large wheels' directories are read by ranges.
+    #[expect(dead_code, reason = "SHIM: it takes the place of `Chooser::footprints`")]
+    pub fn footprints(&self, wheels: &[Wheel], cache: &Cache) -> Vec<Footprint> {
+        parallel::map(wheels, 8, |wheel| self.footprint(wheel, cache))
+    }
+
+    pub fn footprint(&self, wheel: &Wheel, cache: &Cache) -> Footprint {
+        if let Some(path) = on_this_machine(wheel, cache) {
+            let files = File::open(path).ok().and_then(|file| unpacked_bytes(BufReader::new(file)));
+            return Footprint { fetch: Some(0), files: files.unwrap_or(0) };
+        }
+        let fetch = self.size_of(wheel);
+        let size = fetch.unwrap_or(0);
+        let read =
+            if size > WORTH_ASKING { self.remote(wheel).and_then(unpacked_bytes) } else { None };
+        Footprint { fetch, files: read.unwrap_or(size.saturating_mul(GROWTH)) }
     }
 
     /// A file that matches the wheel's hash, if it has one.
     pub fn fetch(&self, wheel: &Wheel, cache: &Cache) -> Result<PathBuf> {
-        self.fetch_as(wheel, cache, None)
+        self.fetcher.fetch(&wheel.artifact(None), cache)
     }
 
-    /// The same, or a split of it, for a wheel that will be laid out below `place`.
+    /// The same for many, in their order. Each comes with its [`Footprint::fetch`].
+    #[expect(dead_code, reason = "SHIM: it takes the place of the loop in `Engine::fetch_wheels`")]
+    pub fn fetch_all(
+        &self,
+        wheels: &[(&Wheel, Option<u64>)],
+        cache: &Cache,
+    ) -> Result<Vec<PathBuf>> {
+        let files = wheels.iter().map(|(wheel, bytes)| (wheel.file.clone(), *bytes)).collect();
+        self.fetcher.progress.send(Event::FetchingPackages { files });
+        let artifacts: Vec<_> =
+            wheels.iter().map(|(wheel, bytes)| wheel.artifact(*bytes)).collect();
+        self.fetcher.fetch_all(&artifacts, cache)
+    }
+
+    // SHIM: call `fetch_all`.
     pub fn fetch_for(
         &self,
-        (wheel, size): (&Wheel, Option<u64>),
-        place: &Path,
+        (wheel, bytes): (&Wheel, Option<u64>),
+        _: &Path,
         cache: &Cache,
     ) -> Result<PathBuf> {
-        let by_pip = |hash: &String| Cache::kept_by_pip(size, hash, &self.progress.control);
-        if let Some(path) = wheel.sha256.as_ref().and_then(by_pip) {
-            self.progress
-                .send(Event::Verified { file: wheel.file.clone(), bytes: size.unwrap_or(0) });
-            return Ok(path);
-        }
-        let shares = files::can_share(&cache.folder, place);
-        self.fetch_as(wheel, cache, Some(Splitting { spans: &[], wants: &|_| shares }))
-    }
-
-    fn fetch_as(&self, wheel: &Wheel, cache: &Cache, how: Option<Splitting>) -> Result<PathBuf> {
-        if let Some(path) = wheel.local_file() {
-            return self.verify(&path, wheel, cache).map(|()| path);
-        }
-        if let Some(path) =
-            wheel.fetched.clone().filter(|path| wheel.sha256.is_none() && path.exists())
-        {
-            return Ok(path);
-        }
-        let artifact = &Artifact::new(&wheel.file, wheel.sha256.as_ref());
-        let (http, progress) = (&self.http, self.progress);
-        let mut left: VecDeque<_> = [&wheel.address].into_iter().chain(&wheel.mirrors).collect();
-        let (mut failures, mut may_race) = (Vec::new(), true);
-        while let Some(address) = left.pop_front() {
-            let winner = Cell::new(None);
-            let is_outrun = |rate| {
-                winner
-                    .set(left.iter().position(|other| {
-                        may_race && http.outruns(other, rate, &progress.control)
-                    }));
-                winner.get().is_some()
-            };
-            let error = match (Download {
-                http,
-                artifact,
-                address,
-                progress,
-                make_way: &mut || {},
-                is_outrun: &is_outrun,
-            })
-            .run_as(cache, how)
-            {
-                Err(error) if error.is_of_a_source() => error,
-                outcome => return outcome,
-            };
-            match winner.get() {
-                // Should the faster ones fail, a slow server is better than none.
-                Some(index) => {
-                    left.swap(0, index);
-                    left.push_back(address);
-                    may_race = false;
-                }
-                None => failures.push(error.clone()),
-            }
-            left.front().inspect(|_| progress.send(Event::SourceFailed { error }));
-        }
-        Err(failures.into_iter().next().unwrap_or_else(|| Error::internal("no address")))
+        self.fetcher.fetch(&wheel.artifact(bytes), cache)
     }
 
     /// By ranges where the server has them. Otherwise the wheel is fetched whole, and says where to.
     pub fn metadata(&self, wheel: &mut Wheel, cache: &Cache) -> Result<RemoteMetadata> {
-        let cached = wheel.sha256.as_ref().and_then(|hash| cache.holding(hash));
-        if wheel.local_file().is_none()
-            && cached.is_none()
-            && let Some(metadata) =
-                self.remote(wheel).and_then(|remote| RemoteMetadata::of(remote).ok())
-        {
-            return Ok(metadata);
-        }
-        let read = |path: &Path| RemoteMetadata::of(BufReader::new(Bytes::open(path)?));
-        if let Some(metadata) = wheel.local_file().or(cached).and_then(|path| read(&path).ok()) {
+        let read = |path: &Path| RemoteMetadata::of(BufReader::new(File::open(path)?));
+        let found = match on_this_machine(wheel, cache) {
+            Some(path) => read(&path).ok(),
+            None => self.remote(wheel).and_then(|remote| RemoteMetadata::of(remote).ok()),
+        };
+        if let Some(metadata) = found {
             return Ok(metadata);
         }
         let path = self.fetch(wheel, cache)?;
@@ -247,44 +198,45 @@ impl<'a> IndexClient<'a> {
         Ok(metadata)
     }
 
-    pub fn remote<'b>(&'b self, wheel: &'b Wheel) -> Option<Remote<'b>> {
-        Remote::open(&self.http, &wheel.file, &wheel.address, self.progress).ok().flatten()
+    fn remote<'b>(&'b self, wheel: &'b Wheel) -> Option<Remote<'b>> {
+        let Fetcher { http, progress, .. } = &self.fetcher;
+        Remote::open(http, &wheel.file, &wheel.address, progress).ok().flatten()
     }
 
-    fn verify(&self, path: &Path, wheel: &Wheel, cache: &Cache) -> Result<()> {
-        let Some(expected) = wheel.sha256.clone() else { return Ok(()) };
-        if path.is_dir() && cache.holding(&expected).as_deref() == Some(path) {
-            let is_intact = cache.intact_split(&expected, &self.progress.control)?.is_whole();
-            let gone = std::io::Error::from(std::io::ErrorKind::NotFound);
-            return is_intact.then_some(()).ok_or(gone).at(path);
-        }
-        let actual = hex::encode(hash_file(path, &self.progress.control)?.0.finalize());
-        if actual == expected {
-            return Ok(());
-        }
-        Err(SourceError::WrongChecksum { file: shown(path), expected, actual }.into())
+    fn links_on(&self, page: &Url, project: &str) -> Result<Vec<PageLink>> {
+        let Fetcher { http, progress, .. } = &self.fetcher;
+        retrying(project, progress, || Ok(page::links_on(page, project, http, &progress.control)?))
     }
 
     pub fn page(&self, address: &Url, project: &str) -> Result<Vec<Wheel>> {
-        if let Some(folder) = address.to_file_path().ok().filter(|_| address.scheme() == "file") {
+        if let Some(folder) = local_path(address) {
             let files = files::children(&folder).into_iter().flat_map(Url::from_file_path);
             return Ok(files.filter_map(Wheel::at).collect());
         }
         let is_of_a_dead_server = |(page, answer): &(&Url, &Result<_>)| {
-            page.origin() == address.origin()
-                && answer.as_ref().is_err_and(|error| error.is_unreachable() || error.is_trickle())
+            page.origin() == address.origin() && answer.as_ref().is_err_and(Error::is_dead_server)
         };
         let known = lock(&self.pages)
             .iter()
             .find(|known| known.0 == address || is_of_a_dead_server(known))
             .map(|(_, answer)| answer.clone());
         let answer = known.unwrap_or_else(|| {
-            retrying(project, self.progress, || {
-                let links = page::links_on(address, project, &self.http, &self.progress.control)?;
-                Ok(links.into_iter().filter_map(page::Link::wheel).collect())
-            })
+            Ok(self.links_on(address, project)?.into_iter().filter_map(Wheel::linked).collect())
         });
         lock(&self.pages).insert(address.clone(), answer.clone());
         answer
     }
+}
+
+/// By name alone, which is enough for planning.
+fn on_this_machine(wheel: &Wheel, cache: &Cache) -> Option<PathBuf> {
+    let cached = || cache.holding(wheel.sha256.as_ref()?);
+    wheel.local_file().or_else(cached).or(wheel.fetched.clone())
+}
+
+fn unpacked_bytes(wheel: impl Read + Seek) -> Option<u64> {
+    let archive = ZipArchive::new(wheel).ok()?;
+    (0..archive.len()).try_fold(0u64, |sum, index| {
+        sum.checked_add(archive.by_index_data(index).ok()?.size().checked_next_multiple_of(BLOCK)?)
+    })
 }

@@ -7,6 +7,7 @@ use pep508_rs::pep440_rs::Version;
 use url::Url;
 
 use crate::base::encoding::decode;
+use crate::net::page::PageLink;
 use crate::python::requirement::{field, normal_name};
 use crate::python::wheel::stated_sha256;
 
@@ -25,14 +26,19 @@ impl SourceArchive {
     /// `None` for an address that ends in no such file of that project.
     pub fn at(mut address: Url, project: &str) -> Option<Self> {
         let file = address.path_segments()?.next_back()?.to_owned();
-        let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        let stem =
-            file.strip_suffix(".tar.gz").or(file.strip_suffix(".zip")).filter(|_| is_plain)?;
+        if !file.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
+            return None;
+        }
+        let stem = file.strip_suffix(".tar.gz").or(file.strip_suffix(".zip"))?;
         let (_, version) =
             stem.rsplit_once('-').filter(|(name, _)| normal_name(name) == project)?;
         let (version, sha256) = (version.parse().ok()?, stated_sha256(&address));
         address.set_fragment(None);
         Some(Self { file, version, address, sha256, requires_python: None })
+    }
+
+    pub fn linked(link: PageLink, project: &str) -> Option<Self> {
+        Some(Self { requires_python: link.requires_python, ..Self::at(link.address, project)? })
     }
 
     /// What its metadata says that it needs. Its script is not run, so that may be too little.

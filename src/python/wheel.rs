@@ -1,12 +1,24 @@
 //! One file of a Python package, wherever it is on offer.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
 
 use pep508_rs::pep440_rs::Version;
 use serde::Serialize;
 use url::Url;
+use zip::ZipArchive;
 
 use super::requirement::normal_name;
+use crate::archive::{ArchiveFile, plain_parts};
+use crate::base::encoding::decode;
+use crate::base::error::{At, Result};
+use crate::catalog::archive::Format;
+use crate::net::artifact::{Artifact, Location, local_path};
+use crate::net::page::PageLink;
+
+const TEXT_LIMIT: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Wheel {
@@ -32,7 +44,7 @@ pub struct Wheel {
 /// The hash that an index writes after the `#` of a file's address.
 pub(crate) fn stated_sha256(address: &Url) -> Option<String> {
     let text = address.fragment()?.strip_prefix("sha256=")?;
-    (text.len() == 64 && text.chars().all(|c| c.is_ascii_hexdigit())).then(|| text.to_lowercase())
+    hex::decode(text).ok().filter(|hash| hash.len() == 32).map(hex::encode)
 }
 
 impl Wheel {
@@ -40,8 +52,10 @@ impl Wheel {
     pub fn at(mut address: Url) -> Option<Self> {
         let name = percent_encoding::percent_decode_str(address.path_segments()?.next_back()?);
         let file = name.decode_utf8().ok()?.into_owned();
-        let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "._-+!".contains(c));
-        let parts: Vec<_> = file.strip_suffix(".whl").filter(|_| is_plain)?.split('-').collect();
+        if !file.chars().all(|c| c.is_ascii_alphanumeric() || "._-+!".contains(c)) {
+            return None;
+        }
+        let parts: Vec<_> = file.strip_suffix(".whl")?.split('-').collect();
         let ([project, version, _, _, _] | [project, version, _, _, _, _]) = parts[..] else {
             return None;
         };
@@ -61,8 +75,21 @@ impl Wheel {
         })
     }
 
+    pub fn linked(link: PageLink) -> Option<Self> {
+        let PageLink { address, requires_python, is_yanked } = link;
+        Some(Self { requires_python, is_yanked, ..Self::at(address)? })
+    }
+
     pub fn local_file(&self) -> Option<PathBuf> {
-        self.address.to_file_path().ok().filter(|_| self.address.scheme() == "file")
+        local_path(&self.address)
+    }
+
+    pub fn artifact(&self, size: Option<u64>) -> Artifact {
+        let mut artifact = Artifact::listed(&self.file, self.sha256.as_deref(), &self.address);
+        artifact.wheel_size = size;
+        artifact.files.extend(self.fetched.clone().filter(|path| path.exists()));
+        artifact.locations.extend(self.mirrors.iter().cloned().map(Location::File));
+        artifact
     }
 
     /// What follows the `+` of its version, such as `cu126`.
@@ -75,5 +102,82 @@ impl Wheel {
         let mut parts = self.file.trim_end_matches(".whl").rsplit('-');
         let [platforms, interfaces, pythons] = [(); 3].map(|()| parts.next().unwrap_or_default());
         [pythons, interfaces, platforms]
+    }
+}
+
+/// A verified wheel on this machine, whose names and sizes are within the limits of any archive.
+pub struct WheelFile<'a> {
+    pub archive: ArchiveFile<'a>,
+    pub metadata_folder: String,
+    /// The entries that may be run.
+    pub programs: BTreeSet<String>,
+}
+
+impl<'a> WheelFile<'a> {
+    pub fn open(wheel: &'a Wheel, path: &'a Path) -> Result<Self> {
+        let archive = ArchiveFile { name: &wheel.file, path, format: Format::Zip };
+        let is_own = |folder: &str| {
+            folder.ends_with(".dist-info")
+                && folder.split('-').next().is_some_and(|name| normal_name(name) == wheel.project)
+        };
+        let zip = open_zip(&archive)?;
+        let (mut metadata_folder, mut programs, mut unpacked) = (None, BTreeSet::new(), 0u64);
+        for index in 0..zip.len() {
+            let entry = zip.by_index_data(index).map_err(|error| archive.damaged(error))?;
+            let name = entry.name().map_err(|error| archive.damaged(error))?;
+            let parts = plain_parts(&name).ok_or_else(|| archive.unsafe_entry(&name))?;
+            if let [folder, "METADATA"] = parts[..]
+                && is_own(folder)
+            {
+                metadata_folder = Some(folder.to_owned());
+            }
+            if entry.unix_mode().is_some_and(|mode| mode & 0o111 != 0) {
+                programs.insert(parts.join("/"));
+            }
+            unpacked = unpacked.saturating_add(entry.size());
+        }
+        if unpacked > archive.room()? {
+            return Err(archive.overgrown());
+        }
+        let metadata_folder = metadata_folder.ok_or_else(|| archive.damaged("METADATA"))?;
+        Ok(Self { archive, metadata_folder, programs })
+    }
+
+    /// A file of the metadata folder; empty if there is none.
+    pub fn text(&self, name: &str) -> String {
+        let mut bytes = Vec::new();
+        if let Ok(mut zip) = open_zip(&self.archive)
+            && let Ok(entry) = zip.by_name(&format!("{}/{name}", self.metadata_folder))
+        {
+            let _ = entry.take(TEXT_LIMIT).read_to_end(&mut bytes);
+        }
+        decode(&bytes)
+    }
+}
+
+fn open_zip(archive: &ArchiveFile) -> Result<ZipArchive<BufReader<File>>> {
+    let file = File::open(archive.path).at(archive.path)?;
+    ZipArchive::new(BufReader::new(file)).map_err(|error| archive.damaged(error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::net::page::linked;
+
+    #[test]
+    fn links_are_read_as_a_browser_reads_them() {
+        let page = "<!-- <a href='gone-1-py3-none-any.whl'> --><A HREF=a-1%2Bx-py3-none-any.whl>b.whl</A>\
+            <a data-requires-python='&gt;=3.9' data-yanked href=\"d-2-py3-none-any.whl?x=1&amp;y=&#50;\">\
+            <a href='file:///e-3-py3-none-any.whl'><a href='..%2Ff-4-py3-none-any.whl'>";
+        let found = linked(page, &"http://host/simple/".parse().unwrap());
+        let found: Vec<_> = found.into_iter().filter_map(Wheel::linked).collect();
+        let versions: Vec<_> = found.iter().map(|wheel| wheel.version.to_string()).collect();
+        assert_eq!(versions, ["1+x", "2"]);
+        assert_eq!(found[1].address.query(), Some("x=1&y=2"));
+        assert_eq!(
+            (found[1].requires_python.as_deref(), found[1].is_yanked),
+            (Some(">=3.9"), true)
+        );
     }
 }

@@ -30,5 +30,5 @@ mod secrets;
 mod sequences;
 mod server_faults;
 mod sources;
-mod splits;
 mod stored;
+mod wheel_cache;

@@ -11,16 +11,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::archive;
-use crate::archive::follow::Follower;
-use crate::archive::split::Split;
-use crate::archive::wheel::Opened;
 use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::catalog::archive::{Archive, Format, Layout};
 use crate::catalog::{Catalog, ReleaseHistory};
+use crate::cuda::assemble;
 use crate::cuda::combination::Take;
 use crate::cuda::library::Identity;
 use crate::diagnose::diagnose;
@@ -33,10 +30,10 @@ use crate::gpu::driver::Driver;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::net::access::Access;
-use crate::packages::page::linked;
+use crate::net::page::linked;
 use crate::packages::remote_metadata::RemoteMetadata;
 use crate::project;
-use crate::python::wheel::Wheel;
+use crate::python::wheel::{Wheel, WheelFile};
 
 static KNOWN: LazyLock<(Catalog, ReleaseHistory)> =
     LazyLock::new(|| (Catalog::built_in().unwrap(), ReleaseHistory::built_in().unwrap()));
@@ -115,7 +112,7 @@ fn archive(input: &Input) -> bool {
     let (components, at_hand) = (archive.provides.clone(), true);
     let take = Take { components, archive, at_hand, is_lean: true, only_infers: false };
     let target = input.folder.join("set");
-    archive::unpack(
+    assemble::unpack(
         &input.file("archive"),
         &take,
         &target,
@@ -127,17 +124,14 @@ fn archive(input: &Input) -> bool {
 fn wheel(input: &Input) -> bool {
     let path = input.file("a-1-py3-none-any.whl");
     let wheel = Wheel::at(url::Url::from_file_path(&path).unwrap()).unwrap();
-    let (split, control) = (&Split::empty(input.folder.join("split")), &Control::default());
-    let (file, is_complete) = (&path, &true.into());
-    Follower { file, offset: 0, split, wants: &|_| true, is_complete, control }.run();
     let metadata =
         RemoteMetadata::of(std::io::Cursor::new(input.bytes)).map(|metadata| metadata.requires());
-    Opened::open(&wheel, &path).map(|opened| opened.text("METADATA")).is_ok() && metadata.is_ok()
+    WheelFile::open(&wheel, &path).map(|opened| opened.text("METADATA")).is_ok() && metadata.is_ok()
 }
 
 fn index_page(input: &Input) -> bool {
     let links = linked(&decode(input.bytes), &"http://index.example/a/".parse().unwrap());
-    let wheels = links.into_iter().filter_map(|link| link.wheel());
+    let wheels = links.into_iter().filter_map(Wheel::linked);
     wheels.filter_map(|wheel| Archive::of_name(&wheel.file)).count() > 0
 }
 

@@ -2,11 +2,14 @@
 
 import contextlib
 import functools
+import hashlib
 import http.server
+import json
 import os
 import random
 import subprocess
 import threading
+import zipfile
 from pathlib import Path
 
 from bench import LAB, Mirror, unzip
@@ -146,6 +149,27 @@ class Disks(Tiny):
         self.assertIn(store, self.assert_full(store).parents)
         self.mount("-o", "remount,size=16m", self.drive)
         self.assertEqual(self.fix("--store", store, "--offline")["status"], 0)
+
+    def test_downloads_are_dropped_only_where_the_drive_is_short_of_room(self):
+        archives = write_archives(self.scratch / "archives")
+        catalog = json.loads((archives / "catalog.json").read_text())
+        for number, entry in enumerate(catalog["archives"]):
+            path = archives / entry["path"]
+            with zipfile.ZipFile(path, "a") as archive:
+                noise = random.Random(number).randbytes(2 * MB)
+                archive.writestr(f"top/include/noise{number}.h", noise)
+            data = path.read_bytes()
+            entry |= {"size": len(data), "unpacked": len(data)}
+            entry["sha256"] = hashlib.sha256(data).hexdigest()
+        (archives / "catalog.json").write_text(json.dumps(catalog))
+        self.offer(archives)
+        self.variables["CUDAFIT_HOME"] = str(self.drive / "home")
+        for size, kept in (("7m", 0), ("12m", 2)):
+            self.mount("-o", f"remount,size={size}", self.drive)
+            self.assertEqual(self.fix()["status"], 0, size)
+            self.assertEqual(len(list(self.seen(self.drive).glob("home/sets/*/include/noise*"))), 2)
+            self.assertEqual(len(list(self.seen(self.drive).glob("home/cache/*"))), kept)
+            self.assertEqual(self.cudafit("undo", "--yes")["status"], 0)
 
     def test_a_read_only_store(self):
         self.seen(self.drive / "there").mkdir()

@@ -1,4 +1,4 @@
-//! Wheels whose large libraries are unpacked as they arrive, left on the server, or shared.
+//! What is fetched of a wheel, and what the caches hold of it.
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -11,9 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::kit::index::wheel_of;
 use crate::kit::server::Fault;
-use crate::kit::{
-    CUDNN, LIBRARY, Outcome, TOOLKIT, World, cudnn_files, eventually, library_path, tree, write,
-};
+use crate::kit::{CUDNN, LIBRARY, Outcome, TOOLKIT, World, cudnn_files, library_path, tree, write};
 
 static LARGE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let mut noise = vec![0; 5 << 19];
@@ -32,22 +30,20 @@ fn with_libraries(zip: Vec<u8>, names: &[String]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// `env` has TensorFlow, and `whisper` a CTranslate2. Also gives the span that only training needs.
+/// `env` has TensorFlow, and `whisper` a CTranslate2. Also gives the range that only training needs.
 fn with_a_wheel_of_cudnn() -> (World, Range<usize>) {
     let mut world = World::new();
     let names: Vec<_> = cudnn_files().iter().map(|file| format!("nvidia/cudnn/{file}")).collect();
     let bytes = with_libraries(wheel_of("nvidia_cudnn-8", &[]), &names);
-    let zip = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
-    let index = zip.index_for_name(&names[4]).unwrap();
-    let [start, end] =
-        [index, index + 1].map(|at| zip.by_index_data(at).unwrap().header_start() as usize);
-    let library = names[4].rsplit('/').next();
-    let spans =
-        [(0..start, None), (start..end, library), (end..bytes.len(), None)].map(|(at, file)| {
-            let sha256 = hex::encode(Sha256::digest(&bytes[at.clone()]));
-            json!({"start": at.start, "end": at.end, "sha256": sha256, "library": file})
-        });
-    let fields = json!({"provides": ["cudnn"], "version": "8.9.7", "cuda": "11", "layout": "wheel", "spans": spans});
+    let mut zip = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
+    let entry = zip.by_name(&names[4]).unwrap();
+    let start = entry.data_start().unwrap() as usize;
+    let end = start + entry.compressed_size() as usize;
+    drop(entry);
+    let mut blanked = bytes.clone();
+    blanked[start..end].fill(0);
+    let trimmed = json!([{"sha256": hex::encode(Sha256::digest(blanked)), "gaps": [{"start": start, "end": end}]}]);
+    let fields = json!({"provides": ["cudnn"], "version": "8.9.7", "cuda": "11", "layout": "wheel", "trimmed": trimmed});
     world.offer(CUDNN, bytes, fields);
     let alone = json!({"format": 1, "replaces": true, "archives": world.entries});
     write(&world.path("catalog.json"), alone.to_string());
@@ -86,34 +82,6 @@ impl World {
 }
 
 #[test]
-#[ignore = "it needs a drive that clones, which tests/cloning makes"]
-fn a_library_is_unpacked_before_its_wheel_is_whole_and_a_kill_costs_no_download() {
-    let (world, training) = with_a_wheel_of_cudnn();
-    // After the refusal it is asked for in one answer, which stalls half way.
-    world.server.fail(CUDNN, &[Fault::Status(416), Fault::Stall]);
-    let mut command = world.command(&["fix", "--python", "env", "--yes"]);
-    let mut first = command.stdout(std::process::Stdio::null()).spawn().unwrap();
-    let half = world.served(CUDNN).len() / 2;
-    assert!(half.abs_diff(training.start) < LARGE.len() / 10);
-    eventually(|| {
-        let is_begun = |bytes: &[u8]| bytes.len() > 1 << 20 && LARGE.starts_with(bytes);
-        !world.in_cache(is_begun).is_empty()
-            && !world.in_cache(|bytes| bytes.len() == half).is_empty()
-    });
-    assert_eq!(world.copies("cnn_infer"), [] as [PathBuf; 0]);
-    first.kill().unwrap();
-    first.wait().unwrap();
-    let asked = world.server.offsets(CUDNN).len();
-    assert_eq!(world.fix(&[]).status, 0);
-    assert_eq!(world.cudnn_asked_since(asked).into_iter().min(), Some(half));
-    assert!(world.has_whole("cnn_infer") && world.has_whole("cnn_train"));
-    assert_eq!(
-        world.in_cache(|bytes| bytes.len() > 1 << 20 && bytes != *LARGE),
-        [] as [PathBuf; 0]
-    );
-}
-
-#[test]
 fn a_wheel_with_another_hash_leaves_nothing_though_its_libraries_were_sound() {
     for environment in ["env", "whisper"] {
         let (world, _) = with_a_wheel_of_cudnn();
@@ -127,8 +95,7 @@ fn a_wheel_with_another_hash_leaves_nothing_though_its_libraries_were_sound() {
 }
 
 #[test]
-#[ignore = "it needs a drive that clones, which tests/cloning makes"]
-fn what_was_unpacked_from_bytes_that_were_thrown_away_is_unpacked_again() {
+fn the_beginning_of_another_wheel_is_thrown_away() {
     let (world, _) = with_a_wheel_of_cudnn();
     // An earlier run has left most of another wheel, with sound libraries under other names.
     let names = ["a_cnn.so", "b_cnn.so"].map(|name| format!("nvidia/cudnn/lib/libcudnn_{name}"));
@@ -137,7 +104,6 @@ fn what_was_unpacked_from_bytes_that_were_thrown_away_is_unpacked_again() {
     write(&world.path(&format!("home/cache/{hash}.partial")), &other[..other.len() * 3 / 4]);
     assert_eq!(world.fix(&[]).status, 0);
     assert!(world.server.offsets(CUDNN).ends_with(&[0]) && world.has_whole("cnn_infer"));
-    assert_eq!(world.in_cache(|bytes| bytes == *LARGE).len(), 2);
 }
 
 #[test]
@@ -151,37 +117,47 @@ fn what_only_training_needs_is_fetched_when_a_framework_that_trains_comes() {
     assert_eq!(doctor.json["findings"], json!([]));
 
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
-    assert_eq!(world.run(&["--offline", "fix", "--python", "whisper", "--yes"]).status, 0);
+    assert_eq!(world.fix_whisper().status, 0);
+    assert_eq!(world.server.offsets(CUDNN), asked);
     assert_eq!(world.fix(&[]).status, 0);
     let later = world.cudnn_asked_since(asked.len());
-    assert!(later.contains(&training.start) && later.iter().all(|at| training.contains(at)));
+    assert!(later.iter().any(|at| training.contains(at)));
     assert!(world.has_whole("cnn_infer") && world.has_whole("cnn_train"));
 }
 
 #[test]
-fn a_server_without_ranges_sends_the_whole_wheel_and_a_cut_span_goes_on() {
+#[ignore = "SHIM: it waits for `Engine::matching` to call `Supply::accept_trimmed`"]
+fn a_trimmed_wheel_serves_offline_but_not_for_training() {
+    let (world, _) = with_a_wheel_of_cudnn();
+    assert_eq!(world.fix_whisper().status, 0);
+    assert_eq!(world.run(&["undo", "--yes"]).status, 0);
+    assert_eq!(world.fix(&["--offline"]).error(), "offline");
+    assert_eq!(world.run(&["--offline", "fix", "--python", "whisper", "--yes"]).status, 0);
+}
+
+#[test]
+fn a_server_without_ranges_sends_the_whole_wheel_and_a_cut_one_goes_on() {
     for fault in [Fault::IgnoreRange, Fault::OpenEnded, Fault::Status(416), Fault::Cut] {
         let (world, _) = with_a_wheel_of_cudnn();
         world.server.fail(CUDNN, &[fault]);
         assert_eq!(world.fix_whisper().status, 0, "{fault:?}");
         assert!(world.has_whole("cnn_infer"), "{fault:?}");
         let from_the_start = world.server.offsets(CUDNN).iter().filter(|at| **at == 0).count();
-        assert_eq!(from_the_start, if fault == Fault::Cut { 1 } else { 2 }, "{fault:?}");
+        assert_eq!(from_the_start, if fault == Fault::Status(416) { 2 } else { 1 }, "{fault:?}");
     }
 }
 
 #[test]
-#[ignore = "it needs a drive that clones, which tests/cloning makes"]
-fn a_split_serves_offline_until_it_is_damaged_and_a_bundle_gets_the_whole_wheel() {
+fn a_cached_wheel_serves_offline_until_it_is_damaged_and_a_bundle_gets_the_whole_wheel() {
     let (world, _) = with_a_wheel_of_cudnn();
     for more in [&[][..], &["--offline"]] {
         assert_eq!(world.fix(more).status, 0);
         assert_eq!(world.run(&["undo", "--yes"]).status, 0);
     }
     let asked = world.server.offsets(CUDNN).len();
-    let mut changed = LARGE.clone();
+    let mut changed = world.served(CUDNN);
     changed[1 << 20] ^= 1;
-    write(&world.in_cache(|bytes| bytes == *LARGE)[0], changed);
+    write(&world.in_cache(|bytes| bytes.len() == changed.len())[0], changed);
     assert_eq!(world.fix(&[]).status, 0);
     assert!(world.cudnn_asked_since(asked).contains(&0) && world.has_whole("cnn_infer"));
 
@@ -213,7 +189,9 @@ fn two_environments_get_one_download_and_each_is_changed_and_undone_alone() {
     let file = world.offer_bytes("numpy-1.26.5", wheel, true);
     for (path, content) in tree(&world.path("env")) {
         let twin = world.path("twin").join(path.strip_prefix(world.path("env")).unwrap());
-        content.inspect(|content| write(&twin, content));
+        if let Some(content) = content {
+            write(&twin, content);
+        }
     }
     let before = tree(&world.path("twin"));
     assert_eq!(world.fix(&[]).status, 0);
@@ -222,9 +200,7 @@ fn two_environments_get_one_download_and_each_is_changed_and_undone_alone() {
     assert_eq!(world.server.offsets(&file), asked);
     let (one, two) = (world.site(name), world.path("twin/Lib/site-packages").join(name));
     assert!(!same_file::is_same_file(&one, &two).unwrap());
-    // Where it would be a further copy, the cache keeps the wheel, which is smaller.
-    let clones = reflink_copy::reflink(&one, world.path("clone")).is_ok();
-    assert_eq!(world.in_cache(|bytes| bytes == *LARGE).len(), usize::from(clones));
+    assert_eq!(world.in_cache(|bytes| bytes == *LARGE), [] as [PathBuf; 0]);
 
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
     assert_eq!(tree(&world.path("twin")), before);
@@ -233,8 +209,7 @@ fn two_environments_get_one_download_and_each_is_changed_and_undone_alone() {
 }
 
 #[test]
-#[ignore = "it needs a drive that clones, which tests/cloning makes"]
-fn libraries_that_the_cache_has_unpacked_are_not_counted_as_space_to_find() {
+fn a_download_that_the_cache_has_is_not_counted_as_space_to_find() {
     let (world, _) = with_a_wheel_of_cudnn();
     let needed = || {
         let said = world.command(&["fix", "--python", "env", "--dry-run"]).output().unwrap();
@@ -245,7 +220,22 @@ fn libraries_that_the_cache_has_unpacked_are_not_counted_as_space_to_find() {
     let (before, download) = (needed(), world.served(CUDNN).len() as f64 / f64::from(1 << 20));
     assert_eq!(world.fix(&[]).status, 0);
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
-    assert!(needed() < before - 1.5 * download, "{before} {}", needed());
+    assert!(needed() < before - 0.9 * download, "{before} {}", needed());
+}
+
+#[test]
+fn a_split_folder_of_an_earlier_release_is_passed_over_and_freed() {
+    for command in [&["clean", "downloads", "--yes"][..], &["uninstall", "--yes"]] {
+        let (world, _) = with_a_wheel_of_cudnn();
+        let hash = world.entries.last().unwrap()["sha256"].as_str().unwrap();
+        let split = world.path(&format!("home/cache/{hash}.split"));
+        write(&split.join("pieces.json"), r#"{"format": 1, "length": 0, "pieces": []}"#);
+        write(&split.join("0"), &*LARGE);
+        assert_eq!(world.fix(&[]).status, 0);
+        assert!(world.has_whole("cnn_infer") && split.exists());
+        let freed = world.run(command);
+        assert!(freed.status == 0 && !split.exists(), "{freed:?}");
+    }
 }
 
 #[test]

@@ -1,16 +1,21 @@
 //! Puts a set together in a staging folder, from which it appears by one rename.
 
+mod layout;
+mod unpack;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
+pub use unpack::unpack;
+
 use super::combination::Combination;
 use super::set::{LIBDEVICE, MANIFEST, Manifest, SET_FORMAT};
+use super::set_plan::SetPlan;
 use super::store::ensure_usable;
 use super::verify;
-use crate::archive;
 use crate::base::control::TICK;
 use crate::base::error::{At, Error, Result};
 use crate::base::os::Os;
@@ -19,13 +24,25 @@ use crate::base::version::Version;
 use crate::base::{files, parallel};
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
-use crate::engine::plan::SetPlan;
 use crate::journal::Transaction;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
+use crate::net::Cache;
 
-/// Verified archives as they come, each with its SHA-256.
-pub type Arrivals = Receiver<(String, PathBuf)>;
+pub struct Arrivals {
+    /// Verified files as they come, each with its archive's SHA-256.
+    pub files: Receiver<(String, PathBuf)>,
+    /// Where the drive is short of room: the cache that each download leaves once it is unpacked.
+    pub drop_from: Option<Cache>,
+}
+
+impl Iterator for Arrivals {
+    type Item = (String, PathBuf);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.files.recv().ok()
+    }
+}
 
 /// Fails as cancelled if the arrivals end before the last archive has come.
 pub fn create(
@@ -73,9 +90,10 @@ fn unpack_arrivals(
     staging: &Path,
     progress: &Progress,
 ) -> Result<BTreeMap<String, u64>> {
-    let (arrivals, left, progress) =
-        (Mutex::new(arrivals), combination.takes.len(), progress.part());
-    let mut unpacked = parallel::on_threads(parallel::cores().min(left), || {
+    let Arrivals { files, drop_from } = arrivals;
+    let (arrivals, left, progress) = (Mutex::new(files), combination.takes.len(), progress.part());
+    let threads = if drop_from.is_some() { 1 } else { parallel::cores().min(left) };
+    let mut unpacked = parallel::on_threads(threads, || {
         let (hash, file) = loop {
             progress.control.checkpoint().ok()?;
             match parallel::lock(&arrivals).recv_timeout(TICK) {
@@ -84,10 +102,14 @@ fn unpack_arrivals(
             }
         };
         let take = combination.takes.iter().find(|take| take.archive.sha256 == hash)?;
-        Some(
-            archive::unpack(&file, take, staging, &progress)
-                .inspect_err(|_| progress.control.cancel()),
-        )
+        let written = unpack(&file, take, staging, &progress);
+        match (&written, &drop_from) {
+            (Err(_), _) => progress.control.cancel(),
+            // If it stays and the drive fills up, the next write says so.
+            (Ok(_), Some(cache)) if !take.at_hand => _ = cache.remove(&file),
+            (Ok(_), _) => {}
+        }
+        Some(written)
     });
     // One failure cancels the others, and is the one to tell.
     unpacked.sort_by_key(|result| *result == Err(Error::cancelled()));
@@ -112,9 +134,11 @@ fn link_for_builds(staging: &Path, has_nvcc: bool) -> Result<Vec<(String, u64)>>
     };
     let libraries = children(&staging.join("lib"));
     let mut made = Vec::new();
-    for (name, target) in
-        libraries.iter().filter_map(plain).chain(has_nvcc.then(|| ("lib64".into(), "lib".into())))
-    {
+    let mut links: Vec<_> = libraries.iter().filter_map(plain).collect();
+    if has_nvcc {
+        links.push(("lib64".into(), "lib".into()));
+    }
+    for (name, target) in links {
         let link = staging.join(&name);
         if link.symlink_metadata().is_err() {
             std::os::unix::fs::symlink(target, &link).at(&link)?;

@@ -5,20 +5,18 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use sha2::Digest;
-
-use super::error::SourceError;
+use super::library::LibraryGroup;
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::progress::{Event, Progress};
-use crate::base::stamp::hash_file;
 use crate::base::usage::UsageError;
 use crate::base::{files, parallel};
 use crate::catalog::archive::{Archive, Format, HashSource};
 use crate::catalog::component::Component;
 use crate::catalog::{Catalog, recorded_sha256};
-use crate::cuda::library::LibraryGroup;
+use crate::net::SourceError;
+use crate::net::cache::sha256_of;
 
 const FOLDER_ENTRY_LIMIT: usize = 200_000;
 
@@ -67,7 +65,7 @@ pub fn recognise(
         let size = entry.metadata().map_or(0, |found| found.len());
         let could_be = |archive: &&Archive| match archive.size {
             Some(known) => known == size,
-            None => size <= archive.size_limit() && archive.format.could_start(entry.path()),
+            None => size <= archive.size_limit() && starts_as(entry.path(), archive.format),
         };
         if named(entry.path()).is_some()
             || described(entry.path()).is_some()
@@ -78,7 +76,7 @@ pub fn recognise(
     }
     let hashes = parallel::map(&candidates, parallel::cores(), |path| {
         progress.send(Event::Recognising { file: file_name(path).to_owned() });
-        hash_file(path, &progress.control).map(|(hasher, _)| hex::encode(hasher.finalize()))
+        sha256_of(path, &progress.control)
     });
     progress.control.checkpoint()?;
     for (path, hash) in candidates.into_iter().zip(hashes) {
@@ -109,17 +107,15 @@ pub fn recognise(
     Ok(recognised)
 }
 
-impl Format {
-    /// Whether a file has this format's first bytes, which spares hashing films and disk images.
-    fn could_start(self, path: &Path) -> bool {
-        let magic: &[u8; 2] = match self {
-            Self::Zip | Self::Conda => b"PK",
-            Self::TarXz => b"\xfd7",
-            Self::TarGz => b"\x1f\x8b",
-            Self::TarBz2 => b"BZ",
-            Self::Installer => b"MZ",
-        };
-        let mut start = [0; 2];
-        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
-    }
+/// Whether a file has a format's first bytes, which spares hashing films and disk images.
+fn starts_as(path: &Path, format: Format) -> bool {
+    let magic: &[u8; 2] = match format {
+        Format::Zip | Format::Conda => b"PK",
+        Format::TarXz => b"\xfd7",
+        Format::TarGz => b"\x1f\x8b",
+        Format::TarBz2 => b"BZ",
+        Format::Installer => b"MZ",
+    };
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
 }

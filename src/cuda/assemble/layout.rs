@@ -1,36 +1,9 @@
-//! Where an archive's entry goes in a set, if anywhere, and which names are safe.
+//! Where an archive's entry goes in a set, if anywhere.
 
 use crate::catalog::archive::Layout;
 use crate::catalog::component::Component;
 use crate::cuda::combination::Take;
 use crate::cuda::set::LIBDEVICE;
-
-/// The parts of a path that stays below its folder on both systems; else `None`.
-pub fn plain_parts(name: &str) -> Option<Vec<&str>> {
-    let is_plain = |part: &&str| {
-        let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-        let numbered = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
-        let is_device = ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
-            || numbered.is_some_and(|number| number.len() == 1 && number.parse::<u8>().is_ok());
-        !is_device
-            && !part.ends_with(['.', ' '])
-            && !part.contains(|c: char| c == ':' || c.is_control())
-    };
-    let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-    (!name.starts_with(['/', '\\']) && parts.iter().all(is_plain)).then_some(parts)
-}
-
-/// Whether a link at `parts` points outside the archive.
-pub fn link_leaves(parts: &[&str], target: &str) -> bool {
-    let follow = |depth: usize, part: &str| match part {
-        ".." => depth.checked_sub(1),
-        "" | "." => Some(depth),
-        _ => Some(depth + 1),
-    };
-    target.starts_with(['/', '\\'])
-        || target.contains(':')
-        || target.split(['/', '\\']).try_fold(parts.len().saturating_sub(1), follow).is_none()
-}
 
 /// The entry's path in the set, with `/`.
 pub fn place(take: &Take, parts: &[&str]) -> Option<String> {
@@ -122,6 +95,7 @@ fn by_kind(name: &str, lower: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::archive::plain_parts;
     use crate::catalog::Catalog;
 
     #[test]
@@ -167,26 +141,5 @@ mod tests {
             };
             assert_eq!(place(&take, &plain_parts(entry).unwrap()).as_deref(), expected, "{entry}");
         }
-    }
-
-    #[test]
-    fn names_that_leave_the_folder_or_mean_a_device_are_unsafe() {
-        for name in [
-            "../a",
-            "a/../../b",
-            r"a\..\b",
-            "/etc/a",
-            r"\\host\a",
-            "C:a",
-            "a/NUL.txt",
-            "com1",
-            "a./b",
-            "a:b",
-        ] {
-            assert_eq!(plain_parts(name), None, "{name}");
-        }
-        assert_eq!(plain_parts("./common/a.h"), Some(vec!["common", "a.h"]));
-        assert!(link_leaves(&["lib", "a"], "../../b") && link_leaves(&["lib", "a"], "/b"));
-        assert!(!link_leaves(&["lib", "a"], "../lib64/b"));
     }
 }
