@@ -101,7 +101,6 @@ repair-notes = Harmless ({ $count })
 repair-table = The search order, and the copy that wins
 repair-options = More options
 repair-ways-out = Ways to a working GPU
-repair-jupyter = Add it to Jupyter as a kernel
 repair-wsl = The newest { $framework } uses the GPU on Windows only inside WSL2.
 repair-wsl-how = Run the first command as an administrator, and restart. Run the second in the Linux window that then opens.
 clean-measuring = Measuring the toolkits...

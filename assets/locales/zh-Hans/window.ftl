@@ -101,7 +101,6 @@ repair-notes = 可忽略的提示（{ $count }）
 repair-table = 查找顺序，以及实际使用的是哪一份
 repair-options = 更多选项
 repair-ways-out = 让 GPU 能用的办法
-repair-jupyter = 添加为 Jupyter 内核
 repair-wsl = 在 Windows 上，最新的 { $framework } 只能在 WSL2 中使用 GPU。
 repair-wsl-how = 以管理员身份运行第一条命令并重启，然后在弹出的 Linux 窗口中运行第二条。
 clean-measuring = 正在统计工具包大小…

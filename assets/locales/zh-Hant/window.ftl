@@ -101,7 +101,6 @@ repair-notes = 可忽略的提示（{ $count }）
 repair-table = 搜尋順序，以及實際使用的是哪一份
 repair-options = 更多選項
 repair-ways-out = 讓 GPU 能用的辦法
-repair-jupyter = 新增為 Jupyter 核心
 repair-wsl = 在 Windows 上，最新的 { $framework } 只能在 WSL2 中使用 GPU。
 repair-wsl-how = 以系統管理員身分執行第一個命令並重新開機，再於出現的 Linux 視窗中執行第二個。
 clean-measuring = 正在計算工具組大小…

@@ -1,180 +1,135 @@
 //! What all screens share: the steps on the side, the title, and the buttons below.
 
 use eframe::egui::{
-    Align, Button, CentralPanel, Event, Frame, Id, Key, Layout, Link, Margin, Panel, RichText,
-    ScrollArea, Stroke, StrokeKind, Ui, ViewportCommand, vec2,
+    Align, Button, CentralPanel, Frame, Id, Key, Layout, Link, Margin, Panel, RichText, ScrollArea,
+    Stroke, StrokeKind, Ui, vec2,
 };
 
-use super::command::{Command, Dialog, Page};
-use super::screens::Footer;
+use super::intent::{Intent, Intents, Page};
+use super::panels::footer::Footer;
+use super::screens::Screen;
+use super::session::Session;
 use super::theme::{RADIUS, bold, palette};
-use super::widgets::{Mark, Widgets};
-use super::wizard::Wizard;
-use super::{overlay, screens};
+use super::widgets::{Mark, Widgets, modal};
 use crate::ui::text::say;
 
-const MEND: [Page; 8] = [
-    Page::Welcome,
-    Page::Driver,
-    Page::Framework,
-    Page::Repair,
-    Page::Match,
-    Page::Download,
-    Page::Extract,
-    Page::Check,
-];
-const CREATE: [Page; 6] =
-    [Page::Welcome, Page::Create, Page::Spec, Page::Download, Page::Extract, Page::Check];
-
-pub fn show(ui: &mut Ui, wizard: &mut Wizard) -> Vec<Command> {
-    let (colours, mut commands) = (palette(ui), Vec::new());
+pub fn show<S: Screen>(
+    ui: &mut Ui,
+    screen: &mut S,
+    session: &Session,
+    is_busy: bool,
+) -> Intents<S::Command> {
+    let (colours, page, mut intents) = (palette(ui), session.route.page, Vec::new());
     // Asked before anything is drawn, since a text field lets go of the focus on Enter.
-    let entered = is_entered(ui) && wizard.chrome.overlay.is_none();
+    let entered = modal::is_entered(ui) && session.overlay.is_none();
     let panel = |fill, x, y| Frame::new().fill(fill).inner_margin(Margin::symmetric(x, y));
     Panel::left("steps")
         .exact_size(196.0)
         .resizable(false)
         .frame(panel(colours.rail, 16, 18))
-        .show(ui, |ui| {
-            rail(ui, wizard, &mut commands);
-        });
-    let footer = screens::footer(wizard);
+        .show(ui, |ui| rail(ui, session, is_busy, &mut intents));
     Panel::bottom("buttons").frame(panel(colours.page, 24, 10)).show(ui, |ui| {
-        buttons(ui, wizard, &footer, entered, &mut commands);
+        let has_back = page != Page::Welcome && !is_busy;
+        buttons(ui, screen.footer(session), has_back, entered, &mut intents);
     });
     CentralPanel::default().frame(panel(colours.page, 0, 0)).show(ui, |ui| {
-        ScrollArea::vertical().id_salt(wizard.route.page as u8).auto_shrink(false).show(ui, |ui| {
+        ScrollArea::vertical().id_salt(page as u8).auto_shrink(false).show(ui, |ui| {
             panel(colours.page, 24, 16).show(ui, |ui| {
-                ui.label(RichText::new(screens::title(wizard)).family(bold()).size(21.0));
+                let title = screen.title(session).unwrap_or(session.text.of("title", &page).text);
+                ui.label(RichText::new(title).family(bold()).size(21.0));
                 ui.add_space(2.0);
-                screens::show(ui, wizard, &mut commands);
+                screen.show(ui, session, &mut intents);
                 scroll_by_keyboard(ui);
             });
         });
     });
-    overlay::show(ui, wizard, &mut commands);
-    show_focus(ui);
-    let dropped =
-        ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-    let kind = if wizard.route.page == Page::Create { Dialog::Project } else { Dialog::AnyFile };
-    commands.extend(dropped.filter(|_| !wizard.is_busy()).map(|path| Command::Use(kind, path)));
-
-    let busy = wizard.is_busy() && wizard.work.question.is_none()
-        || wizard.survey.looking.is_some()
-        || wizard.survey.opening.is_some()
-        || wizard.paste.reading.is_some()
-        || wizard.matching.stocking.is_some()
-        || wizard.create.drafting.is_some()
-        || wizard.create.planning.is_some();
-    let title = format!(
-        "cudafit – {}{}",
-        wizard.text.of("step", &wizard.route.page).text,
-        if busy { "…" } else { "" }
-    );
-    if wizard.chrome.title != title {
-        ui.ctx().send_viewport_cmd(ViewportCommand::Title(title.clone()));
-        wizard.chrome.title = title;
-    }
-    commands
+    intents
 }
 
-fn rail(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
+fn rail<C>(ui: &mut Ui, session: &Session, is_busy: bool, intents: &mut Intents<C>) {
+    let Session { text, route, survey, .. } = session;
     ui.label(RichText::new("cudafit").family(bold()).size(20.0));
     ui.add_space(10.0);
-    let mut steps = if wizard.route.is_creating { CREATE.to_vec() } else { MEND.to_vec() };
-    steps.retain(|step| *step != Page::Repair || wizard.route.is_repairing);
-    let page =
-        if wizard.route.page < Page::Clean { wizard.route.page } else { wizard.route.return_page };
-    let reached = steps.iter().rposition(|step| *step <= page).unwrap_or(0);
-    let is_known = |step| step <= Page::Framework && wizard.survey.machine.is_some();
-    for (index, &step) in steps.iter().enumerate() {
-        let name = wizard.text.of("step", &step).text;
+    let steps = route.steps();
+    let reached = steps.iter().rposition(|step| *step <= route.step()).unwrap_or(0);
+    for (index, step) in steps.into_iter().enumerate() {
+        let name = text.of("step", &step).text;
+        let is_open = index <= reached && step <= Page::Match
+            || step <= Page::Framework && survey.machine.is_some();
         ui.horizontal(|ui| {
             ui.set_min_height(22.0);
-            ui.mark(
-                if index < reached && step == Page::Driver && wizard.survey.trouble.is_some() {
-                    Mark::Warning
-                } else if index < reached {
-                    Mark::Good
-                } else {
-                    Mark::Number(index + 1, index == reached)
-                },
-            );
-            if index == reached && page == wizard.route.page {
-                ui.bold(name);
-            } else if (index <= reached && step <= Page::Match || is_known(step))
-                && !wizard.is_busy()
-            {
-                ui.spacing_mut().button_padding.x = 0.0;
-                commands.extend(
-                    ui.add(Button::new(name).frame(false)).clicked().then_some(Command::Go(step)),
-                );
+            ui.mark(if index >= reached {
+                Mark::Number(index + 1, index == reached)
+            } else if step == Page::Driver && survey.trouble.is_some() {
+                Mark::Warning
             } else {
+                Mark::Good
+            });
+            ui.spacing_mut().button_padding.x = 0.0;
+            if index == reached && route.step() == route.page {
+                ui.bold(name);
+            } else if !is_open || is_busy {
                 ui.weak(name);
+            } else if ui.add(Button::new(name).frame(false)).clicked() {
+                intents.push(Intent::Go(step));
             }
         });
     }
     ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
-        commands.extend(ui.link(say!(wizard.text, "export")).clicked().then_some(Command::Export));
+        if ui.link(say!(text, "export")).clicked() {
+            intents.push(Intent::Export);
+        }
         for page in [Page::Settings, Page::Bundle, Page::History, Page::Clean] {
-            let name = RichText::new(wizard.text.of("step", &page).text);
-            let link = ui.add_enabled(
-                !wizard.is_busy(),
-                Link::new(if page == wizard.route.page { name.family(bold()) } else { name }),
-            );
-            commands.extend(link.clicked().then_some(Command::Go(page)));
+            let name = RichText::new(text.of("step", &page).text);
+            let name = if page == route.page { name.family(bold()) } else { name };
+            if ui.add_enabled(!is_busy, Link::new(name)).clicked() {
+                intents.push(Intent::Go(page));
+            }
         }
     });
 }
 
 /// Enter presses the main button while nothing has the focus.
-fn buttons(
+fn buttons<C>(
     ui: &mut Ui,
-    wizard: &Wizard,
-    footer: &Footer,
+    footer: Footer<C>,
+    has_back: bool,
     entered: bool,
-    commands: &mut Vec<Command>,
+    intents: &mut Intents<C>,
 ) {
+    let text = ui.text();
     if !footer.licences.is_empty() {
         // Beside the button that accepts them, wherever the page is scrolled to.
         ui.horizontal_wrapped(|ui| {
-            ui.label(RichText::new(say!(wizard.text, "plan-licences")).small());
+            ui.small(say!(text, "plan-licences"));
             for (name, address) in &footer.licences {
-                ui.hyperlink_to(
-                    RichText::new(say!(wizard.text, "match-licence", name = name)).small(),
-                    address,
-                );
+                let name = RichText::new(say!(text, "match-licence", name = name));
+                ui.hyperlink_to(name.small(), address);
             }
         });
     }
     ui.horizontal(|ui| {
         ui.set_min_height(32.0);
-        if let Some(page) = footer.back {
-            commands.extend(ui.secondary(&say!(wizard.text, "back")).then_some(Command::Go(page)));
+        if has_back && ui.secondary(&say!(text, "back")) {
+            intents.push(Intent::Back);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if let Some((label, command)) = &footer.primary {
-                let pressed = ui.primary(label, command.is_some()) || entered;
-                commands.extend(command.clone().filter(|_| pressed));
+            if let Some((label, intent)) = footer.primary
+                && (ui.primary(&label, intent.is_some()) || entered)
+            {
+                intents.extend(intent);
             }
-            for (label, command) in &footer.others {
-                commands.extend(ui.secondary(label).then(|| command.clone()));
+            for (label, intent) in footer.others {
+                if ui.secondary(&label) {
+                    intents.push(intent);
+                }
             }
         });
     });
 }
 
-/// A key that is held down must not carry anyone past a plan or a licence.
-pub fn is_entered(ui: &Ui) -> bool {
-    let is_fresh = |event: &Event| {
-        matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. })
-    };
-    ui.memory(|memory| memory.focused().is_none())
-        && ui.input(|input| input.events.iter().any(is_fresh))
-}
-
 /// A ring around whatever has the keyboard, which is also scrolled into view.
-fn show_focus(ui: &Ui) {
+pub fn show_focus(ui: &Ui) {
     let focused = ui.memory(|memory| memory.focused());
     let Some(widget) = focused.and_then(|id| ui.ctx().read_response(id)) else { return };
     let painter =

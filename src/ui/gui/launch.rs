@@ -12,13 +12,16 @@ use eframe::egui::{IconData, ViewportBuilder};
 use serde::Serialize;
 
 use super::wizard::Wizard;
-use super::{SIZE, SMALLEST_SIZE};
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{Error, Failure, Result, RunError};
 use crate::base::system;
 use crate::engine::Engine;
 use crate::engine::support::crash;
 use crate::ui::text::{Language, Message};
+
+/// With a title bar and the taskbar, this fits 1366 × 768 at 125%.
+pub const SIZE: [f32; 2] = [900.0, 520.0];
+pub const SMALLEST_SIZE: [f32; 2] = [760.0, 440.0];
 
 /// The values of `CUDAFIT_RENDERER`. WARP is Windows' own software renderer.
 const RENDERERS: &[&str] = if cfg!(windows) { &["dx12", "warp", "opengl"] } else { &["opengl"] };
@@ -104,15 +107,10 @@ impl Attempts {
         let mut names = self.unfinished();
         names.retain(|name| *name != renderer);
         names.extend(started.then_some(renderer));
-        match names.is_empty() {
-            true => self.forget(),
-            false => {
-                _ = self
-                    .0
-                    .parent()
-                    .map_or(Ok(()), fs::create_dir_all)
-                    .and_then(|()| fs::write(&self.0, names.join("\n")))
-            }
+        if names.is_empty() {
+            self.forget();
+        } else if self.0.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok()) {
+            let _ = fs::write(&self.0, names.join("\n"));
         }
     }
 }

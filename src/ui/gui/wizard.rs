@@ -1,134 +1,124 @@
-//! The window's state, and the one place where commands reach it.
+//! The one place that knows every screen, and routes between them.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use eframe::egui::{Context, Ui, ViewportCommand};
 
-use eframe::egui::{Context, ViewportCommand};
-
-use super::command::{Command, Dialog, Page};
+use super::intent::{Intent, Page, Selection};
 use super::overlay::Overlay;
-use super::task::Task;
-use super::{task, theme};
+use super::screens::Screen;
+use super::screens::bundle::BundleScreen;
+use super::screens::check::CheckScreen;
+use super::screens::clean::CleanScreen;
+use super::screens::create::CreateScreen;
+use super::screens::download::DownloadScreen;
+use super::screens::driver::DriverScreen;
+use super::screens::extract::ExtractScreen;
+use super::screens::framework::FrameworkScreen;
+use super::screens::history::HistoryScreen;
+use super::screens::matching::MatchScreen;
+use super::screens::repair::RepairScreen;
+use super::screens::settings::SettingsScreen;
+use super::screens::spec::SpecScreen;
+use super::screens::welcome::WelcomeScreen;
+use super::session::applying::Applied;
+use super::session::{Session, on_the_desktop};
+use super::{frame, theme};
 use crate::base::control::Control;
-use crate::base::error::{Result, shown};
+use crate::base::error::{Error, Result, shown};
 use crate::base::files;
-use crate::base::progress::Progress;
+use crate::base::progress::Event;
+use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
-use crate::engine::support::{Activity, SupportLog};
+use crate::engine::carry_out::Outcome;
+use crate::engine::error::TaskError;
+use crate::engine::plan::SetPlan;
+use crate::engine::propose::Options;
+use crate::engine::support::SupportLog;
 use crate::home::keep::Kept;
+use crate::home::settings::{Purpose, Subject, Unfinished};
+use crate::machine::snapshot::Machine;
 use crate::net::Proxy;
-use crate::ui::gui::state::bundle::BundleState;
-use crate::ui::gui::state::change::ChangeState;
-use crate::ui::gui::state::check::CheckState;
-use crate::ui::gui::state::clean::CleanState;
-use crate::ui::gui::state::create::CreateState;
-use crate::ui::gui::state::history::HistoryState;
-use crate::ui::gui::state::matching::MatchState;
-use crate::ui::gui::state::paste::{PASTE_LIMIT, PasteState};
-use crate::ui::gui::state::repair::RepairState;
-use crate::ui::gui::state::settings::{SettingsCommand, SettingsState};
-use crate::ui::gui::state::survey::Survey;
-use crate::ui::gui::state::work::Work;
-use crate::ui::text::{Language, Text};
+use crate::repair::kind::Topic;
+use crate::ui::text::Language;
 
-/// Where the person is.
-pub struct Route {
-    pub page: Page,
-    /// Where Back leads from the pages on the side.
-    pub return_page: Page,
-    pub is_repairing: bool,
-    pub is_creating: bool,
-}
-
-impl Route {
-    /// Where the work that is going on was planned.
-    pub fn plan_page(&self) -> Page {
-        if self.is_creating { Page::Spec } else { Page::Match }
-    }
-}
-
-/// What lies around and over the screens.
 #[derive(Default)]
-pub struct Chrome {
-    pub overlay: Option<Overlay>,
-    pub title: String,
-    /// Where the support log is to be saved.
-    pub log: String,
-    pub is_closing: bool,
-    dialog: Option<Task<Option<(Dialog, PathBuf)>>>,
+pub struct Screens {
+    pub welcome: WelcomeScreen,
+    pub driver: DriverScreen,
+    pub framework: FrameworkScreen,
+    pub repair: RepairScreen,
+    pub create: CreateScreen,
+    pub spec: SpecScreen,
+    pub matching: MatchScreen,
+    pub download: DownloadScreen,
+    pub extract: ExtractScreen,
+    pub check: CheckScreen,
+    pub clean: CleanScreen,
+    pub history: HistoryScreen,
+    pub bundle: BundleScreen,
+    pub settings: SettingsScreen,
 }
 
 pub struct Wizard {
-    pub engine: Engine,
-    pub text: Arc<Text>,
-    pub context: Context,
-    pub route: Route,
-    pub chrome: Chrome,
-    pub survey: Survey,
-    pub change: ChangeState,
-    pub paste: PasteState,
-    pub repair: RepairState,
-    pub create: CreateState,
-    pub matching: MatchState,
-    pub work: Work,
-    pub check: CheckState,
-    pub clean: CleanState,
-    pub history: HistoryState,
-    pub bundle: BundleState,
-    pub settings: SettingsState,
+    pub session: Session,
+    pub screens: Screens,
+    title: String,
+    is_closing: bool,
+}
+
+impl eframe::App for Wizard {
+    /// Runs while the window is hidden too, so the work goes on.
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        if context.input(|input| input.viewport().close_requested()) && self.is_busy() {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.apply(Intent::Close);
+        }
+        self.poll();
+        // Cancelled work is left to roll back first.
+        if self.is_closing && !self.is_busy() {
+            context.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let had_overlay = self.session.overlay.is_some();
+        match self.session.route.page {
+            Page::Welcome => self.show(ui, |all| &mut all.welcome),
+            Page::Driver => self.show(ui, |all| &mut all.driver),
+            Page::Framework => self.show(ui, |all| &mut all.framework),
+            Page::Repair => self.show(ui, |all| &mut all.repair),
+            Page::Create => self.show(ui, |all| &mut all.create),
+            Page::Spec => self.show(ui, |all| &mut all.spec),
+            Page::Match => self.show(ui, |all| &mut all.matching),
+            Page::Download => self.show(ui, |all| &mut all.download),
+            Page::Extract => self.show(ui, |all| &mut all.extract),
+            Page::Check => self.show(ui, |all| &mut all.check),
+            Page::Clean => self.show(ui, |all| &mut all.clean),
+            Page::History => self.show(ui, |all| &mut all.history),
+            Page::Bundle => self.show(ui, |all| &mut all.bundle),
+            Page::Settings => self.show(ui, |all| &mut all.settings),
+        }
+        // The Enter that has led to a dialog must not also dismiss it.
+        if had_overlay
+            && let Some(intent) = self.session.overlay.as_mut().and_then(|overlay| overlay.show(ui))
+        {
+            self.apply(intent);
+        }
+        frame::show_focus(ui);
+        let dropped =
+            ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+        if let Some(path) = dropped
+            && !self.is_busy()
+        {
+            self.apply(Intent::Open(path));
+        }
+        self.set_title(ui.ctx());
+    }
 }
 
 impl Wizard {
     pub fn new(engine: Engine, language: Language, context: Context) -> Self {
-        let settings = SettingsState {
-            saved: engine.home.settings(),
-            kept: Kept::read(&engine.home),
-            ..SettingsState::default()
-        };
-        theme::appear(&context, settings.saved.appearance);
-        let desktop = dirs::desktop_dir().or_else(dirs::home_dir).unwrap_or_default();
-        let mut wizard = Self {
-            text: theme::install(&context, language),
-            route: Route {
-                page: Page::Welcome,
-                return_page: Page::Welcome,
-                is_repairing: false,
-                is_creating: false,
-            },
-            chrome: Chrome {
-                log: shown(&desktop.join("cudafit-support.txt")),
-                ..Chrome::default()
-            },
-            survey: Survey::default(),
-            change: ChangeState::default(),
-            paste: PasteState::default(),
-            repair: RepairState::default(),
-            create: CreateState::default(),
-            matching: MatchState {
-                store: shown(&engine.home.default_store()),
-                ..MatchState::default()
-            },
-            work: Work::default(),
-            check: CheckState::default(),
-            clean: CleanState::default(),
-            history: HistoryState::default(),
-            bundle: BundleState::new(&desktop),
-            settings,
-            engine,
-            context,
-        };
-        wizard.look_again();
-        wizard
-    }
-
-    pub(super) fn start<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Engine, &Progress) -> Result<T> + Send + 'static,
-    ) -> Option<Task<T>> {
-        let engine = self.engine.clone();
-        Some(Task::start(&self.context, Activity::new(&engine.home), move |progress| {
-            work(&engine, progress)
-        }))
+        let session = Session::new(engine, language, context);
+        Self { session, screens: Screens::default(), title: String::new(), is_closing: false }
     }
 
     /// While this holds, leaving the page would hide work that is going on.
@@ -137,223 +127,337 @@ impl Wizard {
     }
 
     fn running(&self) -> Option<&Control> {
-        task::control(&self.work.task)
-            .or(task::control(&self.check.task))
-            .or(task::control(&self.change.task))
-            .or(task::control(&self.bundle.writing))
-            .or(task::control(&self.settings.uninstalling))
+        let Screens { check, clean, history, settings, .. } = &self.screens;
+        (self.session.applying.task.control())
+            .or(check.checking.control())
+            .or(clean.removing.control())
+            .or(history.undoing.control())
+            .or(settings.running())
     }
 
-    pub fn apply(&mut self, command: Command) {
-        let outcome = self.dispatch(command);
-        self.report(outcome);
-        self.context.request_repaint();
-    }
-
-    fn dispatch(&mut self, command: Command) -> Result<()> {
-        let running = self.running().cloned().unwrap_or_default();
-        match command {
-            Command::Go(page) => self.go(page),
-            Command::AskToUndo(id) => self.ask_to_undo(id),
-            Command::Mirrors => {
-                self.go(Page::Settings);
-                self.settings.shows_mirrors = true;
-            }
-            Command::Paste(text) => {
-                self.paste.text = text.chars().take(PASTE_LIMIT).collect();
-                self.explain_pasted();
-            }
-            Command::Create(command) => self.apply_create(command)?,
-            Command::Speak(language) => {
-                self.text = theme::install(&self.context, language);
-                let _ = self.save(|settings| settings.language = Some(language.tag().into()));
-            }
-            Command::LookAgain => self.look_again(),
-            Command::Choose(choice) => {
-                self.choose(Some(choice));
-                self.survey.is_picked = true;
-            }
-            Command::Browse(dialog) => {
-                let log = PathBuf::from(&self.chrome.log);
-                self.chrome.dialog = self
-                    .start(move |_, _| Ok(ask_for_path(dialog, &log).map(|path| (dialog, path))));
-            }
-            Command::Use(dialog, path) => self.use_path(dialog, &path)?,
-            Command::ExplainPasted => self.explain_pasted(),
-            Command::Repair(command) => self.apply_repair(command),
-            Command::Match(command) => self.apply_match(command),
-            Command::Resume(true) => self.resume()?,
-            Command::Resume(false) => self.forget_unfinished(),
-            Command::Start => self.start_work(),
-            Command::StartDirect => {
-                self.engine.sources.network.proxy = Proxy::None;
-                self.start_work();
-            }
-            Command::Pause(paused) => {
-                running.set_paused(paused);
-                self.work.question = None;
-            }
-            Command::Cancel => running.cancel(),
-            Command::KeepWaiting => {
-                running.keep_waiting();
-                self.check.is_slow = false;
-            }
-            Command::Check => self.start_check(),
-            Command::Clean(command) => self.apply_clean(command),
-            Command::Undo { id, force } => self.undo(id, force),
-            Command::Bundle(command) => self.apply_bundle(command),
-            Command::Settings(command) => self.apply_settings(command)?,
-            Command::Export => self.export()?,
-            Command::Dismiss => self.chrome.overlay = None,
-            Command::Close if self.is_busy() && self.route.page != Page::Check => {
-                self.chrome.overlay = Some(Overlay::Closing)
-            }
-            Command::Close | Command::CloseAnyway => {
-                running.cancel();
-                (self.chrome.is_closing, self.chrome.overlay) = (true, None);
-            }
+    fn set_title(&mut self, context: &Context) {
+        let Self { session, screens, .. } = &*self;
+        let is_working = self.is_busy() && session.applying.question.is_none()
+            || session.looking.is_running()
+            || session.planning.is_running()
+            || screens.welcome.is_reading()
+            || screens.framework.opening.is_running();
+        let step = session.text.of("step", &session.route.page).text;
+        let title = format!("cudafit – {step}{}", if is_working { "…" } else { "" });
+        if self.title != title {
+            context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
         }
-        Ok(())
     }
 
-    pub(super) fn go(&mut self, page: Page) {
-        self.record_pasted();
-        let route = &mut self.route;
-        match page {
-            Page::Create | Page::Spec => (route.is_creating, route.is_repairing) = (true, false),
-            Page::Welcome => (route.is_creating, route.is_repairing) = (false, false),
-            Page::Driver | Page::Framework | Page::Repair | Page::Match => {
-                route.is_creating = false
-            }
-            _ => {}
-        }
-        if page >= Page::Clean && route.page < Page::Clean {
-            route.return_page = match route.page {
-                Page::Download | Page::Extract | Page::Spec => route.plan_page(),
-                Page::Check if route.is_creating => Page::Create,
-                Page::Check => Page::Welcome,
-                page => page,
+    fn show<S: Screen>(&mut self, ui: &mut Ui, screen: fn(&mut Screens) -> &mut S) {
+        let is_busy = self.is_busy();
+        for intent in frame::show(ui, screen(&mut self.screens), &self.session, is_busy) {
+            let next = match intent {
+                Intent::Own(command) => screen(&mut self.screens).run(command, &mut self.session),
+                shared => self.dispatch(shared).map(|()| None),
             };
-        }
-        route.is_repairing |= page == Page::Repair;
-        route.page = page;
-        self.enter_page();
-    }
-
-    /// Gets ready what the present page shows.
-    pub(super) fn enter_page(&mut self) {
-        match self.route.page {
-            Page::Welcome => self.choose_from_log(),
-            Page::Repair => self.enter_repair(),
-            Page::Match => self.enter_match(),
-            Page::Create => self.enter_create(),
-            Page::Spec => self.enter_spec(),
-            Page::Clean => self.enter_clean(),
-            Page::History => self.enter_history(),
-            Page::Settings => self.read_settings(),
-            _ => {}
+            self.follow(next);
+            ui.ctx().request_repaint();
         }
     }
 
-    fn export(&mut self) -> Result<()> {
-        self.record_pasted();
-        let (Engine { catalog, home, .. }, survey) = (&self.engine, &self.survey);
-        let plan = self.matching.proposal.as_ref().map(|proposal| &proposal.plan);
-        let log = SupportLog::collect(
-            catalog,
-            home,
-            survey.machine.as_ref(),
-            survey.chosen_index(),
-            plan,
-        )?;
-        let (page, summary) = (log.page(catalog, &self.text)?, log.summary(catalog, &self.text));
-        self.chrome.overlay = Some(Overlay::Export { page, summary });
-        Ok(())
+    pub fn apply(&mut self, intent: Intent) {
+        let outcome = self.dispatch(intent);
+        self.report(outcome);
+        self.session.backend.context.request_repaint();
     }
 
-    pub fn poll(&mut self) {
-        if self.context.input(|input| input.viewport().close_requested()) && self.is_busy() {
-            self.context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.apply(Command::Close);
-        }
-        for collect in [
-            Self::collect_dialog,
-            Self::collect_survey,
-            Self::collect_paste,
-            Self::collect_stock,
-            Self::collect_resolved,
-            Self::collect_create,
-            Self::collect_work,
-            Self::collect_check,
-            Self::collect_change,
-            Self::collect_clean,
-            Self::collect_settings_outcomes,
-            Self::collect_bundle_outcomes,
-        ] {
-            let outcome = collect(self);
-            self.report(outcome);
-        }
-        // A cancelled piece of work is left to roll back first.
-        if self.chrome.is_closing && !self.is_busy() {
-            self.context.send_viewport_cmd(ViewportCommand::Close);
+    fn follow(&mut self, next: Result<Option<Intent>>) {
+        match next {
+            Ok(Some(intent)) => self.apply(intent),
+            outcome => self.report(outcome.map(drop)),
         }
     }
 
     fn report(&mut self, outcome: Result<()>) {
-        if let Some(error) = outcome.err().filter(|error| !error.is_cancelled()) {
-            self.chrome.overlay = Some(Overlay::Failure(error));
+        if let Err(error) = outcome
+            && !error.is_cancelled()
+        {
+            self.session.overlay = Some(Overlay::Failure(error));
         }
     }
 
-    fn collect_dialog(&mut self) -> Result<()> {
-        let picked = task::poll(&mut self.chrome.dialog, drop).transpose()?.flatten();
-        picked.map_or(Ok(()), |(dialog, path)| self.use_path(dialog, &path))
-    }
-
-    fn use_path(&mut self, dialog: Dialog, path: &Path) -> Result<()> {
-        let path = files::typed(path);
-        match dialog {
-            Dialog::Environment => {
-                self.survey.unplaced = None;
-                self.survey.opening = self.start(move |engine, _| engine.open(&path).map(Some))
+    fn dispatch<C>(&mut self, intent: Intent<C>) -> Result<()> {
+        let (is_busy, running) = (self.is_busy(), self.running().cloned().unwrap_or_default());
+        let Self { session, screens, .. } = self;
+        let page = session.route.page;
+        match intent {
+            Intent::Own(_) => {}
+            Intent::Go(page) => self.go(page),
+            Intent::Back => {
+                self.go(self.session.route.back(self.session.survey.environment().is_some()))
             }
-            Dialog::Store => self.use_store(&path),
-            Dialog::Archives => self.use_archives(path),
-            Dialog::UsualStore => {
-                self.apply_settings(SettingsCommand::Set("store".into(), shown(&path)))?
+            Intent::Speak(language) => {
+                session.text = theme::install(&session.backend.context, language);
+                let _ = session.save(|settings| settings.language = Some(language.tag().into()));
             }
-            Dialog::BundleLog => self.bundle.form.log = shown(&path),
-            Dialog::BundleProject => self.bundle.form.project = shown(&path),
-            Dialog::BundleFolder => self.bundle.form.folder = shown(&path),
-            Dialog::Project => self.use_project(&path),
-            Dialog::NewEnvironment => self.use_new_folder(&path),
-            Dialog::AnyFile | Dialog::AnyFolder => self.take_anything(path),
-            Dialog::SaveLog => {
-                if let Some(Overlay::Export { page, .. }) = self.chrome.overlay.take() {
+            Intent::Select(selection) => session.select(selection),
+            Intent::Adopt(environment) => {
+                // What the person points at counts for more than what a log has named.
+                screens.welcome.forget_log(session);
+                session.adopt(*environment);
+            }
+            Intent::Open(path) if page == Page::Create => {
+                screens.create.fill_in(Subject::Project(path), session)
+            }
+            Intent::Open(path) => {
+                screens.welcome.open(path, session);
+                self.go(Page::Welcome);
+            }
+            Intent::NewEnvironment(subject) => {
+                screens.create.fill_in(subject, session);
+                self.go(Page::Create);
+            }
+            Intent::ResumeCreation(begun) => {
+                screens.create.resume(begun, session);
+                self.go(Page::Spec);
+            }
+            Intent::Revise(revision) => {
+                session.planning.revise(&mut session.backend, &session.survey, revision);
+                session.settings.mirrors = session.engine().home.settings().mirrors;
+            }
+            Intent::ReplaceFramework => {
+                session.planning.options.toggled.push(Topic::ReplaceFramework);
+                self.go(Page::Match);
+            }
+            Intent::Start => self.start(),
+            Intent::StartDirect => {
+                session.backend.engine.sources.network.proxy = Proxy::None;
+                self.start();
+            }
+            Intent::Pause(paused) => {
+                running.set_paused(paused);
+                session.applying.question = None;
+            }
+            Intent::Cancel => running.cancel(),
+            Intent::Check => {
+                screens.check.start(session);
+                self.go(Page::Check);
+            }
+            Intent::Mirrors => {
+                screens.settings.shows_mirrors = true;
+                self.go(Page::Settings);
+            }
+            Intent::KeepCopy => {
+                session.keeping =
+                    session.backend.start(|engine, _| Kept::make(&engine.home, &engine.program));
+            }
+            Intent::Export => {
+                screens.welcome.record_log(session);
+                session.overlay = Some(support_log(session)?);
+            }
+            Intent::SaveLog(path) => {
+                if let Some(Overlay::Export { page, .. }) = session.overlay.take() {
+                    let path = files::typed(&path);
                     files::write_atomically(&path, page.as_bytes())?;
-                    self.chrome.overlay = Some(Overlay::Saved(shown(&path)));
+                    session.overlay = Some(Overlay::Saved(shown(&path)));
                 }
             }
+            Intent::Dismiss => session.overlay = None,
+            Intent::Close if is_busy && page != Page::Check => {
+                session.overlay = Some(Overlay::Closing)
+            }
+            Intent::Close | Intent::CloseAnyway => {
+                running.cancel();
+                (self.is_closing, self.session.overlay) = (true, None);
+            }
+        }
+        Ok(())
+    }
+
+    fn go(&mut self, page: Page) {
+        let Self { session, screens, .. } = self;
+        screens.welcome.record_log(session);
+        session.route.go(page);
+        session.planning.may_ask = page == Page::Match;
+        match page {
+            Page::Welcome => screens.welcome.enter(session),
+            Page::Repair => screens.repair.enter(session),
+            Page::Create => screens.create.enter(session),
+            Page::Spec => screens.spec.enter(session),
+            Page::Match => screens.matching.enter(session),
+            Page::Clean => screens.clean.enter(session),
+            Page::History => screens.history.enter(session),
+            Page::Settings => screens.settings.enter(session),
+            _ => {}
+        }
+    }
+
+    pub fn take_look(&mut self, machine: Machine) {
+        self.session.survey.take_look(&self.session.backend.engine, machine);
+        self.screens.welcome.enter(&mut self.session);
+    }
+
+    fn poll(&mut self) {
+        let Self { session, screens, .. } = self;
+        let of_screens = [
+            screens.welcome.poll(session),
+            screens.framework.poll(session),
+            screens.check.poll(session),
+            screens.clean.poll(session),
+            screens.history.poll(session),
+            screens.bundle.poll(session),
+            screens.settings.poll(session),
+        ];
+        for next in of_screens {
+            self.follow(next);
+        }
+        let outcome = self.poll_session();
+        self.report(outcome);
+    }
+
+    fn poll_session(&mut self) -> Result<()> {
+        if let Some(machine) = self.session.looking.poll() {
+            self.take_look(machine?);
+        }
+        let session = &mut self.session;
+        if let Some(kept) = session.keeping.poll() {
+            session.kept = Some(kept?);
+        }
+        if session.planning.poll(&mut session.backend, &session.survey)? {
+            self.start();
+        }
+        let (events, ended) = self.session.applying.task.poll_events();
+        for event in events {
+            self.take_event(event);
+        }
+        let Session { route, applying, .. } = &mut self.session;
+        if route.shows_work() && applying.unpacking {
+            route.page = if applying.only_unpacks() { Page::Extract } else { Page::Download };
+        }
+        match ended {
+            Some(Ok(Applied::Outcome(outcome))) => self.applied(*outcome),
+            Some(Ok(Applied::Bundle(message))) => {
+                self.session.planning.bundle = None;
+                self.session.overlay = Some(Overlay::Done(message));
+                self.go(Page::Bundle);
+                Ok(())
+            }
+            Some(Err(error)) => self.failed(error),
+            None => Ok(()),
+        }
+    }
+
+    fn start(&mut self) {
+        let Session { backend, text, route, survey, planning, .. } = &mut self.session;
+        if !route.shows_work() {
+            route.plan_page = route.page;
+        }
+        let Some(applying) = planning.apply(backend, survey, text, route.plan_page) else { return };
+        route.page = Page::Download;
+        if let (Page::Match, Some(proposal)) = (route.plan_page, &planning.proposal) {
+            let purpose = match survey.selection.clone() {
+                Some(Selection::Framework(requirement)) => Some(Purpose::Framework(requirement)),
+                Some(Selection::Cuda(release)) => Some(Purpose::Cuda(release)),
+                _ => survey
+                    .environment()
+                    .map(|found| Purpose::Environment(found.location().to_owned())),
+            };
+            let unfinished =
+                purpose.zip(proposal.plan.sets.first()).map(|(purpose, set)| Unfinished {
+                    purpose,
+                    cuda: set.combination.cuda.clone(),
+                    store: planning.store.clone(),
+                    archives: backend.engine.sources.folders.clone(),
+                });
+            if proposal.plan.sets.is_empty() {
+                route.page = Page::Extract;
+            }
+            // The work itself will say so if the home cannot be written.
+            let _ = self.session.save(|settings| settings.unfinished.clone_from(&unfinished));
+        }
+        self.session.applying = applying;
+    }
+
+    fn take_event(&mut self, event: Event) {
+        let Self { session, screens: Screens { check, .. }, .. } = self;
+        check.take(&event);
+        let Event::Applied { entry } = event else { return session.applying.take(event) };
+        let _ = session.save(|settings| settings.unfinished = None);
+        session.entries.extend(entry);
+        check.begin();
+        check.set = session.applying.plan.as_ref().and_then(SetPlan::folder).cloned();
+        session.route.page = Page::Check;
+    }
+
+    fn applied(&mut self, Outcome { failures, machine, report, .. }: Outcome) -> Result<()> {
+        let Self { session, screens: Screens { check, .. }, .. } = self;
+        let before = session.planning.proposal.take();
+        let mut findings = before.map(|proposal| proposal.diagnosis.findings).unwrap_or_default();
+        session.planning.options = Options::default();
+        let first = machine.environments.first().cloned();
+        session.refresh(machine);
+        if session.route.is_creating
+            && let Some(created) = first
+        {
+            session.adopt(created);
+            findings.clear();
+        }
+        let left = &session.survey.diagnosis.findings;
+        let is_alike =
+            |one: &Finding, two: &Finding| one.cause() == two.cause() && one.parts() == two.parts();
+        findings.retain(|old| !left.iter().any(|one| is_alike(one, old)));
+        session.mended = findings;
+        if report.is_some() {
+            (check.report, check.failures) = (report, failures);
+            return Ok(());
+        }
+        // Another package may need libraries in turn.
+        let goes_on = failures.is_empty() && session.survey.has_a_plan;
+        self.go(if goes_on { Page::Match } else { Page::Repair });
+        match failures.into_iter().next() {
+            Some(failure) => Err(failure),
+            None => Ok(()),
+        }
+    }
+
+    pub fn failed(&mut self, error: Error) -> Result<()> {
+        let session = &mut self.session;
+        session.applying.question = None;
+        let is_outdated = matches!(error.get(), Some(TaskError::PlanOutdated { .. }));
+        if session.route.page == Page::Check {
+            self.screens.check.fail(error);
+            // The changes stand, though their check was cut short.
+            if let Some(found) = session.survey.environment() {
+                session.adopt(session.engine().open(found.location())?);
+            }
+        } else if is_outdated || error.is_cancelled() && !self.is_closing {
+            let _ = session.save(|settings| settings.unfinished = None);
+            if is_outdated && session.route.is_creating {
+                let request = session.planning.request.as_mut();
+                if let Some(found) = request.and_then(|(request, _)| request.existing.as_mut()) {
+                    *found = session.backend.engine.open(found.location())?;
+                }
+            } else if is_outdated && let Some(found) = session.survey.environment() {
+                session.adopt(session.engine().open(found.location())?);
+            }
+            self.go(self.session.route.plan_page);
+            return Err(error);
+        } else if !error.is_cancelled() {
+            let Session { backend, route, survey, planning, applying, .. } = session;
+            if error.is_want_of_files()
+                && route.plan_page == Page::Match
+                && let (Some(machine), Some(proposal)) = (&survey.machine, &planning.proposal)
+            {
+                applying.wanted = backend.engine.still_wanted(machine, &planning.stock, proposal);
+            }
+            applying.error = Some(error);
         }
         Ok(())
     }
 }
 
-fn ask_for_path(dialog: Dialog, log: &Path) -> Option<PathBuf> {
-    let picker = rfd::FileDialog::new();
-    match dialog {
-        Dialog::SaveLog => {
-            picker.set_directory(log.parent()?).set_file_name(files::file_name(log)).save_file()
-        }
-        Dialog::AnyFile | Dialog::BundleLog => picker.pick_file(),
-        Dialog::Environment
-        | Dialog::AnyFolder
-        | Dialog::Store
-        | Dialog::Archives
-        | Dialog::UsualStore
-        | Dialog::Project
-        | Dialog::BundleProject
-        | Dialog::NewEnvironment
-        | Dialog::BundleFolder => picker.pick_folder(),
-    }
+fn support_log(session: &Session) -> Result<Overlay> {
+    let (Engine { catalog, home, .. }, Session { survey, text, .. }) = (session.engine(), session);
+    let plan = session.planning.proposal.as_ref().map(|proposal| &proposal.plan);
+    let log =
+        SupportLog::collect(catalog, home, survey.machine.as_ref(), survey.selected_index(), plan)?;
+    let (page, summary) = (log.page(catalog, text)?, log.summary(catalog, text));
+    Ok(Overlay::Export { page, summary, path: on_the_desktop("cudafit-support.txt") })
 }

@@ -57,10 +57,10 @@ fn caption(text: &Text, link: &Link) -> String {
 }
 
 fn centred(ui: &Ui, words: &str, top: Pos2, width: f32, ink: Color32) {
-    let mut engine = LayoutJob::simple(words.to_owned(), FontId::proportional(12.5), ink, width);
-    engine.halign = Align::Center;
-    engine.wrap = TextWrapping { max_rows: 2, ..engine.wrap };
-    ui.painter().galley(top, ui.painter().layout_job(engine), ink);
+    let mut job = LayoutJob::simple(words.to_owned(), FontId::proportional(12.5), ink, width);
+    job.halign = Align::Center;
+    job.wrap = TextWrapping { max_rows: 2, ..job.wrap };
+    ui.painter().galley(top, ui.painter().layout_job(job), ink);
 }
 
 fn joint(ui: &Ui, end: Pos2, state: LinkState) {

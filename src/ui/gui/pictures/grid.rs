@@ -19,10 +19,11 @@ pub fn grid(ui: &mut Ui, grid: &Grid, chosen: Option<&Version>) {
     let step = (area.width() - NAMES) / grid.columns.len().max(1) as f32;
     let x = |column: usize| area.left() + NAMES + (column as f32 + 0.5) * step;
     let y = |row: usize| area.top() + (row as f32 + 0.5) * ROW;
-    let write = |at: Pos2, anchor, words: String, strong| {
-        let (font, ink) = match strong {
-            true => (FontId::new(12.0, bold()), colours.text),
-            false => (FontId::proportional(12.0), colours.weak),
+    let write = |at: Pos2, anchor, words: String, strong: bool| {
+        let (font, ink) = if strong {
+            (FontId::new(12.0, bold()), colours.text)
+        } else {
+            (FontId::proportional(12.0), colours.weak)
         };
         ui.painter().text(at, anchor, words, font, ink);
     };
@@ -60,10 +61,9 @@ pub fn grid(ui: &mut Ui, grid: &Grid, chosen: Option<&Version>) {
             if is_own && Some(release) == chosen {
                 paint_choice(ui, centre);
             }
-            words.extend(
-                (*cell != Cell::Apart)
-                    .then(|| format!("CUDA {release} {}", text.of("cell", cell).text)),
-            );
+            if *cell != Cell::Apart {
+                words.push(format!("CUDA {release} {}", text.of("cell", cell).text));
+            }
         }
         let spot = ui.interact(band, ui.scope_id().with(("grid", index)), Sense::hover());
         spot.widget_info(|| WidgetInfo::labeled(Role::Image, true, text.list(&words)));

@@ -36,7 +36,7 @@ pub fn route(ui: &mut Ui, row: &Row, stops: &[Stop], is_sound: bool) {
                 follow(ui);
                 ui.marked(Mark::Idle, |ui| {
                     ui.fold(say!(text, "route-empty", count = folders.len()), "passed", |ui| {
-                        folders.iter().for_each(|folder| _ = ui.detail(shown(folder)));
+                        ui.details(folders.iter().map(|folder| shown(folder)));
                     });
                 });
             }
@@ -59,10 +59,10 @@ pub fn route(ui: &mut Ui, row: &Row, stops: &[Stop], is_sound: bool) {
     if row.winner().is_none() {
         follow(ui);
         let mark = if row.optional { Mark::Skipped } else { Mark::Bad };
-        ui.marked(mark, |ui| _ = ui.label(say!(text, "route-ends")));
+        ui.status(mark, say!(text, "route-ends"));
     }
     for name in row.missing_imports.iter().chain(&row.missing_symbols) {
-        ui.marked(Mark::Bad, |ui| _ = ui.label(say!(text, "copy-lacks", name = name)));
+        ui.status(Mark::Bad, say!(text, "copy-lacks", name = name));
     }
     for stop in stops {
         if let Stop::Unsearched(file) = stop {

@@ -1,167 +1,280 @@
-use std::path::Path;
+//! The check's stages and its verdict, and what was changed before it.
+
+use std::path::PathBuf;
 
 use eframe::egui::{RichText, Ui};
 
-use super::Footer;
-use crate::base::error::shown;
+use super::{Next, Screen};
+use crate::base::error::{Error, shown};
+use crate::base::progress::Event;
 use crate::check::report::{Report, Verdict};
 use crate::check::stage::{Stage, StageName, Status};
 use crate::diagnose::after_check;
 use crate::engine::creation::Creation;
 use crate::framework::harmless::warnings;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
 use crate::python::inside::Opening;
-use crate::ui::gui::command::{Command, Page};
-use crate::ui::gui::state::create::CreateCommand;
-use crate::ui::gui::state::settings::SettingsCommand;
+use crate::ui::gui::background::Background;
+use crate::ui::gui::intent::{Intent, Intents, Page};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::pictures;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::theme::bold;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
-use crate::ui::gui::{failure, pictures};
 use crate::ui::text::{Text, say};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, state) = (&wizard.text, &wizard.check);
-    if let Some(error) = state.error.as_ref().filter(|error| !error.is_cancelled()) {
-        failure::card(ui, error, &say!(text, "failure-retry", button = say!(text, "check-again")));
-    }
-    if let Some(report) = &state.report {
-        verdict(ui, wizard, report);
-        wizard
-            .create
-            .made()
-            .filter(|_| wizard.route.is_creating)
-            .inspect(|creation| ways_in(ui, creation, commands));
-        afterwards(ui, wizard, report);
-        pictures::chain(ui, &after_check(wizard.survey.chain.clone(), &report.stages));
-    }
-    state.failures.iter().for_each(|failure| ui.notice(Mark::Bad, &text.error(failure)));
-    ui.add_space(2.0);
-    for name in StageName::ALL {
-        match state.stages.iter().find(|stage| stage.name == name) {
-            Some(stage) => {
-                // One cause is told once, at the first stage that it stopped.
-                let mut earlier = state.stages.iter().take_while(|other| other.name != name);
-                let is_news = !earlier.any(|other| other.reason == stage.reason);
-                stage.rows().into_iter().for_each(|row| finished(ui, text, row, is_news))
+pub enum CheckCommand {
+    KeepWaiting,
+    Open(Opening),
+}
+
+#[derive(Default)]
+pub struct CheckScreen {
+    pub stages: Vec<Stage>,
+    running_stage: Option<StageName>,
+    pub is_slow: bool,
+    pub report: Option<Report>,
+    error: Option<Error>,
+    /// Of the last plan's steps beside the libraries.
+    pub failures: Vec<Error>,
+    /// The set to check where there is no environment.
+    pub set: Option<PathBuf>,
+    /// A check by itself. One that follows a change is part of applying the plan.
+    pub checking: Background<(Report, Machine)>,
+}
+
+impl CheckScreen {
+    pub fn take(&mut self, event: &Event) {
+        match event {
+            Event::StageStarted { name } => {
+                (self.running_stage, self.is_slow) = (Some(*name), false)
             }
-            None if state.running_stage == Some(name) => ui.marked(Mark::Busy, |ui| {
-                ui.label(text.of("stage", &name).text);
-                if state.is_slow {
-                    ui.weak(say!(text, "event-slow"));
-                    commands.extend(
-                        ui.button(say!(text, "check-keep-waiting"))
-                            .clicked()
-                            .then_some(Command::KeepWaiting),
-                    );
-                }
-            }),
-            None => ui.marked(Mark::Idle, |ui| _ = ui.weak(text.of("stage", &name).text)),
+            Event::StageSlow { .. } => self.is_slow = true,
+            Event::StageFinished { stage } => {
+                self.stages.push(stage.clone());
+                (self.running_stage, self.is_slow) = (None, false);
+            }
+            _ => {}
         }
     }
-    if !wizard.is_busy() {
+
+    pub fn begin(&mut self) {
+        (self.stages, self.failures, self.report, self.error) = Default::default();
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        (self.error, self.running_stage) = (Some(error), None);
+    }
+
+    pub fn start(&mut self, session: &Session) {
+        let python = session.survey.environment().map(|found| found.location().to_owned());
+        let set = self.set.clone();
+        self.begin();
+        self.checking = session.backend.start(move |engine, progress| {
+            let machine =
+                engine.look(python.as_deref().map_or(Scope::NoPython, Scope::Only), progress)?;
+            Ok((engine.check_of(&machine, set.as_deref(), progress)?, machine))
+        });
+    }
+
+    pub fn poll(&mut self, session: &mut Session) -> Next {
+        let (events, ended) = self.checking.poll_events();
+        events.iter().for_each(|event| self.take(event));
+        match ended {
+            Some(Ok((report, fresh))) => {
+                self.report = Some(report);
+                session.refresh(fresh);
+            }
+            Some(Err(error)) => self.fail(error),
+            None => {}
+        }
+        Ok(None)
+    }
+
+    fn is_busy(&self, session: &Session) -> bool {
+        self.checking.is_running() || session.applying.task.is_running()
+    }
+
+    fn stage(&self, ui: &mut Ui, name: StageName, intents: &mut Intents<CheckCommand>) {
+        let text = ui.text();
+        if let Some(stage) = self.stages.iter().find(|stage| stage.name == name) {
+            // One cause is told once, at the first stage that it stopped.
+            let mut earlier = self.stages.iter().take_while(|other| other.name != name);
+            let is_news = !earlier.any(|other| other.reason == stage.reason);
+            stage.rows().into_iter().for_each(|row| finished(ui, &text, row, is_news));
+        } else if self.running_stage == Some(name) {
+            ui.marked(Mark::Busy, |ui| {
+                ui.label(text.of("stage", &name).text);
+                if self.is_slow {
+                    ui.weak(say!(text, "event-slow"));
+                    if ui.button(say!(text, "check-keep-waiting")).clicked() {
+                        intents.push(Intent::Own(CheckCommand::KeepWaiting));
+                    }
+                }
+            });
+        } else {
+            ui.marked(Mark::Idle, |ui| _ = ui.weak(text.of("stage", &name).text));
+        }
+    }
+}
+
+impl Screen for CheckScreen {
+    type Command = CheckCommand;
+
+    fn title(&self, session: &Session) -> Option<String> {
+        Some(session.text.of("title-check", &self.report.as_ref()?.verdict).text)
+    }
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        if let Some(error) = &self.error
+            && !error.is_cancelled()
+        {
+            let outlook = say!(text, "failure-retry", button = say!(text, "check-again"));
+            ui.card(|ui| ui.failure(error, &outlook));
+        }
+        if let Some(report) = &self.report {
+            ui.marked_card(report.verdict.into(), |ui| verdict(ui, session, report));
+            if session.route.is_creating
+                && let Some(creation) = session.planning.creation()
+            {
+                ways_in(ui, creation, intents);
+            }
+            afterwards(ui, session, report);
+            pictures::chain(ui, &after_check(session.survey.chain.clone(), &report.stages));
+        }
+        self.failures.iter().for_each(|failure| ui.error(Mark::Bad, failure));
+        ui.add_space(2.0);
+        for name in StageName::ALL {
+            self.stage(ui, name, intents);
+        }
+        if self.is_busy(session) {
+            return;
+        }
         ui.section(say!(text, "check-changes"));
-        let changes = wizard.check.entries.iter().flat_map(|entry| text.changes_with_paths(entry));
-        changes.for_each(|(change, path)| ui.copyable_as(&change, &path));
-        if wizard.check.entries.is_empty() {
+        for (change, path) in
+            session.entries.iter().flat_map(|entry| text.changes_with_paths(entry))
+        {
+            ui.copyable_as(&change, &path);
+        }
+        if session.entries.is_empty() {
             ui.detail(say!(text, "changed-nothing"));
-        } else if wizard.settings.kept.is_none() {
+        } else if session.kept.is_none() {
             ui.section(say!(text, "check-keep"));
             ui.detail(say!(text, "keep-about"));
         }
     }
-}
 
-pub(super) fn mark_of(verdict: Verdict) -> Mark {
-    match verdict {
-        Verdict::Pass => Mark::Good,
-        Verdict::Partial => Mark::Info,
-        Verdict::NotRun => Mark::Warning,
-        Verdict::Fail => Mark::Bad,
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let Session { text, survey, .. } = session;
+        if self.is_busy(session) {
+            return Footer::cancel(text);
+        }
+        let (finish, again) = (say!(text, "check-finish"), say!(text, "check-again"));
+        let has_a_cause = survey.environment().is_some()
+            && survey.diagnosis.findings.iter().any(|one| Some(one) != survey.trouble.as_ref());
+        let footer = if self.report.as_ref().is_some_and(|report| report.verdict != Verdict::Fail) {
+            Footer::new(finish, Intent::Close).with(again, Intent::Check)
+        } else if has_a_cause {
+            Footer::new(say!(text, "way-causes"), Intent::Go(Page::Repair))
+                .with(again, Intent::Check)
+        } else {
+            Footer::new(again, Intent::Check).with(finish, Intent::Close)
+        };
+        let is_worth_keeping =
+            !session.entries.is_empty() && session.kept.is_none() && !session.keeping.is_running();
+        footer.with(say!(text, "keep"), is_worth_keeping.then_some(Intent::KeepCopy))
+    }
+
+    fn run(&mut self, command: CheckCommand, session: &mut Session) -> Next {
+        match command {
+            CheckCommand::KeepWaiting => {
+                self.is_slow = false;
+                if let Some(control) = self.checking.control().or(session.applying.task.control()) {
+                    control.keep_waiting();
+                }
+            }
+            CheckCommand::Open(opening) => {
+                let Some(Creation { draft, packages, .. }) = session.planning.creation() else {
+                    return Ok(None);
+                };
+                let folder = draft.workplace().map(PathBuf::from).or_else(dirs::home_dir);
+                let mut child =
+                    opening.in_a_window(&packages.order.python, &folder.unwrap_or_default())?;
+                std::thread::spawn(move || child.wait());
+            }
+        }
+        Ok(None)
     }
 }
 
-fn verdict(ui: &mut Ui, wizard: &Wizard, report: &Report) {
-    let text = &wizard.text;
-    let next = match wizard.survey.environment() {
-        _ if wizard.route.is_creating => String::new(),
-        Some(found) if found.program.is_some() => say!(text, "check-after-program"),
-        Some(_) => say!(text, "check-after-fix"),
-        None => say!(text, "after-install"),
-    };
-    let next = Some(next).filter(|_| report.verdict != Verdict::Fail);
-    ui.card(|ui| {
-        ui.marked(mark_of(report.verdict), |ui| {
-            ui.label(RichText::new(text.verdict(report.verdict)).family(bold()).size(15.0));
-            let results = text.results(&report.stages);
-            let differ = results.iter().any(|(verdict, _)| *verdict != report.verdict);
-            for (verdict, result) in results {
-                match differ {
-                    true => ui.marked(mark_of(verdict), |ui| _ = ui.label(result)),
-                    false => _ = ui.label(result),
-                }
-            }
-            // A finding is more exact than the advice for a failed stage.
-            let advice = text.advice(&report.stages).filter(|_| report.findings.is_empty());
-            let findings = report.findings.iter().map(|finding| text.finding(finding));
-            findings.chain(advice).for_each(|message| ui.message(&message));
-            if let Some(next) = next.filter(|next| !next.is_empty()) {
-                ui.weak(next);
-            }
-            if wizard.settings.kept.is_some() && !wizard.check.entries.is_empty() {
-                ui.weak(say!(text, "keep-done"));
-            }
-            wizard.repair.created.iter().for_each(|python| interpreter(ui, python));
+fn verdict(ui: &mut Ui, session: &Session, report: &Report) {
+    let text = &session.text;
+    ui.label(RichText::new(text.verdict(report.verdict)).family(bold()).size(15.0));
+    let results = text.results(&report.stages);
+    let differ = results.iter().any(|(verdict, _)| *verdict != report.verdict);
+    for (verdict, result) in results {
+        if differ {
+            ui.status(verdict.into(), result);
+        } else {
+            ui.label(result);
+        }
+    }
+    for finding in &report.findings {
+        ui.message(&text.finding(finding));
+    }
+    // A finding is more exact than the advice for a failed stage.
+    if report.findings.is_empty()
+        && let Some(advice) = text.advice(&report.stages)
+    {
+        ui.message(&advice);
+    }
+    if report.verdict != Verdict::Fail && !session.route.is_creating {
+        ui.weak(match session.survey.environment() {
+            Some(found) if found.program.is_some() => say!(text, "check-after-program"),
+            Some(_) => say!(text, "check-after-fix"),
+            None => say!(text, "after-install"),
         });
-    });
+    }
+    if session.kept.is_some() && !session.entries.is_empty() {
+        ui.weak(say!(text, "keep-done"));
+    }
 }
 
 /// What was mended, and the warnings that will stay.
-fn afterwards(ui: &mut Ui, wizard: &Wizard, report: &Report) {
-    let (text, survey) = (&wizard.text, &wizard.survey);
-    if !wizard.check.mended.is_empty() {
-        ui.card(|ui| {
-            ui.marked(Mark::Good, |ui| {
-                ui.bold(say!(text, "check-mended"));
-                let before = wizard.check.mended.iter();
-                before.for_each(|finding| _ = ui.weak(text.finding_in_brief(finding).text));
-            })
-        });
-    }
-    let both = survey.machine.as_ref().zip(survey.environment());
-    let Some((machine, found)) = both.filter(|_| report.verdict != Verdict::Fail) else { return };
-    let harmless = warnings(&wizard.engine.catalog, machine.os, found, &survey.diagnosis.notes);
-    if !harmless.is_empty() {
-        ui.card(|ui| {
-            ui.marked(Mark::Info, |ui| {
-                ui.bold(say!(text, "harmless-about"));
-                harmless.into_iter().for_each(|line| _ = ui.detail(line));
-            })
-        });
-    }
-}
-
-fn interpreter(ui: &mut Ui, python: &Path) {
-    ui.copyable_as(&say!(ui.text(), "pick-interpreter", path = shown(python)), &shown(python));
-}
-
-fn ways_in(ui: &mut Ui, creation: &Creation, commands: &mut Vec<Command>) {
-    let text = ui.text();
-    let jupyter = creation
-        .draft
-        .request
-        .jupyter
-        .then(|| (say!(text, "create-open-jupyter"), Opening::Jupyter));
-    ui.card(|ui| {
-        ui.horizontal(|ui| {
-            for (label, opening) in
-                [(say!(text, "create-open-terminal"), Opening::Terminal)].into_iter().chain(jupyter)
-            {
-                commands.extend(
-                    ui.secondary(&label).then_some(Command::Create(CreateCommand::Open(opening))),
-                );
+fn afterwards(ui: &mut Ui, session: &Session, report: &Report) {
+    let Session { text, survey, mended, .. } = session;
+    if !mended.is_empty() {
+        ui.marked_card(Mark::Good, |ui| {
+            ui.bold(say!(text, "check-mended"));
+            for finding in mended {
+                ui.weak(text.finding_in_brief(finding).text);
             }
         });
-        interpreter(ui, &creation.packages.order.python);
+    }
+    let (Some(machine), Some(found)) = (&survey.machine, survey.environment()) else { return };
+    let harmless = warnings(&session.engine().catalog, machine.os, found, &survey.diagnosis.notes);
+    if report.verdict != Verdict::Fail && !harmless.is_empty() {
+        ui.marked_card(Mark::Info, |ui| {
+            ui.bold(say!(text, "harmless-about"));
+            ui.details(harmless);
+        });
+    }
+}
+
+fn ways_in(ui: &mut Ui, creation: &Creation, intents: &mut Intents<CheckCommand>) {
+    let (text, python) = (ui.text(), shown(&creation.packages.order.python));
+    ui.card(|ui| {
+        ui.horizontal(|ui| {
+            if ui.secondary(&say!(text, "create-open-terminal")) {
+                intents.push(Intent::Own(CheckCommand::Open(Opening::Terminal)));
+            }
+            if creation.draft.request.jupyter && ui.secondary(&say!(text, "create-open-jupyter")) {
+                intents.push(Intent::Own(CheckCommand::Open(Opening::Jupyter)));
+            }
+        });
+        ui.copyable_as(&say!(text, "pick-interpreter", path = python.clone()), &python);
     });
 }
 
@@ -173,58 +286,25 @@ fn finished(ui: &mut Ui, text: &Text, stage: &Stage, is_news: bool) {
     };
     ui.marked(mark, |ui| {
         ui.row(&text.stage_title(stage), text.of("status", &stage.status).text);
-        stage.gpu.iter().for_each(|gpu| _ = ui.detail(gpu));
-        stage.measure.iter().for_each(|measure| pictures::times(ui, measure));
-        if let Some(detail) =
-            stage.reason.as_ref().filter(|_| is_news).map(|reason| text.of("reason", reason))
-        {
-            ui.detail(detail.text);
+        ui.details(&stage.gpu);
+        if let Some(measure) = &stage.measure {
+            pictures::times(ui, measure);
         }
-        if !stage.libraries.is_empty() || !stage.output.is_empty() {
-            ui.fold_small(
-                say!(text, "details"),
-                &format!("{:?}", (stage.name, &stage.framework)),
-                |ui| {
-                    for library in &stage.libraries {
-                        let line = format!("{}  {}", library.name, text.loaded(library));
-                        ui.copyable_as(&line, &library.path.as_deref().map_or(line.clone(), shown));
-                    }
-                    if !stage.output.is_empty() {
-                        ui.copyable(stage.output.join("\n"));
-                    }
-                },
-            );
+        if is_news && let Some(reason) = &stage.reason {
+            ui.detail(text.of("reason", reason).text);
         }
+        if stage.libraries.is_empty() && stage.output.is_empty() {
+            return;
+        }
+        let id = format!("{:?}", (stage.name, &stage.framework));
+        ui.fold_small(say!(text, "details"), &id, |ui| {
+            for library in &stage.libraries {
+                let line = format!("{}  {}", library.name, text.loaded(library));
+                ui.copyable_as(&line, &library.path.as_deref().map_or(line.clone(), shown));
+            }
+            if !stage.output.is_empty() {
+                ui.copyable(stage.output.join("\n"));
+            }
+        });
     });
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    let text = &wizard.text;
-    if wizard.is_busy() {
-        return Footer::cancel(wizard);
-    }
-    let back = if wizard.route.is_creating { Page::Create } else { Page::Welcome };
-    let is_worth_keeping = !wizard.check.entries.is_empty()
-        && wizard.settings.kept.is_none()
-        && wizard.settings.keeping.is_none();
-    let keep =
-        is_worth_keeping.then(|| (say!(text, "keep"), Command::Settings(SettingsCommand::Keep)));
-    let finish = (say!(text, "check-finish"), Command::Close);
-    let again = (say!(text, "check-again"), Command::Check);
-    let has_failed =
-        wizard.check.report.as_ref().is_none_or(|report| report.verdict == Verdict::Fail);
-    let has_a_cause = wizard.survey.environment().is_some()
-        && wizard
-            .survey
-            .diagnosis
-            .findings
-            .iter()
-            .any(|one| Some(one) != wizard.survey.trouble.as_ref());
-    let causes = (say!(text, "way-causes"), Command::Go(Page::Repair));
-    let ((label, command), other) = match has_failed {
-        true if has_a_cause => (causes, again),
-        true => (again, finish),
-        false => (finish, again),
-    };
-    Footer::new(back, label, Some(command)).with([other]).with(keep)
 }

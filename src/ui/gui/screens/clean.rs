@@ -1,60 +1,104 @@
+//! Leftovers that can be removed.
+
+use std::path::PathBuf;
+
 use eframe::egui::Ui;
 
-use super::Footer;
+use super::{Next, Screen};
 use crate::base::error::shown;
-use crate::ui::gui::command::Command;
-use crate::ui::gui::state::clean::CleanCommand;
+use crate::engine::Engine;
+use crate::journal::entry::Entry;
+use crate::repair::clean::Cleaning;
+use crate::ui::gui::background::Background;
+use crate::ui::gui::intent::{Intent, Intents};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::panels::progress;
+use crate::ui::gui::session::planning::toggle;
+use crate::ui::gui::session::{Changing, Session};
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{say, size};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let text = &wizard.text;
-    if super::repair::busy(ui, wizard) {
-        return;
+pub struct RemoveTicked;
+
+#[derive(Default)]
+pub struct CleanScreen {
+    pub cleaning: Option<Cleaning>,
+    ticked: Vec<String>,
+    measuring: Background<Cleaning>,
+    /// Also gives the places where the person's own files were kept.
+    pub removing: Changing<(Option<Entry>, Vec<PathBuf>)>,
+}
+
+impl CleanScreen {
+    pub fn enter(&mut self, session: &Session) {
+        *self = Self { measuring: session.backend.start(Engine::cleaning), ..Self::default() };
     }
-    let Some(cleaning) = &wizard.clean.cleaning else {
-        return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "clean-measuring")));
-    };
-    ui.label(if cleaning.offers.is_empty() {
-        say!(text, "clean-nothing")
-    } else {
-        say!(text, "clean-about")
-    });
-    for toolkit in &cleaning.toolkits {
-        ui.card(|ui| {
-            ui.row(
-                &format!("CUDA {}  {}", toolkit.release, shown(&toolkit.path)),
-                size(toolkit.size),
-            );
-            if toolkit.used_by.is_empty() {
-                ui.detail(say!(text, "clean-unused"));
-            }
-            for root in &toolkit.used_by {
-                ui.marked(Mark::Warning, |ui| {
-                    _ = ui.label(say!(text, "list-used-by", path = shown(root)))
-                });
-            }
-        });
-    }
-    ui.add_space(4.0);
-    for (name, repair) in &cleaning.offers {
-        let ticked = wizard.clean.ticked.contains(name);
-        if ui.tick(ticked, &text.of("mend-kind", &repair.kind).text) {
-            commands.push(Command::Clean(CleanCommand::Tick(name.clone())));
+
+    pub fn poll(&mut self, session: &mut Session) -> Next {
+        if let Some(cleaning) = self.measuring.poll() {
+            self.cleaning = Some(cleaning?);
         }
-        if ticked {
-            ui.indent(name, |ui| {
-                text.repair_changes(repair).into_iter().for_each(|change| _ = ui.detail(change))
-            });
+        if let Some(outcome) = session.changed(&mut self.removing) {
+            self.enter(session);
+            let (entry, kept) = outcome?;
+            session.entries.extend(entry);
+            session.tell_of_kept(say!(session.text, "clean-done"), &kept);
         }
+        Ok(None)
     }
 }
 
-pub fn footer(wizard: &Wizard) -> Footer {
-    if wizard.change.task.is_some() {
-        return Footer::cancel(wizard);
+impl Screen for CleanScreen {
+    type Command = RemoveTicked;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, _: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        if progress::busy(ui, &self.removing) {
+            return;
+        }
+        let Some(cleaning) = &self.cleaning else {
+            return ui.status(Mark::Busy, say!(text, "clean-measuring"));
+        };
+        let about = if cleaning.offers.is_empty() { "clean-nothing" } else { "clean-about" };
+        ui.label(say!(text, about));
+        for toolkit in &cleaning.toolkits {
+            ui.card(|ui| {
+                let name = format!("CUDA {}  {}", toolkit.release, shown(&toolkit.path));
+                ui.row(&name, size(toolkit.size));
+                if toolkit.used_by.is_empty() {
+                    ui.detail(say!(text, "clean-unused"));
+                }
+                for root in &toolkit.used_by {
+                    ui.status(Mark::Warning, say!(text, "list-used-by", path = shown(root)));
+                }
+            });
+        }
+        ui.add_space(4.0);
+        for (name, repair) in &cleaning.offers {
+            if ui.tick(self.ticked.contains(name), &text.of("mend-kind", &repair.kind).text) {
+                toggle(&mut self.ticked, name.clone());
+            }
+            if self.ticked.contains(name) {
+                ui.indent(name, |ui| ui.details(text.repair_changes(repair)));
+            }
+        }
     }
-    let ready = (!wizard.clean.ticked.is_empty()).then_some(Command::Clean(CleanCommand::Do));
-    Footer::new(wizard.route.return_page, say!(wizard.text, "clean-do"), ready)
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        if self.removing.is_running() {
+            return Footer::cancel(&session.text);
+        }
+        let remove = (!self.ticked.is_empty()).then_some(Intent::Own(RemoveTicked));
+        Footer::new(say!(session.text, "clean-do"), remove)
+    }
+
+    fn run(&mut self, _: RemoveTicked, session: &mut Session) -> Next {
+        let offers = self.cleaning.iter().flat_map(|cleaning| &cleaning.offers);
+        let names = offers.map(|(name, _)| name.clone());
+        let names: Vec<_> = names.filter(|name| self.ticked.contains(name)).collect();
+        self.removing = session.change(move |engine, progress| {
+            Ok((engine.clean(&names, progress)?, engine.kept_by_cleaning(&names)))
+        });
+        Ok(None)
+    }
 }

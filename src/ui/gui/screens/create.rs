@@ -1,126 +1,192 @@
-use eframe::egui::accesskit::Role;
-use eframe::egui::{ComboBox, Ui, WidgetInfo};
+//! What a new environment is for, or which one is to be mended towards a project.
 
-use super::Footer;
+use std::path::Path;
+
+use eframe::egui::Ui;
+
+use super::{Next, Screen};
+use crate::base::error::shown;
+use crate::base::files;
 use crate::base::os::Os;
+use crate::engine::Engine;
+use crate::engine::creation::Request;
 use crate::framework::choices;
-use crate::ui::gui::command::{Command, Dialog, Page};
-use crate::ui::gui::state::create::CreateCommand;
+use crate::home::settings::{Creating, Subject};
+use crate::ui::gui::intent::{Intent, Intents, Page};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::widgets::Widgets;
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::say;
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, from_project) = (wizard.text.clone(), wizard.create.from_project);
-    let mut own = Vec::new();
-    for (is_project, title, about) in [
-        (false, say!(text, "create-framework"), say!(text, "create-framework-about")),
-        (true, say!(text, "create-project"), say!(text, "create-project-about")),
-    ] {
-        own.extend(
-            ui.option(from_project == is_project, &title, |ui| _ = ui.weak(about))
-                .then_some(CreateCommand::FromProject(is_project)),
-        );
-    }
-    ui.add_space(4.0);
-    if from_project {
-        ui.horizontal(|ui| {
-            ui.caption(&say!(text, "create-project-folder"));
-            commands.extend(ui.path_field(
-                &say!(text, "create-project-folder"),
-                &mut wizard.create.project,
-                Dialog::Project,
-            ));
-        });
-        own.extend(environments(ui, wizard));
-    } else {
-        own.extend(frameworks(ui, wizard));
-    }
-    if !from_project || wizard.create.mended.is_none() {
-        ui.horizontal(|ui| {
-            ui.caption(&say!(text, "create-folder"));
-            commands.extend(ui.path_field(
-                &say!(text, "create-folder"),
-                &mut wizard.create.folder,
-                Dialog::NewEnvironment,
-            ));
-        });
-    }
-    let jupyter = wizard.create.jupyter;
-    own.extend(
-        ui.tick(jupyter, &say!(text, "create-jupyter")).then_some(CreateCommand::Jupyter(!jupyter)),
-    );
-    commands.extend(own.into_iter().map(Command::Create));
+pub struct Submit;
+
+#[derive(Default)]
+pub struct CreateScreen {
+    from_project: bool,
+    pub module: String,
+    /// `None` for the newest.
+    pub release: Option<String>,
+    project: String,
+    /// An index into the machine's environments, in place of a new one.
+    existing: Option<usize>,
+    folder: String,
+    /// The last that cudafit has proposed. It follows the subject until the person changes it.
+    proposed_folder: String,
+    jupyter: bool,
 }
 
-fn frameworks(ui: &mut Ui, wizard: &Wizard) -> Option<CreateCommand> {
-    let (text, state, all) = (&wizard.text, &wizard.create, wizard.engine.catalog.for_newcomers());
-    let named = all.iter().map(|rules| (rules.title.clone(), rules.module.clone()));
-    let module = list(ui, &say!(text, "part-framework"), named, &state.module);
-    let listed = all
-        .iter()
-        .filter(|rules| rules.module == state.module)
-        .flat_map(|rules| choices::releases(rules, Os::HOST));
-    let mut series: Vec<_> = listed
-        .flat_map(|release| [release.series.clone(), release.until.clone()])
-        .flatten()
-        .collect();
-    series.dedup();
-    let releases = series.iter().rev().map(|series| (series.to_string(), Some(series.to_string())));
-    let release = list(
-        ui,
-        &say!(text, "create-release"),
-        [(say!(text, "create-newest"), None)].into_iter().chain(releases),
-        &state.release,
-    );
-    let of_release = release.map(|release| CreateCommand::Framework(state.module.clone(), release));
-    module.map(|module| CreateCommand::Framework(module, None)).or(of_release)
+impl CreateScreen {
+    pub fn enter(&mut self, session: &mut Session) {
+        session.planning.forget_creation();
+        if self.module.is_empty()
+            && let Some(rules) = session.engine().catalog.for_newcomers().first()
+        {
+            self.module.clone_from(&rules.module);
+        }
+        self.propose_folder(session.engine());
+    }
+
+    pub fn fill_in(&mut self, subject: Subject, session: &Session) {
+        self.from_project = matches!(subject, Subject::Project(_));
+        match subject {
+            Subject::Project(path) => self.project = shown(&path),
+            Subject::Framework(requirement) => {
+                let (module, release) = requirement.split_once("==").unzip();
+                self.release = release.map(String::from);
+                self.module = module.unwrap_or(&requirement).to_owned();
+            }
+        }
+        self.propose_folder(session.engine());
+    }
+
+    pub fn resume(&mut self, begun: Creating, session: &mut Session) {
+        self.fill_in(begun.subject, session);
+        (self.folder, self.jupyter, self.existing) = (shown(&begun.folder), begun.jupyter, None);
+        self.submit(session);
+    }
+
+    fn subject(&self) -> Subject {
+        match &self.release {
+            _ if self.from_project => Subject::Project(files::typed(self.project.as_ref())),
+            Some(release) => Subject::Framework(format!("{}=={release}", self.module)),
+            None => Subject::Framework(self.module.clone()),
+        }
+    }
+
+    fn has_subject(&self) -> bool {
+        !(if self.from_project { &self.project } else { &self.module }).trim().is_empty()
+    }
+
+    fn propose_folder(&mut self, engine: &Engine) {
+        if self.has_subject() && [&self.proposed_folder, ""].contains(&self.folder.trim()) {
+            self.folder = shown(&engine.folder_for(&self.subject()));
+            self.proposed_folder.clone_from(&self.folder);
+        }
+    }
+
+    /// A folder that holds other things is where the environment gets a folder of its own.
+    fn use_folder(&mut self, engine: &Engine, folder: &Path) {
+        if folder.is_dir() && engine.ensure_free_for(folder).is_err() {
+            let own = engine.folder_for(&self.subject());
+            self.folder = shown(&files::free_name(&folder.join(files::file_name(&own))));
+        }
+    }
+
+    fn submit(&mut self, session: &mut Session) {
+        self.propose_folder(session.engine());
+        let mut request = Request { jupyter: self.jupyter, ..Request::of(self.subject()) };
+        if self.from_project
+            && let Some(index) = self.existing
+        {
+            request.existing = session.survey.environments().get(index).cloned();
+        }
+        session.planning.request = Some((request, files::typed(self.folder.as_ref())));
+    }
+
+    fn framework_fields(&mut self, ui: &mut Ui, session: &Session) {
+        let (text, all) = (&session.text, session.engine().catalog.for_newcomers());
+        let named = all.iter().map(|rules| (rules.title.clone(), rules.module.clone()));
+        if let Some(module) = list(ui, &say!(text, "part-framework"), &self.module, named) {
+            self.fill_in(Subject::Framework(module), session);
+        }
+        let own = all.iter().filter(|rules| rules.module == self.module);
+        let listed = own.flat_map(|rules| choices::releases(rules, Os::HOST));
+        let mut series: Vec<_> =
+            listed.flat_map(|one| [&one.series, &one.until]).flatten().collect();
+        series.dedup();
+        let releases = series.iter().rev().map(|one| (one.to_string(), Some(one.to_string())));
+        let releases = [(say!(text, "create-newest"), None)].into_iter().chain(releases);
+        if let Some(release) = list(ui, &say!(text, "create-release"), &self.release, releases) {
+            self.release = release;
+            self.propose_folder(session.engine());
+        }
+    }
+
+    fn project_fields(&mut self, ui: &mut Ui, session: &Session) {
+        let (text, name) = (&session.text, say!(session.text, "create-project-folder"));
+        if ui.captioned(&name, |ui| ui.folder_setting(&name, &mut self.project)).is_some() {
+            self.propose_folder(session.engine());
+        }
+        let all = session.survey.environments().iter().enumerate();
+        let own = all.filter(|(_, found)| found.interpreter.is_some());
+        let own =
+            own.map(|(index, found)| (say!(text, "create-mend", name = found.name()), Some(index)));
+        let choices = [(say!(text, "create-new"), None)].into_iter().chain(own);
+        if let Some(existing) = list(ui, &say!(text, "create-environment"), &self.existing, choices)
+        {
+            self.existing = existing;
+        }
+    }
 }
 
-fn environments(ui: &mut Ui, wizard: &Wizard) -> Option<CreateCommand> {
-    let (text, all) =
-        (&wizard.text, wizard.survey.machine.iter().flat_map(|machine| &machine.environments));
-    let own = all.enumerate().filter(|(_, found)| found.interpreter.is_some());
-    let own =
-        own.map(|(index, found)| (say!(text, "create-mend", name = found.name()), Some(index)));
-    let choices = [(say!(text, "create-new"), None)].into_iter().chain(own);
-    list(ui, &say!(text, "create-environment"), choices, &wizard.create.mended)
-        .map(CreateCommand::Repair)
+impl Screen for CreateScreen {
+    type Command = Submit;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, _: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        for (is_project, title, about) in [
+            (false, say!(text, "create-framework"), say!(text, "create-framework-about")),
+            (true, say!(text, "create-project"), say!(text, "create-project-about")),
+        ] {
+            if ui.option(self.from_project == is_project, &title, |ui| _ = ui.weak(about)) {
+                self.from_project = is_project;
+                self.propose_folder(session.engine());
+            }
+        }
+        ui.add_space(4.0);
+        if self.from_project {
+            self.project_fields(ui, session);
+        } else {
+            self.framework_fields(ui, session);
+        }
+        let name = say!(text, "create-folder");
+        if (!self.from_project || self.existing.is_none())
+            && let Some(folder) =
+                ui.captioned(&name, |ui| ui.folder_setting(&name, &mut self.folder))
+        {
+            self.use_folder(session.engine(), &folder);
+        }
+        if ui.tick(self.jupyter, &say!(text, "create-jupyter")) {
+            self.jupyter = !self.jupyter;
+        }
+    }
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let is_ready = session.survey.machine.is_some() && self.has_subject();
+        Footer::new(say!(session.text, "create-next"), is_ready.then_some(Intent::Own(Submit)))
+    }
+
+    fn run(&mut self, _: Submit, session: &mut Session) -> Next {
+        self.submit(session);
+        Ok(Some(Intent::Go(Page::Spec)))
+    }
 }
 
 fn list<T: PartialEq>(
     ui: &mut Ui,
     name: &str,
-    all: impl Iterator<Item = (String, T)>,
     chosen: &T,
+    all: impl Iterator<Item = (String, T)>,
 ) -> Option<T> {
-    let all: Vec<_> = all.collect();
-    let current = all.iter().find(|(_, one)| one == chosen).map(|(label, _)| label.clone());
-    let row = ui.horizontal(|ui| {
-        ui.caption(name);
-        let list = ComboBox::from_id_salt(name)
-            .selected_text(current.unwrap_or_default())
-            .width(260.0)
-            .truncate()
-            .show_ui(ui, |ui| {
-                let clicked = all
-                    .into_iter()
-                    .filter(|(label, one)| ui.selectable_label(one == chosen, label).clicked());
-                clicked.fold(None, |_, (_, one)| Some(one))
-            });
-        list.response.widget_info(|| WidgetInfo::labeled(Role::ComboBox, true, name));
-        list.inner.flatten()
-    });
-    row.inner
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    let state = &wizard.create;
-    let is_ready =
-        wizard.survey.machine.is_some() && !(state.from_project && state.project.trim().is_empty());
-    Footer::new(
-        Page::Welcome,
-        say!(wizard.text, "create-next"),
-        is_ready.then_some(Command::Go(Page::Spec)),
-    )
+    ui.captioned(name, |ui| ui.dropdown(name, false, chosen, all))
 }

@@ -1,31 +1,65 @@
+//! The cards and their driver.
+
 use eframe::egui::Ui;
 
-use super::Footer;
+use super::{Next, Screen};
 use crate::diagnose::LinkState;
 use crate::diagnose::finding::Part;
-use crate::framework::choices;
-use crate::framework::choices::Span;
-use crate::ui::gui::command::{Command, Page};
+use crate::framework::choices::{self, Span};
+use crate::machine::snapshot::Machine;
+use crate::ui::gui::intent::{Intent, Intents, Page};
+use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::pictures;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::say;
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
-    findings(ui, wizard);
-    let (text, Some(machine)) = (&wizard.text, &wizard.survey.machine) else { return };
-    if machine.driver.gpus.is_empty() {
-        return;
+pub struct LookAgain;
+
+#[derive(Default)]
+pub struct DriverScreen {
+    /// Which releases this machine can run. Filled when they are first shown.
+    spans: Option<Vec<Span>>,
+}
+
+impl Screen for DriverScreen {
+    type Command = LookAgain;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, _: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        let Some(machine) = &session.survey.machine else {
+            return ui.status(Mark::Busy, say!(text, "driver-looking"));
+        };
+        findings(ui, session, machine);
+        if machine.driver.gpus.is_empty() {
+            return;
+        }
+        ui.fold(say!(text, "choices-title"), "choices", |ui| {
+            let catalog = &session.engine().catalog;
+            let spans = self
+                .spans
+                .get_or_insert_with(|| choices::spans(catalog, machine.os, &machine.driver));
+            for of_one in spans.chunk_by(|one, two| one.framework == two.framework) {
+                table(ui, of_one);
+            }
+        });
     }
-    ui.fold(say!(text, "choices-title"), "choices", |ui| {
-        let spans = wizard
-            .survey
-            .spans
-            .get_or_init(|| choices::spans(&wizard.engine.catalog, machine.os, &machine.driver));
-        spans
-            .chunk_by(|one, two| one.framework == two.framework)
-            .for_each(|of_one| table(ui, of_one));
-    });
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let Session { text, survey, looking, .. } = session;
+        let (key, intent) = survey.next_step(Page::Driver);
+        let key = if survey.trouble.is_some() { "driver-go-on" } else { key };
+        Footer::new(say!(text, key), survey.machine.is_some().then_some(intent)).with(
+            say!(text, "look-again"),
+            (!looking.is_running()).then_some(Intent::Own(LookAgain)),
+        )
+    }
+
+    fn run(&mut self, _: LookAgain, session: &mut Session) -> Next {
+        self.spans = None;
+        session.look_again();
+        Ok(None)
+    }
 }
 
 fn table(ui: &mut Ui, spans: &[Span]) {
@@ -45,31 +79,21 @@ fn table(ui: &mut Ui, spans: &[Span]) {
     });
 }
 
-fn findings(ui: &mut Ui, wizard: &Wizard) {
-    let text = &wizard.text;
-    let Some(machine) = &wizard.survey.machine else {
-        return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "driver-looking")));
-    };
-    let links = wizard.survey.links();
+fn findings(ui: &mut Ui, Session { text, survey, .. }: &Session, machine: &Machine) {
+    let (links, trouble, outdated) = (survey.links(), &survey.trouble, &survey.outdated_driver);
     pictures::chain(ui, &links);
     ui.add_space(4.0);
-    let trouble = &wizard.survey.trouble;
     let mark = |part, is_well: bool| {
         let is_broken = links.iter().any(|it| it.part == part && it.state == LinkState::Broken);
         if is_well && !is_broken { Mark::Good } else { Mark::Warning }
     };
     for gpu in &machine.driver.gpus {
-        ui.card(|ui| {
-            ui.marked(mark(Part::Gpu, trouble.is_none()), |ui| _ = ui.bold(text.gpu(gpu)))
-        });
+        ui.marked_card(mark(Part::Gpu, trouble.is_none()), |ui| _ = ui.bold(text.gpu(gpu)));
     }
-    let outdated = &wizard.survey.outdated_driver;
     if let Some(driver) = text.driver(&machine.driver) {
-        ui.card(|ui| {
-            ui.marked(mark(Part::Driver, trouble.is_none() && outdated.is_none()), |ui| {
-                ui.bold(driver);
-                ui.weak(say!(text, "driver-ceiling-about"));
-            });
+        ui.marked_card(mark(Part::Driver, trouble.is_none() && outdated.is_none()), |ui| {
+            ui.bold(driver);
+            ui.weak(say!(text, "driver-ceiling-about"));
         });
     }
     if let Some(finding) = outdated {
@@ -77,21 +101,11 @@ fn findings(ui: &mut Ui, wizard: &Wizard) {
     }
     let Some(finding) = trouble else { return };
     ui.notice(Mark::Bad, &text.finding(finding));
-    if let Some(adapters) = machine.adapters.as_ref().filter(|adapters| !adapters.is_empty()) {
-        ui.detail(say!(
-            text,
-            "driver-hardware",
-            adapters = text.list(adapters.iter().map(|adapter| &adapter.name))
-        ));
+    if let Some(adapters) = &machine.adapters
+        && !adapters.is_empty()
+    {
+        let names = text.list(adapters.iter().map(|adapter| &adapter.name));
+        ui.detail(say!(text, "driver-hardware", adapters = names));
     }
     ui.label(say!(text, "driver-go-on-about"));
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    let (text, (label, command)) = (&wizard.text, wizard.way_past_the_driver());
-    let label = if wizard.survey.trouble.is_some() { say!(text, "driver-go-on") } else { label };
-    let again =
-        wizard.survey.looking.is_none().then(|| (say!(text, "look-again"), Command::LookAgain));
-    Footer::new(Page::Welcome, label, command.filter(|_| wizard.survey.machine.is_some()))
-        .with(again)
 }

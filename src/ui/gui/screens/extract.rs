@@ -1,49 +1,57 @@
+//! Unpacking, and the changes that follow it.
+
+use std::convert::Infallible;
+
 use eframe::egui::Ui;
 
+use super::Screen;
 use crate::base::error::shown;
 use crate::base::progress::Event;
 use crate::engine::plan::SetPlan;
-use crate::ui::gui::command::Command;
-use crate::ui::gui::state::work::Work;
+use crate::ui::gui::intent::Intents;
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::panels::progress;
+use crate::ui::gui::session::Session;
+use crate::ui::gui::session::applying::Applying;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Text, say};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, _: &mut Vec<Command>) {
-    let (text, work) = (&wizard.text, &wizard.work);
-    super::download::failure(ui, wizard);
-    if work.error.is_some() {
-        return;
+#[derive(Default)]
+pub struct ExtractScreen;
+
+impl Screen for ExtractScreen {
+    type Command = Infallible;
+
+    fn title(&self, session: &Session) -> Option<String> {
+        progress::title(session)
     }
-    if let Some(plan) = &work.plan {
-        libraries(ui, text, work, plan);
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, _: &mut Intents<Self::Command>) {
+        let work = &session.applying;
+        if let Some(error) = &work.error {
+            return progress::failure(ui, error);
+        }
+        if let Some(plan) = &work.plan {
+            libraries(ui, &session.text, work, plan);
+        }
+        let is_past_wiring = !matches!(work.doing, None | Some(Event::Wiring { .. }));
+        if work.plan.is_none() || work.changes_packages || is_past_wiring {
+            progress::doing(ui, "repair-working", work.doing.as_ref());
+        }
     }
-    if work.plan.is_none()
-        || work.changes_packages
-        || matches!(
-            work.doing,
-            Some(
-                Event::Running { .. } | Event::Building { .. } | Event::AskingAdministrator { .. }
-            )
-        )
-    {
-        ui.marked(Mark::Busy, |ui| {
-            ui.label(say!(text, "repair-working"));
-            super::repair::doing(ui, work.doing.as_ref());
-        });
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        progress::footer(session, false)
     }
 }
 
-fn libraries(ui: &mut Ui, text: &Text, work: &Work, plan: &SetPlan) {
+fn libraries(ui: &mut Ui, text: &Text, work: &Applying, plan: &SetPlan) {
     if let Some(set) = &plan.set {
         let label = say!(text, "extract-into", path = shown(set));
         let done: f32 = work.files.iter().map(|file| file.unpacked * file.done as f32).sum();
+        let total: f32 = work.files.iter().map(|file| file.done as f32).sum();
         ui.label(&label);
-        ui.bar(
-            &label,
-            done / work.files.iter().map(|file| file.done as f32).sum::<f32>().max(1.0),
-            10.0,
-        );
+        ui.bar(&label, done / total.max(1.0), 10.0);
         ui.detail(say!(text, "extract-about"));
         ui.add_space(4.0);
     }
@@ -61,6 +69,6 @@ fn libraries(ui: &mut Ui, text: &Text, work: &Work, plan: &SetPlan) {
             Some(_) if work.changes_packages => Mark::Good,
             Some(_) => Mark::Busy,
         };
-        ui.marked(mark, |ui| _ = ui.label(say!(text, "plan-environment", path = shown(root))));
+        ui.status(mark, say!(text, "plan-environment", path = shown(root)));
     }
 }

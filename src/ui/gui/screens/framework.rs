@@ -1,100 +1,125 @@
-use eframe::egui::accesskit::Role;
-use eframe::egui::{
-    CollapsingHeader, ComboBox, Label, PopupCloseBehavior, RichText, TextEdit, Ui, WidgetInfo,
-};
+//! Selecting an environment or, without Python, a framework or a release of CUDA.
 
-use super::Footer;
+use std::convert::Infallible;
+
+use eframe::egui::{Label, RichText, Ui};
+
+use super::{Next, Screen};
 use crate::base::error::shown;
 use crate::base::os::Os;
+use crate::catalog::Catalog;
+use crate::cuda::need::Need;
 use crate::diagnose::cause::Cause;
 use crate::framework::choices;
 use crate::machine::environment::Environment;
-use crate::ui::gui::command::{Choice, Command, Dialog, Page};
+use crate::ui::gui::background::Background;
+use crate::ui::gui::file_dialog::FileDialog;
+use crate::ui::gui::intent::{Intent, Intents, Page, Selection};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Message, say};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, environments) =
-        (&wizard.text, wizard.survey.machine.iter().flat_map(|machine| &machine.environments));
-    let (listed, bare): (Vec<_>, Vec<_>) = environments.enumerate().partition(|(index, found)| {
-        found.framework.is_some() || wizard.survey.choice == Some(Choice::Environment(*index))
-    });
-    ui.label(say!(text, "framework-about"));
-    if listed.is_empty() {
-        ui.notice(
-            Mark::Info,
-            &Message {
-                text: say!(text, "framework-none"),
-                next: Some(say!(text, "framework-none-next")),
-            },
-        );
-    }
-    let cards = |ui: &mut Ui,
-                 environments: &[(usize, &Environment)],
-                 commands: &mut Vec<Command>| {
-        for (index, environment) in environments {
-            let choice = Choice::Environment(*index);
-            commands
-                .extend(card(ui, wizard, *index, environment).then_some(Command::Choose(choice)));
-        }
-    };
-    cards(ui, &listed, commands);
-    if !bare.is_empty() {
-        let heading = say!(text, "framework-others", count = bare.len());
-        CollapsingHeader::new(heading)
-            .id_salt("others")
-            .show_unindented(ui, |ui| cards(ui, &bare, commands));
-    }
-
-    ui.section(say!(text, "framework-elsewhere"));
-    commands.extend(ui.path_field(
-        &say!(text, "framework-path"),
-        &mut wizard.survey.path,
-        Dialog::Environment,
-    ));
-    ui.section(say!(text, "framework-no-python"));
-    ui.horizontal(|ui| {
-        let (catalog, mut frameworks) = (&wizard.engine.catalog, Vec::new());
-        for rules in catalog.for_newcomers() {
-            frameworks.extend(choices::releases(rules, Os::HOST).into_iter().rev().map(
-                |release| {
-                    let versions = choices::versions(release.series.as_ref(), release.last());
-                    (
-                        format!(
-                            "{} {}",
-                            rules.title,
-                            release.package.as_ref().unwrap_or(&versions)
-                        ),
-                        Choice::Framework(choices::requirement(rules, release)),
-                    )
-                },
-            ));
-        }
-        let releases = catalog.cuda_releases(Os::HOST).into_iter().rev();
-        let releases: Vec<_> =
-            releases.map(|release| (format!("CUDA {release}"), Choice::Cuda(release))).collect();
-        commands.extend(list(ui, wizard, &say!(text, "framework-pick"), &frameworks));
-        commands.extend(list(ui, wizard, &say!(text, "framework-pick-cuda"), &releases));
-    });
+#[derive(Default)]
+pub struct FrameworkScreen {
+    path: String,
+    pub opening: Background<Environment>,
 }
 
-fn card(ui: &mut Ui, wizard: &Wizard, place: usize, environment: &Environment) -> bool {
-    let (text, choice) = (&wizard.text, &Choice::Environment(place));
-    let python = environment.python.as_ref().map(|version| format!("Python {}", version.series()));
-    let title: Vec<_> = [environment.name(), text.of("kind", &environment.kind).text]
-        .into_iter()
-        .chain(python)
-        .collect();
-    ui.option(wizard.survey.choice.as_ref() == Some(choice), &title.join(" · "), |ui| {
-        for (index, (title, need)) in
-            wizard.survey.needs.get(place).into_iter().flatten().enumerate()
-        {
-            match need {
-                Ok(need) => ui.label(format!("{title} · {}", text.need(need))),
+impl FrameworkScreen {
+    pub fn poll(&mut self, session: &Session) -> Next {
+        // What is entered before the look has ended waits for it.
+        if session.survey.machine.is_none() {
+            return Ok(None);
+        }
+        Ok(self.opening.poll().transpose()?.map(|found| Intent::Adopt(found.into())))
+    }
+}
+
+impl Screen for FrameworkScreen {
+    type Command = Infallible;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let Session { text, survey, .. } = session;
+        let all = survey.environments().iter().enumerate();
+        let (listed, bare): (Vec<_>, Vec<_>) = all.partition(|(index, found)| {
+            found.framework.is_some() || survey.selected_index() == Some(*index)
+        });
+        ui.label(say!(text, "framework-about"));
+        if listed.is_empty() {
+            let next = Some(say!(text, "framework-none-next"));
+            ui.notice(Mark::Info, &Message { text: say!(text, "framework-none"), next });
+        }
+        let mut cards = |ui: &mut Ui, environments: &[(usize, &Environment)]| {
+            for &(index, found) in environments {
+                if card(ui, session, found, survey.selected_index() == Some(index)) {
+                    intents.push(Intent::Select(Selection::Environment(index)));
+                }
+            }
+        };
+        cards(ui, &listed);
+        if !bare.is_empty() {
+            ui.fold(say!(text, "framework-others", count = bare.len()), "others", |ui| {
+                cards(ui, &bare)
+            });
+        }
+
+        ui.section(say!(text, "framework-elsewhere"));
+        let name = say!(text, "framework-path");
+        if let Some(path) = ui.path_field(&name, &mut self.path, Some(FileDialog::Folder)) {
+            self.opening = session.backend.start(move |engine, _| engine.open(&path));
+        }
+        ui.section(say!(text, "framework-no-python"));
+        let catalog = &session.engine().catalog;
+        ui.horizontal(|ui| {
+            for (key, all) in [
+                ("framework-pick", frameworks(catalog)),
+                ("framework-pick-cuda", releases(catalog)),
+            ] {
+                let all = all.into_iter().map(|(label, selection)| (label, Some(selection)));
+                let picked = ui.dropdown(&say!(text, key), true, &survey.selection, all);
+                intents.extend(picked.flatten().map(Intent::Select));
+            }
+        });
+    }
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let (key, intent) = session.survey.next_step(Page::Framework);
+        Footer::new(say!(session.text, key), intent)
+    }
+}
+
+fn frameworks(catalog: &Catalog) -> Vec<(String, Selection)> {
+    let mut all = Vec::new();
+    for rules in catalog.for_newcomers() {
+        for release in choices::releases(rules, Os::HOST).into_iter().rev() {
+            let versions = choices::versions(release.series.as_ref(), release.last());
+            let label =
+                format!("{} {}", rules.title, release.package.as_ref().unwrap_or(&versions));
+            all.push((label, Selection::Framework(choices::requirement(rules, release))));
+        }
+    }
+    all
+}
+
+fn releases(catalog: &Catalog) -> Vec<(String, Selection)> {
+    let all = catalog.cuda_releases(Os::HOST).into_iter().rev();
+    all.map(|release| (format!("CUDA {release}"), Selection::Cuda(release))).collect()
+}
+
+fn card(ui: &mut Ui, session: &Session, environment: &Environment, is_selected: bool) -> bool {
+    let (text, Some(machine)) = (&session.text, &session.survey.machine) else { return false };
+    let mut title = format!("{} · {}", environment.name(), text.of("kind", &environment.kind).text);
+    if let Some(version) = &environment.python {
+        title += &format!(" · Python {}", version.series());
+    }
+    ui.option(is_selected, &title, |ui| {
+        for (index, found) in environment.frameworks().enumerate() {
+            match Need::of_installed(&session.engine().catalog, machine, environment, found) {
+                Ok(need) => ui.label(format!("{} · {}", found.title(), text.need(&need))),
                 Err(finding) if index > 0 && finding.cause() == Cause::CpuOnlyBuild => continue,
-                Err(finding) => ui.colored_label(palette(ui).warning, text.finding(finding).text),
+                Err(finding) => ui.colored_label(palette(ui).warning, text.finding(&finding).text),
             };
         }
         if environment.framework.is_none() {
@@ -102,37 +127,4 @@ fn card(ui: &mut Ui, wizard: &Wizard, place: usize, environment: &Environment) -
         }
         ui.add(Label::new(RichText::new(shown(&environment.root)).small().weak()).truncate());
     })
-}
-
-fn list(ui: &mut Ui, wizard: &Wizard, prompt: &str, all: &[(String, Choice)]) -> Option<Command> {
-    let is_chosen = |choice: &Choice| wizard.survey.choice.as_ref() == Some(choice);
-    let current = all.iter().find(|(_, choice)| is_chosen(choice)).map_or(prompt, |(name, _)| name);
-    let list = ComboBox::from_id_salt(prompt)
-        .selected_text(current)
-        .width(240.0)
-        .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-        .show_ui(ui, |ui| {
-            let wanted = search_field(ui);
-            let matching = all.iter().filter(|(name, _)| name.to_lowercase().contains(&wanted));
-            let clicked = matching
-                .filter(|(name, choice)| ui.selectable_label(is_chosen(choice), name).clicked());
-            let picked = clicked.fold(None, |_, (_, choice)| Some(Command::Choose(choice.clone())));
-            picked.inspect(|_| ui.close())
-        });
-    list.response.widget_info(|| WidgetInfo::labeled(Role::ComboBox, true, prompt));
-    list.inner.flatten()
-}
-
-/// What has been typed, in lower case.
-fn search_field(ui: &mut Ui) -> String {
-    let (id, name) = (ui.scope_id().with("search"), say!(ui.text(), "search"));
-    let mut typed = ui.data(|data| data.get_temp::<String>(id)).unwrap_or_default();
-    let field = ui.add(TextEdit::singleline(&mut typed).hint_text(&name).char_limit(40));
-    field.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, &name));
-    ui.data_mut(|data| data.insert_temp(id, typed.clone()));
-    typed.trim().to_lowercase()
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    Footer::of_way(Page::Welcome, wizard.way_for_the_choice())
 }

@@ -1,54 +1,143 @@
+//! What cudafit has changed, and undoing it.
+
+use std::path::PathBuf;
+
 use eframe::egui::Ui;
 
-use super::Footer;
-use crate::base::error::shown;
-use crate::ui::gui::command::{Command, Page};
-use crate::ui::gui::state::history::Listed;
-use crate::ui::gui::widgets::Widgets;
-use crate::ui::gui::wizard::Wizard;
+use super::{Next, Screen};
+use crate::base::error::{Error, shown};
+use crate::journal::entry::Entry;
+use crate::ui::gui::intent::{Intent, Intents, Page};
+use crate::ui::gui::panels::progress;
+use crate::ui::gui::session::{Changing, Session};
+use crate::ui::gui::widgets::{Widgets, modal};
 use crate::ui::text::say;
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let text = &wizard.text;
-    if super::repair::busy(ui, wizard) {
-        return;
+pub struct Undo {
+    id: u32,
+    force: bool,
+}
+
+#[derive(Default)]
+pub struct HistoryScreen {
+    /// Newest first.
+    pub rows: Vec<HistoryRow>,
+    pub question: Option<(u32, UndoQuestion)>,
+    pub undoing: Changing<(u32, Undone)>,
+}
+
+/// An entry, with what had to be read from the disk about it.
+pub struct HistoryRow {
+    pub entry: Entry,
+    pub can_be_undone: bool,
+    pub set_aside: Vec<(PathBuf, u64)>,
+    pub kept: Vec<PathBuf>,
+}
+
+pub enum UndoQuestion {
+    Changes(Vec<String>),
+    Obstacles(Vec<Error>),
+}
+
+/// The places where the person's own files were kept, or the obstacles that wait for a yes.
+type Undone = Result<Vec<PathBuf>, Vec<Error>>;
+
+impl HistoryScreen {
+    pub fn enter(&mut self, session: &Session) {
+        let row = |entry: Entry| HistoryRow {
+            can_be_undone: entry.can_be_undone(),
+            set_aside: entry.set_aside(),
+            kept: entry.kept(),
+            entry,
+        };
+        self.rows = session.engine().history().into_iter().rev().map(row).collect();
     }
-    if wizard.history.entries.is_empty() {
-        ui.label(say!(text, "history-empty"));
+
+    pub fn poll(&mut self, session: &mut Session) -> Next {
+        let Some(outcome) = session.changed(&mut self.undoing) else { return Ok(None) };
+        self.enter(session);
+        match outcome? {
+            (id, Ok(kept)) => {
+                session.tell_of_kept(say!(session.text, "undo-done"), &kept);
+                session.entries.retain(|entry| entry.id != id);
+                session.mended.clear();
+            }
+            (id, Err(obstacles)) => self.question = Some((id, UndoQuestion::Obstacles(obstacles))),
+        }
+        Ok(None)
     }
-    for Listed { entry, can_be_undone, set_aside, kept } in &wizard.history.entries {
-        ui.card(|ui| {
-            ui.row(
-                &format!("{}. {}", entry.id, text.of("action", &entry.action).text),
-                format!("{}  {}", entry.local_time(), text.of("state", &entry.state).text),
-            );
-            text.changes_with_paths(entry)
-                .iter()
-                .for_each(|(change, path)| ui.copyable_as(change, path));
-            set_aside.iter().for_each(|(folder, bytes)| {
-                ui.copyable_as(&text.set_aside(folder, *bytes), &shown(folder))
-            });
-            for path in kept.iter().map(|folder| shown(folder)) {
-                ui.copyable_as(&say!(text, "undo-kept", path = path.clone()), &path);
-            }
-            if !can_be_undone && set_aside.is_empty() {
-                return;
-            }
-            ui.horizontal(|ui| {
-                if *can_be_undone && ui.button(say!(text, "history-undo")).clicked() {
-                    commands.push(Command::AskToUndo(entry.id));
-                }
-                if !set_aside.is_empty() && ui.button(say!(text, "history-free")).clicked() {
-                    commands.push(Command::Go(Page::Clean));
-                }
-            });
-        });
+
+    fn ask(&mut self, ui: &Ui) -> Option<Undo> {
+        let (text, (id, question)) = (ui.text(), self.question.as_ref()?);
+        let undo = Undo { id: *id, force: matches!(question, UndoQuestion::Obstacles(_)) };
+        let agrees = match question {
+            UndoQuestion::Obstacles(obstacles) => modal::ask_to_force(ui, obstacles),
+            UndoQuestion::Changes(changes) => modal::ask(ui, "history-undo", "cancel", |ui| {
+                ui.bold(say!(text, "history-ask"));
+                ui.label(say!(text, "undo-will"));
+                modal::lines(ui, changes);
+            }),
+        }?;
+        self.question = None;
+        agrees.then_some(undo)
     }
 }
 
-pub fn footer(wizard: &Wizard) -> Footer {
-    Footer {
-        back: wizard.change.task.is_none().then_some(wizard.route.return_page),
-        ..Footer::default()
+impl Screen for HistoryScreen {
+    type Command = Undo;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        if progress::busy(ui, &self.undoing) {
+            return;
+        }
+        if self.rows.is_empty() {
+            ui.label(say!(text, "history-empty"));
+        }
+        for HistoryRow { entry, can_be_undone, set_aside, kept } in &self.rows {
+            ui.card(|ui| {
+                ui.row(
+                    &format!("{}. {}", entry.id, text.of("action", &entry.action).text),
+                    format!("{}  {}", entry.local_time(), text.of("state", &entry.state).text),
+                );
+                for (change, path) in text.changes_with_paths(entry) {
+                    ui.copyable_as(&change, &path);
+                }
+                for (folder, bytes) in set_aside {
+                    ui.copyable_as(&text.set_aside(folder, *bytes), &shown(folder));
+                }
+                for folder in kept {
+                    ui.copyable_as(&say!(text, "undo-kept", path = shown(folder)), &shown(folder));
+                }
+                if !can_be_undone && set_aside.is_empty() {
+                    return;
+                }
+                ui.horizontal(|ui| {
+                    if *can_be_undone && ui.button(say!(text, "history-undo")).clicked() {
+                        self.question =
+                            Some((entry.id, UndoQuestion::Changes(text.changes(entry))));
+                    }
+                    if !set_aside.is_empty() && ui.button(say!(text, "history-free")).clicked() {
+                        intents.push(Intent::Go(Page::Clean));
+                    }
+                });
+            });
+        }
+        intents.extend(self.ask(ui).map(Intent::Own));
+    }
+
+    fn run(&mut self, Undo { id, force }: Undo, session: &mut Session) -> Next {
+        self.undoing = session.change(move |engine, progress| {
+            let mut obstacles = Vec::new();
+            let note = |_: &Entry, found: &[Error]| {
+                obstacles = found.to_vec();
+                Ok(())
+            };
+            match engine.undo(Some(id), force, note, progress) {
+                Err(error) if error.yields_to_force() => Ok((id, Err(obstacles))),
+                outcome => Ok((id, Ok(outcome?.iter().flat_map(Entry::kept).collect()))),
+            }
+        });
+        Ok(None)
     }
 }

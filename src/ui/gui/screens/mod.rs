@@ -1,115 +1,45 @@
-//! One module for each step. Each draws its page and says which buttons it has.
+//! One module for each step, with its state and its commands. None imports another.
 
-mod brought;
-mod builds;
-mod bundle;
-mod check;
-mod clean;
-mod create;
-mod diagnosis;
-mod download;
-mod driver;
-mod extract;
-mod framework;
-mod history;
-mod matching;
-mod repair;
-mod settings;
-mod spec;
-mod steps;
-mod welcome;
+pub mod bundle;
+pub mod check;
+pub mod clean;
+pub mod create;
+pub mod download;
+pub mod driver;
+pub mod extract;
+pub mod framework;
+pub mod history;
+pub mod matching;
+pub mod repair;
+pub mod settings;
+pub mod spec;
+pub mod welcome;
 
 use eframe::egui::Ui;
 
-use super::command::{Command, Page};
-use super::wizard::Wizard;
-use crate::catalog::component::Component;
-use crate::repair::kind::Repair;
-use crate::ui::text::say;
+use super::intent::{Intent, Intents};
+use super::panels::footer::Footer;
+use super::session::Session;
+use crate::base::error::Result;
 
-#[derive(Default)]
-pub struct Footer {
-    pub back: Option<Page>,
-    /// Without a command it is greyed out.
-    pub primary: Option<(String, Option<Command>)>,
-    pub others: Vec<(String, Command)>,
-    /// The names and addresses of those that the main button accepts.
-    pub licences: Vec<(String, String)>,
-}
+/// What a screen asks of the wizard in turn, once a command or its work has ended.
+pub type Next = Result<Option<Intent>>;
 
-impl Footer {
-    fn new(back: Page, label: String, command: Option<Command>) -> Self {
-        Self { back: Some(back), primary: Some((label, command)), ..Self::default() }
+pub trait Screen {
+    type Command;
+
+    /// In place of the page's usual title.
+    fn title(&self, _: &Session) -> Option<String> {
+        None
     }
 
-    fn of_way(back: Page, (label, command): (String, Option<Command>)) -> Self {
-        Self::new(back, label, command)
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>);
+
+    fn footer(&self, _: &Session) -> Footer<Self::Command> {
+        Footer::default()
     }
 
-    fn with(mut self, others: impl IntoIterator<Item = (String, Command)>) -> Self {
-        self.others.extend(others);
-        self
+    fn run(&mut self, _: Self::Command, _: &mut Session) -> Next {
+        Ok(None)
     }
-
-    fn accepting(self, wizard: &Wizard, components: &[Component]) -> Self {
-        let licences = wizard.engine.catalog.licences(components).into_iter();
-        Self {
-            licences: licences.map(|(name, address)| (name.into(), address.into())).collect(),
-            ..self
-        }
-    }
-
-    fn cancel(wizard: &Wizard) -> Self {
-        Self {
-            others: vec![(crate::ui::text::say!(wizard.text, "cancel"), Command::Cancel)],
-            ..Self::default()
-        }
-    }
-}
-
-type Show = fn(&mut Ui, &mut Wizard, &mut Vec<Command>);
-
-fn screen(page: Page) -> (Show, fn(&Wizard) -> Footer) {
-    match page {
-        Page::Welcome => (welcome::show, welcome::footer),
-        Page::Driver => (driver::show, driver::footer),
-        Page::Framework => (framework::show, framework::footer),
-        Page::Match => (matching::show, matching::footer),
-        Page::Download => (download::show, download::footer),
-        Page::Extract => (extract::show, download::footer),
-        Page::Repair => (repair::show, repair::footer),
-        Page::Create => (create::show, create::footer),
-        Page::Spec => (spec::show, spec::footer),
-        Page::Clean => (clean::show, clean::footer),
-        Page::History => (history::show, history::footer),
-        Page::Settings => (settings::show, settings::footer),
-        Page::Bundle => (bundle::show, bundle::footer),
-        Page::Check => (check::show, check::footer),
-    }
-}
-
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    screen(wizard.route.page).0(ui, wizard, commands);
-}
-
-pub fn title(wizard: &Wizard) -> String {
-    let (text, page) = (&wizard.text, wizard.route.page);
-    if wizard.work.question.is_some() {
-        say!(text, "title-download-changed")
-    } else if wizard.work.error.is_some() && matches!(page, Page::Download | Page::Extract) {
-        say!(text, "title-stopped")
-    } else if let Some(report) = wizard.check.report.as_ref().filter(|_| page == Page::Check) {
-        text.of("title-check", &report.verdict).text
-    } else if page == Page::Match
-        && let Some(proposal) = &wizard.matching.proposal
-        && let Some(framework) = proposal.steps.iter().find_map(Repair::framework_of_builds)
-    {
-        say!(text, "title-match-build", framework = framework)
-    } else {
-        text.of("title", &page).text
-    }
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    screen(wizard.route.page).1(wizard)
 }

@@ -1,173 +1,132 @@
+//! What is wrong with the selected environment, and the steps that would mend it.
+
+use std::convert::Infallible;
+
 use eframe::egui::Ui;
 
-use super::Footer;
-use crate::base::progress::Event;
-use crate::catalog::{Fallback, Rules};
+use super::Screen;
 use crate::check::stage::Stage;
-use crate::repair::kind::{Repair, RepairKind, Topic};
-use crate::ui::gui::command::{Command, Page};
+use crate::home::settings::Subject;
+use crate::repair::kind::{Repair, Topic};
+use crate::ui::gui::intent::{Intent, Intents, Page};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::panels::{diagnosis, steps};
 use crate::ui::gui::pictures;
-use crate::ui::gui::state::create::CreateCommand;
-use crate::ui::gui::state::repair::RepairCommand;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
-use crate::ui::text::{Message, say, size};
+use crate::ui::text::{Message, say};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, stages) = (&wizard.text, wizard.survey.last_stages());
-    if busy(ui, wizard) {
-        return;
+#[derive(Default)]
+pub struct RepairScreen;
+
+impl RepairScreen {
+    pub fn enter(&mut self, session: &mut Session) {
+        session.planning.propose(&session.backend, &session.survey);
     }
-    pictures::chain(ui, &wizard.survey.links());
-    ui.add_space(4.0);
-    let environment = wizard.survey.environment();
-    let proposal = wizard.matching.proposal.as_ref().filter(|_| environment.is_some());
-    if proposal.is_some() {
-        super::steps::usual(ui, wizard, commands);
-    }
-    if let Some((proposal, machine)) = proposal.zip(wizard.survey.machine.as_ref()) {
+}
+
+impl Screen for RepairScreen {
+    type Command = Infallible;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let Session { text, survey, planning, .. } = session;
+        pictures::chain(ui, &survey.links());
+        ui.add_space(4.0);
+        let (environment, needs_another) =
+            (survey.environment(), needs_another_environment(session));
+        let (Some(machine), Some(proposal), Some(_)) =
+            (&survey.machine, &planning.proposal, environment)
+        else {
+            return ways_out(ui, session, intents);
+        };
+        let mut usual = steps::select(session, |topic, repair| {
+            !topic.is_optional() || repair.changes_the_framework() && !needs_another
+        });
+        usual.sort_by_key(|(topic, _)| !topic.is_optional());
+        if !usual.is_empty() {
+            ui.card(|ui| {
+                ui.bold(say!(text, "repair-steps"));
+                steps::ticks(ui, session, &usual, intents);
+            });
+        }
+        let stages = survey.last_stages();
         let has_failed = Stage::first_failure(stages).is_some();
-        super::diagnosis::show(
+        let has_a_build = proposal.steps.iter().any(Repair::changes_the_framework);
+        diagnosis::show(
             ui,
             machine,
             environment,
             &proposal.diagnosis,
             stages,
             has_failed,
-            proposal.steps.iter().any(Repair::changes_the_framework),
+            has_a_build,
         );
-    }
-    if let Some(new_environment) = &wizard.repair.new_environment {
-        ui.section(say!(text, "repair-ways-out"));
-        super::steps::replacement(ui, wizard, commands);
-        match new_environment {
-            Ok(repair) => offer_environment(ui, wizard, repair, commands),
-            Err(_) => _ = ui.label(say!(text, "repair-new-environment")),
+        if needs_another {
+            ways_out(ui, session, intents);
         }
-        wizard
-            .engine
-            .catalog
-            .fallback()
-            .filter(|_| cfg!(windows))
-            .inspect(|(rules, fallback)| wsl(ui, rules, fallback));
-    }
-    if proposal.is_some() {
-        super::steps::optional(ui, wizard, commands);
-    }
-}
-
-/// Says what is going on while a change is being made. False if none is.
-pub fn busy(ui: &mut Ui, wizard: &Wizard) -> bool {
-    if !wizard.is_busy() {
-        return false;
-    }
-    ui.marked(Mark::Busy, |ui| {
-        ui.label(say!(wizard.text, "repair-working"));
-        doing(ui, wizard.change.doing.as_ref());
-    });
-    true
-}
-
-pub fn doing(ui: &mut Ui, event: Option<&Event>) {
-    match event {
-        Some(Event::Running { command }) => _ = ui.detail(command),
-        Some(Event::Building { package }) => {
-            _ = ui.detail(say!(ui.text(), "event-building", package = package))
-        }
-        Some(Event::Swapping { path }) => {
-            _ = ui.detail(say!(ui.text(), "event-swapping", path = path))
-        }
-        Some(Event::Downloading { file, done, total, .. }) => {
-            amount(ui, file, *done, total.unwrap_or(*done))
-        }
-        Some(Event::Unpacking { file, done, total }) => amount(ui, file, *done, *total),
-        Some(Event::AskingAdministrator { path }) => {
-            _ = ui.bold(say!(ui.text(), "event-administrator", path = path))
-        }
-        _ => {}
-    }
-}
-
-fn amount(ui: &mut Ui, file: &str, done: u64, total: u64) {
-    ui.row(file, say!(ui.text(), "download-amount", done = size(done), total = size(total)));
-    ui.bar(file, done as f32 / total.max(1) as f32, 6.0);
-}
-
-fn offer_environment(ui: &mut Ui, wizard: &Wizard, repair: &Repair, commands: &mut Vec<Command>) {
-    let (text, words) = (&wizard.text, wizard.text.of("mend-kind", &repair.kind));
-    ui.card(|ui| {
-        ui.bold(words.text);
-        super::steps::changes(ui, repair);
-        ui.horizontal(|ui| {
-            let (label, command) = match wizard.repair.is_planned {
-                true => (words.next.unwrap_or_default(), RepairCommand::Create),
-                false => (say!(text, "repair-list-packages"), RepairCommand::ListPackages),
-            };
-            commands.extend(ui.button(label).clicked().then_some(Command::Repair(command)));
-            let jupyter = wizard.repair.jupyter;
-            if ui.tick(jupyter, &say!(text, "repair-jupyter")) {
-                commands.push(Command::Repair(RepairCommand::Jupyter(!jupyter)));
-            }
-        });
-    });
-}
-
-fn wsl(ui: &mut Ui, rules: &Rules, fallback: &Fallback) {
-    let text = ui.text();
-    ui.card(|ui| {
-        ui.marked(Mark::Info, |ui| {
-            ui.message(&Message {
-                text: say!(text, "repair-wsl", framework = rules.title),
-                next: Some(say!(text, "repair-wsl-how")),
+        let optional = steps::select(session, |topic, _| topic.follows_the_libraries());
+        if !optional.is_empty() {
+            ui.fold(say!(text, "repair-options"), "options", |ui| {
+                steps::ticks(ui, session, &optional, intents)
             });
+        }
+    }
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let Session { text, planning, .. } = session;
+        let check = (!needs_another_environment(session)).then_some(Intent::Check);
+        if let Some(footer) = steps::other_release(session) {
+            footer
+        } else if planning.proposal.as_ref().is_some_and(|one| one.has_repairs(&planning.options)) {
+            Footer::new(say!(text, "repair-plan"), Intent::Go(Page::Match))
+                .with(say!(text, "repair-check"), check)
+        } else if check.is_some() {
+            Footer::new(say!(text, "repair-check"), check)
+        } else {
+            Footer::new(say!(text, "framework-create"), new_environment(session))
+        }
+    }
+}
+
+fn wants_another_framework(session: &Session) -> bool {
+    session.planning.proposal.as_ref().is_some_and(|proposal| proposal.wants_another_framework)
+}
+
+fn needs_another_environment(session: &Session) -> bool {
+    wants_another_framework(session)
+        || session.survey.environment().is_none_or(|found| found.framework.is_none())
+}
+
+fn new_environment(session: &Session) -> Intent {
+    match session.engine().catalog.fallback().and_then(|(_, fallback)| fallback.pinned()) {
+        Some((package, version)) if wants_another_framework(session) => {
+            Intent::NewEnvironment(Subject::Framework(format!("{package}=={}", version.series())))
+        }
+        _ => Intent::Go(Page::Create),
+    }
+}
+
+fn ways_out(ui: &mut Ui, session: &Session, intents: &mut Intents<Infallible>) {
+    let text = &session.text;
+    ui.section(say!(text, "repair-ways-out"));
+    let replacement = steps::select(session, |topic, _| topic == Topic::ReplaceFramework);
+    if !replacement.is_empty() {
+        ui.card(|ui| steps::ticks(ui, session, &replacement, intents));
+    }
+    ui.card(|ui| {
+        ui.label(say!(text, "repair-new-environment"));
+        if ui.button(say!(text, "framework-create")).clicked() {
+            intents.push(new_environment(session));
+        }
+    });
+    if cfg!(windows)
+        && let Some((rules, fallback)) = session.engine().catalog.fallback()
+    {
+        ui.marked_card(Mark::Info, |ui| {
+            let next = Some(say!(text, "repair-wsl-how"));
+            ui.message(&Message { text: say!(text, "repair-wsl", framework = rules.title), next });
             ui.copyable("wsl --install");
             ui.copyable(format!("pip install \"{}\"", fallback.in_wsl));
         });
-    });
-}
-
-/// The way on where only another release of the framework can help, which needs a yes of its own.
-pub fn other_release(wizard: &Wizard) -> Option<(String, Command)> {
-    let (state, topic) = (&wizard.matching, Topic::ReplaceFramework);
-    let mut steps = state.proposal.as_ref()?.steps.iter();
-    let repair = steps.find(|repair| {
-        repair.changes_the_framework()
-            && repair.topic() == Some(topic)
-            && !state.options.wants(topic)
-    })?;
-    let build = match &repair.kind {
-        RepairKind::OtherPackage { requirement } => requirement.replace("==", " "),
-        _ => repair.packages.as_ref()?.build().map(|(order, build)| build.title(&order.package))?,
-    };
-    let label = say!(wizard.text, "build-replace", build = build);
-    Some((label, Command::Repair(RepairCommand::OtherRelease)))
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    let (text, state) = (&wizard.text, &wizard.matching);
-    if wizard.change.task.is_some() {
-        return Footer::cancel(wizard);
-    }
-    let check = wizard.repair.new_environment.is_none().then_some(Command::Check);
-    if let Some((label, command)) = other_release(wizard) {
-        return Footer::new(Page::Welcome, label, Some(command));
-    }
-    match state.proposal.as_ref().filter(|proposal| proposal.has_repairs(&state.options)) {
-        Some(_) => {
-            Footer::new(Page::Welcome, say!(text, "repair-plan"), Some(Command::Go(Page::Match)))
-                .with(check.map(|command| (say!(text, "repair-check"), command)))
-        }
-        None if check.is_some() => Footer::new(Page::Welcome, say!(text, "repair-check"), check),
-        None => {
-            let is_stuck = state.proposal.as_ref().is_some_and(|one| one.wants_another_framework);
-            let fallback = wizard.engine.catalog.fallback().filter(|_| is_stuck);
-            let create = match fallback.and_then(|(_, fallback)| fallback.pinned()) {
-                Some((package, version)) => {
-                    Command::Create(CreateCommand::For(format!("{package}=={}", version.series())))
-                }
-                None => Command::Go(Page::Create),
-            };
-            Footer::new(Page::Welcome, say!(text, "framework-create"), Some(create))
-        }
     }
 }

@@ -1,109 +1,216 @@
+//! The settings, the kept copy, and removing everything.
+
+use std::path::PathBuf;
+
 use eframe::egui::{Button, Ui};
 
-use super::Footer;
-use crate::base::error::shown;
+use super::{Next, Screen};
+use crate::base::control::Control;
+use crate::base::error::{Error, shown};
 use crate::catalog::SourceKind;
+use crate::engine::uninstall::Farewell;
 use crate::home::settings::Appearance;
-use crate::ui::gui::command::{Command, Dialog};
-use crate::ui::gui::state::settings::SettingsCommand;
-use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
-use crate::ui::text::{Language, say, size};
+use crate::journal::error::ChangeError;
+use crate::ui::gui::background::Background;
+use crate::ui::gui::intent::{Intent, Intents};
+use crate::ui::gui::overlay::Overlay;
+use crate::ui::gui::panels::{self, progress};
+use crate::ui::gui::session::{Changing, Session};
+use crate::ui::gui::theme;
+use crate::ui::gui::widgets::{Mark, Widgets, modal};
+use crate::ui::text::{say, size};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    if super::repair::busy(ui, wizard) {
-        return;
+pub enum SettingsCommand {
+    Appear(Appearance),
+    /// A name and a value, as the `settings` command takes them.
+    Set(String, String),
+    FreeCache,
+    Uninstall {
+        force: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct SettingsScreen {
+    /// The person has come for a mirror.
+    pub shows_mirrors: bool,
+    /// Each name, with what is typed for it.
+    fields: Vec<(String, String)>,
+    cache_bytes: u64,
+    fault: Option<Error>,
+    /// What removing everything would undo, while the person is asked about it.
+    pub to_undo: Option<Vec<String>>,
+    obstacles: Option<Vec<Error>>,
+    /// Another store may hold sets already.
+    looking: Changing<()>,
+    uninstalling: Background<Farewell>,
+}
+
+impl SettingsScreen {
+    pub fn enter(&mut self, session: &mut Session) {
+        let engine = &session.backend.engine;
+        session.settings.store = Some(engine.home.default_store());
+        self.fields = session.settings.typed(&engine.catalog);
+        (self.fault, self.cache_bytes) = (engine.home.settings_fault(), engine.cache().bytes());
     }
-    let text = wizard.text.clone();
-    wizard.settings.fault.iter().for_each(|fault| ui.notice(Mark::Warning, &text.error(fault)));
-    languages(ui, wizard, commands);
-    ui.section(say!(text, "settings-appearance"));
-    ui.horizontal(|ui| {
-        for appearance in [Appearance::System, Appearance::Light, Appearance::Dark] {
-            let picked = ui.pick(
-                appearance == wizard.settings.saved.appearance,
-                &text.of("appearance", &appearance).text,
-            );
-            commands
-                .extend(picked.then_some(Command::Settings(SettingsCommand::Appear(appearance))));
+
+    pub fn running(&self) -> Option<&Control> {
+        self.looking.control().or(self.uninstalling.control())
+    }
+
+    pub fn poll(&mut self, session: &mut Session) -> Next {
+        session.changed(&mut self.looking).transpose()?;
+        match self.uninstalling.poll() {
+            Some(Ok(farewell)) if farewell.waits_for_them => {
+                let missing =
+                    |path: &PathBuf| ChangeError::TargetNotFound { path: shown(path) }.into();
+                self.obstacles = Some(farewell.not_found.iter().map(missing).collect());
+            }
+            Some(Ok(left)) => {
+                session.overlay = Some(Overlay::Farewell(session.text.uninstalled(&left)))
+            }
+            Some(Err(error)) if error.yields_to_force() => self.obstacles = Some(vec![error]),
+            Some(Err(error)) => return Err(error),
+            None => {}
         }
-    });
-    storage_and_network(ui, wizard, commands);
-    ui.section(say!(text, "settings-itself"));
-    keep(ui, wizard, commands);
-    commands.extend(
-        ui.button(say!(text, "uninstall"))
-            .clicked()
-            .then_some(Command::Settings(SettingsCommand::AskToUninstall)),
-    );
+        Ok(None)
+    }
+
+    fn storage_and_network(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        intents: &mut Intents<SettingsCommand>,
+    ) {
+        let text = &session.text;
+        let [(_, store), (_, proxy), mirrors @ ..] = &mut self.fields[..] else { return };
+        let set =
+            |name: &str, value: &str| Intent::Own(SettingsCommand::Set(name.into(), value.into()));
+        ui.section(say!(text, "settings-store"));
+        if ui.folder_setting(&say!(text, "match-destination-path"), store).is_some() {
+            intents.push(set("store", store));
+        }
+        ui.horizontal(|ui| {
+            ui.label(say!(text, "settings-cache", size = size(self.cache_bytes)));
+            if ui
+                .add_enabled(self.cache_bytes > 0, Button::new(say!(text, "settings-free")))
+                .clicked()
+            {
+                intents.push(Intent::Own(SettingsCommand::FreeCache));
+            }
+        });
+        ui.section(say!(text, "settings-network"));
+        if ui.field(&say!(text, "settings-proxy"), &say!(text, "settings-proxy-hint"), proxy) {
+            intents.push(set("proxy", proxy));
+        }
+        ui.fold_open(self.shows_mirrors, say!(text, "settings-mirrors"), "mirrors", |ui| {
+            ui.weak(say!(text, "settings-mirrors-about"));
+            for ((name, value), source) in mirrors.iter_mut().zip(&session.engine().catalog.sources)
+            {
+                let hint = match &source.kind {
+                    SourceKind::Address { url } => url.clone(),
+                    SourceKind::CondaChannel => say!(text, "settings-conda-hint"),
+                    SourceKind::PythonIndex => say!(text, "settings-pip-hint"),
+                };
+                if ui.field(&source.name, &hint, value) {
+                    intents.push(set(name, value));
+                }
+            }
+        });
+    }
+
+    fn ask_to_uninstall(&mut self, ui: &Ui) -> Option<SettingsCommand> {
+        if let Some(obstacles) = &self.obstacles {
+            let agrees = modal::ask_to_force(ui, obstacles)?;
+            self.obstacles = None;
+            return agrees.then_some(SettingsCommand::Uninstall { force: true });
+        }
+        let (text, changes) = (ui.text(), self.to_undo.as_ref()?);
+        let agrees = modal::ask(ui, "uninstall-do", "cancel", |ui| {
+            ui.bold(say!(text, "uninstall-do"));
+            ui.label(say!(text, "uninstall-about"));
+            if !changes.is_empty() {
+                ui.weak(say!(text, "undo-will"));
+                modal::lines(ui, changes);
+            }
+        })?;
+        self.to_undo = None;
+        agrees.then_some(SettingsCommand::Uninstall { force: false })
+    }
 }
 
-fn storage_and_network(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, state) = (&wizard.text, &mut wizard.settings);
-    let [(_, store), (_, proxy), mirrors @ ..] = &mut state.fields[..] else { return };
-    let set = |name: &str, value: &String| {
-        Command::Settings(SettingsCommand::Set(name.into(), value.clone()))
-    };
-    ui.section(say!(text, "settings-store"));
-    commands.extend(ui.path_field(
-        &say!(text, "match-destination-path"),
-        store,
-        Dialog::UsualStore,
-    ));
-    ui.horizontal(|ui| {
-        ui.label(say!(text, "settings-cache", size = size(state.cache_bytes)));
-        let free = ui.add_enabled(state.cache_bytes > 0, Button::new(say!(text, "settings-free")));
-        commands.extend(free.clicked().then_some(Command::Settings(SettingsCommand::FreeCache)));
-    });
-    ui.section(say!(text, "settings-network"));
-    commands.extend(
-        ui.field(&say!(text, "settings-proxy"), &say!(text, "settings-proxy-hint"), proxy)
-            .then(|| set("proxy", proxy)),
-    );
-    ui.fold_open(state.shows_mirrors, say!(text, "settings-mirrors"), "mirrors", |ui| {
-        ui.weak(say!(text, "settings-mirrors-about"));
-        for ((name, value), source) in mirrors.iter_mut().zip(&wizard.engine.catalog.sources) {
-            let hint = match &source.kind {
-                SourceKind::Address { url } => url.clone(),
-                SourceKind::CondaChannel => say!(text, "settings-conda-hint"),
-                SourceKind::PythonIndex => say!(text, "settings-pip-hint"),
-            };
-            commands.extend(ui.field(&source.name, &hint, value).then(|| set(name, value)));
-        }
-    });
-}
+impl Screen for SettingsScreen {
+    type Command = SettingsCommand;
 
-fn languages(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
-    ui.section(say!(wizard.text, "welcome-language"));
-    language_choice(ui, wizard, commands);
-}
-
-pub fn language_choice(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
-    ui.horizontal(|ui| {
-        for language in Language::ALL {
-            let picked = ui.pick(language == wizard.text.language, language.own_name());
-            commands.extend(picked.then_some(Command::Speak(language)));
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        if progress::busy(ui, &self.looking) || progress::busy(ui, &self.uninstalling) {
+            return;
         }
-    });
+        if let Some(fault) = &self.fault {
+            ui.error(Mark::Warning, fault);
+        }
+        ui.section(say!(text, "welcome-language"));
+        panels::languages(ui, intents);
+        ui.section(say!(text, "settings-appearance"));
+        let all = [Appearance::System, Appearance::Light, Appearance::Dark];
+        let all = all.map(|appearance| (text.of("appearance", &appearance).text, appearance));
+        if let Some(picked) = ui.horizontal(|ui| ui.picks(&session.settings.appearance, all)).inner
+        {
+            intents.push(Intent::Own(SettingsCommand::Appear(picked)));
+        }
+        self.storage_and_network(ui, session, intents);
+        ui.section(say!(text, "settings-itself"));
+        kept_copy(ui, session, intents);
+        if ui.button(say!(text, "uninstall")).clicked() {
+            self.to_undo = Some(text.changes_in_effect(&session.engine().history()));
+        }
+        intents.extend(self.ask_to_uninstall(ui).map(Intent::Own));
+    }
+
+    fn run(&mut self, command: SettingsCommand, session: &mut Session) -> Next {
+        match command {
+            SettingsCommand::Appear(appearance) => {
+                theme::appear(&session.backend.context, appearance);
+                session.save(|settings| settings.appearance = appearance)?;
+            }
+            SettingsCommand::Set(name, value) => {
+                session.backend.engine.set(&name, &value)?;
+                session.settings = session.engine().home.settings();
+                if name == "store" {
+                    session.planning.store = session.engine().home.default_store();
+                    self.looking = session.change(|_, _| Ok(()));
+                }
+                self.enter(session);
+            }
+            SettingsCommand::FreeCache => {
+                session.engine().free_cache()?;
+                self.enter(session);
+            }
+            SettingsCommand::Uninstall { force } => {
+                self.uninstalling = session
+                    .backend
+                    .start(move |engine, progress| engine.uninstall(force, progress));
+            }
+        }
+        Ok(None)
+    }
 }
 
 /// The offer to keep a copy or, once it is taken, where that is.
-pub fn keep(ui: &mut Ui, wizard: &Wizard, commands: &mut Vec<Command>) {
-    let (text, state) = (&wizard.text, &wizard.settings);
-    ui.card(|ui| match &state.kept {
-        Some(kept) => ui.marked(Mark::Good, |ui| {
+fn kept_copy(ui: &mut Ui, session: &Session, intents: &mut Intents<SettingsCommand>) {
+    let (text, is_copying) = (&session.text, session.keeping.is_running());
+    if let Some(kept) = &session.kept {
+        return ui.marked_card(Mark::Good, |ui| {
             ui.label(say!(text, "keep-done"));
             ui.copyable(shown(&kept.program));
-        }),
-        None => ui.marked(if state.keeping.is_some() { Mark::Busy } else { Mark::Info }, |ui| {
-            ui.label(say!(text, "keep-about"));
-            ui.add_space(2.0);
-            let clicked = ui.button(say!(text, "keep")).clicked() && state.keeping.is_none();
-            commands.extend(clicked.then_some(Command::Settings(SettingsCommand::Keep)));
-        }),
+        });
+    }
+    ui.marked_card(if is_copying { Mark::Busy } else { Mark::Info }, |ui| {
+        ui.label(say!(text, "keep-about"));
+        ui.add_space(2.0);
+        if ui.button(say!(text, "keep")).clicked() && !is_copying {
+            intents.push(Intent::KeepCopy);
+        }
     });
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    Footer { back: (!wizard.is_busy()).then_some(wizard.route.return_page), ..Footer::default() }
 }

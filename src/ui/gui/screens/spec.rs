@@ -1,75 +1,156 @@
-use std::path::Path;
+//! The plan for a new environment, or for one that is mended towards a project.
+
+use std::path::{Path, PathBuf};
 
 use eframe::egui::Ui;
 
-use super::Footer;
+use super::{Next, Screen};
 use crate::base::error::Error;
 use crate::base::files::file_name;
+use crate::base::progress::Event;
 use crate::base::usage::UsageError;
-use crate::engine::creation::{Creation, Draft};
-use crate::ui::gui::command::{Command, Page};
-use crate::ui::gui::state::create::CreateCommand;
+use crate::engine::creation::{Creation, Draft, Request};
+use crate::home::settings::Subject;
+use crate::ui::gui::intent::{Intent, Intents};
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::panels::progress;
+use crate::ui::gui::session::Session;
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Message, Text, say};
 
-pub fn show(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (text, state) = (&wizard.text, &wizard.create);
-    let draft = match &state.draft {
-        None => return ui.marked(Mark::Busy, |ui| _ = ui.label(say!(text, "recipe-reading"))),
-        Some(Err(error)) if matches!(error.get(), Some(UsageError::BadDay { .. })) => {
-            ui.notice(Mark::Bad, &text.error(error));
-            return day(ui, wizard, commands);
+pub enum SpecCommand {
+    /// One of several files that could be meant.
+    File(PathBuf),
+    Day,
+    Nearest,
+    /// Says yes to the project's addresses, or tries again.
+    AskIndexes,
+}
+
+#[derive(Default)]
+pub struct SpecScreen {
+    day: String,
+}
+
+impl SpecScreen {
+    pub fn enter(&mut self, session: &mut Session) {
+        if session.planning.request.as_ref().is_some_and(|(request, _)| request.day.is_none()) {
+            self.day.clear();
         }
-        Some(Err(error)) => return refusal(ui, error, commands),
-        Some(Ok(draft)) => state.made().map_or(draft, |creation| &creation.draft),
-    };
-    ui.card(|ui| {
-        ui.bold(state.made().map_or_else(|| Text::spec(&draft.spec), Text::creation));
-        state
-            .made()
-            .iter()
-            .flat_map(|creation| text.creation_size(creation))
-            .for_each(|line| _ = ui.label(line));
-        text.basis(draft).into_iter().for_each(|line| _ = ui.detail(line));
-    });
-    obstacles(ui, draft);
-    match &state.creation {
-        _ if state.planning.is_some() => ui.marked(Mark::Busy, |ui| {
-            ui.label(say!(text, "package-asking"));
-            super::repair::doing(ui, state.doing.as_ref());
-        }),
-        Some(Err(error)) => ui.notice(Mark::Bad, &text.error(error)),
-        Some(Ok(creation)) => cautions(ui, creation),
-        None => {}
+        session.planning.start_draft(&session.backend, &session.survey);
     }
-    let avoided = draft.spec.avoided.iter().map(|finding| text.finding(finding).text);
-    lines(ui, say!(text, "recipe-addresses"), draft.addresses());
-    if state.made().is_none() {
-        lines(ui, say!(text, "recipe-compiles"), draft.spec.needs_compiler.clone());
-    }
-    lines(ui, say!(text, "recipe-differences"), text.differences(draft));
-    lines(ui, say!(text, "recipe-remarks"), avoided.chain(text.remarks(&draft.spec)).collect());
-    if let Some(creation) = state.made() {
-        lines(ui, say!(text, "recipe-libraries"), text.creation_libraries(creation));
-        let planned = creation.packages.planned();
-        ui.fold(say!(text, "package-list", count = planned.len()), "packages", |ui| {
-            planned.iter().for_each(|package| _ = ui.detail(text.planned(package)));
-        });
-    }
-    if draft.project.root.is_some() {
-        day(ui, wizard, commands);
+
+    fn day_field(&mut self, ui: &mut Ui, intents: &mut Intents<SpecCommand>) {
+        let text = ui.text();
+        ui.add_space(4.0);
+        if ui.field(
+            &say!(text, "recipe-other-day"),
+            &say!(text, "recipe-other-day-hint"),
+            &mut self.day,
+        ) {
+            intents.push(Intent::Own(SpecCommand::Day));
+        }
     }
 }
 
-fn day(ui: &mut Ui, wizard: &mut Wizard, commands: &mut Vec<Command>) {
-    let (name, hint) =
-        (say!(wizard.text, "recipe-other-day"), say!(wizard.text, "recipe-other-day-hint"));
-    ui.add_space(4.0);
-    commands.extend(
-        ui.field(&name, &hint, &mut wizard.create.day)
-            .then_some(Command::Create(CreateCommand::Redraft)),
-    );
+impl Screen for SpecScreen {
+    type Command = SpecCommand;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let Session { text, planning, .. } = session;
+        let creation = planning.creation();
+        let draft = match &planning.draft {
+            None => return ui.status(Mark::Busy, say!(text, "recipe-reading")),
+            Some(Err(error)) if matches!(error.get(), Some(UsageError::BadDay { .. })) => {
+                ui.error(Mark::Bad, error);
+                return self.day_field(ui, intents);
+            }
+            Some(Err(error)) => return refusal(ui, error, intents),
+            Some(Ok(draft)) => creation.map_or(draft, |creation| &creation.draft),
+        };
+        ui.card(|ui| {
+            ui.bold(creation.map_or_else(|| Text::spec(&draft.spec), Text::creation));
+            ui.labels(creation.iter().flat_map(|creation| text.creation_size(creation)));
+            ui.details(text.basis(draft));
+        });
+        obstacles(ui, draft);
+        match &planning.creation {
+            _ if planning.locking.is_running() => {
+                let is_download = |event: &&Event| matches!(event, Event::Downloading { .. });
+                progress::doing(
+                    ui,
+                    "package-asking",
+                    planning.locking.latest.as_ref().filter(is_download),
+                );
+            }
+            Some(Err(error)) => ui.error(Mark::Bad, error),
+            Some(Ok(creation)) => cautions(ui, creation),
+            None => {}
+        }
+        let avoided = draft.spec.avoided.iter().map(|finding| text.finding(finding).text);
+        lines(ui, say!(text, "recipe-addresses"), draft.addresses());
+        if creation.is_none() {
+            lines(ui, say!(text, "recipe-compiles"), draft.spec.needs_compiler.clone());
+        }
+        lines(ui, say!(text, "recipe-differences"), text.differences(draft));
+        lines(ui, say!(text, "recipe-remarks"), avoided.chain(text.remarks(&draft.spec)).collect());
+        if let Some(creation) = creation {
+            lines(ui, say!(text, "recipe-libraries"), text.creation_libraries(creation));
+            let planned = creation.packages.planned();
+            ui.fold(say!(text, "package-list", count = planned.len()), "packages", |ui| {
+                ui.details(planned.iter().map(|package| text.planned(package)));
+            });
+        }
+        if draft.project.root.is_some() {
+            self.day_field(ui, intents);
+        }
+    }
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let Session { text, planning, .. } = session;
+        let own = |key, command| Footer::new(say!(text, key), Intent::Own(command));
+        match (&planning.draft, &planning.creation) {
+            (Some(Ok(draft)), Some(Ok(creation))) => {
+                let key =
+                    if draft.request.existing.is_some() { "recipe-mend" } else { "recipe-create" };
+                let start = creation.lack_of_room().is_none().then_some(Intent::Start);
+                Footer::new(say!(text, key), start)
+                    .accepting(&session.engine().catalog, &creation.taken())
+            }
+            (_, Some(Err(_))) => own("try-again", SpecCommand::AskIndexes),
+            (Some(Ok(draft)), _) if draft.nearest.is_some() => {
+                own("recipe-take-nearest", SpecCommand::Nearest)
+            }
+            (Some(Ok(draft)), _) if draft.spec.is_possible() && !planning.is_running() => {
+                own("recipe-ask-addresses", SpecCommand::AskIndexes)
+            }
+            _ => Footer::new(say!(text, "recipe-create"), None),
+        }
+    }
+
+    fn run(&mut self, command: SpecCommand, session: &mut Session) -> Next {
+        let Session { backend, survey, planning, .. } = session;
+        let Some((request, _)) = &mut planning.request else { return Ok(None) };
+        match command {
+            SpecCommand::File(path) => request.subject = Subject::Project(path),
+            SpecCommand::Day if self.day.trim().is_empty() => request.day = None,
+            SpecCommand::Day => match Request::day_of(&self.day) {
+                Ok(day) => request.day = Some(day),
+                Err(error) => {
+                    planning.forget_creation();
+                    planning.draft = Some(Err(error));
+                    return Ok(None);
+                }
+            },
+            SpecCommand::Nearest => request.may_replace = true,
+            SpecCommand::AskIndexes => {
+                planning.ask_indexes(backend, survey);
+                return Ok(None);
+            }
+        }
+        planning.start_draft(backend, survey);
+        Ok(None)
+    }
 }
 
 fn lines(ui: &mut Ui, heading: String, lines: Vec<String>) {
@@ -77,71 +158,45 @@ fn lines(ui: &mut Ui, heading: String, lines: Vec<String>) {
         ui.section(heading);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
-            lines.into_iter().for_each(|line| _ = ui.detail(line));
+            ui.details(lines);
         });
     }
 }
 
-fn refusal(ui: &mut Ui, error: &Error, commands: &mut Vec<Command>) {
-    let text = ui.text();
+fn refusal(ui: &mut Ui, error: &Error, intents: &mut Intents<SpecCommand>) {
     let Some(UsageError::SeveralProjectFiles { paths }) = error.get() else {
-        return ui.notice(Mark::Bad, &text.error(error));
+        return ui.error(Mark::Bad, error);
     };
-    ui.label(say!(text, "recipe-which-file"));
+    ui.label(say!(ui.text(), "recipe-which-file"));
     for path in paths {
-        let is_picked = ui.option(false, file_name(Path::new(path)), |ui| _ = ui.weak(path));
-        commands.extend(is_picked.then(|| Command::Create(CreateCommand::File(path.into()))));
+        if ui.option(false, file_name(Path::new(path)), |ui| _ = ui.weak(path)) {
+            intents.push(Intent::Own(SpecCommand::File(path.into())));
+        }
     }
 }
 
 fn obstacles(ui: &mut Ui, Draft { spec, nearest, .. }: &Draft) {
     let text = ui.text();
     for finding in &spec.obstacles {
-        let words = text.finding(finding);
-        ui.notice(Mark::Bad, &Message { next: words.next.filter(|_| nearest.is_none()), ..words });
+        let mut message = text.finding(finding);
+        if nearest.is_some() {
+            message.next = None;
+        }
+        ui.notice(Mark::Bad, &message);
     }
     if let Some(nearest) = nearest {
-        let own = text.remarks(spec);
-        let news: Vec<_> =
-            text.remarks(nearest).into_iter().filter(|line| !own.contains(line)).collect();
-        ui.notice(
-            Mark::Info,
-            &Message {
-                text: say!(text, "recipe-nearest", recipe = Text::spec(nearest)),
-                next: Some(news.join("\n")),
-            },
-        );
+        let (own, mut news) = (text.remarks(spec), text.remarks(nearest));
+        news.retain(|line| !own.contains(line));
+        let offer = say!(text, "recipe-nearest", recipe = Text::spec(nearest));
+        ui.notice(Mark::Info, &Message { text: offer, next: Some(news.join("\n")) });
     }
 }
 
 fn cautions(ui: &mut Ui, creation: &Creation) {
-    let text = ui.text();
-    creation.lack_of_room().inspect(|error| ui.notice(Mark::Bad, &text.error(error)));
-    for line in text.creation_cautions(creation) {
-        ui.notice(Mark::Warning, &Message { text: line, next: None });
+    if let Some(error) = creation.lack_of_room() {
+        ui.error(Mark::Bad, &error);
     }
-}
-
-pub fn footer(wizard: &Wizard) -> Footer {
-    let (text, state) = (&wizard.text, &wizard.create);
-    let own = |label, command| Footer::new(Page::Create, label, Some(Command::Create(command)));
-    match (&state.draft, &state.creation) {
-        (Some(Ok(draft)), Some(Ok(creation))) => {
-            let label = if draft.request.existing.is_some() {
-                say!(text, "recipe-mend")
-            } else {
-                say!(text, "recipe-create")
-            };
-            let start = creation.lack_of_room().is_none().then_some(Command::Start);
-            Footer::new(Page::Create, label, start).accepting(wizard, &creation.taken())
-        }
-        (_, Some(Err(_))) => own(say!(text, "try-again"), CreateCommand::AskIndexes),
-        (Some(Ok(draft)), _) if draft.nearest.is_some() => {
-            own(say!(text, "recipe-take-nearest"), CreateCommand::Nearest)
-        }
-        (Some(Ok(draft)), _) if draft.spec.is_possible() && state.planning.is_none() => {
-            own(say!(text, "recipe-ask-addresses"), CreateCommand::AskIndexes)
-        }
-        _ => Footer::new(Page::Create, say!(text, "recipe-create"), None),
+    for line in ui.text().creation_cautions(creation) {
+        ui.warning(line);
     }
 }

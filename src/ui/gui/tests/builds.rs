@@ -5,14 +5,14 @@ use super::kit::torch::Layout;
 use super::kit::{World, tree};
 use crate::base::control::Control;
 use crate::base::progress::Progress;
-use crate::ui::gui::command::Page;
+use crate::ui::gui::intent::Page;
 use crate::ui::text::{Language, say};
 
 impl Person {
     /// With the world's environment as the only one that the look has found.
     fn opens_on_torch(world: &World, language: Language) -> Self {
         let mut person = Self::opens(world, language);
-        let engine = &person.harness.state().engine;
+        let engine = &person.harness.state().session.backend.engine;
         let unheard = Progress::new(Control::default(), drop);
         let found = engine.look_at(Some(&world.path("env")), &unheard).unwrap();
         person.harness.state_mut().take_look(found);
@@ -22,22 +22,23 @@ impl Person {
 
     fn awaits_the_plan(&mut self) {
         self.waits(|wizard| {
-            let state = &wizard.matching;
-            wizard.route.page == Page::Match
-                && state.stocking.is_none()
-                && state.resolving.is_none()
+            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
         });
     }
 
     fn reaches_the_plan(&mut self) {
         self.clicks("repair-plan");
         self.awaits_the_plan();
-        self.sees(&say!(self.harness.state().text, "mend-kind-build", framework = "PyTorch"));
+        self.sees(&say!(
+            self.harness.state().session.text,
+            "mend-kind-build",
+            framework = "PyTorch"
+        ));
     }
 
     fn accepts(&mut self) {
         self.clicks("match-download");
-        self.waits(|wizard| wizard.check.report.is_some());
+        self.waits(|wizard| wizard.screens.check.report.is_some());
     }
 }
 
@@ -49,7 +50,7 @@ fn a_cpu_build_is_mended_and_put_back_after_a_later_install_without_typing() {
         person.pastes("AssertionError: Torch not compiled with CUDA enabled");
         person.reaches_the_plan();
         person.sees(&say!(
-            person.harness.state().text,
+            person.harness.state().session.text,
             "why-build-newest",
             build = "torch 2.3.1+cu121"
         ));

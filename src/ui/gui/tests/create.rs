@@ -9,7 +9,7 @@ use crate::engine::propose::Proposal;
 use crate::home::settings::Subject;
 use crate::install::change::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
 use crate::install::source_package::{SourceCode, SourcePackage};
-use crate::ui::gui::command::Page;
+use crate::ui::gui::intent::Page;
 use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Language, say};
 
@@ -22,9 +22,14 @@ pub fn drafted(wizard: &mut Wizard, files: &[(&str, &str)]) {
     let subject = Subject::Project(folder.path().to_owned());
     let day = Some(Request::day_of("2022-09-01").unwrap());
     let request = Request { day, jupyter: true, ..Request::of(subject) };
-    wizard.create.draft =
-        Some(wizard.engine.draft(wizard.survey.machine.as_ref().unwrap(), request));
-    (wizard.route.is_creating, wizard.route.page) = (true, Page::Spec);
+    wizard.session.planning.draft = Some(
+        wizard
+            .session
+            .backend
+            .engine
+            .draft(wizard.session.survey.machine.as_ref().unwrap(), request),
+    );
+    (wizard.session.route.is_creating, wizard.session.route.page) = (true, Page::Spec);
 }
 
 /// For a scene: once the indexes have answered. The sizes are made up.
@@ -41,8 +46,8 @@ pub fn planned(wizard: &mut Wizard) {
         path: FOLDER.into(),
         unverified_by: None,
     };
-    wizard.create.creation = Some(Ok(Creation {
-        draft: wizard.create.draft.clone().unwrap().unwrap(),
+    wizard.session.planning.creation = Some(Ok(Creation {
+        draft: wizard.session.planning.draft.clone().unwrap().unwrap(),
         folder: FOLDER.into(),
         python: Vec::new(),
         python_version: v("3.9.23"),
@@ -80,25 +85,25 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         write(&world.path("project/requirements.txt"), theirs);
         write(&world.path("project/environment.yml"), "dependencies: [pytorch=1.13]");
         let (before, mut person) = (tree(&world.path("project")), Person::opens(&world, language));
-        let found = person.harness.state().engine.open(&world.path("env")).unwrap();
-        let repair = say!(person.harness.state().text, "create-mend", name = found.name());
+        let found = person.harness.state().session.backend.engine.open(&world.path("env")).unwrap();
+        let repair = say!(person.harness.state().session.text, "create-mend", name = found.name());
         person.finds(|machine| machine.environments.push(found));
         person.drops(&world.path("project"));
         person.clicks("create-environment");
         person.clicks_label(&repair);
         person.clicks("create-next");
-        person.waits(|wizard| wizard.create.draft.is_some());
+        person.waits(|wizard| wizard.session.planning.draft.is_some());
         person.sees(&person.words("recipe-which-file"));
         person.clicks_label("requirements.txt");
-        person.waits(|wizard| wizard.create.draft.is_some());
+        person.waits(|wizard| wizard.session.planning.draft.is_some());
         person.sees("/theirs");
         assert_eq!(world.server.state.lock().unwrap().requests, []);
 
         person.clicks("recipe-ask-addresses");
-        person.waits(|wizard| wizard.create.creation.is_some());
+        person.waits(|wizard| wizard.session.planning.creation.is_some());
         person.sees("torch 2.3.1+cu121");
         person.clicks("recipe-mend");
-        person.waits(|wizard| wizard.check.report.is_some());
+        person.waits(|wizard| wizard.screens.check.report.is_some());
         person.sees(&person.words("create-open-terminal"));
         assert_eq!(
             ["torch", "einops"].map(|name| world.build_of(name)),
@@ -116,10 +121,10 @@ fn a_project_that_cannot_work_offers_the_nearest_before_any_download() {
     ["framework-create", "create-project"].iter().for_each(|key| person.clicks(key));
     person.types("create-project-folder", &world.path("project"));
     person.clicks("create-next");
-    person.waits(|wizard| wizard.create.draft.is_some());
+    person.waits(|wizard| wizard.session.planning.draft.is_some());
     person.sees("knows no GPU build of torch 0.3.1");
     person.clicks("recipe-take-nearest");
-    person.waits(|wizard| wizard.create.draft.is_some());
+    person.waits(|wizard| wizard.session.planning.draft.is_some());
     person.sees("torch==0.3.1 becomes torch 1.");
     assert_eq!(world.server.state.lock().unwrap().requests, []);
 }

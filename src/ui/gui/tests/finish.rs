@@ -6,14 +6,14 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use super::kit::server::Fault;
 use super::kit::{SET, TOOLKIT, World};
 use super::{Person, kit};
-use crate::ui::gui::command::{Command, Page};
+use crate::ui::gui::intent::{Intent, Page};
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::text::Language;
 
 impl Person {
     fn has_one_environment(&mut self, world: &World) {
         let wizard = self.harness.state_mut();
-        wizard.adopt(wizard.engine.open(&world.path("env")).unwrap());
+        wizard.session.adopt(wizard.session.backend.engine.open(&world.path("env")).unwrap());
         self.harness.run_steps(2);
     }
 
@@ -37,10 +37,10 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
     let mut person = Person::opens(&world, Language::English);
     person.has_one_environment(&world);
     for button in ["repair-plan", "match-download"] {
-        person.waits(|wizard| wizard.matching.stocking.is_none());
+        person.waits(|wizard| !wizard.session.planning.is_running());
         person.clicks(button);
     }
-    person.waits(|wizard| wizard.check.report.is_some());
+    person.waits(|wizard| wizard.screens.check.report.is_some());
     // Nothing has computed with it, since the driver is only named.
     person.sees("CUDA: not known");
     person.sees(&person.words("keep"));
@@ -53,7 +53,7 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
     for control in ["step-settings", "appearance-dark", "uninstall", "uninstall-do"] {
         person.tabs_to(control);
     }
-    person.waits(|wizard| matches!(wizard.chrome.overlay, Some(Overlay::Farewell(_))));
+    person.waits(|wizard| matches!(wizard.session.overlay, Some(Overlay::Farewell(_))));
     assert_eq!(kit::tree(&world.path("")), before);
 }
 
@@ -65,25 +65,28 @@ fn closing_in_the_middle_asks_and_the_next_start_goes_on() {
     person.reaches_match(&world);
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
-    person
-        .waits(|wizard| wizard.work.files.iter().any(|file| file.name == TOOLKIT && file.done > 0));
-    person.harness.state_mut().apply(Command::Close);
+    person.waits(|wizard| {
+        wizard.session.applying.files.iter().any(|file| file.name == TOOLKIT && file.done > 0)
+    });
+    person.harness.state_mut().apply(Intent::Close);
     person.harness.run_steps(3);
     person.clicks("closing-stop");
     person.waits(|wizard| !wizard.is_busy());
 
     let mut person = Person::opens(&world, Language::English);
     person.clicks("resume");
-    person.waits(|wizard| wizard.route.page != Page::Match);
+    person.waits(|wizard| wizard.session.route.page != Page::Match);
     person.agrees_to_the_mirrors_cudnn();
-    person.waits(|wizard| wizard.route.page == Page::Check && wizard.check.report.is_some());
+    person.waits(|wizard| {
+        wizard.session.route.page == Page::Check && wizard.screens.check.report.is_some()
+    });
     assert!(world.path("other drive").join(SET).is_dir() && world.server.offsets(TOOLKIT)[1] > 0);
     assert!(
         Person::opens(&world, Language::English)
             .harness
             .state()
+            .session
             .settings
-            .saved
             .unfinished
             .is_none()
     );

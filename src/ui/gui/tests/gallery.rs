@@ -13,7 +13,7 @@ use super::Person;
 use super::canvas::Canvas;
 use super::kit::World;
 use super::scenes::{SCENES, Scene};
-use crate::ui::gui::{SIZE, SMALLEST_SIZE};
+use crate::ui::gui::launch::{SIZE, SMALLEST_SIZE};
 use crate::ui::text::Language;
 
 fn stage(
@@ -33,7 +33,8 @@ fn stage(
 }
 
 fn play(person: &mut Person, scene: &Scene) {
-    person.harness.state_mut().engine.catalog = crate::catalog::Catalog::built_in().unwrap().into();
+    person.harness.state_mut().session.backend.engine.catalog =
+        crate::catalog::Catalog::built_in().unwrap().into();
     scene.2(person.harness.state_mut());
     person.harness.run_steps(3);
     if let Some(fold) = scene.1 {

@@ -5,6 +5,7 @@ mod canvas;
 mod create;
 mod finish;
 mod gallery;
+mod imports;
 #[path = "../../../../tests/behaviour/kit/mod.rs"]
 pub mod kit;
 mod last_check;
@@ -23,7 +24,7 @@ use egui_kittest::{Harness, HarnessBuilder};
 use kit::server::Fault;
 use kit::{CUDNN, SET, TOOLKIT, World};
 
-use super::command::Page;
+use super::intent::Page;
 use super::wizard::Wizard;
 use crate::base::progress::Event;
 use crate::base::version::v;
@@ -73,7 +74,7 @@ impl Person {
     }
 
     fn awaits_the_look(&mut self) {
-        self.waits(|wizard| wizard.survey.machine.is_some());
+        self.waits(|wizard| wizard.session.survey.machine.is_some());
         // The Pythons of whoever runs the tests play no part.
         self.finds(|machine| machine.environments.clear());
     }
@@ -81,14 +82,14 @@ impl Person {
     /// As if the look had found another machine.
     fn finds(&mut self, change: impl FnOnce(&mut Machine)) {
         let wizard = self.harness.state_mut();
-        let mut machine = wizard.survey.machine.take().unwrap();
+        let mut machine = wizard.session.survey.machine.take().unwrap();
         change(&mut machine);
         wizard.take_look(machine);
         self.harness.run_steps(2);
     }
 
     fn words(&self, key: &str) -> String {
-        self.harness.state().text.format(key, None, &[]).unwrap()
+        self.harness.state().session.text.format(key, None, &[]).unwrap()
     }
 
     fn waits(&mut self, done: impl Fn(&Wizard) -> bool) {
@@ -128,16 +129,18 @@ impl Person {
         assert!(
             self.harness.query_all_by_label_contains(words).next().is_some(),
             "{words} is not on {:?}",
-            self.harness.state().route.page
+            self.harness.state().session.route.page
         );
     }
 
     /// The mirror lacks the recommended cuDNN, so the work asks before it takes an older one.
     fn agrees_to_the_mirrors_cudnn(&mut self) {
         self.waits(|wizard| {
-            wizard.work.question.is_some() || wizard.work.plan.is_some() || !wizard.is_busy()
+            wizard.session.applying.question.is_some()
+                || wizard.session.applying.plan.is_some()
+                || !wizard.is_busy()
         });
-        if self.harness.state().work.question.is_some() {
+        if self.harness.state().session.applying.question.is_some() {
             self.clicks("match-download");
         }
     }
@@ -149,10 +152,12 @@ impl Person {
 
     fn reaches_match(&mut self, world: &World) {
         self.types("welcome-path", &world.path("env"));
-        self.waits(|wizard| wizard.survey.choice.is_some());
+        self.waits(|wizard| wizard.session.survey.selection.is_some());
         self.sees("tensorflow 2.10.0");
         self.clicks("repair-plan");
-        self.waits(|wizard| wizard.route.page == Page::Match && wizard.matching.stocking.is_none());
+        self.waits(|wizard| {
+            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
+        });
     }
 }
 
@@ -173,20 +178,21 @@ fn the_whole_job_in_every_language() {
 
         person.downloads();
         person.waits(|wizard| {
-            wizard.work.files.iter().any(|file| file.name == TOOLKIT && file.done > 0)
+            wizard.session.applying.files.iter().any(|file| file.name == TOOLKIT && file.done > 0)
         });
         person.sees(TOOLKIT);
         person.clicks("download-pause");
         person.sees(&person.words("download-paused"));
         person.clicks("cancel");
-        person
-            .waits(|wizard| wizard.route.page == Page::Match && wizard.matching.stocking.is_none());
+        person.waits(|wizard| {
+            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
+        });
         assert!(!world.path("home/sets").exists());
 
         person.harness.key_press(Key::Enter);
         person.harness.run_steps(2);
         person.agrees_to_the_mirrors_cudnn();
-        person.waits(|wizard| wizard.check.report.is_some());
+        person.waits(|wizard| wizard.screens.check.report.is_some());
         assert!(world.server.offsets(TOOLKIT)[1] > 0);
         person.sees(&person.words("verdict-not-run"));
         person.sees(SET);
@@ -195,10 +201,19 @@ fn the_whole_job_in_every_language() {
         assert!(world.path("env/Lib/site-packages/cudafit.pth").exists());
 
         // Small archives are unpacked between two frames, so that page is opened by hand.
-        person.harness.state_mut().route.page = Page::Extract;
-        person.harness.state_mut().work.take(Event::AskingAdministrator { path: "site".into() });
+        person.harness.state_mut().session.route.page = Page::Extract;
+        person
+            .harness
+            .state_mut()
+            .session
+            .applying
+            .take(Event::AskingAdministrator { path: "site".into() });
         person.harness.run_steps(2);
-        person.sees(&say!(person.harness.state().text, "event-administrator", path = "site"));
+        person.sees(&say!(
+            person.harness.state().session.text,
+            "event-administrator",
+            path = "site"
+        ));
 
         person.clicks("export");
         person.types("export-file", &world.path("log.txt"));
@@ -223,7 +238,11 @@ fn the_driver_screen_tells_no_card_from_no_driver_from_an_old_one() {
             (
                 vec![card.clone()],
                 Driver::default(),
-                say!(person.harness.state().text, "finding-driver-missing", card = "GeForce"),
+                say!(
+                    person.harness.state().session.text,
+                    "finding-driver-missing",
+                    card = "GeForce"
+                ),
                 "driver-go-on",
             ),
             (
@@ -250,23 +269,27 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     let mut person = Person::opens(&world, Language::Traditional);
     person.reaches_match(&world);
     person.downloads();
-    person.waits(|wizard| wizard.work.error.is_some());
+    person.waits(|wizard| wizard.session.applying.error.is_some());
     person.sees("登入頁面");
     person.sees("你的電腦維持原狀");
     person.sees(&person.words("title-stopped"));
     person.sees(&person.words("download-mirror"));
 
     kit::write(&world.path("own/any name"), world.served(CUDNN));
-    let wanted = person.harness.state().work.wanted.clone();
-    person.clicks_label(&say!(person.harness.state().text, "wanted-files", count = wanted.len()));
+    let wanted = person.harness.state().session.applying.wanted.clone();
+    person.clicks_label(&say!(
+        person.harness.state().session.text,
+        "wanted-files",
+        count = wanted.len()
+    ));
     person.sees(&format!("SHA-256 {}", wanted[0].sha256));
     person.types("match-own-files-path", &world.path("own"));
-    person.waits(|wizard| wizard.matching.stocking.is_none());
+    person.waits(|wizard| !wizard.session.planning.is_running());
     person.clicks("back");
-    person.waits(|wizard| wizard.matching.stocking.is_none());
+    person.waits(|wizard| !wizard.session.planning.is_running());
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
-    person.waits(|wizard| wizard.check.report.is_some());
+    person.waits(|wizard| wizard.screens.check.report.is_some());
     assert!(world.path("other drive").join(SET).is_dir());
 }
 
@@ -289,13 +312,13 @@ fn without_python_a_release_can_be_picked() {
 fn a_slow_stage_offers_to_keep_waiting() {
     let mut person = Person::opens(&World::new(), Language::English);
     let wizard = person.harness.state_mut();
-    wizard.route.page = Page::Check;
-    wizard.check.take(&Event::StageStarted { name: StageName::Cudnn });
-    wizard.check.take(&Event::StageSlow { name: StageName::Cudnn });
+    wizard.session.route.page = Page::Check;
+    wizard.screens.check.take(&Event::StageStarted { name: StageName::Cudnn });
+    wizard.screens.check.take(&Event::StageSlow { name: StageName::Cudnn });
     person.harness.run_steps(2);
     person.sees("may compile for some minutes");
     person.clicks("check-keep-waiting");
-    assert!(!person.harness.state().check.is_slow);
+    assert!(!person.harness.state().screens.check.is_slow);
 }
 
 #[test]

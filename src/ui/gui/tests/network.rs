@@ -22,11 +22,11 @@ fn a_dead_proxy_is_named_and_passed_by_on_request_and_the_cache_can_be_freed() {
     person.clicks("back");
     person.reaches_match(&world);
     person.downloads();
-    person.waits(|wizard| wizard.work.error.is_some());
+    person.waits(|wizard| wizard.session.applying.error.is_some());
     person.sees(&format!("through the proxy {closed}"));
     person.clicks("download-direct");
     person.agrees_to_the_mirrors_cudnn();
-    person.waits(|wizard| wizard.check.report.is_some());
+    person.waits(|wizard| wizard.screens.check.report.is_some());
 
     person.clicks("step-settings");
     person.clicks("settings-free");
@@ -44,10 +44,10 @@ fn a_bundle_is_made_from_a_support_log() {
     person.types("bundle-log", &world.path("log.txt"));
     person.types("bundle-folder", &world.path("usb"));
     person.clicks("framework-next");
-    person.waits(|wizard| wizard.bundle.offer.is_some());
+    person.waits(|wizard| wizard.session.planning.bundle.is_some());
     person.sees("CUDA 11.8 + cuDNN");
     person.clicks("match-download");
-    person.waits(|wizard| matches!(wizard.chrome.overlay, Some(Overlay::Done(_))));
+    person.waits(|wizard| matches!(wizard.session.overlay, Some(Overlay::Done(_))));
     assert_eq!(
         std::fs::read(world.path("usb/archives").join(TOOLKIT)).unwrap(),
         world.served(TOOLKIT)

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::Person;
 use super::kit::{self, World};
 use crate::engine::plan::Plan;
-use crate::ui::gui::command::{Choice, Command, Page};
+use crate::ui::gui::intent::{Intent, Page, Selection};
 use crate::ui::text::Language;
 
 impl Person {
     fn plan(&self) -> &Plan {
-        &self.harness.state().matching.proposal.as_ref().unwrap().plan
+        &self.harness.state().session.planning.proposal.as_ref().unwrap().plan
     }
 
     /// The main set's release, cuDNN and archives.
@@ -38,8 +38,8 @@ fn plan_fix_and_the_window_give_one_answer() {
     );
     for name in ["torch", "ctranslate2", "onnxruntime-gpu==1.20.2", "cupy-cuda12x"] {
         let wizard = person.harness.state_mut();
-        wizard.apply(Command::Choose(Choice::Framework(name.into())));
-        wizard.apply(Command::Go(Page::Match));
+        wizard.apply(Intent::Select(Selection::Framework(name.into())));
+        wizard.apply(Intent::Go(Page::Match));
         assert_eq!(
             answer(&world.run(&["plan", "--framework", name]).json),
             person.answer(),
@@ -62,9 +62,9 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
     person.sees("ctranslate2 4.6.3 takes any CUDA 12");
     assert_eq!(person.plan().sets.len(), 2);
     person.downloads();
-    person.waits(|wizard| wizard.work.question.is_some());
+    person.waits(|wizard| wizard.session.applying.question.is_some());
     person.clicks("match-download");
-    person.waits(|wizard| wizard.check.report.is_some());
+    person.waits(|wizard| wizard.screens.check.report.is_some());
     assert_eq!(world.run(&["doctor", "--python", "env"]).json["findings"], json!([]));
     let in_the_window = changes(1);
     person.clicks("step-history");
@@ -83,12 +83,13 @@ fn an_environment_that_changed_while_the_plan_was_open_gets_a_new_plan() {
     person.reaches_match(&world);
     world.package("env", "numpy", "numpy-1.26.4");
     person.downloads();
-    person.waits(|wizard| wizard.chrome.overlay.is_some() && wizard.matching.stocking.is_none());
+    person
+        .waits(|wizard| wizard.session.overlay.is_some() && !wizard.session.planning.is_running());
     person.sees("has changed since the plan was made");
     assert!(!world.path("home/journal").exists());
     person.clicks("ok");
     person.downloads();
-    person.waits(|wizard| wizard.check.report.is_some());
+    person.waits(|wizard| wizard.screens.check.report.is_some());
 }
 
 #[test]
@@ -99,11 +100,11 @@ fn another_release_than_the_accepted_one_waits_for_a_yes() {
     person.sees("cuDNN 8.9");
     for (button, is_made) in [("cancel", false), ("match-download", true)] {
         person.clicks("match-download");
-        person.waits(|wizard| wizard.work.question.is_some());
+        person.waits(|wizard| wizard.session.applying.question.is_some());
         person.sees("cuDNN 8.2");
         assert!(!world.path("home/sets").exists());
         person.clicks(button);
-        person.waits(|wizard| !wizard.is_busy() && wizard.matching.stocking.is_none());
+        person.waits(|wizard| !wizard.is_busy() && !wizard.session.planning.is_running());
         assert_eq!(world.path("home/sets/cuda-11.8-cudnn-8.2").exists(), is_made);
     }
 }

@@ -2,9 +2,10 @@ use egui_kittest::kittest::Queryable;
 
 use super::kit::World;
 use super::{Person, kit};
-use crate::ui::gui::command::Page;
+use crate::ui::gui::intent::Page;
 use crate::ui::gui::overlay::Overlay;
-use crate::ui::gui::state::paste::Brought;
+use crate::ui::gui::screens::history::UndoQuestion;
+use crate::ui::gui::screens::welcome::log::BroughtLog;
 use crate::ui::text::Language;
 
 #[test]
@@ -20,7 +21,10 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         ));
         person.sees(&person.words("cause-missing-library"));
         person.sees("CUDA 11");
-        assert_eq!(person.harness.state().survey.environment().unwrap().root, world.path("env"));
+        assert_eq!(
+            person.harness.state().session.survey.environment().unwrap().root,
+            world.path("env")
+        );
 
         person.clicks("repair-plan");
         person.clicks("match-details");
@@ -28,23 +32,34 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         person.sees(&person.words("route-ends"));
         person.sees(&person.words("mend-kind-libraries"));
         person.clicks("repair-plan");
-        person
-            .waits(|wizard| wizard.route.page == Page::Match && wizard.matching.stocking.is_none());
+        person.waits(|wizard| {
+            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
+        });
         person.downloads();
-        person.waits(|wizard| wizard.check.report.is_some());
+        person.waits(|wizard| wizard.screens.check.report.is_some());
         person.sees(&person.words("check-mended"));
         person.sees("This TensorFlow binary is optimized");
-        person.harness.state_mut().forget_brought();
+        person.harness.state_mut().screens.welcome.log = None;
         person.clicks("back");
         person.sees(&person.words("welcome-healthy"));
         person.clicks("repair-check");
-        person.waits(|wizard| wizard.check.report.is_some());
+        person.waits(|wizard| wizard.screens.check.report.is_some());
 
         person.clicks("step-clean");
-        person.waits(|wizard| wizard.clean.cleaning.is_some());
-        let (_, free) =
-            person.harness.state().clean.cleaning.as_ref().unwrap().offers.last().unwrap().clone();
-        person.clicks_label(&person.harness.state().text.of("mend-kind", &free.kind).text);
+        person.waits(|wizard| wizard.screens.clean.cleaning.is_some());
+        let (_, free) = person
+            .harness
+            .state()
+            .screens
+            .clean
+            .cleaning
+            .as_ref()
+            .unwrap()
+            .offers
+            .last()
+            .unwrap()
+            .clone();
+        person.clicks_label(&person.harness.state().session.text.of("mend-kind", &free.kind).text);
         person.clicks("clean-do");
         person.waits(|wizard| !wizard.is_busy());
         assert!(!world.path("home/cache").exists());
@@ -53,11 +68,13 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         kit::write(&data, std::fs::read_to_string(&data).unwrap().replace("2.10.0", "2.9.0"));
         person.clicks("step-history");
         person.undoes();
-        person.waits(|wizard| matches!(wizard.chrome.overlay, Some(Overlay::Overwrite { .. })));
+        person.waits(|wizard| {
+            matches!(wizard.screens.history.question, Some((_, UndoQuestion::Obstacles(_))))
+        });
         assert!(data.exists());
         person.clicks("history-overwrite");
         person.waits(|wizard| !wizard.is_busy());
-        assert!(matches!(person.harness.state().chrome.overlay, Some(Overlay::Done(_))));
+        assert!(matches!(person.harness.state().session.overlay, Some(Overlay::Done(_))));
         person.clicks("ok");
         person.sees(&person.words("state-undone"));
         std::fs::remove_file(data.with_extension("json.edited")).unwrap();
@@ -74,7 +91,7 @@ fn a_support_log_shows_its_senders_findings_and_other_text_is_not_guessed_at() {
     person.pastes("KeyError: 'label'");
     person.sees("not recognised");
     person.types("welcome-path", &world.path("log.txt"));
-    person.waits(|wizard| matches!(wizard.paste.brought, Some(Brought::SupportLog(_))));
+    person.waits(|wizard| matches!(wizard.screens.welcome.log, Some(BroughtLog::Support(_))));
     person.sees("These libraries are not on this computer");
 }
 
@@ -87,14 +104,15 @@ fn any_error_from_an_environment_here_leads_to_its_plan_in_one_click() {
         let mut person = Person::opens(&world, Language::English);
         let script = world.path("env/Lib/site-packages/tensorflow/__init__.py");
         person.pastes(&format!("  File \"{}\", line 1\n{error}", script.display()));
-        person.waits(|wizard| wizard.paste.lead.is_some());
+        person.waits(|wizard| matches!(&wizard.screens.welcome.log, Some(BroughtLog::Error(log)) if log.lead.is_some()));
         person.sees(words);
         person.sees("These libraries are not on this computer");
         person.clicks("repair-plan");
-        person
-            .waits(|wizard| wizard.route.page == Page::Match && wizard.matching.stocking.is_none());
+        person.waits(|wizard| {
+            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
+        });
         person.downloads();
-        person.waits(|wizard| wizard.check.report.is_some());
+        person.waits(|wizard| wizard.screens.check.report.is_some());
         assert!(world.path("env/Lib/site-packages/cudafit.pth").exists());
     }
 }
@@ -106,17 +124,17 @@ fn a_step_can_be_skipped_and_without_a_framework_an_environment_is_offered() {
     person.finds(|machine| machine.tools = vec!["conda".into()]);
     person.clicks("framework-create");
     person.sees(&person.words("create-jupyter"));
-    assert_eq!(person.harness.state().create.module, "torch");
+    assert_eq!(person.harness.state().screens.create.module, "torch");
 
     person.clicks("back");
     person.clicks("driver-next");
     person.types("framework-path", &world.path("env"));
-    person.waits(|wizard| wizard.survey.choice.is_some());
+    person.waits(|wizard| wizard.session.survey.selection.is_some());
     person.clicks("repair-plan");
     person.clicks("match-details");
     person.sees(&person.words("repair-plan"));
     person.clicks("mend-kind-libraries");
     assert!(person.harness.query_by_label(&person.words("repair-plan")).is_none());
-    assert!(person.harness.state().matching.proposal.as_ref().unwrap().plan.is_empty());
+    assert!(person.harness.state().session.planning.proposal.as_ref().unwrap().plan.is_empty());
     assert!(!world.path("home/journal").exists());
 }

@@ -12,7 +12,7 @@ use crate::check::report::{Checked, Report, Verdict};
 use crate::check::stage::{Blame, Measure, Reason, Stage, StageName, Status};
 use crate::cuda::library::{LibraryGroup, Origin};
 use crate::cuda::matching::tests::{cudnn, file};
-use crate::diagnose::explain::{Lead, explain};
+use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
 use crate::engine::Engine;
 use crate::engine::error::TaskError;
@@ -22,7 +22,7 @@ use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::{Build, Framework};
 use crate::gpu::driver::{Driver, DriverUpdate};
 use crate::gpu::kernels::kernels;
-use crate::home::settings::{Purpose, Unfinished};
+use crate::home::settings::{Purpose, Subject, Unfinished};
 use crate::install::change::{PackagePlan, PlannedPackage};
 use crate::journal::entry::Entry;
 use crate::journal::error::ChangeError;
@@ -31,11 +31,10 @@ use crate::machine::snapshot::Machine;
 use crate::net::SourceError;
 use crate::repair::clean::Cleaning;
 use crate::repair::kind::{Repair, RepairKind};
-use crate::ui::gui::command::{Choice, Command, Page};
+use crate::ui::gui::intent::{Intent, Page, Selection};
 use crate::ui::gui::overlay::Overlay;
-use crate::ui::gui::state::history::Listed;
-use crate::ui::gui::state::paste::Brought;
-use crate::ui::gui::state::settings::SettingsCommand;
+use crate::ui::gui::screens::history::{HistoryRow, UndoQuestion};
+use crate::ui::gui::screens::welcome::log::{BroughtLog, ErrorLog};
 use crate::ui::gui::wizard::Wizard;
 
 const ROOT: &str = r"C:\Users\小明\anaconda3\envs\tf";
@@ -52,7 +51,7 @@ pub const SCENES: &[Scene] = &[
     }),
     ("match-from-index", Some("match-components"), |wizard| {
         matched(wizard);
-        let offer = &mut wizard.matching.proposal.as_mut().unwrap().offers[0];
+        let offer = &mut wizard.session.planning.proposal.as_mut().unwrap().offers[0];
         let picked = &mut offer.picked.as_mut().unwrap().0.combination;
         for combination in [&mut offer.matching.combinations[0], picked] {
             combination.takes[0].archive.voucher = HashSource::Index;
@@ -68,21 +67,22 @@ pub const SCENES: &[Scene] = &[
     }),
     ("check-mended", None, |wizard| {
         open(wizard, Page::Welcome, without_cuda);
-        wizard.check.mended = wizard.survey.diagnosis.findings.clone();
+        wizard.session.mended = wizard.session.survey.diagnosis.findings.clone();
         checked(wizard, Verdict::Pass)
     }),
     ("undo", None, |wizard| {
-        wizard.chrome.overlay =
-            Some(Overlay::Undo { id: 1, changes: wizard.text.changes(&entry()) })
+        let changes = UndoQuestion::Changes(wizard.session.text.changes(&entry()));
+        (wizard.session.route.page, wizard.screens.history.question) =
+            (Page::History, Some((1, changes)));
     }),
     ("welcome-resume", None, |wizard| {
         let (purpose, store) = (Purpose::Environment(ROOT.into()), "D:".into());
-        wizard.settings.saved.unfinished =
+        wizard.session.settings.unfinished =
             Some(Unfinished { purpose, cuda: v("11.8"), store, archives: vec![] });
     }),
     ("create", None, |wizard| open(wizard, Page::Create, |_| {})),
     ("create-project", None, |wizard| {
-        (wizard.create.from_project, wizard.create.project) = (true, "splats".into());
+        wizard.screens.create.fill_in(Subject::Project("splats".into()), &wizard.session);
         open(wizard, Page::Create, |_| {})
     }),
     ("recipe", None, |wizard| {
@@ -100,7 +100,7 @@ pub const SCENES: &[Scene] = &[
     ("check-created", None, |wizard| {
         checked(wizard, Verdict::Pass);
         create::planned(wizard);
-        wizard.route.page = Page::Check;
+        wizard.session.route.page = Page::Check;
     }),
     ("driver", None, |wizard| open(wizard, Page::Driver, without_cuda)),
     ("driver-missing", None, |wizard| {
@@ -144,14 +144,14 @@ pub const SCENES: &[Scene] = &[
             needed_bytes: 5 << 30,
             free_bytes: 2 << 30,
         });
-        wizard.matching.proposal.as_mut().unwrap().problem = Some(problem);
+        wizard.session.planning.proposal.as_mut().unwrap().problem = Some(problem);
     }),
     ("download", None, downloading),
     ("download-failed", Some("details"), |wizard| {
         downloading(wizard);
-        wizard.work.task = None;
+        wizard.session.applying.task = Default::default();
         let (server, detail) = ("mirror.example".into(), "connection timed out".into());
-        let _ = wizard.work_failed(Error::from(SourceError::UnreachableByProxy {
+        let _ = wizard.failed(Error::from(SourceError::UnreachableByProxy {
             server,
             proxy: "127.0.0.1:7890".into(),
             detail,
@@ -159,7 +159,7 @@ pub const SCENES: &[Scene] = &[
     }),
     ("download-changed", None, |wizard| {
         downloading(wizard);
-        wizard.work.question = wizard.work.plan.clone();
+        wizard.session.applying.question = wizard.session.applying.plan.clone();
     }),
     ("match-steps", None, |wizard| {
         open(wizard, Page::Match, |machine| {
@@ -211,15 +211,14 @@ pub const SCENES: &[Scene] = &[
     ("held", None, |wizard| {
         let file = format!(r"{ROOT}\Lib\site-packages\numpy\core\_multiarray_umath.pyd");
         matched(wizard);
-        let _ =
-            wizard.work_failed(Error::held(file.as_ref(), vec!["python.exe (PID 4312)".into()]));
-        wizard.route.page = Page::Download;
+        let _ = wizard.failed(Error::held(file.as_ref(), vec!["python.exe (PID 4312)".into()]));
+        wizard.session.route.page = Page::Download;
     }),
     ("extract", None, |wizard| {
         downloading(wizard);
-        let file = wizard.work.files[0].name.clone();
-        wizard.work.take(Event::Unpacking { file, done: 2, total: 5 });
-        wizard.route.page = Page::Extract;
+        let file = wizard.session.applying.files[0].name.clone();
+        wizard.session.applying.take(Event::Unpacking { file, done: 2, total: 5 });
+        wizard.session.route.page = Page::Extract;
     }),
     ("check", None, |wizard| checked(wizard, Verdict::Pass)),
     ("check-failed", None, |wizard| checked(wizard, Verdict::Fail)),
@@ -230,51 +229,54 @@ pub const SCENES: &[Scene] = &[
     }),
     ("welcome-after-failure", None, |wizard| {
         checked(wizard, Verdict::Fail);
-        wizard.survey.last_check = Some(PastCheck {
+        wizard.session.survey.last_check = Some(PastCheck {
             time: "2026-01-05T09:30:00Z".into(),
             subject: Checked::default(),
             is_outdated: false,
-            stages: wizard.check.stages.clone(),
+            stages: wizard.screens.check.stages.clone(),
         });
-        wizard.route.page = Page::Welcome;
+        wizard.session.route.page = Page::Welcome;
     }),
     ("check-old-driver", None, |wizard| {
         checked(wizard, Verdict::Fail);
         let update =
             DriverUpdate { needed: v("452.39"), last_branch: Some(v("580")), in_windows: false };
-        wizard.check.report.as_mut().unwrap().stages[3].blame = Some(Blame::OldDriver { update });
+        wizard.screens.check.report.as_mut().unwrap().stages[3].blame =
+            Some(Blame::OldDriver { update });
     }),
     ("repair-healthy", None, |wizard| open(wizard, Page::Repair, |_| {})),
     ("paste-support-log", None, |wizard| {
         checked(wizard, Verdict::Fail);
-        let activity = Activity::new(&wizard.engine.home);
-        for stage in wizard.check.stages.clone() {
+        let activity = Activity::new(&wizard.session.backend.engine.home);
+        for stage in wizard.screens.check.stages.clone() {
             activity.record(&Event::StageFinished { stage });
         }
-        let Engine { catalog, home, .. } = &wizard.engine;
-        let log = SupportLog::collect(catalog, home, wizard.survey.machine.as_ref(), Some(0), None)
-            .unwrap();
-        let examination = wizard.engine.replay(&log);
-        wizard.route.page = Page::Welcome;
-        wizard.paste.brought = Some(Brought::SupportLog(Box::new((log, examination))));
+        let Engine { catalog, home, .. } = &wizard.session.backend.engine;
+        let log = SupportLog::collect(
+            catalog,
+            home,
+            wizard.session.survey.machine.as_ref(),
+            Some(0),
+            None,
+        )
+        .unwrap();
+        let examination = wizard.session.backend.engine.replay(&log);
+        wizard.session.route.page = Page::Welcome;
+        wizard.screens.welcome.log = Some(BroughtLog::Support(Box::new((log, examination))));
     }),
     ("paste", None, |wizard| {
         open(wizard, Page::Welcome, |_| {});
-        wizard.paste.text =
-            "Could not load dynamic library 'cudart64_110.dll'; dlerror: not found".into();
-        let explanation = explain(&wizard.engine.catalog, &wizard.paste.text);
-        wizard.paste.brought = Some(Brought::ErrorLog(explanation.unwrap().into(), None));
+        paste(
+            wizard,
+            "Could not load dynamic library 'cudart64_110.dll'; dlerror: not found",
+            false,
+        );
     }),
     ("paste-undecided", None, |wizard| {
         open(wizard, Page::Welcome, |machine| {
             machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll")
         });
-        wizard.paste.text = "torch 2.5.1\nRuntimeError: No CUDA GPUs are available".into();
-        let (catalog, machine) = (&wizard.engine.catalog, wizard.survey.machine.as_ref().unwrap());
-        let explanation = explain(catalog, &wizard.paste.text).unwrap();
-        wizard.paste.lead =
-            Some(Lead::new(catalog, machine, &machine.environments[0], &explanation));
-        wizard.paste.brought = Some(Brought::ErrorLog(explanation.into(), None));
+        paste(wizard, "torch 2.5.1\nRuntimeError: No CUDA GPUs are available", true);
     }),
     ("repair", None, |wizard| {
         open(wizard, Page::Repair, |machine| {
@@ -283,7 +285,7 @@ pub const SCENES: &[Scene] = &[
         })
     }),
     ("repair-search", Some("repair-table"), |wizard| {
-        let old = cudnn(&wizard.engine.catalog, r"C:\tools\cuda\bin", "8.0.5");
+        let old = cudnn(&wizard.session.backend.engine.catalog, r"C:\tools\cuda\bin", "8.0.5");
         open(wizard, Page::Repair, |machine| {
             let files =
                 old.into_iter().chain([file(r"D:\下载\bin", "cudnn64_8.dll", "8.9.7")]).collect();
@@ -312,40 +314,40 @@ pub const SCENES: &[Scene] = &[
             RepairKind::FreeAside { number: 1, path, aside_bytes: 64 << 20 },
         ];
         let offers = kinds.map(|kind| (format!("{kind:?}"), Repair::without_steps(kind))).into();
-        (wizard.route.page, wizard.clean.cleaning) =
+        (wizard.session.route.page, wizard.screens.clean.cleaning) =
             (Page::Clean, Some(Cleaning { toolkits: vec![], offers }));
     }),
     ("history", None, |wizard| {
         let set_aside =
             vec![(r"C:\Anaconda3\envs\tf\Lib\site-packages\.cudafit-1a2b3c".into(), 64 << 20)];
-        (wizard.route.page, wizard.history.entries) = (
+        (wizard.session.route.page, wizard.screens.history.rows) = (
             Page::History,
-            vec![Listed { entry: entry(), can_be_undone: true, set_aside, kept: Vec::new() }],
+            vec![HistoryRow { entry: entry(), can_be_undone: true, set_aside, kept: Vec::new() }],
         )
     }),
-    ("settings", None, |wizard| wizard.apply(Command::Go(Page::Settings))),
+    ("settings", None, |wizard| wizard.apply(Intent::Go(Page::Settings))),
     ("settings-mirrors", Some("settings-mirrors"), |wizard| {
-        wizard.apply(Command::Go(Page::Settings))
+        wizard.apply(Intent::Go(Page::Settings))
     }),
-    ("bundle", None, |wizard| wizard.apply(Command::Go(Page::Bundle))),
+    ("bundle", None, |wizard| wizard.apply(Intent::Go(Page::Bundle))),
     ("uninstall", None, |wizard| {
-        wizard.apply(Command::Settings(SettingsCommand::AskToUninstall));
-        wizard.chrome.overlay = Some(Overlay::Uninstall { changes: wizard.text.changes(&entry()) });
+        wizard.apply(Intent::Go(Page::Settings));
+        wizard.screens.settings.to_undo = Some(wizard.session.text.changes(&entry()));
     }),
-    ("export", None, |wizard| wizard.apply(Command::Export)),
+    ("export", None, |wizard| wizard.apply(Intent::Export)),
     ("obstacles", None, |wizard| {
         let obstacles = [
             ChangeError::LaterChanges { numbers: vec![2, 3] },
             ChangeError::StillNeeded { names: vec!["numba".into(), r"D:\论文\venv".into()] },
             ChangeError::TargetNotFound { path: ROOT.into() },
         ];
-        let (obstacles, force) =
-            (obstacles.map(Error::from).into(), Command::Undo { id: 1, force: true });
-        wizard.chrome.overlay = Some(Overlay::Overwrite { obstacles, force });
+        let question = UndoQuestion::Obstacles(obstacles.map(Error::from).into());
+        (wizard.session.route.page, wizard.screens.history.question) =
+            (Page::History, Some((1, question)));
     }),
-    ("closing", None, |wizard| wizard.chrome.overlay = Some(Overlay::Closing)),
+    ("closing", None, |wizard| wizard.session.overlay = Some(Overlay::Closing)),
     ("failure", None, |wizard| {
-        wizard.chrome.overlay =
+        wizard.session.overlay =
             Some(Overlay::Failure(Error::from(UsageError::NotPython { path: r"D:\下载".into() })))
     }),
 ];
@@ -361,10 +363,19 @@ fn open(wizard: &mut Wizard, page: Page, change: impl FnOnce(&mut Machine)) {
     (environment.python, environment.interpreter) =
         (Some(v("3.10")), Some(format!(r"{ROOT}\python.exe").into()));
     change(&mut machine);
-    let choice = machine.environments.first().map(|_| Choice::Environment(0));
-    wizard.set_machine(machine, choice);
-    wizard.apply(Command::Go(page));
-    wizard.matching.stocking = None;
+    let choice = machine.environments.first().map(|_| Selection::Environment(0));
+    wizard.session.survey.set_machine(&wizard.session.backend.engine, machine, choice);
+    wizard.apply(Intent::Go(page));
+    wizard.session.planning.stocking = Default::default();
+}
+
+fn paste(wizard: &mut Wizard, text: &str, ran_here: bool) {
+    let explanation = explain(&wizard.session.engine().catalog, text).unwrap();
+    let environment = ran_here.then(|| wizard.session.survey.environments()[0].clone());
+    let log = ErrorLog { explanation, unrecorded: None, environment, lead: None };
+    let welcome = &mut wizard.screens.welcome;
+    (welcome.pasted, welcome.log) = (text.into(), Some(BroughtLog::Error(log.into())));
+    welcome.enter(&mut wizard.session);
 }
 
 fn other(name: &str, version: &str) -> Framework {
@@ -380,10 +391,11 @@ fn without_cuda(machine: &mut Machine) {
 
 fn matched(wizard: &mut Wizard) {
     open(wizard, Page::Match, without_cuda);
-    let proposal = wizard.matching.proposal.as_mut().unwrap();
+    let proposal = wizard.session.planning.proposal.as_mut().unwrap();
     (proposal.offers[0].picked.as_mut().unwrap().1.free_bytes, proposal.problem) =
         (Some(56 << 30), None);
-    wizard.matching.store = r"D:\cudafit".into();
+    wizard.session.route.plan_page = Page::Match;
+    wizard.screens.matching.store = r"D:\cudafit".into();
 }
 
 fn planned(name: &str, from: &str, to: &str, megabytes: u64) -> PlannedPackage {
@@ -397,12 +409,12 @@ fn resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
     open(wizard, Page::Match, |machine| {
         machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
     });
-    let proposal = wizard.matching.proposal.as_mut().unwrap();
+    let proposal = wizard.session.planning.proposal.as_mut().unwrap();
     proposal.fill_in(&vec![(
         unresolved(&proposal.plan.repairs).remove(0),
         answer.map(|packages| PackagePlan { packages, ..PackagePlan::default() }),
     )]);
-    wizard.matching.resolving = None;
+    wizard.session.planning.resolving = Default::default();
 }
 
 fn cpu_torch(machine: &mut Machine) {
@@ -414,30 +426,36 @@ fn cpu_torch(machine: &mut Machine) {
 
 fn build_resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
     open(wizard, Page::Match, cpu_torch);
-    let order = unresolved(&wizard.matching.proposal.as_ref().unwrap().plan.repairs).remove(0);
+    let order =
+        unresolved(&wizard.session.planning.proposal.as_ref().unwrap().plan.repairs).remove(0);
     let build = order.build.as_ref().map(|order| order.candidates[0].clone());
     let plan = answer.map(|packages| PackagePlan { packages, build, unfit: vec![] });
-    (wizard.matching.options.builds, wizard.matching.resolving) = (vec![(order, plan)], None);
-    wizard.propose();
+    (wizard.session.planning.options.builds, wizard.session.planning.resolving) =
+        (vec![(order, plan)], Default::default());
+    wizard.session.planning.propose(&wizard.session.backend, &wizard.session.survey);
 }
 
 fn downloading(wizard: &mut Wizard) {
     matched(wizard);
-    let plan = Box::new(wizard.matching.proposal.as_ref().unwrap().plan.sets[0].clone());
-    wizard.work.take(Event::Planned { plan });
-    let [first, second] =
-        [0, 1].map(|index| (wizard.work.files[index].name.clone(), wizard.work.files[index].total));
-    wizard.work.take(Event::Verified { file: first.0, bytes: first.1.unwrap() });
-    wizard.work.take(Event::Downloading {
+    let plan = Box::new(wizard.session.planning.proposal.as_ref().unwrap().plan.sets[0].clone());
+    wizard.session.applying.take(Event::Planned { plan });
+    let [first, second] = [0, 1].map(|index| {
+        (
+            wizard.session.applying.files[index].name.clone(),
+            wizard.session.applying.files[index].total,
+        )
+    });
+    wizard.session.applying.take(Event::Verified { file: first.0, bytes: first.1.unwrap() });
+    wizard.session.applying.take(Event::Downloading {
         file: second.0,
         server: "mirror.example".into(),
         done: 90 << 20,
         total: second.1,
     });
-    wizard.work.task = wizard.start(|_, progress| {
+    wizard.session.applying.task = wizard.session.backend.start(|_, progress| {
         progress.control.sleep(Duration::from_secs(60)).and(Err(Error::cancelled()))
     });
-    wizard.route.page = Page::Download;
+    wizard.session.route.page = Page::Download;
 }
 
 /// The figures are made up: no GPU takes part in a picture.
@@ -459,18 +477,19 @@ fn checked_each(wizard: &mut Wizard, frameworks: &[(&str, Verdict)]) {
                     status: if is_wrong { Status::Failed } else { Status::Passed },
                     blame: is_wrong.then_some(Blame::Libraries),
                     reason: is_wrong.then(|| Reason::WrongNumbers { error: "3.000".into() }),
-                    measure: Some(measure).filter(|_| computes),
+                    measure: computes.then_some(measure),
                     gpu: computes.then(|| "NVIDIA GeForce RTX 3060 Laptop GPU".into()),
                     ..Stage::default()
                 },
             };
             Stage { name, framework: Some(framework.to_string()), ..stage }
         };
-        wizard.check.stages.push(Stage::joined(frameworks.iter().map(of_one).collect()));
+        wizard.screens.check.stages.push(Stage::joined(frameworks.iter().map(of_one).collect()));
     }
-    let stages = wizard.check.stages.clone();
-    wizard.check.report = Some(Report { verdict: Verdict::of(&stages), stages, findings: vec![] });
-    wizard.check.entries = vec![entry()];
+    let stages = wizard.screens.check.stages.clone();
+    wizard.screens.check.report =
+        Some(Report { verdict: Verdict::of(&stages), stages, findings: vec![] });
+    wizard.session.entries = vec![entry()];
 }
 
 fn entry() -> Entry {

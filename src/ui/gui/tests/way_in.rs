@@ -9,20 +9,22 @@ use super::Person;
 use super::kit::{World, tree, write};
 use crate::diagnose::cause::Cause;
 use crate::gpu::driver::Driver;
-use crate::ui::gui::command::{Command, Dialog, Page};
-use crate::ui::gui::screens;
+use crate::ui::gui::intent::{Intent, Page};
+use crate::ui::gui::screens::Screen;
 use crate::ui::text::Language;
 
 impl Person {
     /// With Ctrl+V, and no click into the box.
     pub(super) fn pastes(&mut self, text: &str) {
         self.harness.event(Event::Paste(text.to_owned()));
-        self.waits(|wizard| wizard.paste.brought.is_some() && wizard.paste.reading.is_none());
+        self.waits(|wizard| {
+            wizard.screens.welcome.log.is_some() && !wizard.screens.welcome.is_reading()
+        });
     }
 
     pub(super) fn drops(&mut self, path: &Path) {
-        self.harness.state_mut().apply(Command::Use(Dialog::AnyFile, path.to_owned()));
-        self.waits(|wizard| wizard.survey.opening.is_none() && wizard.paste.reading.is_none());
+        self.harness.state_mut().apply(Intent::Open(path.to_owned()));
+        self.waits(|wizard| !wizard.screens.welcome.is_reading());
     }
 
     pub(super) fn undoes(&mut self) {
@@ -33,16 +35,17 @@ impl Person {
     }
 
     fn has(&mut self, folders: &[&Path]) {
-        let engine = self.harness.state().engine.clone();
+        let engine = self.harness.state().session.backend.engine.clone();
         let all = folders.iter().map(|folder| engine.open(folder).unwrap());
         self.finds(|machine| machine.environments = all.collect());
     }
 
     fn main_button_leads_to(&self) -> Option<Page> {
-        match self.harness.state().way_in().1? {
-            Command::Go(page) => Some(page),
-            Command::Check => Some(Page::Check),
-            other => panic!("{other:?}"),
+        let wizard = self.harness.state();
+        match wizard.screens.welcome.footer(&wizard.session).primary?.1? {
+            Intent::Go(page) => Some(page),
+            Intent::Check => Some(Page::Check),
+            _ => None,
         }
     }
 }
@@ -58,12 +61,12 @@ fn only_a_step_that_needs_a_decision_is_shown() {
     assert_eq!(person.main_button_leads_to(), Some(Page::Framework));
 
     assert_eq!(world.fix(&[]).status, 0);
-    person.harness.state_mut().look_again();
+    person.harness.state_mut().session.look_again();
     person.awaits_the_look();
     person.has(&[&first]);
     assert_eq!(person.main_button_leads_to(), Some(Page::Check));
     person.has(&[&first, &second]);
-    assert_eq!(person.harness.state().survey.environment().unwrap().root, second);
+    assert_eq!(person.harness.state().session.survey.environment().unwrap().root, second);
     assert_eq!(person.main_button_leads_to(), Some(Page::Match));
     person.finds(|machine| machine.driver = Driver::default());
     assert_eq!(person.main_button_leads_to(), Some(Page::Driver));
@@ -83,9 +86,9 @@ fn whatever_is_dropped_is_taken_for_what_it_is() {
         let mut person = Person::opens(&world, Language::English);
         person.drops(&world.path(name));
         let wizard = person.harness.state();
-        assert_eq!(wizard.route.page, page, "{name}");
-        assert_eq!(wizard.paste.brought.is_some(), name.ends_with("error.txt"), "{name}");
-        assert_eq!(wizard.survey.environment().is_some(), name == "env", "{name}");
+        assert_eq!(wizard.session.route.page, page, "{name}");
+        assert_eq!(wizard.screens.welcome.log.is_some(), name.ends_with("error.txt"), "{name}");
+        assert_eq!(wizard.session.survey.environment().is_some(), name == "env", "{name}");
     }
 }
 
@@ -113,14 +116,16 @@ fn a_cpu_package_is_replaced_by_a_button_and_not_by_a_command() {
     person.has(&[&world.path("env")]);
     person.clicks("repair-plan");
     assert!(person.harness.query_by_label_contains("pip install").is_none());
-    let label = screens::footer(person.harness.state()).primary.unwrap().0;
+    let wizard = person.harness.state();
+    let label = wizard.screens.matching.footer(&wizard.session).primary.unwrap().0;
     assert!(label.contains("onnxruntime-gpu 1.18.1"), "{label}");
     person.clicks_label(&label);
-    person
-        .waits(|wizard| wizard.matching.stocking.is_none() && wizard.matching.resolving.is_none());
+    person.waits(|wizard| !wizard.session.planning.is_running());
     assert_eq!(tree(&world.path("env")), before);
     person.clicks("match-repair");
-    person.waits(|wizard| wizard.route.page == Page::Match && wizard.matching.stocking.is_none());
+    person.waits(|wizard| {
+        wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
+    });
     assert!(world.site("onnxruntime_gpu-1.18.1.dist-info").exists());
     assert!(!world.site("onnxruntime-1.18.1.dist-info").exists());
     person.sees("CUDA 11.8 + cuDNN");
@@ -132,6 +137,9 @@ fn a_cpu_package_that_cudafit_cannot_replace_leads_to_the_advice_and_not_to_an_e
     write(&world.site("onnxruntime-1.18.1.dist-info/INSTALLER"), "conda");
     let mut person = Person::opens(&world, Language::English);
     person.has(&[&world.path("env")]);
-    assert_eq!(person.harness.state().survey.diagnosis.findings[0].cause(), Cause::CpuOnlyBuild);
+    assert_eq!(
+        person.harness.state().session.survey.diagnosis.findings[0].cause(),
+        Cause::CpuOnlyBuild
+    );
     assert_eq!(person.main_button_leads_to(), Some(Page::Repair));
 }

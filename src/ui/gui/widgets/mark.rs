@@ -2,6 +2,7 @@
 
 use eframe::egui::{Align2, Color32, FontId, Rect, Shape, Spinner, Stroke, StrokeKind, Ui, vec2};
 
+use crate::check::report::Verdict;
 use crate::ui::gui::theme::{bold, palette};
 
 /// Each has a shape of its own, so that colour is never the only signal.
@@ -17,6 +18,17 @@ pub enum Mark {
     Chosen,
     Box(bool),
     Number(usize, bool),
+}
+
+impl From<Verdict> for Mark {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Good,
+            Verdict::Partial => Self::Info,
+            Verdict::NotRun => Self::Warning,
+            Verdict::Fail => Self::Bad,
+        }
+    }
 }
 
 impl Mark {
@@ -70,7 +82,9 @@ impl Mark {
                     (colours.card, colours.weak)
                 };
                 painter.rect(rect.shrink(2.0), 3, fill, Stroke::new(1.2, edge), StrokeKind::Inside);
-                ticked.then(|| line(&[(-4.0, 0.0), (-1.2, 3.0), (4.0, -3.0)], colours.on_accent));
+                if ticked {
+                    line(&[(-4.0, 0.0), (-1.2, 3.0), (4.0, -3.0)], colours.on_accent);
+                }
             }
             Self::Chosen => {
                 _ = (ring(colours.accent), painter.circle_filled(centre, 4.5, colours.accent))

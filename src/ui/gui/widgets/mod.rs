@@ -1,18 +1,23 @@
 //! The pieces that screens are made of.
 
 mod mark;
+pub mod modal;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use eframe::egui::accesskit::Role;
 use eframe::egui::{
-    Align, Button, CollapsingHeader, FontId, Frame, Id, Key, Label, Layout, Margin, ProgressBar,
-    Rect, Response, RichText, Sense, Stroke, StrokeKind, TextEdit, Ui, UiBuilder, WidgetInfo, vec2,
+    Align, Button, CollapsingHeader, ComboBox, FontId, Frame, Id, Key, Label, Layout, Margin,
+    PopupCloseBehavior, ProgressBar, Rect, Response, RichText, Sense, Stroke, StrokeKind, TextEdit,
+    Ui, UiBuilder, WidgetInfo, vec2,
 };
 pub use mark::Mark;
 
-use super::command::{Command, Dialog};
+use super::file_dialog::FileDialog;
 use super::theme::{RADIUS, bold, palette};
+use crate::base::error::{Error, shown};
+use crate::base::files;
 use crate::diagnose::finding::Finding;
 use crate::ui::text::{Language, Message, NAMED_FILES, Text, say};
 
@@ -33,6 +38,18 @@ pub trait Widgets {
     /// Small, and it can be selected and copied.
     fn detail(&mut self, words: impl Into<String>) -> Response {
         self.ui().add(Label::new(RichText::new(words).small().weak()).selectable(true).wrap())
+    }
+
+    fn details(&mut self, lines: impl IntoIterator<Item = impl Into<String>>) {
+        for line in lines {
+            self.detail(line);
+        }
+    }
+
+    fn labels(&mut self, lines: impl IntoIterator<Item = String>) {
+        for line in lines {
+            self.ui().label(line);
+        }
     }
 
     /// A line with a path or a command in it, and a button that copies the line.
@@ -98,6 +115,51 @@ pub trait Widgets {
         )
     }
 
+    /// A row of radio buttons. Gives the value of the one that is clicked.
+    fn picks<T: PartialEq>(
+        &mut self,
+        chosen: &T,
+        all: impl IntoIterator<Item = (String, T)>,
+    ) -> Option<T> {
+        let mut picked = None;
+        for (label, value) in all {
+            if self.pick(value == *chosen, &label) {
+                picked = Some(value);
+            }
+        }
+        picked
+    }
+
+    /// A list that drops down. With `can_search` it has a field that narrows it.
+    fn dropdown<T: PartialEq>(
+        &mut self,
+        name: &str,
+        can_search: bool,
+        chosen: &T,
+        all: impl IntoIterator<Item = (String, T)>,
+    ) -> Option<T> {
+        let (all, mut picked) = (Vec::from_iter(all), None);
+        let current = all.iter().find(|(_, value)| value == chosen);
+        let list = ComboBox::from_id_salt(name)
+            .selected_text(current.map_or(name, |(label, _)| label))
+            .width(240.0)
+            .truncate()
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .show_ui(self.ui(), |ui| {
+                let wanted = if can_search { search_field(ui) } else { String::new() };
+                for (label, value) in all {
+                    if label.to_lowercase().contains(&wanted)
+                        && ui.selectable_label(value == *chosen, label).clicked()
+                    {
+                        picked = Some(value);
+                        ui.close();
+                    }
+                }
+            });
+        list.response.widget_info(|| WidgetInfo::labeled(Role::ComboBox, true, name));
+        picked
+    }
+
     fn tick(&mut self, ticked: bool, label: &str) -> bool {
         self.choice(Role::CheckBox, Mark::Box(ticked), ticked, label)
     }
@@ -141,6 +203,14 @@ pub trait Widgets {
         });
     }
 
+    fn status(&mut self, mark: Mark, words: String) {
+        self.marked(mark, |ui| _ = ui.label(words));
+    }
+
+    fn marked_card(&mut self, mark: Mark, content: impl FnOnce(&mut Ui)) {
+        self.card(|ui| ui.marked(mark, content));
+    }
+
     fn card(&mut self, content: impl FnOnce(&mut Ui)) {
         let ui = self.ui();
         card_frame(ui).show(ui, |ui| {
@@ -154,15 +224,40 @@ pub trait Widgets {
         self.ui().add(Label::new(&message.text).selectable(true));
         let page = self.text().drivers_page.clone();
         for line in message.next.iter().flat_map(|next| next.lines()) {
-            match line == page {
-                true => self.ui().hyperlink(line),
-                false => self.ui().add(Label::new(RichText::new(line).weak()).selectable(true)),
-            };
+            if line == page {
+                self.ui().hyperlink(line);
+            } else {
+                self.ui().add(Label::new(RichText::new(line).weak()).selectable(true));
+            }
         }
     }
 
     fn notice(&mut self, mark: Mark, message: &Message) {
-        self.card(|ui| ui.marked(mark, |ui| ui.message(message)));
+        self.marked_card(mark, |ui| ui.message(message));
+    }
+
+    fn warning(&mut self, text: String) {
+        self.notice(Mark::Warning, &Message { text, next: None });
+    }
+
+    fn error(&mut self, mark: Mark, error: &Error) {
+        self.notice(mark, &self.text().error(error));
+    }
+
+    /// `outlook` says that nothing was lost, and names the button that leads on.
+    fn failure(&mut self, error: &Error, outlook: &str) {
+        let text = self.text();
+        let whole = text.error(error);
+        let brief = text.part_of("error", error, Some("brief"));
+        self.marked(Mark::Bad, |ui| {
+            ui.message(&Message { text: brief.unwrap_or(whole.text.clone()), next: whole.next });
+            ui.add_space(2.0);
+            ui.label(outlook);
+            ui.fold_small(say!(text, "details"), "failure", |ui| {
+                let kind = serde_json::json!(error)["kind"].to_string();
+                ui.copyable(format!("{} ({})", whole.text, kind.trim_matches('"')));
+            });
+        });
     }
 
     /// With its command, if it has one, ready to be copied.
@@ -171,15 +266,13 @@ pub trait Widgets {
         let command = finding.command().unwrap_or_default();
         message.next =
             message.next.map(|next| next.trim_end_matches(command).trim_end().to_owned());
-        self.card(|ui| {
-            ui.marked(mark, |ui| {
-                ui.message(&message);
-                command.lines().for_each(|line| ui.copyable(line));
-                if finding.libraries().len() > NAMED_FILES {
-                    let names = finding.libraries().join("\n");
-                    ui.fold_small(say!(ui.text(), "file-names"), &names, |ui| ui.copyable(&names));
-                }
-            })
+        self.marked_card(mark, |ui| {
+            ui.message(&message);
+            command.lines().for_each(|line| ui.copyable(line));
+            if finding.libraries().len() > NAMED_FILES {
+                let names = finding.libraries().join("\n");
+                ui.fold_small(say!(ui.text(), "file-names"), &names, |ui| ui.copyable(&names));
+            }
         });
     }
 
@@ -241,56 +334,43 @@ pub trait Widgets {
         });
     }
 
-    /// The name of a field, in a column of its own.
-    fn caption(&mut self, name: &str) {
-        self.ui().allocate_ui_with_layout(
-            vec2(156.0, 26.0),
-            Layout::left_to_right(Align::Center),
-            |ui| {
-                ui.set_min_width(156.0);
-                ui.add(Label::new(name).truncate());
-            },
-        );
-    }
-
-    /// True when it is left with a new value.
-    fn field(&mut self, name: &str, hint: &str, value: &mut String) -> bool {
+    /// A control, with its name in a column of its own.
+    fn captioned<T>(&mut self, name: &str, content: impl FnOnce(&mut Ui) -> T) -> T {
         let row = self.ui().horizontal(|ui| {
-            ui.caption(name);
-            let (field, _) = line_edit(ui, name, hint, value);
-            is_left_changed(ui, &field)
+            ui.allocate_ui_with_layout(
+                vec2(156.0, 26.0),
+                Layout::left_to_right(Align::Center),
+                |ui| {
+                    ui.set_min_width(156.0);
+                    ui.add(Label::new(name).truncate());
+                },
+            );
+            content(ui)
         });
         row.inner
     }
 
-    /// Every path can be typed too: on Linux there may be no dialog.
-    fn path_field(&mut self, name: &str, value: &mut String, dialog: Dialog) -> Option<Command> {
-        let ui = self.ui();
-        let row = ui.allocate_ui_with_layout(
-            vec2(ui.available_width(), 28.0),
-            Layout::right_to_left(Align::Center),
-            |ui| {
-                // The first screen has buttons of its own, for a file and for a folder.
-                let has_button = !matches!(dialog, Dialog::AnyFolder);
-                let browse = has_button && ui.button(say!(ui.text(), "browse")).clicked();
-                let (field, entered) = line_edit(ui, name, name, value);
-                let typed = entered
-                    || is_left_changed(ui, &field)
-                        && matches!(
-                            dialog,
-                            Dialog::Store
-                                | Dialog::UsualStore
-                                | Dialog::Project
-                                | Dialog::NewEnvironment
-                        );
-                match browse {
-                    true => Some(Command::Browse(dialog)),
-                    false => (typed && !value.trim().is_empty())
-                        .then(|| Command::Use(dialog, value.clone().into())),
-                }
-            },
-        );
-        row.inner
+    /// True when it is left with a new value.
+    fn field(&mut self, name: &str, hint: &str, value: &mut String) -> bool {
+        self.captioned(name, |ui| {
+            let (field, _) = line_edit(ui, name, hint, value);
+            is_left_changed(ui, &field)
+        })
+    }
+
+    /// Gives the path once it is entered or picked. On Linux there may be no dialog to pick it in.
+    fn path_field(
+        &mut self,
+        name: &str,
+        value: &mut String,
+        dialog: Option<FileDialog>,
+    ) -> Option<PathBuf> {
+        path_edit(self.ui(), name, value, dialog, false)
+    }
+
+    /// A folder that is also taken when its field is left.
+    fn folder_setting(&mut self, name: &str, value: &mut String) -> Option<PathBuf> {
+        path_edit(self.ui(), name, value, Some(FileDialog::Folder), true)
     }
 }
 
@@ -303,6 +383,39 @@ impl Widgets for Ui {
     fn ui(&mut self) -> &mut Ui {
         self
     }
+}
+
+fn path_edit(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut String,
+    dialog: Option<FileDialog>,
+    is_taken_on_leaving: bool,
+) -> Option<PathBuf> {
+    let (id, size) = (ui.scope_id().with(name), vec2(ui.available_width(), 28.0));
+    let row = ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        if let Some(dialog) = dialog
+            && ui.button(say!(ui.text(), "browse")).clicked()
+        {
+            dialog.open(ui.ctx(), id);
+        }
+        let (field, entered) = line_edit(ui, name, name, value);
+        (is_left_changed(ui, &field) && is_taken_on_leaving || entered) && !value.trim().is_empty()
+    });
+    let typed = row.inner.then(|| files::typed(value.as_ref()));
+    let path = FileDialog::answer(ui.ctx(), id).or(typed)?;
+    *value = shown(&path);
+    Some(path)
+}
+
+/// What has been typed, in lower case.
+fn search_field(ui: &mut Ui) -> String {
+    let (id, name) = (ui.scope_id().with("search"), say!(ui.text(), "search"));
+    let mut typed = ui.data(|data| data.get_temp::<String>(id)).unwrap_or_default();
+    let field = ui.add(TextEdit::singleline(&mut typed).hint_text(&name).char_limit(40));
+    field.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, &name));
+    ui.data_mut(|data| data.insert_temp(id, typed.clone()));
+    typed.trim().to_lowercase()
 }
 
 /// Also says whether Enter ended the typing.

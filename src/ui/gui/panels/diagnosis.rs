@@ -3,6 +3,7 @@
 use eframe::egui::{Button, RichText, Ui};
 
 use crate::check::stage::Stage;
+use crate::diagnose::finding::Finding;
 use crate::diagnose::{Diagnosis, Row, route};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -22,21 +23,22 @@ pub fn show(
 ) {
     let text = ui.text();
     if diagnosis.findings.is_empty() {
-        let gaps: Vec<_> = diagnosis.gaps(checked).iter().map(|gap| text.unexamined(gap)).collect();
-        let message = Message {
-            text: text.no_finding(has_failed),
-            next: Some(gaps.join("\n")).filter(|gaps| !gaps.is_empty()),
-        };
-        ui.notice(if has_failed { Mark::Warning } else { Mark::Good }, &message);
+        let gaps = diagnosis.gaps(checked);
+        let next = gaps.iter().map(|gap| text.unexamined(gap)).reduce(|one, two| one + "\n" + &two);
+        let mark = if has_failed { Mark::Warning } else { Mark::Good };
+        ui.notice(mark, &Message { text: text.no_finding(has_failed), next });
     }
     for (index, finding) in diagnosis.findings.iter().enumerate() {
-        let mark = if index == 0 { Mark::Bad } else { Mark::Warning };
-        match has_a_build && finding.is_mended_by_another_package() {
-            true => ui.notice(mark, &Message { next: None, ..text.finding(finding) }),
-            false => ui.finding(mark, finding),
-        }
+        finding_beside(
+            ui,
+            if index == 0 { Mark::Bad } else { Mark::Warning },
+            finding,
+            has_a_build,
+        );
     }
-    if let Some(environment) = environment.filter(|_| !diagnosis.table.is_empty()) {
+    if let Some(environment) = environment
+        && !diagnosis.table.is_empty()
+    {
         ui.fold(say!(text, "repair-table"), "table", |ui| {
             ui.card(|ui| search(ui, machine, environment, diagnosis));
         });
@@ -45,6 +47,15 @@ pub fn show(
         ui.fold(say!(text, "repair-notes", count = diagnosis.notes.len()), "notes", |ui| {
             diagnosis.notes.iter().for_each(|note| ui.finding(Mark::Info, note));
         });
+    }
+}
+
+/// Where the plan has another build, a finding's own advice to get one is left out.
+pub fn finding_beside(ui: &mut Ui, mark: Mark, finding: &Finding, has_a_build: bool) {
+    if has_a_build && finding.is_mended_by_another_package() {
+        ui.notice(mark, &Message { next: None, ..ui.text().finding(finding) });
+    } else {
+        ui.finding(mark, finding);
     }
 }
 
@@ -69,10 +80,12 @@ fn search(ui: &mut Ui, machine: &Machine, environment: &Environment, diagnosis: 
         (ui.spacing_mut().item_spacing, ui.spacing_mut().button_padding) =
             ([4.0; 2].into(), [6.0, 1.0].into());
         for other in &diagnosis.table {
-            let name = match is_sound(other) || other.optional && !blamed.contains(&&other.name) {
-                true => RichText::new(&other.name),
-                false if other.name == row.name => RichText::new(format!("× {}", other.name)),
-                false => RichText::new(format!("× {}", other.name)).color(palette(ui).bad),
+            let name = if is_sound(other) || other.optional && !blamed.contains(&&other.name) {
+                RichText::new(&other.name)
+            } else if other.name == row.name {
+                RichText::new(format!("× {}", other.name))
+            } else {
+                RichText::new(format!("× {}", other.name)).color(palette(ui).bad)
             };
             if ui.add(Button::new(name.small()).selected(other.name == row.name)).clicked() {
                 ui.data_mut(|data| data.insert_temp(id, other.name.clone()));

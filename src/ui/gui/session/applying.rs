@@ -1,31 +1,27 @@
-//! Carrying out the plan, and how far the download and the unpacking have come.
+//! Applying the plan, and how far the download and the unpacking have come.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
-use crate::diagnose::finding::Finding;
-use crate::engine::carry_out::{Approval, Outcome};
-use crate::engine::error::TaskError;
+use crate::engine::carry_out::Outcome;
 use crate::engine::plan::SetPlan;
-use crate::engine::propose::Options;
 use crate::net::Wanted;
-use crate::ui::gui::command::Page;
-use crate::ui::gui::task::{self, Task};
-use crate::ui::gui::wizard::Wizard;
+use crate::ui::gui::background::Background;
+use crate::ui::text::Message;
 
 const SPEED_WINDOW: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Work {
+pub struct Applying {
     pub plan: Option<SetPlan>,
     pub files: Vec<FileProgress>,
     /// The latest trouble that the work is getting around by itself.
     pub trouble: Option<Event>,
     /// The first source did not have the files.
     pub has_changed_source: bool,
-    unpacking: bool,
+    pub unpacking: bool,
     /// From then on, the files that come are wheels.
     pub changes_packages: bool,
     /// What follows the unpacking: the wiring, a command, or the question for an administrator.
@@ -35,12 +31,17 @@ pub struct Work {
     pub wanted: Vec<Wanted>,
     /// Other releases than the accepted ones, for which the work waits.
     pub question: Option<SetPlan>,
-    pub task: Option<Task<Outcome>>,
+    pub task: Background<Applied>,
     samples: VecDeque<(Instant, u64)>,
     received: u64,
     /// For work that fetches in several goes: the bytes of all, and of those that are over.
     whole_bytes: u64,
     earlier_bytes: u64,
+}
+
+pub enum Applied {
+    Outcome(Box<Outcome>),
+    Bundle(Message),
 }
 
 #[derive(Default)]
@@ -54,8 +55,8 @@ pub struct FileProgress {
     pub unpacked: f32,
 }
 
-impl Work {
-    pub fn of(task: Option<Task<Outcome>>, whole_bytes: u64) -> Self {
+impl Applying {
+    pub fn of(task: Background<Applied>, whole_bytes: u64) -> Self {
         Self { task, whole_bytes, ..Self::default() }
     }
 
@@ -121,7 +122,9 @@ impl Work {
     }
 
     fn update(&mut self, name: &str, change: impl FnOnce(&mut FileProgress)) {
-        self.files.iter_mut().find(|file| file.name == name).map(change);
+        if let Some(file) = self.files.iter_mut().find(|file| file.name == name) {
+            change(file);
+        }
     }
 
     fn downloading(&mut self, name: &str, server: String, done: u64, total: Option<u64>) {
@@ -143,6 +146,10 @@ impl Work {
         self.unpacking && self.question.is_none() && self.files.iter().all(|file| file.verified)
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.task.control().is_some_and(|control| control.is_paused())
+    }
+
     /// Bytes so far, and in all.
     pub fn totals(&self) -> (u64, u64) {
         let sum = |part: fn(&FileProgress) -> u64| {
@@ -157,9 +164,8 @@ impl Work {
         let (since, before) =
             self.samples.iter().find(|(time, _)| time.elapsed() < SPEED_WINDOW)?;
         let seconds = since.elapsed().as_secs_f64();
-        (seconds > 0.5)
-            .then(|| ((self.received - before) as f64 / seconds) as u64)
-            .filter(|speed| *speed > 0)
+        let speed = ((self.received - before) as f64 / seconds) as u64;
+        (seconds > 0.5 && speed > 0).then_some(speed)
     }
 }
 
@@ -169,107 +175,5 @@ pub fn asking(progress: &Progress) -> impl Fn(&SetPlan) -> Result<()> + Sync {
         progress.control.set_paused(true);
         progress.send(Event::Replanned { plan: Box::new(plan.clone()) });
         progress.control.wait_while_paused()
-    }
-}
-
-impl Wizard {
-    pub fn start_work(&mut self) {
-        if self.route.is_creating {
-            return self.start_creation();
-        }
-        let Some((proposal, machine)) =
-            self.matching.proposal.clone().zip(self.survey.machine.clone())
-        else {
-            return;
-        };
-        self.note_unfinished(&proposal.plan);
-        self.route.page =
-            if proposal.plan.sets.is_empty() { Page::Extract } else { Page::Download };
-        let stock = self.matching.stock.clone();
-        let task = self.start(move |engine, progress| {
-            let consent = &asking(progress);
-            engine.apply(
-                Approval { machine: &machine, stock: &stock, proposal: &proposal, consent },
-                progress,
-            )
-        });
-        self.work = Work { task, ..Work::default() };
-    }
-
-    pub fn collect_work(&mut self) -> Result<()> {
-        let mut events = Vec::new();
-        let ended = task::poll(&mut self.work.task, |event| events.push(event));
-        events.into_iter().for_each(|event| self.take_event(event));
-        if matches!(self.route.page, Page::Download | Page::Extract) && self.work.unpacking {
-            self.route.page = if self.work.only_unpacks() { Page::Extract } else { Page::Download };
-        }
-        match ended {
-            Some(Ok(outcome)) => self.work_ended(outcome),
-            Some(Err(error)) => self.work_failed(error),
-            None => Ok(()),
-        }
-    }
-
-    fn take_event(&mut self, event: Event) {
-        self.check.take(&event);
-        let Event::Applied { entry } = event else { return self.work.take(event) };
-        self.forget_unfinished();
-        self.check.begin();
-        self.check.entries.extend(entry);
-        self.check.set = self.work.plan.as_ref().and_then(SetPlan::folder).cloned();
-        self.route.page = Page::Check;
-    }
-
-    fn work_ended(&mut self, outcome: Outcome) -> Result<()> {
-        let Outcome { failures, machine, report, .. } = outcome;
-        let before = self.matching.proposal.take().filter(|_| !self.route.is_creating);
-        self.matching.options = Options::default();
-        let made = machine.environments.first().filter(|_| self.route.is_creating).cloned();
-        self.refresh(machine);
-        made.into_iter().for_each(|found| self.adopt(found));
-        let before = before.into_iter().flat_map(|proposal| proposal.diagnosis.findings);
-        let is_gone = |old: &Finding| {
-            let mut left = self.survey.diagnosis.findings.iter();
-            !left.any(|one| one.cause() == old.cause() && one.parts() == old.parts())
-        };
-        self.check.mended = before.filter(is_gone).collect();
-        if report.is_none() {
-            // Another package may need libraries in turn.
-            let goes_on = failures.is_empty() && self.survey.has_a_plan;
-            self.go(if goes_on { Page::Match } else { Page::Repair });
-            return failures.into_iter().next().map_or(Ok(()), Err);
-        }
-        (self.check.report, self.check.failures) = (report, failures);
-        Ok(())
-    }
-
-    pub fn work_failed(&mut self, error: Error) -> Result<()> {
-        self.work.question = None;
-        let is_outdated = matches!(error.get(), Some(TaskError::PlanOutdated { .. }));
-        if self.route.page == Page::Check {
-            self.check.fail(error);
-            // The changes stand, though their check was cut short.
-            let renewed = self.survey.environment().map(|found| self.engine.open(found.location()));
-            renewed.transpose()?.into_iter().for_each(|found| self.adopt(found));
-        } else if is_outdated || error.is_cancelled() && !self.chrome.is_closing {
-            self.forget_unfinished();
-            let creation = self.create.made().filter(|_| self.route.is_creating);
-            let mended = creation.and_then(|creation| creation.draft.request.existing.as_ref());
-            if let Some(found) = mended.or(self.survey.environment()).filter(|_| is_outdated) {
-                self.adopt(self.engine.open(found.location())?);
-            }
-            self.go(self.route.plan_page());
-            return Err(error);
-        } else if !error.is_cancelled() {
-            let subject = self.survey.machine.as_ref().zip(self.matching.proposal.as_ref());
-            if let Some((machine, proposal)) =
-                subject.filter(|_| error.is_want_of_files() && !self.route.is_creating)
-            {
-                self.work.wanted =
-                    self.engine.still_wanted(machine, &self.matching.stock, proposal);
-            }
-            self.work.error = Some(error);
-        }
-        Ok(())
     }
 }

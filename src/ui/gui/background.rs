@@ -1,0 +1,105 @@
+//! Work on another thread, so that the window never waits.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+
+use eframe::egui::Context;
+
+use crate::base::control::Control;
+use crate::base::error::{Error, Result};
+use crate::base::progress::{Event, Progress};
+use crate::engine::Engine;
+use crate::engine::support::{Activity, crash};
+
+/// The engine, and the window that its work has to wake.
+pub struct Backend {
+    pub engine: Engine,
+    pub context: Context,
+}
+
+enum Update<T> {
+    Event(Box<Event>),
+    Ended(Result<T>),
+}
+
+/// At most one piece of work. Dropping it cancels the work.
+pub struct Background<T> {
+    running: Option<(Control, Receiver<Update<T>>)>,
+    pub latest: Option<Event>,
+}
+
+impl Backend {
+    pub fn start<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &Progress) -> Result<T> + Send + 'static,
+    ) -> Background<T> {
+        let (control, (sender, updates)) = (Control::default(), mpsc::channel());
+        let (engine, context) = (self.engine.clone(), self.context.clone());
+        let send = move |update| {
+            // Nobody listens once the work is dropped.
+            let _ = sender.send(update);
+            context.request_repaint();
+        };
+        let (activity, send_event) = (Activity::new(&engine.home), send.clone());
+        let progress = activity
+            .recording(control.clone(), move |event| send_event(Update::Event(Box::new(event))));
+        std::thread::spawn(move || {
+            let outcome = crash::guarded(|| work(&engine, &progress));
+            if let Err(error) = &outcome
+                && !error.is_cancelled()
+            {
+                activity.failed(error);
+            }
+            send(Update::Ended(outcome));
+        });
+        Background { running: Some((control, updates)), latest: None }
+    }
+}
+
+impl<T> Background<T> {
+    pub fn control(&self) -> Option<&Control> {
+        self.running.as_ref().map(|(control, _)| control)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Gives the outcome once, when the work has ended.
+    pub fn poll(&mut self) -> Option<Result<T>> {
+        self.poll_events().1
+    }
+
+    /// Also gives the events since the last call.
+    pub fn poll_events(&mut self) -> (Vec<Event>, Option<Result<T>>) {
+        let mut events = Vec::new();
+        let Some((_, updates)) = &self.running else { return (events, None) };
+        let outcome = loop {
+            match updates.try_recv() {
+                Ok(Update::Event(event)) => events.push(*event),
+                Ok(Update::Ended(outcome)) => break Some(outcome),
+                Err(TryRecvError::Empty) => break None,
+                Err(lost) => break Some(Err(Error::internal(lost))),
+            }
+        };
+        if outcome.is_some() {
+            *self = Self::default();
+        } else if let Some(last) = events.last() {
+            self.latest = Some(last.clone());
+        }
+        (events, outcome)
+    }
+}
+
+impl<T> Default for Background<T> {
+    fn default() -> Self {
+        Self { running: None, latest: None }
+    }
+}
+
+impl<T> Drop for Background<T> {
+    fn drop(&mut self) {
+        if let Some(control) = self.control() {
+            control.cancel();
+        }
+    }
+}

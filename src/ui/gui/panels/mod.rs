@@ -1,0 +1,18 @@
+//! Parts that more than one screen shows.
+
+pub mod diagnosis;
+pub mod footer;
+pub mod libraries;
+pub mod progress;
+pub mod steps;
+
+use eframe::egui::Ui;
+
+use super::intent::{Intent, Intents};
+use super::widgets::Widgets;
+use crate::ui::text::Language;
+
+pub fn languages<C>(ui: &mut Ui, intents: &mut Intents<C>) {
+    let all = Language::ALL.map(|language| (language.own_name().to_owned(), language));
+    ui.horizontal(|ui| intents.extend(ui.picks(&ui.text().language, all).map(Intent::Speak)));
+}

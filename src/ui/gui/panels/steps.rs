@@ -1,0 +1,145 @@
+//! The steps of a repair, each with a tick.
+
+use eframe::egui::{Id, Ui};
+
+use super::footer::Footer;
+use crate::install::change::PackageWork;
+use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::ui::gui::file_dialog::FileDialog;
+use crate::ui::gui::intent::{Intent, Intents, Revision};
+use crate::ui::gui::session::Session;
+use crate::ui::gui::widgets::{Mark, Widgets};
+use crate::ui::text::{Message, say};
+
+pub fn select(
+    session: &Session,
+    is_meant: impl Fn(Topic, &Repair) -> bool,
+) -> Vec<(Topic, &Repair)> {
+    let all = session.planning.proposal.iter().flat_map(|proposal| &proposal.steps);
+    let all = all.filter_map(|repair| Some((repair.topic()?, repair)));
+    all.filter(|(topic, repair)| is_meant(*topic, repair)).collect()
+}
+
+pub fn ticks<C>(
+    ui: &mut Ui,
+    session: &Session,
+    steps: &[(Topic, &Repair)],
+    intents: &mut Intents<C>,
+) {
+    let text = &session.text;
+    for (index, (topic, repair)) in steps.iter().enumerate() {
+        let (name, is_wanted) =
+            (text.of("mend-kind", &repair.kind).text, session.planning.options.wants(*topic));
+        if matches!(repair.kind, RepairKind::NoConstraint { .. }) {
+            let next = Some(text.repair_changes(repair).concat());
+            ui.marked(Mark::Info, |ui| ui.message(&Message { text: name, next }));
+            continue;
+        }
+        if ui.tick(is_wanted, &name) {
+            intents.push(Intent::Revise(Revision::Step(*topic)));
+        }
+        if is_wanted && (!repair.steps.is_empty() || repair.packages.is_some()) {
+            ui.indent(index, |ui| changes(ui, session, repair, intents));
+        }
+    }
+}
+
+fn changes<C>(ui: &mut Ui, session: &Session, repair: &Repair, intents: &mut Intents<C>) {
+    let lines = session.text.repair_changes(&Repair { packages: None, ..repair.clone() });
+    if matches!(repair.kind, RepairKind::Constraint { .. }) {
+        ui.details(lines);
+    } else {
+        lines.into_iter().for_each(|line| ui.copyable(line));
+    }
+    if let Some(work) = &repair.packages {
+        packages(ui, work);
+        if repair.is_of_builds() {
+            intents.extend(build_choices(ui, session, work).map(Intent::Revise));
+        }
+    }
+}
+
+/// What the person must know stays in sight, however long the list.
+fn packages(ui: &mut Ui, work: &PackageWork) {
+    const SHORT_LIST: usize = 6;
+    let (text, planned) = (ui.text(), work.planned());
+    ui.labels(text.why_build(work));
+    let list = |ui: &mut Ui| ui.labels(planned.iter().map(|package| text.planned(package)));
+    match &work.plan {
+        None if work.order.build.is_some() => {}
+        None => {
+            let packages = text.list(&work.order.requirements);
+            ui.detail(say!(text, "changed-packages", packages = packages));
+        }
+        Some(Err(error)) => ui.notice(Mark::Warning, &text.error_in_the_window(error)),
+        Some(Ok(_)) if planned.len() <= SHORT_LIST => list(ui),
+        Some(Ok(_)) => ui.fold(say!(text, "package-list", count = planned.len()), "packages", list),
+    }
+    ui.details(text.package_notes(planned));
+}
+
+/// Where a framework's build comes from, and which companions go, once the indexes have answered.
+fn build_choices(ui: &mut Ui, session: &Session, work: &PackageWork) -> Option<Revision> {
+    let (text, answer, dialog) = (&session.text, work.plan.as_ref()?, Id::unique("own wheels"));
+    let unfit: Vec<_> = match answer {
+        Ok(plan) => {
+            plan.unfit.iter().for_each(|unfit| ui.warning(text.unfit(unfit)));
+            plan.unfit.iter().map(|unfit| unfit.package.clone()).collect()
+        }
+        Err(error) => error.unfit_companions().to_vec(),
+    };
+    let mut revision = FileDialog::answer(ui.ctx(), dialog).map(Revision::Archives);
+    if !unfit.is_empty() || answer.is_err() {
+        let (label, way_on) = if unfit.is_empty() {
+            (say!(text, "try-again"), Revision::AskAgain)
+        } else {
+            (
+                say!(text, "build-without", packages = text.list(&unfit)),
+                Revision::Without(unfit.clone()),
+            )
+        };
+        ui.horizontal_wrapped(|ui| {
+            if ui.button(label).clicked() {
+                revision = Some(way_on);
+            }
+            if ui.button(say!(text, "build-own-wheels")).clicked() {
+                FileDialog::Folder.open(ui.ctx(), dialog);
+            }
+        });
+    }
+    if session.engine().sources.offline || !unfit.is_empty() {
+        return revision;
+    }
+    mirrors(ui, session).map(Revision::BuildsFrom).or(revision)
+}
+
+fn mirrors(ui: &mut Ui, session: &Session) -> Option<String> {
+    let (text, source) = (&session.text, session.engine().build_source()?);
+    let chosen = session.settings.mirrors.get(&source.name).cloned().unwrap_or_default();
+    let named = source.mirrors.iter().map(|(name, address)| {
+        (text.format(&format!("mirror-{name}"), None, &[]).unwrap_or(name.clone()), address.clone())
+    });
+    let row = ui.horizontal_wrapped(|ui| {
+        ui.weak(say!(text, "build-from"));
+        ui.picks(
+            &chosen,
+            [(say!(text, "build-from-origin"), String::new())].into_iter().chain(named),
+        )
+    });
+    row.inner
+}
+
+/// The way on where only another release of the framework can help, which needs a yes of its own.
+pub fn other_release<C>(session: &Session) -> Option<Footer<C>> {
+    let steps = select(session, |topic, repair| {
+        topic == Topic::ReplaceFramework
+            && repair.changes_the_framework()
+            && !session.planning.options.wants(topic)
+    });
+    let (_, repair) = steps.first()?;
+    let build = match &repair.kind {
+        RepairKind::OtherPackage { requirement } => requirement.replace("==", " "),
+        _ => repair.packages.as_ref()?.build().map(|(order, build)| build.title(&order.package))?,
+    };
+    Some(Footer::new(say!(session.text, "build-replace", build = build), Intent::ReplaceFramework))
+}

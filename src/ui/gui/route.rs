@@ -1,0 +1,71 @@
+//! Where the person is, and which steps lead there.
+
+use super::intent::Page;
+
+#[derive(Default)]
+pub struct Route {
+    pub page: Page,
+    /// The step that was left for a page on the side.
+    return_page: Page,
+    /// Where the latest work was planned.
+    pub plan_page: Page,
+    pub is_repairing: bool,
+    pub is_creating: bool,
+}
+
+impl Route {
+    pub fn go(&mut self, page: Page) {
+        use Page::*;
+        if page >= Clean && !self.is_aside() {
+            self.return_page = match self.page {
+                Download | Extract | Check => self.back(true),
+                step => step,
+            };
+        }
+        match page {
+            Create | Spec => (self.is_creating, self.is_repairing) = (true, false),
+            Welcome => (self.is_creating, self.is_repairing) = (false, false),
+            Repair => (self.is_creating, self.is_repairing) = (false, true),
+            Driver | Framework | Match => self.is_creating = false,
+            _ => {}
+        }
+        self.page = page;
+    }
+
+    pub fn back(&self, has_environment: bool) -> Page {
+        use Page::*;
+        match self.page {
+            Match if self.is_repairing => Repair,
+            Match if !has_environment => Framework,
+            Download | Extract => self.plan_page,
+            Spec | Check if self.is_creating => Create,
+            Clean | History | Bundle | Settings => self.return_page,
+            _ => Welcome,
+        }
+    }
+
+    pub fn steps(&self) -> Vec<Page> {
+        use Page::*;
+        let planning: &[Page] = if self.is_creating {
+            &[Create, Spec]
+        } else if self.is_repairing {
+            &[Driver, Framework, Repair, Match]
+        } else {
+            &[Driver, Framework, Match]
+        };
+        [&[Welcome], planning, &[Download, Extract, Check]].concat()
+    }
+
+    /// The step that the person is at, or will return to.
+    pub fn step(&self) -> Page {
+        if self.is_aside() { self.return_page } else { self.page }
+    }
+
+    pub fn shows_work(&self) -> bool {
+        matches!(self.page, Page::Download | Page::Extract)
+    }
+
+    fn is_aside(&self) -> bool {
+        self.page >= Page::Clean || self.shows_work() && self.plan_page == Page::Bundle
+    }
+}

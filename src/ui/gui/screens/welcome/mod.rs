@@ -1,0 +1,369 @@
+//! The one way in: an error to paste, a file or a folder to drop, or nothing yet.
+
+pub mod log;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use eframe::egui::accesskit::Role;
+use eframe::egui::{Event, Id, ScrollArea, TextEdit, TextStyle, Ui, ViewportCommand, WidgetInfo};
+use log::BroughtLog;
+
+use super::{Next, Screen};
+use crate::base::error::{At, shown};
+use crate::base::files;
+use crate::base::os::Os;
+use crate::check::report::Verdict;
+use crate::diagnose::explain::Lead;
+use crate::engine::support::{Activity, PastCheck};
+use crate::home::settings::{Purpose, Subject};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::project::is_list_of_packages;
+use crate::ui::gui::background::Background;
+use crate::ui::gui::file_dialog::FileDialog;
+use crate::ui::gui::intent::{Intent, Intents, Page, Selection};
+use crate::ui::gui::panels;
+use crate::ui::gui::panels::footer::Footer;
+use crate::ui::gui::session::Session;
+use crate::ui::gui::widgets::{Mark, Widgets};
+use crate::ui::text::{Message, say};
+
+/// A text field slows down beyond this; a longer log is opened as a file.
+const PASTE_LIMIT: usize = 1 << 20;
+
+pub enum WelcomeCommand {
+    /// Goes on with the unfinished repair, or forgets it.
+    Resume(bool),
+    ResumeCreation(bool),
+    /// Shows the plan for the environment at this index, whose mended build was replaced.
+    MendAgain(usize),
+}
+
+/// What a path or a pasted text has turned out to be.
+enum Input {
+    Environment(Box<Environment>),
+    Project(PathBuf),
+    Log(BroughtLog),
+}
+
+#[derive(Default)]
+pub struct WelcomeScreen {
+    pub pasted: String,
+    path: String,
+    pub log: Option<BroughtLog>,
+    reading: Background<Input>,
+}
+
+impl WelcomeScreen {
+    /// Selects the environment that the log ran in, and judges the log by what is found there.
+    pub fn enter(&mut self, session: &mut Session) {
+        let Some(BroughtLog::Error(log)) = &mut self.log else { return };
+        let all = session.survey.environments();
+        let Some(named) = &log.environment else {
+            // The log has no path of this machine, but only one environment may have its framework.
+            let module = log.explanation.framework.as_ref();
+            let mut places = (0..all.len())
+                .filter(|&index| all[index].frameworks().any(|one| Some(&one.module) == module));
+            if !session.survey.is_picked
+                && let (Some(index), None) = (places.next(), places.next())
+            {
+                session.select(Selection::Environment(index));
+            }
+            return;
+        };
+        match all.iter().position(|found| Os::HOST.same_path(&found.root, &named.root)) {
+            Some(index) => session.select(Selection::Environment(index)),
+            None => session.adopt(named.clone()),
+        }
+        let both = session.survey.machine.as_ref().zip(session.survey.environment());
+        let catalog = &session.engine().catalog;
+        log.lead =
+            both.map(|(machine, found)| Lead::new(catalog, machine, found, &log.explanation));
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.reading.is_running()
+    }
+
+    pub fn open(&mut self, path: PathBuf, session: &Session) {
+        self.reading = session.backend.start(move |engine, _| {
+            if path.is_file() && is_list_of_packages(&path) {
+                return Ok(Input::Project(path));
+            }
+            // A project's folder often holds an environment with nothing in it yet.
+            if let Ok(found) = engine.open(&path)
+                && (found.framework.is_some() || !path.is_dir() || found.root == path)
+            {
+                return Ok(Input::Environment(found.into()));
+            }
+            if path.is_dir() {
+                return Ok(Input::Project(path));
+            }
+            let (file, whole) = (File::open(&path).at(&path)?, files::read_text(&path));
+            BroughtLog::read(engine, &whole.unwrap_or_default(), file, &path).map(Input::Log)
+        });
+    }
+
+    /// The support log gets it when the person goes on, and not at every keystroke.
+    pub fn record_log(&mut self, session: &Session) {
+        if let Some(BroughtLog::Error(log)) = &mut self.log
+            && let Some(pasted) = log.unrecorded.take()
+        {
+            Activity::new(&session.engine().home).pasted(&pasted);
+        }
+    }
+
+    pub fn forget_log(&mut self, session: &Session) {
+        self.record_log(session);
+        *self = Self::default();
+    }
+
+    pub fn poll(&mut self, session: &mut Session) -> Next {
+        // What is brought before the look has ended waits for it.
+        if session.looking.is_running() {
+            return Ok(None);
+        }
+        Ok(match self.reading.poll().transpose()? {
+            Some(Input::Environment(found)) => Some(Intent::Adopt(found)),
+            Some(Input::Project(path)) => Some(Intent::NewEnvironment(Subject::Project(path))),
+            Some(Input::Log(log)) => {
+                self.log = Some(log);
+                self.enter(session);
+                None
+            }
+            None => None,
+        })
+    }
+
+    fn explain_pasted(&mut self, session: &Session) {
+        let text = self.pasted.clone();
+        if text.trim().is_empty() {
+            *self = Self { pasted: text, ..Self::default() };
+            return;
+        }
+        self.reading = session.backend.start(move |engine, _| {
+            BroughtLog::read(engine, &text, text.as_bytes(), Path::new("-")).map(Input::Log)
+        });
+    }
+
+    fn paste_box(&mut self, ui: &mut Ui, session: &Session) {
+        let (text, name) = (&session.text, say!(session.text, "paste-here"));
+        let pasted = |event: &Event| match event {
+            Event::Paste(text) => Some(text.chars().take(PASTE_LIMIT).collect()),
+            _ => None,
+        };
+        // Ctrl+V needs no click into the box first.
+        if (ui.memory(|memory| memory.focused().is_none()) || !ui.ctx().text_edit_focused())
+            && session.overlay.is_none()
+            && let Some(loose) = ui.input(|input| input.events.iter().find_map(pasted))
+        {
+            self.pasted = loose;
+            self.explain_pasted(session);
+        }
+        ScrollArea::vertical().id_salt("pasted").max_height(72.0).show(ui, |ui| {
+            let field = TextEdit::multiline(&mut self.pasted)
+                .hint_text(&name)
+                .char_limit(PASTE_LIMIT)
+                .margin(8)
+                .font(TextStyle::Small);
+            let field = ui.add(field.desired_rows(3).desired_width(f32::INFINITY));
+            field.widget_info(|| WidgetInfo::labeled(Role::MultilineTextInput, true, &name));
+            if field.changed() {
+                self.explain_pasted(session);
+            }
+            field.context_menu(|ui| {
+                paste_button(ui);
+                if ui.button(say!(text, "paste-clear")).clicked() {
+                    *self = Self::default();
+                }
+            });
+        });
+        if self.pasted.len() >= PASTE_LIMIT {
+            ui.warning(say!(text, "paste-too-long"));
+        }
+    }
+}
+
+impl Screen for WelcomeScreen {
+    type Command = WelcomeCommand;
+
+    fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
+        let text = &session.text;
+        unfinished(ui, session, intents);
+        ui.label(say!(text, "welcome-about"));
+        self.paste_box(ui, session);
+        ui.horizontal(|ui| {
+            paste_button(ui);
+            let id = Id::unique("anything");
+            for (key, dialog) in
+                [("welcome-file", FileDialog::File), ("welcome-folder", FileDialog::Folder)]
+            {
+                if ui.button(say!(text, key)).clicked() {
+                    dialog.open(ui.ctx(), id);
+                }
+            }
+            let typed = ui.path_field(&say!(text, "welcome-path"), &mut self.path, None);
+            intents.extend(FileDialog::answer(ui.ctx(), id).or(typed).map(Intent::Open));
+        });
+        ui.add_space(2.0);
+        if self.is_reading() {
+            ui.status(Mark::Busy, say!(text, "paste-reading"));
+        } else if let Some(log) = &self.log {
+            log.show(ui);
+        }
+        if !self.log.as_ref().is_some_and(BroughtLog::tells_of_a_machine) {
+            likeliest(ui, session, intents);
+        }
+        ui.add_space(6.0);
+        panels::languages(ui, intents);
+        ui.detail(say!(text, "welcome-not-nvidia"));
+    }
+
+    fn footer(&self, session: &Session) -> Footer<Self::Command> {
+        let text = &session.text;
+        if session.survey.machine.is_none() || self.is_reading() {
+            return Footer::new(say!(text, "repair-plan"), None);
+        }
+        let (key, main) = session.survey.next_step(Page::Welcome);
+        let [select, create] = [Page::Framework, Page::Create].map(|page| {
+            (!matches!(main, Intent::Go(to) if to == page)).then_some(Intent::Go(page))
+        });
+        Footer::new(say!(text, key), main)
+            .with(say!(text, "driver-next"), select)
+            .with(say!(text, "welcome-create"), create)
+    }
+
+    fn run(&mut self, command: WelcomeCommand, session: &mut Session) -> Next {
+        match command {
+            WelcomeCommand::Resume(true) => return resume(session),
+            WelcomeCommand::Resume(false) => {
+                _ = session.save(|settings| settings.unfinished = None)
+            }
+            WelcomeCommand::ResumeCreation(true) => {
+                return Ok(session.settings.creating.take().map(Intent::ResumeCreation));
+            }
+            WelcomeCommand::ResumeCreation(false) => {
+                _ = session.save(|settings| settings.creating = None)
+            }
+            WelcomeCommand::MendAgain(index) => {
+                session.select(Selection::Environment(index));
+                return Ok(Some(Intent::Go(Page::Match)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn resume(session: &mut Session) -> Next {
+    let Some(mut unfinished) = session.settings.unfinished.clone() else { return Ok(None) };
+    match unfinished.purpose {
+        Purpose::Environment(path) => session.adopt(session.engine().open(&path)?),
+        Purpose::Framework(requirement) => session.select(Selection::Framework(requirement)),
+        Purpose::Cuda(release) => session.select(Selection::Cuda(release)),
+    }
+    unfinished.archives.retain(|folder| folder.exists());
+    session.backend.engine.sources.folders = unfinished.archives;
+    (session.planning.store, session.planning.resuming) = (unfinished.store, Some(unfinished.cuda));
+    Ok(Some(Intent::Go(Page::Match)))
+}
+
+fn paste_button(ui: &mut Ui) {
+    if ui.button(say!(ui.text(), "paste")).clicked() {
+        ui.ctx().send_viewport_cmd(ViewportCommand::RequestPaste);
+    }
+}
+
+/// What the look at this computer has found, in one sentence.
+fn likeliest(ui: &mut Ui, session: &Session, intents: &mut Intents<WelcomeCommand>) {
+    let Session { text, survey, .. } = session;
+    let Some(machine) = &survey.machine else {
+        return ui.status(Mark::Busy, say!(text, "driver-looking"));
+    };
+    if replaced_builds(ui, machine, intents) {
+        return;
+    }
+    let found = survey.environment().and_then(|found| Some((found, found.framework.as_ref()?)));
+    let (mark, sentence) = if let Some(trouble) = &survey.trouble {
+        (Mark::Bad, text.finding(trouble).text)
+    } else if found.is_none() {
+        (Mark::Info, say!(text, "welcome-no-framework"))
+    } else if survey.needs_a_pick() {
+        (Mark::Warning, say!(text, "welcome-several", count = survey.troubled))
+    } else if let Some(finding) = survey.diagnosis.findings.first() {
+        (Mark::Warning, text.finding_in_brief(finding).text)
+    } else if let Some(check) = survey.last_check.as_ref().filter(|check| is_telling(check)) {
+        (Verdict::of(&check.stages).into(), check.in_brief(text).join("\n"))
+    } else {
+        (Mark::Info, say!(text, "welcome-healthy"))
+    };
+    ui.marked_card(mark, |ui| {
+        ui.bold(match found {
+            Some((found, framework)) if survey.trouble.is_none() && !survey.needs_a_pick() => {
+                say!(text, "welcome-in", framework = framework.title(), name = found.name())
+            }
+            _ => say!(text, "welcome-here"),
+        });
+        ui.label(sentence);
+    });
+}
+
+/// A check that did not run, or left the environment out and passed, adds nothing to its files.
+fn is_telling(check: &PastCheck) -> bool {
+    let is_own = check.subject.environment.is_some();
+    check.has_failed() || is_own && Verdict::of(&check.stages).is_well()
+}
+
+fn unfinished(ui: &mut Ui, session: &Session, intents: &mut Intents<WelcomeCommand>) {
+    let text = &session.text;
+    let mut offer = |subject: String, command: fn(bool) -> WelcomeCommand| {
+        ui.marked_card(Mark::Info, |ui| {
+            ui.bold(say!(text, "resume-about"));
+            ui.detail(subject);
+            ui.horizontal(|ui| {
+                if ui.secondary(&say!(text, "resume")) && session.survey.machine.is_some() {
+                    intents.push(Intent::Own(command(true)));
+                }
+                if ui.secondary(&say!(text, "resume-forget")) {
+                    intents.push(Intent::Own(command(false)));
+                }
+            });
+        });
+    };
+    if let Some(unfinished) = &session.settings.unfinished {
+        let subject = match &unfinished.purpose {
+            Purpose::Environment(path) => shown(path),
+            Purpose::Framework(requirement) => requirement.clone(),
+            Purpose::Cuda(release) => format!("CUDA {release}"),
+        };
+        offer(subject, WelcomeCommand::Resume);
+    }
+    if let Some(begun) = &session.settings.creating {
+        offer(shown(&begun.folder), WelcomeCommand::ResumeCreation);
+    }
+    if session.engine().sources.bundle.is_some() {
+        ui.notice(Mark::Good, &Message { text: say!(text, "welcome-bundle"), next: None });
+    }
+}
+
+/// Offers a mended build again where something has put one in its place that cannot use the GPU.
+/// False where there is none.
+fn replaced_builds(ui: &mut Ui, machine: &Machine, intents: &mut Intents<WelcomeCommand>) -> bool {
+    let (text, mut has_any) = (ui.text(), false);
+    for (index, environment) in machine.environments.iter().enumerate() {
+        let mut without_gpu =
+            environment.frameworks().filter(|found| found.gpu_build == Some(false));
+        let Some(mended) = without_gpu.find_map(|found| machine.replaced_build(found)) else {
+            continue;
+        };
+        has_any = true;
+        ui.marked_card(Mark::Warning, |ui| {
+            ui.bold(say!(text, "build-replaced", build = mended.title()));
+            ui.detail(shown(&environment.root));
+            if ui.horizontal(|ui| ui.secondary(&say!(text, "build-again"))).inner {
+                intents.push(Intent::Own(WelcomeCommand::MendAgain(index)));
+            }
+        });
+    }
+    has_any
+}

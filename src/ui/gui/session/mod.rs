@@ -1,0 +1,152 @@
+//! What all screens share. It is computed on a change, never in a frame.
+
+pub mod applying;
+pub mod planning;
+pub mod survey;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use applying::Applying;
+use eframe::egui::Context;
+use planning::Planning;
+use survey::Survey;
+
+use super::background::{Backend, Background};
+use super::intent::Selection;
+use super::overlay::Overlay;
+use super::route::Route;
+use super::theme;
+use crate::base::control::Control;
+use crate::base::error::{Result, shown};
+use crate::base::progress::Progress;
+use crate::diagnose::finding::Finding;
+use crate::engine::Engine;
+use crate::engine::support::Activity;
+use crate::home::keep::Kept;
+use crate::home::settings::Settings;
+use crate::journal::entry::Entry;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::ui::text::{Language, Message, Text, say};
+
+/// A change to the machine, and the look that follows it.
+pub type Changing<T> = Background<(Result<T>, Machine)>;
+
+pub struct Session {
+    pub backend: Backend,
+    pub text: Arc<Text>,
+    pub settings: Settings,
+    pub route: Route,
+    pub overlay: Option<Overlay>,
+    pub survey: Survey,
+    pub looking: Background<Machine>,
+    pub planning: Planning,
+    pub applying: Applying,
+    /// What was changed since the window opened.
+    pub entries: Vec<Entry>,
+    /// What the last repair has put an end to.
+    pub mended: Vec<Finding>,
+    /// The copy of cudafit that stays on this computer.
+    pub kept: Option<Kept>,
+    pub keeping: Background<Kept>,
+}
+
+impl Session {
+    pub fn new(engine: Engine, language: Language, context: Context) -> Self {
+        let settings = engine.home.settings();
+        theme::appear(&context, settings.appearance);
+        let mut session = Self {
+            text: theme::install(&context, language),
+            settings,
+            route: Route::default(),
+            overlay: None,
+            survey: Survey::default(),
+            looking: Background::default(),
+            planning: Planning::default(),
+            applying: Applying::default(),
+            entries: Vec::new(),
+            mended: Vec::new(),
+            kept: Kept::read(&engine.home),
+            keeping: Background::default(),
+            backend: Backend { engine, context },
+        };
+        session.planning.store = session.engine().home.default_store();
+        session.look_again();
+        session
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.backend.engine
+    }
+
+    /// The choice holds for this run even where it cannot be saved.
+    pub fn save(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
+        change(&mut self.settings);
+        self.engine().home.update_settings(change)
+    }
+
+    pub fn look_again(&mut self) {
+        (self.survey, self.planning.proposal, self.planning.options) = Default::default();
+        self.looking = self.backend.start(|engine, progress| {
+            engine.recover(progress);
+            engine.look(Scope::All, progress)
+        });
+    }
+
+    pub fn select(&mut self, selection: Selection) {
+        self.survey.select(&self.backend.engine, Some(selection));
+        self.survey.is_picked = true;
+    }
+
+    pub fn adopt(&mut self, environment: Environment) {
+        self.survey.adopt(&self.backend.engine, environment);
+        self.survey.is_picked = true;
+    }
+
+    pub fn refresh(&mut self, fresh: Machine) {
+        self.survey.refresh(&self.backend.engine, fresh);
+    }
+
+    /// Looks again afterwards. After a failure or a cancel too, or an outdated step would be offered.
+    pub fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &Progress) -> Result<T> + Send + 'static,
+    ) -> Changing<T> {
+        let selected = self.survey.environment().map(|found| found.location().to_owned());
+        self.backend.start(move |engine, progress| {
+            let (outcome, quiet) =
+                (work(engine, progress), Progress::new(Control::default(), drop));
+            if let Err(error) = &outcome {
+                Activity::new(&engine.home).failed(error);
+            }
+            let mut machine = engine.look(Scope::All, &quiet)?;
+            // It may be one that only its name leads to.
+            let named = selected.and_then(|path| engine.look(Scope::Only(&path), &quiet).ok());
+            machine.environments.extend(named.into_iter().flat_map(|named| named.environments));
+            Ok((outcome, machine))
+        })
+    }
+
+    /// The outcome of a change, once it has ended.
+    pub fn changed<T>(&mut self, changing: &mut Changing<T>) -> Option<Result<T>> {
+        Some(changing.poll()?.and_then(|(outcome, fresh)| {
+            self.refresh(fresh);
+            outcome
+        }))
+    }
+
+    /// Names the places where the person's own files were kept, if there are any.
+    pub fn tell_of_kept(&mut self, text: String, kept: &[PathBuf]) {
+        let lines = kept.iter().map(|path| say!(self.text, "undo-kept", path = shown(path)));
+        if let Some(next) = lines.reduce(|one, two| format!("{one}\n{two}")) {
+            self.overlay = Some(Overlay::Done(Message { text, next: Some(next) }));
+        }
+    }
+}
+
+/// Where a file for someone else is proposed to go.
+pub fn on_the_desktop(name: &str) -> String {
+    shown(&dirs::desktop_dir().or_else(dirs::home_dir).unwrap_or_default().join(name))
+}

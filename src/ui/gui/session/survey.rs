@@ -1,0 +1,164 @@
+//! The machine, and what the person has selected on it.
+
+use crate::base::os::Os;
+use crate::check::stage::Stage;
+use crate::diagnose::finding::{DriverFinding, Finding};
+use crate::diagnose::{
+    Diagnosis, Link, after_check, chain, diagnose, judge_driver, outdated_driver,
+};
+use crate::engine::Engine;
+use crate::engine::support::PastCheck;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::subjects::subjects;
+use crate::ui::gui::intent::{Intent, Page, Selection};
+
+#[derive(Default)]
+pub struct Survey {
+    /// `None` until the first look has ended.
+    pub machine: Option<Machine>,
+    pub selection: Option<Selection>,
+    /// Whether the person, or their log, has made the selection.
+    pub is_picked: bool,
+    /// How many environments have a problem of their own.
+    pub troubled: usize,
+    /// Of the selected one.
+    pub diagnosis: Diagnosis,
+    pub has_a_plan: bool,
+    /// Why no GPU answers.
+    pub trouble: Option<Finding>,
+    pub outdated_driver: Option<Finding>,
+    /// From the GPU to the selected framework, by their files.
+    pub chain: Vec<Link>,
+    /// The selected environment's, unless it is outdated.
+    pub last_check: Option<PastCheck>,
+}
+
+impl Survey {
+    pub fn last_stages(&self) -> &[Stage] {
+        self.last_check.as_ref().map_or(&[], |check| &check.stages)
+    }
+
+    /// The chain, with what the last check has shown.
+    pub fn links(&self) -> Vec<Link> {
+        after_check(self.chain.clone(), self.last_stages())
+    }
+
+    pub fn selected_index(&self) -> Option<usize> {
+        match self.selection {
+            Some(Selection::Environment(index)) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn environments(&self) -> &[Environment] {
+        self.machine.as_ref().map_or(&[], |machine| &machine.environments)
+    }
+
+    pub fn environment(&self) -> Option<&Environment> {
+        self.environments().get(self.selected_index()?)
+    }
+
+    pub fn needs_a_pick(&self) -> bool {
+        self.troubled > 1 && !self.is_picked
+    }
+
+    /// The key of the main button's label, and where it leads. It passes over what needs no decision.
+    pub fn next_step<C>(&self, from: Page) -> (&'static str, Intent<C>) {
+        // The Driver screen tells of the driver. Only a hidden GPU can be mended after it.
+        let is_open = |finding: &Finding| {
+            Some(finding) != self.trouble.as_ref()
+                || matches!(finding, Finding::Driver(DriverFinding::GpuHidden { .. }))
+        };
+        if from < Page::Driver && self.trouble.is_some() {
+            ("way-driver", Intent::Go(Page::Driver))
+        } else if from < Page::Framework && self.needs_a_pick() {
+            ("driver-next", Intent::Go(Page::Framework))
+        } else if matches!(self.selection, Some(Selection::Framework(_) | Selection::Cuda(_))) {
+            ("framework-next", Intent::Go(Page::Match))
+        } else if self.environment().is_none_or(|found| found.framework.is_none()) {
+            ("framework-create", Intent::Go(Page::Create))
+        } else if self.has_a_plan {
+            ("repair-plan", Intent::Go(Page::Match))
+        } else if self.diagnosis.findings.iter().any(is_open) {
+            ("way-causes", Intent::Go(Page::Repair))
+        } else {
+            ("repair-check", Intent::Check)
+        }
+    }
+
+    pub fn set_machine(&mut self, engine: &Engine, machine: Machine, selection: Option<Selection>) {
+        self.trouble = judge_driver(&engine.catalog, &machine);
+        self.outdated_driver = outdated_driver(&engine.catalog, &machine);
+        self.machine = Some(machine);
+        self.select(engine, selection);
+    }
+
+    pub fn select(&mut self, engine: &Engine, selection: Option<Selection>) {
+        self.selection = selection;
+        let (Some(machine), environment) = (&self.machine, self.environment()) else { return };
+        let (has_a_plan, diagnosis) = match environment {
+            Some(found) => {
+                let remedies = engine.remedies(machine, found);
+                (remedies.has_a_plan, remedies.diagnosis)
+            }
+            None => (false, diagnose(&engine.catalog, machine, None)),
+        };
+        let last_check =
+            engine.past_work(machine, environment).last_of(machine, environment).cloned();
+        self.chain = chain(machine, environment, &diagnosis);
+        (self.diagnosis, self.has_a_plan, self.last_check) = (diagnosis, has_a_plan, last_check);
+    }
+
+    /// Adds an environment to the list, or renews it there, and selects it.
+    pub fn adopt(&mut self, engine: &Engine, environment: Environment) {
+        let Some(mut machine) = self.machine.take() else { return };
+        let index = put(&mut machine.environments, environment);
+        crate::machine::kernels::record(&mut machine);
+        self.set_machine(engine, machine, Some(Selection::Environment(index)));
+    }
+
+    /// Takes over a snapshot of some environments, and keeps the others.
+    pub fn refresh(&mut self, engine: &Engine, mut fresh: Machine) {
+        let selected = self.environment().map(|found| found.root.clone());
+        let mut known = self.machine.take().map(|old| old.environments).unwrap_or_default();
+        known.retain(|found| found.site_packages.exists());
+        for renewed in fresh.environments.drain(..) {
+            put(&mut known, renewed);
+        }
+        let selection = match selected {
+            Some(root) => {
+                known.iter().position(|found| found.root == root).map(Selection::Environment)
+            }
+            None => self.selection.clone(),
+        };
+        self.set_machine(engine, Machine { environments: known, ..fresh }, selection);
+    }
+
+    /// Selects the environment that is likeliest to be the one in trouble.
+    pub fn take_look(&mut self, engine: &Engine, machine: Machine) {
+        let catalog = &engine.catalog;
+        let (likeliest, driver) = (engine.likeliest(&machine), judge_driver(catalog, &machine));
+        let mut troubled = subjects(catalog, &machine);
+        let past = engine.past_work(&machine, None);
+        troubled.retain(|found| {
+            let mut own = past.checks.iter().filter(|check| check.subject.is_of(&machine, found));
+            let findings = diagnose(catalog, &machine, Some(found)).findings;
+            findings.iter().any(|finding| Some(finding) != driver.as_ref())
+                || driver.is_none() && own.any(PastCheck::has_failed)
+        });
+        let is_likely = |found: &&&Environment| likeliest.iter().any(|one| one.root == found.root);
+        let best = troubled.iter().find(is_likely).or(troubled.first()).or(likeliest.first());
+        let index =
+            best.and_then(|best| machine.environments.iter().position(|one| one.root == best.root));
+        (self.troubled, self.is_picked) = (troubled.len(), false);
+        self.set_machine(engine, machine, index.map(Selection::Environment));
+    }
+}
+
+fn put(known: &mut Vec<Environment>, environment: Environment) -> usize {
+    let index = known.iter().position(|other| Os::HOST.same_path(&other.root, &environment.root));
+    let index = index.unwrap_or(known.len());
+    known.splice(index..known.len().min(index + 1), [environment]);
+    index
+}
