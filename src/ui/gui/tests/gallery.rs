@@ -66,6 +66,11 @@ fn picture((person, canvas): &(Person, Canvas)) -> RgbImage {
 fn in_the_smallest_window_nothing_sticks_out_and_every_control_has_a_name() {
     for language in Language::ALL {
         in_each_scene(SCENES, language, SMALLEST_SIZE, |scene, person| {
+            let page = person.harness.state().session.route.page;
+            for prefix in ["step", "title"] {
+                let words = person.harness.state().session.text.part_of(prefix, &page, None);
+                assert!(words.is_some(), "{page:?} has no {prefix}");
+            }
             for node in person.harness.root().children_recursive() {
                 let widget = node.accesskit_node();
                 let is_control = matches!(
