@@ -19,6 +19,7 @@ pub enum Page {
     Framework,
     Repair,
     Create,
+    #[serde(rename = "recipe")]
     Spec,
     Match,
     Download,
