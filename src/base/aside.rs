@@ -44,7 +44,7 @@ pub fn relocate(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
     if !files::is_there(from) {
         return Ok(());
     }
-    to.parent().map_or(Ok(()), fs::create_dir_all).at(to)?;
+    files::create_parent(to)?;
     // A renamed file could still be written to by whoever had it open.
     let renamed = if seals.contains_key(from) {
         Err(ErrorKind::CrossesDevices.into())
@@ -55,7 +55,11 @@ pub fn relocate(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
             copy_sealed(from, to, seals)?;
             let copied = Stamp::read(to)?.timeless();
-            erase(from, Proof::Stamp(&copied)).inspect_err(|_| _ = erase(to, Proof::Stamp(&copied)))
+            let moved = erase(from, Proof::Stamp(&copied));
+            if moved.is_err() {
+                let _ = erase(to, Proof::Stamp(&copied));
+            }
+            moved
         }
         renamed => renamed.map_err(|error| Error::io(from, &error)),
     }
@@ -87,7 +91,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 /// It is the copy that is verified, where only this account can write, before it gets its name.
 pub fn copy_sealed(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
     let scratch = files::scratch_twin(to);
-    to.parent().map_or(Ok(()), fs::create_dir_all).at(to)?;
+    files::create_parent(to)?;
     let write = || {
         let (mut source, mut output) = (File::open(from)?, files::create_scratch(&scratch)?);
         io::copy(&mut source, &mut output)?;
@@ -107,8 +111,9 @@ pub fn copy_sealed(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
         }
         _ => Ok(()),
     };
-    copied
-        .and_then(verify)
-        .and_then(|()| files::rename(&scratch, to))
-        .inspect_err(|_| _ = erase(&scratch, Proof::Scratch))
+    let placed = copied.and_then(verify).and_then(|()| files::rename(&scratch, to));
+    if placed.is_err() {
+        let _ = files::erase_scratch_twin(to);
+    }
+    placed
 }

@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::error::{At, Error, Result};
+use super::files::FormatHeader;
 use super::parallel;
 use super::patience::patiently;
 use super::stamp::Stamp;
@@ -38,16 +39,11 @@ impl Proof<'_> {
             let found = path.symlink_metadata().ok()?;
             (found.is_file() && found.len() <= CONTENT_LIMIT).then(|| fs::read(path).ok())?
         };
-        #[derive(serde::Deserialize)]
-        struct Versioned {
-            #[serde(rename = "format")]
-            _format: u32,
-        }
         match self {
             Self::Stamp(stamp) => stamp.fits(path),
             Self::Content(test) => content().is_some_and(|bytes| test(&bytes)),
             Self::Record => content().is_some_and(|bytes| {
-                serde_json::from_str::<Versioned>(&super::encoding::decode(&bytes)).is_ok()
+                serde_json::from_str::<FormatHeader>(&super::encoding::decode(&bytes)).is_ok()
             }),
             Self::Scratch => is_scratch(path),
         }

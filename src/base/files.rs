@@ -34,11 +34,13 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
     parse_versioned(&read_text(path)?, path, newest)
 }
 
+/// What every stored JSON document has.
+#[derive(Deserialize)]
+pub struct FormatHeader {
+    format: u32,
+}
+
 pub fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path, newest: u32) -> Result<T> {
-    #[derive(Deserialize)]
-    struct FormatHeader {
-        format: u32,
-    }
     let bad = |error: serde_json::Error| {
         Error::from(FileError::BadFile { path: shown(path), detail: error.to_string() })
     };
@@ -59,7 +61,10 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
         .and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()))
         .at(path)
         .and_then(|()| rename(&scratch, path));
-    written.inspect_err(|_| _ = erase(&scratch, Proof::Scratch))
+    if written.is_err() {
+        let _ = erase_scratch_twin(path);
+    }
+    written
 }
 
 /// Always a new file. A link of that name would lead an administrator's write elsewhere.
@@ -142,12 +147,13 @@ pub fn absolute(path: &Path) -> PathBuf {
 
 /// A path as a person typed or pasted it. Explorer's "Copy as path" adds quotes.
 pub fn typed(path: &Path) -> PathBuf {
-    let text = path
-        .to_str()
-        .filter(|_| !path.exists())
-        .map(|text| text.trim().trim_matches(['"', '\u{202a}']));
-    let in_home = text.and_then(|text| Some(dirs::home_dir()?.join(text.strip_prefix("~/")?)));
-    absolute(in_home.as_deref().or(text.map(Path::new)).unwrap_or(path))
+    let Some(text) = path.to_str() else { return absolute(path) };
+    if path.exists() {
+        return absolute(path);
+    }
+    let text = text.trim().trim_matches(['"', '\u{202a}']);
+    let in_home = text.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    absolute(in_home.as_deref().unwrap_or(Path::new(text)))
 }
 
 /// Free space on the drive where `path` is or would be.
@@ -232,4 +238,23 @@ pub fn seek(position: &mut u64, length: u64, to: io::SeekFrom) -> io::Result<u64
     };
     *position = moved.ok_or(io::ErrorKind::InvalidInput)?;
     Ok(*position)
+}
+
+/// What a write to `path` has left, if it was cut short.
+pub fn erase_scratch_twin(path: &Path) -> Result<()> {
+    erase(&scratch_twin(path), Proof::Scratch)
+}
+
+pub fn create_parent(path: &Path) -> Result<()> {
+    let Some(folder) = path.parent() else { return Ok(()) };
+    fs::create_dir_all(folder).at(path)
+}
+
+/// Windows goes by a file's name alone.
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at(path)?;
+    #[cfg(windows)]
+    let _ = path;
+    Ok(())
 }

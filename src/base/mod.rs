@@ -11,6 +11,7 @@ pub mod erase;
 pub mod error;
 pub mod files;
 pub mod inventory;
+pub mod list;
 pub mod os;
 pub mod parallel;
 mod patience;

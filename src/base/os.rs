@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Os {
+    #[cfg_attr(windows, default)]
     Windows,
+    #[cfg_attr(not(windows), default)]
     Linux,
 }
 
@@ -54,6 +56,10 @@ impl Os {
     /// Compares spellings only, since the paths may be another machine's.
     pub fn same_path(self, left: &Path, right: &Path) -> bool {
         self.path_key(left) == self.path_key(right)
+    }
+
+    pub fn is_among(self, path: &Path, all: &[PathBuf]) -> bool {
+        all.iter().any(|other| self.same_path(other, path))
     }
 
     pub fn path_key(self, path: &Path) -> String {

@@ -22,9 +22,10 @@ pub fn variable(scope: Scope, name: &str) -> Option<Stored> {
     let (hive, path) = variables_key(scope);
     let value = hive.open(path).ok()?.get_value(name).ok()?;
     let expands = value.ty() == Type::ExpandString;
-    let text = String::from_utf16(value.as_wide())
-        .ok()
-        .filter(|_| expands || value.ty() == Type::String)?;
+    if !expands && value.ty() != Type::String {
+        return None;
+    }
+    let text = String::from_utf16(value.as_wide()).ok()?;
     Some(Stored { text: text.trim_end_matches('\0').to_owned(), expands })
 }
 

@@ -22,7 +22,7 @@ pub fn specifiers(requirement: &Requirement) -> &[VersionSpecifier] {
 }
 
 pub fn for_pip(requirement: &Requirement) -> String {
-    pub fn joined(words: &[impl ToString]) -> String {
+    fn joined(words: &[impl ToString]) -> String {
         words.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
     }
     let extras = match joined(&requirement.extras) {
@@ -47,10 +47,12 @@ pub fn parse(line: &str) -> Option<Requirement> {
         |c: char| c.is_ascii_alphanumeric() || c.is_whitespace() || "._-[],".contains(c);
     let names = line.split(|c| !is_in_names(c)).next()?;
     let mut words = names.split(|c: char| c.is_whitespace() || "[],".contains(c));
-    let is_sound = line.len() <= LINE_LIMIT && !words.any(|word| word.ends_with(['.', '_', '-']));
+    if line.len() > LINE_LIMIT || words.any(|word| word.ends_with(['.', '_', '-'])) {
+        return None;
+    }
     // It also cuts letters beyond ASCII in two. Only an address may have them, and reads alike so.
     let encoded = percent_encoding::utf8_percent_encode(line, &percent_encoding::AsciiSet::EMPTY);
-    Some(encoded).filter(|_| is_sound)?.to_string().parse().ok()
+    encoded.to_string().parse().ok()
 }
 
 /// The version after an operator, as in `==` or `>=`.
@@ -103,15 +105,13 @@ pub fn field(metadata: &str, name: &str) -> Vec<String> {
 /// Whether a version lies in a range such as `>=2.4,<2.5`. An exact pin stands for its whole series,
 /// since the patch releases of one series work together.
 pub fn allows_series(range: &str, version: &Version) -> bool {
-    let exact = version.to_string().parse::<pep440_rs::Version>().ok();
-    let both = range.parse::<VersionSpecifiers>().ok().zip(exact);
-    both.is_none_or(|(range, exact)| {
+    range.parse::<VersionSpecifiers>().ok().is_none_or(|range| {
         range.iter().all(|pin| match pin.operator() {
             Operator::Equal => {
                 let numbers: Vec<_> = pin.version().release().iter().map(|n| *n as u32).collect();
                 Version::new(&numbers).series() == version.series()
             }
-            _ => pin.contains(&exact),
+            _ => pin.contains(&version.to_pep440()),
         })
     })
 }
@@ -130,9 +130,12 @@ pub fn range_of(requirement: &Requirement) -> Option<String> {
 
 /// Whether a range holds a release, whichever build of it an exact pin names.
 pub fn allows_release(range: &str, version: &Version) -> bool {
-    range
-        .split(',')
-        .all(|pin| is_within(pin.split('+').next().unwrap_or(pin), &version.to_string()))
+    let holds = |pin: &VersionSpecifier| {
+        let plain =
+            VersionSpecifier::from_version(*pin.operator(), pin.version().clone().without_local());
+        plain.is_ok_and(|plain| plain.contains(&version.to_pep440()))
+    };
+    range.parse::<VersionSpecifiers>().is_ok_and(|range| range.iter().all(holds))
 }
 
 #[cfg(test)]

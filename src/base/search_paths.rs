@@ -36,7 +36,10 @@ impl SearchPaths {
     /// On Linux a bare name, which leaves the search to the loader.
     pub fn driver_library(&self) -> PathBuf {
         let name = Os::HOST.driver_file();
-        let folders = self.system.iter().take(1).chain(&self.path).filter(|_| cfg!(windows));
+        if cfg!(unix) {
+            return name.into();
+        }
+        let folders = self.system.iter().take(1).chain(&self.path);
         folders.map(|folder| folder.join(name)).find(|path| path.is_file()).unwrap_or(name.into())
     }
 

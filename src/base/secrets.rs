@@ -94,7 +94,8 @@ fn replaced(pattern: &LazyRegex, text: &str, with: impl FnMut(&Captures) -> Stri
 fn address(start: &str, user: &str, rest: &str, is_log: bool) -> String {
     let (rest, stop) = rest.split_at(rest.trim_end_matches(['.', ',', ':', ';', ')', ']']).len());
     let (server, tail) = rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
-    let port = server.rsplit_once(':').filter(|_| !server.starts_with('[')).unwrap_or_default().1;
+    let port =
+        if server.starts_with('[') { "" } else { server.rsplit_once(':').unwrap_or_default().1 };
     // A password with a slash in it, or a login that was cut off before its end.
     let is_a_login = !port.bytes().all(|byte| byte.is_ascii_digit())
         || tail.is_empty() && server.len() > 19 && !server.contains('.') && !is_a_name(server);
@@ -130,25 +131,26 @@ fn hidden_path(path: &str, is_repository: bool, is_log: bool) -> String {
         let is_a_hash = place > 2
             && matches!(part.len(), 40 | 60 | 64)
             && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match () {
-            () if part.is_empty() => false,
-            () if part.contains('@') && (part.contains(':') || !is_repository) => true,
-            () if place + 1 == parts.len() && ENDINGS.iter().any(|end| part.ends_with(end)) => {
-                false
-            }
-            () if is_of_a_forge && !is_log => false,
+        match part {
+            "" => false,
+            _ if part.contains('@') && (part.contains(':') || !is_repository) => true,
+            _ if place + 1 == parts.len() && ENDINGS.iter().any(|end| part.ends_with(end)) => false,
+            _ if is_of_a_forge && !is_log => false,
             // As conda's /t/TOKEN/. A Python index keeps sources under their first letter.
-            () if is_at(place - 1, &["t", "token", "auth"]) => !is_at(2, &["source"]),
-            () if part.len() < SHORTEST_TOKEN => false,
+            _ if is_at(place - 1, &["t", "token", "auth"]) => !is_at(2, &["source"]),
+            _ if part.len() < SHORTEST_TOKEN => false,
             // Cloudsmith has /TOKEN/OWNER/REPOSITORY/FORMAT/, or "public" or "basic" for the token.
-            () if is_log || place == 1 && is_at(4, &["python", "conda", "raw"]) => true,
-            () => !is_a_hash && !is_a_name(part),
+            _ if is_log || place == 1 && is_at(4, &["python", "conda", "raw"]) => true,
+            _ => !is_a_hash && !is_a_name(part),
         }
     };
     let pieces = parts.iter().zip(path.split_inclusive(['/', '\\'])).enumerate();
-    let shown = pieces.map(|(place, (part, with_slash))| match is_secret(place, part) {
-        true => with_slash.replacen(part, HIDDEN, 1),
-        false => with_slash.to_owned(),
+    let shown = pieces.map(|(place, (part, with_slash))| {
+        if is_secret(place, part) {
+            with_slash.replacen(part, HIDDEN, 1)
+        } else {
+            with_slash.to_owned()
+        }
     });
     shown.collect()
 }

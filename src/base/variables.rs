@@ -56,7 +56,7 @@ impl Stored {
                 present.insert(place.min(present.len()), part.clone());
             }
         }
-        now.filter(|_| !present.is_empty()).map(|now| Self { text: present.join(";"), ..*now })
+        if present.is_empty() { None } else { Some(Self { text: present.join(";"), ..*now? }) }
     }
 }
 
@@ -165,8 +165,12 @@ fn stored(name: &str) -> Option<String> {
     }
     let value =
         registry::variable(Scope::User, name).or_else(|| registry::variable(Scope::System, name));
-    let is_withdrawn = || FROM_THE_REGISTRY.iter().any(|known| known.eq_ignore_ascii_case(name));
-    value.map(|value| value.text).or_else(|| std::env::var(name).ok().filter(|_| !is_withdrawn()))
+    let is_withdrawn = FROM_THE_REGISTRY.iter().any(|known| known.eq_ignore_ascii_case(name));
+    match value {
+        Some(value) => Some(value.text),
+        None if is_withdrawn => None,
+        None => std::env::var(name).ok(),
+    }
 }
 
 /// The variables that were stored at the first look. Our own copy of one outlives its removal,

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+use pep508_rs::pep440_rs;
 use serde::{Deserialize, Serialize};
 
 use super::error::Error;
@@ -21,6 +22,11 @@ impl Version {
     pub fn new(parts: &[u32]) -> Self {
         let words: Vec<_> = parts.iter().map(u32::to_string).collect();
         Self { parts: parts.into(), text: words.join(".").into() }
+    }
+
+    /// A CUDA release or a compute capability without its dot: 118 is 11.8, and 86 is 8.6.
+    pub fn from_digits(number: u32) -> Self {
+        Self::new(&[number / 10, number % 10])
     }
 
     /// For something that has no version, or whose version does not matter.
@@ -74,6 +80,25 @@ impl Version {
     /// Such as `torch 2.6.0`, or the name alone for [`Version::none`].
     pub fn titled(&self, name: &str) -> String {
         if *self == Self::none() { name.to_owned() } else { format!("{name} {self}") }
+    }
+
+    /// As in a file's name or a wheel's tag: `12` is a family, and `92`, `128` and `11.0` are releases.
+    pub fn of_cuda_tag(tag: &str) -> Option<Self> {
+        match tag.parse::<u32>() {
+            Ok(number @ 80..) => Some(Self::from_digits(number)),
+            _ => Some(tag.parse::<Self>().ok()?.shortened(2)),
+        }
+    }
+
+    /// As the version of a Python package.
+    pub fn to_pep440(&self) -> pep440_rs::Version {
+        pep440_rs::Version::new(self.parts.iter().copied().map(u64::from))
+    }
+}
+
+impl Default for Version {
+    fn default() -> Self {
+        Self::none()
     }
 }
 

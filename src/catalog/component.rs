@@ -38,6 +38,11 @@ pub struct Library {
 }
 
 impl Library {
+    /// `None` for a stem that is no component's.
+    pub fn named(os: Os, stem: &str, tag: &str) -> Option<Self> {
+        Some(Self { component: Component::of_file(stem)?, file: os.library_file(stem, tag) })
+    }
+
     /// `libc10.so` and `c10.dll` both give `c10`.
     pub fn plain_stem(file: &str) -> String {
         let name = file.to_lowercase();

@@ -126,29 +126,18 @@ impl CudaRules {
     /// A release's run-time libraries, in load order.
     pub fn libraries(&self, os: Os, release: &Version) -> Vec<Library> {
         let tags = in_force(&self.names, release).into_iter().flat_map(|names| names.on(os));
-        let mut libraries: Vec<_> = tags
-            .filter_map(|(stem, tag)| {
-                Some(Library {
-                    component: Component::of_file(stem)?,
-                    file: os.library_file(stem, tag),
-                })
-            })
-            .collect();
+        let mut libraries: Vec<_> =
+            tags.filter_map(|(stem, tag)| Library::named(os, stem, tag)).collect();
         libraries.sort_by_key(|library| (library.component, !library.file.contains("Lt")));
         libraries
     }
 
     /// The same, and the run-time compiler and the profiler, which most frameworks do without.
     pub fn all_names(&self, os: Os, release: &Version) -> Vec<Library> {
-        let nvrtc = in_force(&self.nvrtc, release).map(|tag| Library {
-            component: Component::Nvrtc,
-            file: os.library_file("nvrtc", tag.on(os)),
-        });
+        let nvrtc =
+            in_force(&self.nvrtc, release).and_then(|tag| Library::named(os, "nvrtc", tag.on(os)));
         let cupti = in_force(&self.cupti, release).and_then(|tag| tag.on(os).as_ref());
-        let cupti = cupti.map(|tag| Library {
-            component: Component::Cupti,
-            file: os.library_file("cupti", tag),
-        });
+        let cupti = cupti.and_then(|tag| Library::named(os, "cupti", tag));
         self.libraries(os, release).into_iter().chain(nvrtc).chain(cupti).collect()
     }
 
@@ -159,11 +148,7 @@ impl CudaRules {
         let mut parts = known.map_or_else(|| vec!["cudnn".to_owned()], |row| row.parts.clone());
         let later = known.into_iter().flat_map(|row| &row.parts_since);
         parts.extend(later.filter(|(_, since)| version >= *since).map(|(stem, _)| stem.clone()));
-        let library = |stem: &String| Library {
-            component: Component::Cudnn,
-            file: os.library_file(stem, &major.to_string()),
-        };
-        parts.iter().map(library).collect()
+        parts.iter().filter_map(|stem| Library::named(os, stem, &major.to_string())).collect()
     }
 
     /// The driver that came with the release.
@@ -203,6 +188,9 @@ impl CudaRules {
     }
 
     pub fn zlib(&self, os: Os, cudnn: &Version) -> Zlib {
-        self.cudnn(cudnn).filter(|_| os == Os::Windows).map_or(Zlib::Unused, |rule| rule.zlib)
+        match self.cudnn(cudnn) {
+            Some(rule) if os == Os::Windows => rule.zlib,
+            _ => Zlib::Unused,
+        }
     }
 }

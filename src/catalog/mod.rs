@@ -187,9 +187,9 @@ impl Catalog {
 
     /// Whether a package is a framework with rules, or a build of one for other GPUs.
     pub fn has_rules_for(&self, package: &str) -> bool {
-        self.frameworks.iter().any(|rules| {
-            let listed = rules.packages.iter().map(|listed| &listed.name);
-            listed.chain(&rules.nightly).chain(&rules.for_other_gpus).any(|name| name == package)
+        let mut all = self.frameworks.iter();
+        all.any(|rules| {
+            rules.package_names().chain(&rules.for_other_gpus).any(|name| name == package)
         })
     }
 
@@ -207,8 +207,8 @@ impl Catalog {
     /// Whether a package bears on a GPU set-up.
     pub fn is_of_interest(&self, package: &str) -> bool {
         let names = |rules: &Rules| {
-            let mut all = rules.packages.iter().map(|listed| &listed.name).chain(&rules.nightly);
-            all.any(|start| package.starts_with(start)) || rules.companion(package).is_some()
+            rules.package_names().any(|start| package.starts_with(start))
+                || rules.companion(package).is_some()
         };
         self.frameworks.iter().any(names)
             || OF_INTEREST.iter().any(|start| package.starts_with(start))

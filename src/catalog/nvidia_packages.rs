@@ -13,7 +13,7 @@ pub const META_PACKAGE: &str = "cuda-toolkit";
 pub fn component_of(requirement: &str) -> Option<Component> {
     let requirement = parse(requirement)?;
     let stem = stem(requirement.name.as_ref())?;
-    Component::of_file(stem).filter(|_| !stem.starts_with("cusparselt"))
+    if stem.starts_with("cusparselt") { None } else { Component::of_file(stem) }
 }
 
 /// The parts of CUDA that a requirement brings, by itself or through the meta-package's extras.
@@ -34,7 +34,7 @@ pub fn parts_of(requirement: &Requirement) -> Vec<Component> {
 pub fn family_in(name: &str) -> Option<Version> {
     name.split('-').find_map(|word| {
         let number = word.strip_prefix("cuda").or(word.strip_prefix("cu"))?;
-        number.parse().ok().filter(|_| number.len() == 2)
+        if number.len() == 2 { number.parse().ok() } else { None }
     })
 }
 

@@ -260,4 +260,9 @@ impl Rules {
         let listed = self.packages.iter().find(|listed| listed.name == package);
         listed.and_then(|listed| listed.gpu_since.as_ref()).is_some_and(|since| version >= since)
     }
+
+    /// Its packages' names, the nightly ones first.
+    pub fn package_names(&self) -> impl Iterator<Item = &String> {
+        self.nightly.iter().chain(self.packages.iter().map(|listed| &listed.name))
+    }
 }

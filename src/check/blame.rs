@@ -29,7 +29,7 @@ impl Check<'_> {
         need: &Result<Need, Option<Finding>>,
         earlier: &[Stage],
     ) -> Option<Blame> {
-        let reason = stage.reason.as_ref().filter(|_| stage.status == Status::Failed)?;
+        let Stage { status: Status::Failed, reason: Some(reason), .. } = stage else { return None };
         let upstream = || {
             let mut blames = earlier.iter().filter_map(|stage| stage.blame.clone());
             blames.find(|blame| *blame != Blame::Cudafit)
@@ -54,9 +54,9 @@ impl Check<'_> {
     /// Only the driver, the GPU and our kernel take part in stage 2.
     fn blame_for_own_kernel(&self, reason: &Reason) -> Blame {
         let (driver, ptx) = (&self.machine.driver, Version::new(&OUR_PTX));
-        let update = GpuTarget::new(driver, self.machine.os)
-            .update_for(&self.catalog.cuda, &ptx)
-            .filter(|_| driver.cuda.as_ref().is_some_and(|ceiling| *ceiling < ptx));
+        let is_older = driver.cuda.as_ref().is_some_and(|ceiling| *ceiling < ptx);
+        let update =
+            if is_older { self.target().update_for(&self.catalog.cuda, &ptx) } else { None };
         match (reason, update) {
             (Reason::DriverBroken | Reason::Crashed { .. } | Reason::NotLoaded { .. }, _) => {
                 Blame::Driver
@@ -75,9 +75,7 @@ impl Check<'_> {
 
     /// What the catalogue knows against this card or driver.
     fn misfit(&self, need: &Need) -> Option<Blame> {
-        let (rules, target) = (&self.catalog.cuda, self.target(need));
-        let obstacle = target.build(rules, need).and(target.driver(rules, &need.cuda.series()));
-        obstacle.err().as_ref().map(of_finding)
+        self.target().runs(&self.catalog.cuda, need).err().as_ref().map(of_finding)
     }
 
     /// The stages before have passed, so the GPU and its driver compute.
@@ -113,14 +111,14 @@ impl Check<'_> {
 
     /// A driver may run a release's libraries, and still refuse the code that its compiler makes.
     fn update_for_compiling(&self, need: &Need) -> Option<DriverUpdate> {
-        match self.target(need).driver(&self.catalog.cuda, &need.cuda.series()) {
+        match self.target().driver(&self.catalog.cuda, &need.cuda.series()) {
             Ok(Some(Finding::Driver(DriverFinding::DriverBehind { update, .. }))) => Some(update),
             _ => None,
         }
     }
 
-    fn target(&self, need: &Need) -> GpuTarget {
-        GpuTarget::new(&self.machine.driver, need.os)
+    fn target(&self) -> GpuTarget {
+        GpuTarget::new(&self.machine.driver, self.machine.os)
     }
 }
 

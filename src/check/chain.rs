@@ -8,12 +8,15 @@ use crate::finding::Part;
 /// After a check, a link is sound only if it has computed, and broken if a failure is put down to
 /// it, whatever its files look like. Of several frameworks, the stages of the chain's own count.
 pub fn after_check(mut links: Vec<ChainLink>, stages: &[Stage]) -> Vec<ChainLink> {
+    if stages.is_empty() {
+        return links;
+    }
     let name = links.last().and_then(|link| link.found.clone());
     let own = FrameworkResult::all(stages).into_iter().find(|one| Some(&one.name) == name.as_ref());
     let stages = own.as_ref().map_or(stages, |own| &own.stages);
     let failed = stages.iter().filter(|stage| stage.status == Status::Failed);
     let blamed: Vec<_> = failed.flat_map(parts_blamed).collect();
-    for link in links.iter_mut().filter(|_| !stages.is_empty()) {
+    for link in &mut links {
         if blamed.contains(&link.part) {
             link.state = LinkState::Broken;
         } else if link.state == LinkState::Sound && !has_computed(link.part, stages) {

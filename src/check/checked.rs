@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::base::version::Version;
 use crate::catalog::Catalog;
-use crate::gpu::driver::DriverState;
+use crate::gpu::driver::{Driver, DriverState};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 
@@ -30,10 +30,10 @@ impl Checked {
             let state = serde_json::json!([packages, found.wirings().collect::<Vec<_>>()]);
             hex::encode(&Sha256::digest(state.to_string())[..8])
         });
-        let is_own = machine.driver.state != DriverState::StandIn;
-        let driver = machine.driver.version.clone().filter(|_| is_own);
-        let is_ready = machine.driver.state == DriverState::Ready;
-        let gpu = machine.driver.card().filter(|_| is_ready).map(|card| card.name.clone());
+        let Driver { state: answer, version, .. } = &machine.driver;
+        let driver = if *answer == DriverState::StandIn { None } else { version.clone() };
+        let card = if *answer == DriverState::Ready { machine.driver.card() } else { None };
+        let gpu = card.map(|card| card.name.clone());
         Self { environment: environment.map(|found| found.root.clone()), driver, gpu, state }
     }
 

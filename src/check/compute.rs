@@ -37,13 +37,9 @@ impl Check<'_> {
             return Ok(Stage::not_run(Reason::AfterTimeOut));
         }
         let loaded = earlier.first().map_or(&[][..], |stage| &stage.libraries);
-        let capability = self.machine.driver.capability();
-        let highest = need
-            .and_then(|need| self.catalog.cuda.gpus(&need.cuda))
-            .map(|range| range.highest.major());
-        let compiles = capability
-            .zip(highest)
-            .is_some_and(|(capability, highest)| capability.major() > highest);
+        let range = need.and_then(|need| self.catalog.cuda.gpus(&need.cuda));
+        let both = self.machine.driver.capability().zip(range);
+        let compiles = both.is_some_and(|(card, range)| card.major() > range.highest.major());
         let seconds =
             |usual| if compiles && name != StageName::Driver { COMPILING_SECONDS } else { usual };
 
@@ -138,7 +134,10 @@ fn entry(loaded: &[Loaded], component: Component) -> Result<std::path::PathBuf, 
     let whole = files.clone().all(|library| library.path.is_some());
     let entry =
         files.find(|library| !library.name.contains("Lt")).and_then(|library| library.path.clone());
-    entry.filter(|_| whole).ok_or_else(|| Reason::Lacks { component: component.title().to_owned() })
+    match entry {
+        Some(entry) if whole => Ok(entry),
+        _ => Err(Reason::Lacks { component: component.title().to_owned() }),
+    }
 }
 
 /// A script names each step before it takes it, and an empty one once Python has started. It

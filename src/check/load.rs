@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::stage::{Loaded, Reason, Stage, StageName, Status, bad_ending};
-use super::{Check, CheckSubject, Script};
+use super::{Check, Script};
 use crate::base::child::Finished;
 use crate::base::error::{Result, RunError};
 use crate::base::os::Os;
@@ -44,8 +44,8 @@ impl Check<'_> {
             .zip(need.cudnn.clone())
             .filter(|(found, needed)| found.series() < needed.series());
         let is_done = matches!(child.replies().last(), Some(LoadReply::Done {}));
-        let failure = bad_ending(&child, &last_touched)
-            .filter(|_| !is_done)
+        let ending = if is_done { None } else { bad_ending(&child, &last_touched) };
+        let failure = ending
             .or((!absent.is_empty()).then_some(Reason::NotLoaded { libraries: absent }))
             .or(too_old.map(|(found, needed)| Reason::CudnnTooOld { found, needed }));
         let stage = match failure {
@@ -81,10 +81,7 @@ impl Check<'_> {
 
     fn wanted(&self, library: &Library) -> LibraryToLoad {
         let name = library.file.clone();
-        let in_set = match self.subject {
-            CheckSubject::Set(set) => Some(set.path.join(Os::HOST.library_folder()).join(&name)),
-            CheckSubject::Environment(_) | CheckSubject::DriverAlone => None,
-        };
+        let in_set = self.folder_of_set().map(|folder| folder.join(&name));
         let reached =
             || Some(self.machine.reachable(self.environment(), &name).first()?.path.clone());
         LibraryToLoad {

@@ -20,11 +20,12 @@ use stage::{Reason, Stage, StageName, Status};
 use crate::base::child;
 use crate::base::child::Finished;
 use crate::base::error::{At, Result};
+use crate::base::list::add_new;
 use crate::base::progress::{Event, Progress};
 use crate::base::variables::renew_variables;
 use crate::catalog::Catalog;
 use crate::cuda::set::InstalledSet;
-use crate::diagnose::{add_new, came_along, judge_driver};
+use crate::diagnose::{came_along, judge_driver};
 use crate::finding::Finding;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::DriverState;
@@ -85,11 +86,7 @@ impl Check<'_> {
         };
         runs.sort_by_key(|(need, check, _)| is_spared(need, check));
         let judged = runs.iter().filter(|(need, check, _)| !is_spared(need, check));
-        add_new(
-            &mut findings,
-            judged.filter_map(|(need, ..)| need.clone().err().flatten()).collect(),
-        );
-
+        add_new(&mut findings, judged.filter_map(|(need, ..)| need.clone().err().flatten()));
         let mut stages: Vec<Stage> = Vec::new();
         for name in StageName::ALL {
             self.progress.send(Event::StageStarted { name });
@@ -125,7 +122,7 @@ impl Check<'_> {
 
     /// Names the card of a stage that ran, unless the framework has said which it took.
     fn on_the_card(&self, stage: Stage) -> Stage {
-        let card = self.machine.driver.card().filter(|_| stage.status != Status::NotRun);
+        let card = if stage.status == Status::NotRun { None } else { self.machine.driver.card() };
         Stage { gpu: stage.gpu.or(card.map(|card| card.name.clone())), ..stage }
     }
 
@@ -147,19 +144,16 @@ impl Check<'_> {
     }
 
     fn environment(&self) -> Option<&Environment> {
-        match self.subject {
-            CheckSubject::Environment(environment) => Some(environment),
-            CheckSubject::Set(_) | CheckSubject::DriverAlone => None,
+        if let CheckSubject::Environment(environment) = self.subject {
+            Some(environment)
+        } else {
+            None
         }
     }
 
-    /// The PATH of our own child: what the framework would search.
-    fn search_path(&self) -> Vec<PathBuf> {
-        let own = match self.subject {
-            CheckSubject::Set(set) => Some(set.path.join(self.machine.os.library_folder())),
-            CheckSubject::Environment(_) | CheckSubject::DriverAlone => None,
-        };
-        own.into_iter().chain(self.machine.search_order(self.environment())).collect()
+    fn folder_of_set(&self) -> Option<PathBuf> {
+        let CheckSubject::Set(set) = self.subject else { return None };
+        Some(set.path.join(self.machine.os.library_folder()))
     }
 
     fn in_worker(
@@ -168,12 +162,10 @@ impl Check<'_> {
         request: &worker::WorkerRequest,
         seconds: u64,
     ) -> Result<Finished> {
-        self.in_child(
-            name,
-            &mut worker::command(self.program, &self.search_path()),
-            request,
-            seconds,
-        )
+        // Its PATH is what the framework would search.
+        let mut path = Vec::from_iter(self.folder_of_set());
+        path.extend(self.machine.search_order(self.environment()));
+        self.in_child(name, &mut worker::command(self.program, &path), request, seconds)
     }
 
     /// Runs a script as a newly started program would run, away from the person's own modules.
@@ -199,17 +191,12 @@ impl Check<'_> {
         // Anaconda's MKL and pip's frameworks each bring Intel's OpenMP, and the second one aborts.
         command.env("KMP_DUPLICATE_LIB_OK", "TRUE");
         if cfg!(windows) {
+            let mut path = self.machine.search.path.clone();
             // conda's older NumPy imports only with this. Stage 1 has shown that CUDA does not need it.
-            let conda = self
-                .environment()
-                .filter(|_| name == StageName::Framework)
-                .map(|found| found.root.join(r"Library\bin"));
-            command.env(
-                "PATH",
-                child::joined(
-                    &self.machine.search.path.iter().cloned().chain(conda).collect::<Vec<_>>(),
-                ),
-            );
+            if name == StageName::Framework {
+                path.extend(self.environment().map(|found| found.root.join(r"Library\bin")));
+            }
+            command.env("PATH", child::joined(&path));
         }
         self.in_child(name, &mut command, request, seconds)
     }

@@ -171,15 +171,12 @@ impl Stage {
             .iter()
             .find_map(|status| each.iter().find(|stage| stage.status == *status));
         let mut joined = Self { libraries: Vec::new(), ..telling.cloned().unwrap_or_default() };
-        let is_of_one =
-            each.len() > 1 && joined.status == Status::Failed && joined.name != StageName::Driver;
-        joined.framework = joined.framework.filter(|_| is_of_one);
+        if each.len() == 1 || joined.status != Status::Failed || joined.name == StageName::Driver {
+            joined.framework = None;
+        }
         for library in each.iter().flat_map(|stage| &stage.libraries) {
-            if !joined
-                .libraries
-                .iter()
-                .any(|known| (&known.name, &known.path) == (&library.name, &library.path))
-            {
+            let is_it = |known: &Loaded| known.name == library.name && known.path == library.path;
+            if !joined.libraries.iter().any(is_it) {
                 joined.libraries.push(library.clone());
             }
         }

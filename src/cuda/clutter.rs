@@ -89,7 +89,10 @@ impl Clutter {
             let is_toolkit = ["bin", "include", "lib", "nvvm", "extras"]
                 .iter()
                 .any(|part| root.join(part).is_dir());
-            if let Some(release) = release_of_folder(&root).filter(|_| is_new && is_toolkit) {
+            if is_new
+                && is_toolkit
+                && let Some(release) = release_of_folder(&root)
+            {
                 toolkits.push(Toolkit { bytes: size_of_tree(&root, control)?, root, release });
             }
         }

@@ -44,7 +44,8 @@ impl LibraryFile {
         if own_name.is_some_and(|own| name.starts_with(&format!("{own}."))) {
             return None; // The real file behind a link that is listed too.
         }
-        let xla_root = folder.ancestors().nth(2).filter(|_| folder.ends_with("nvvm/libdevice"));
+        let xla_root =
+            if folder.ends_with("nvvm/libdevice") { folder.ancestors().nth(2) } else { None };
         let xla_root = xla_root.map(Path::to_owned);
         let has_headers = |root: &&Path| {
             component == Some(Component::Cudart) && root.join("include/cuda_runtime.h").is_file()
@@ -76,18 +77,14 @@ impl LibraryGroup {
         };
         let mut files: Vec<_> = folders.iter().flat_map(in_folder).collect();
         // A set's files came out of verified archives, whatever they call themselves.
-        for identity in files
-            .iter_mut()
-            .filter_map(|file| file.identity.as_mut())
-            .filter(|_| origin == Origin::Set)
-        {
-            identity.own_name = None;
+        if origin == Origin::Set {
+            files.iter_mut().flat_map(|file| &mut file.identity).for_each(|id| id.own_name = None);
         }
         let runtimes =
             files.iter().filter(|f| f.component == Some(Component::Cudart) && f.is_genuine());
         let mut releases: Vec<_> = runtimes.filter_map(|f| Some(f.version()?.series())).collect();
         releases.dedup();
-        let cuda = releases.pop().filter(|_| releases.is_empty());
+        let cuda = if releases.len() == 1 { releases.pop() } else { None };
         // Only now: wheels of two CUDAs share one header, which must not speak for the group.
         for file in &mut files {
             if let Some(identity) = file.identity.as_mut().filter(|id| id.version.is_none()) {
@@ -171,17 +168,21 @@ pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<Librar
 }
 
 fn program_files(below: &str) -> Vec<PathBuf> {
-    let root = variable("ProgramFiles").filter(|_| cfg!(windows));
+    let root = if cfg!(windows) { variable("ProgramFiles") } else { None };
     root.map(|root| children(&Os::HOST.join(Path::new(&root), below))).unwrap_or_default()
+}
+
+fn in_unix_places(start: &str) -> impl Iterator<Item = PathBuf> {
+    let places: &[&str] = if cfg!(unix) { &["/usr/local", "/opt"] } else { &[] };
+    places
+        .iter()
+        .flat_map(|place| children(place.as_ref()))
+        .filter(move |path| file_name(path).starts_with(start))
 }
 
 pub fn toolkit_roots() -> Vec<PathBuf> {
     let mut roots = program_files("NVIDIA GPU Computing Toolkit/CUDA");
-    if cfg!(unix) {
-        let places =
-            ["/usr/local", "/opt"].into_iter().flat_map(|place| children(Path::new(place)));
-        roots.extend(places.filter(|path| file_name(path).starts_with("cuda")));
-    }
+    roots.extend(in_unix_places("cuda"));
     let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let versioned = inherited.filter(|name| name.starts_with("CUDA_PATH_V"));
     let names = versioned.chain(["CUDA_PATH".into(), "CUDA_HOME".into()]);
@@ -193,9 +194,7 @@ pub fn toolkit_roots() -> Vec<PathBuf> {
 /// TensorRT has no installer. These are the places where its archive is usually unpacked.
 fn tensorrt_folders() -> Vec<PathBuf> {
     let mut roots = ["", "NVIDIA", "NVIDIA GPU Computing Toolkit"].map(program_files).concat();
-    if cfg!(unix) {
-        roots.extend(["/usr/local", "/opt"].iter().flat_map(|place| children(Path::new(place))));
-    }
+    roots.extend(in_unix_places(""));
     roots.retain(|root| file_name(root).starts_with("TensorRT"));
     roots.iter().flat_map(|root| [root.join("lib"), root.join("bin")]).collect()
 }

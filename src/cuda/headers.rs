@@ -19,8 +19,7 @@ pub fn version(component: Option<Component>, folder: &Path, name: &str) -> Optio
             Version::new(&[part("MAJOR")?, part("MINOR")?, part("PATCHLEVEL")?])
         }
         Component::Cudart => {
-            let number = defined(&read("cuda_runtime_api.h")?, "CUDART_VERSION")?;
-            Version::new(&[number / 1000, number % 1000 / 10])
+            Version::from_cuda_number(defined(&read("cuda_runtime_api.h")?, "CUDART_VERSION")?)
         }
         // Its built-in functions lie in a file that is named for the release.
         Component::Nvrtc => {

@@ -9,6 +9,7 @@ use super::wiring::Wiring;
 use crate::base::error::{FileError, Result, shown};
 use crate::base::files::{children, file_name};
 use crate::base::inventory::Inventory;
+use crate::base::list::unique;
 use crate::base::os::Os;
 use crate::base::stamp::Stamp;
 use crate::base::version::Version;
@@ -73,8 +74,10 @@ impl InstalledSet {
 
 /// Windows cannot delete a DLL that a running program has loaded.
 pub fn ensure_unused(set: &Path) -> Result<()> {
-    system::holders(&children(&set.join("bin")))
-        .map_or(Ok(()), |(path, _)| Err(FileError::InUse { path: shown(&path) }.into()))
+    match system::holders(&children(&set.join("bin"))) {
+        Some((path, _)) => Err(FileError::InUse { path: shown(&path) }.into()),
+        None => Ok(()),
+    }
 }
 
 pub fn open(path: &Path) -> Option<InstalledSet> {
@@ -85,14 +88,8 @@ pub fn open(path: &Path) -> Option<InstalledSet> {
 pub fn installed_by(home: &Home, made: &[PathBuf]) -> Vec<InstalledSet> {
     let in_store =
         [home.own_store(), home.default_store()].into_iter().flat_map(|store| children(&store));
-    let mut paths = Vec::new();
-    for path in
-        made.iter().cloned().chain(in_store.filter(|path| !file_name(path).starts_with('.')))
-    {
-        if !paths.contains(&path) {
-            paths.push(path);
-        }
-    }
+    let in_store = in_store.filter(|path| !file_name(path).starts_with('.'));
+    let paths = unique(made.iter().cloned().chain(in_store));
     paths.iter().filter_map(|path| open(path)).collect()
 }
 

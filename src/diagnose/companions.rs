@@ -37,8 +37,8 @@ pub fn findings(
         framework: found.title(),
     });
     // Without its `version.py`, nothing tells which build it is.
-    let judged = company.companions.iter().filter(|_| found.gpu_build.is_some());
-    let misfits = judged.filter_map(|companion| companion.finding(rules, found));
+    let judged = if found.gpu_build.is_some() { &company.companions[..] } else { &[] };
+    let misfits = judged.iter().filter_map(|companion| companion.finding(rules, found));
     // Where the framework has no code for the card either, its next build brings other companions.
     let own = found.build.as_ref().map(|build| build.kernels.as_ref());
     let card = machine.driver.capability();

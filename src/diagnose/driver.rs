@@ -90,14 +90,16 @@ fn cards(machine: &Machine) -> Option<Vec<&Adapter>> {
 }
 
 fn switched_off(cards: &[&Adapter]) -> Option<DriverFinding> {
-    let first = cards.first().filter(|_| cards.iter().all(|card| card.disabled))?;
-    Some(DriverFinding::CardDisabled { card: first.name.clone() })
+    let card = cards.first()?.name.clone();
+    cards.iter().all(|card| card.disabled).then_some(DriverFinding::CardDisabled { card })
 }
 
 /// For someone who expects their best card to be judged. Whoever has set the variable has chosen.
 pub(super) fn newer_gpu_unused(machine: &Machine) -> Option<Finding> {
-    let driver = &machine.driver;
-    let used = driver.card().filter(|_| !machine.variables.contains_key("CUDA_VISIBLE_DEVICES"))?;
+    if machine.variables.contains_key("CUDA_VISIBLE_DEVICES") {
+        return None;
+    }
+    let (driver, used) = (&machine.driver, machine.driver.card()?);
     let (index, other) = driver.gpus.iter().enumerate().max_by_key(|(_, gpu)| &gpu.capability)?;
     (other.capability > used.capability).then(|| {
         Note::NewerGpuUnused { used: used.name.clone(), other: other.name.clone(), index }.into()

@@ -33,35 +33,31 @@ pub(super) fn findings(
     let has_reached =
         |since: &Option<Version>| since.as_ref().is_some_and(|since| framework.version >= *since);
     let mut findings = conflicts(rules, machine.os, environment, framework);
-    findings.extend((!framework.rivals.is_empty()).then(|| {
-        Finding::from(PythonFinding::PackagesOverlap {
-            package: framework.package.clone(),
-            rivals: framework.rivals.clone(),
-        })
-    }));
-    findings.extend(
-        (!machine.avx && has_reached(&rules.avx_since))
-            .then(|| Finding::from(PythonFinding::NoAvx { framework: rules.title.clone() })),
-    );
-    let ignoring = environment.isolated_by.as_ref().filter(|_| environment.wiring.is_some());
-    findings.extend(
-        ignoring.map(|file| Finding::from(PythonFinding::WiringIgnored { path: shown(file) })),
-    );
-    findings.extend(environment.altered.iter().map(|(package, files)| {
+    if !framework.rivals.is_empty() {
+        let (package, rivals) = (framework.package.clone(), framework.rivals.clone());
+        findings.push(PythonFinding::PackagesOverlap { package, rivals }.into());
+    }
+    if !machine.avx && has_reached(&rules.avx_since) {
+        findings.push(PythonFinding::NoAvx { framework: rules.title.clone() }.into());
+    }
+    if let (Some(file), Some(_)) = (&environment.isolated_by, &environment.wiring) {
+        findings.push(PythonFinding::WiringIgnored { path: shown(file) }.into());
+    }
+    for (package, files) in &environment.altered {
         let paths = files.iter().map(|file| shown(file)).collect();
-        Finding::from(PythonFinding::LibraryAltered { package: package.clone(), paths })
-    }));
+        findings.push(PythonFinding::LibraryAltered { package: package.clone(), paths }.into());
+    }
     findings.extend(old_runtime(machine, environment, framework));
-    findings.extend(stale_wiring(machine, environment, framework));
+    findings.extend(stale_wiring(machine, environment, framework).map(Finding::from));
 
     let has_own_temp = environment.active_wiring().is_some_and(|wiring| wiring.temp.is_some());
     let compiles = machine.os == Os::Windows
         && has_reached(&rules.ptxas_since)
         && rules.runs_on(machine.os, &framework.version);
-    let temp =
-        machine.variables.get("TEMP").filter(|temp| !temp.is_ascii() && compiles && !has_own_temp);
-    findings
-        .extend(temp.map(|temp| Finding::from(PythonFinding::NonAsciiTemp { path: temp.clone() })));
+    let temp = machine.variables.get("TEMP").cloned().unwrap_or_default();
+    if compiles && !has_own_temp && !temp.is_ascii() {
+        findings.push(PythonFinding::NonAsciiTemp { path: temp }.into());
+    }
     findings
 }
 
@@ -72,19 +68,17 @@ pub(super) fn notes(
 ) -> Vec<Finding> {
     let path = shown(&environment.root);
     let mut notes = clashes(catalog, machine, environment);
-    notes.extend(
-        (machine.os == Os::Windows && !path.is_ascii())
-            .then(|| Finding::from(Note::NonAsciiFolder { path: path.clone() })),
-    );
-    let others = machine.environments.iter().filter(|other| other.root != environment.root).filter(
-        |other| {
-            other.frameworks().any(|theirs| {
-                environment.framework.as_ref().is_some_and(|own| own.module == theirs.module)
-            })
-        },
-    );
+    if machine.os == Os::Windows && !path.is_ascii() {
+        notes.push(Note::NonAsciiFolder { path }.into());
+    }
+    let module = environment.framework.as_ref().map(|own| &own.module);
+    let others = machine.environments.iter().filter(|other| {
+        other.root != environment.root && other.frameworks().any(|one| Some(&one.module) == module)
+    });
     let paths: Vec<_> = others.take(NAMED_OTHERS).map(|other| shown(&other.root)).collect();
-    notes.extend((!paths.is_empty()).then_some(Finding::from(Note::OtherEnvironments { paths })));
+    if !paths.is_empty() {
+        notes.push(Note::OtherEnvironments { paths }.into());
+    }
     notes
 }
 
@@ -157,22 +151,20 @@ fn stale_wiring(
     machine: &Machine,
     environment: &Environment,
     framework: &Framework,
-) -> Option<Finding> {
+) -> Option<PythonFinding> {
     let wiring = environment.wiring.as_ref()?;
     if wiring.dist_info != framework.dist_info {
-        Some(Finding::from(PythonFinding::WiringOutdated {
-            built: wiring.dist_info.trim_end_matches(".dist-info").to_owned(),
-        }))
+        let built = wiring.dist_info.trim_end_matches(".dist-info").to_owned();
+        Some(PythonFinding::WiringOutdated { built })
     } else if !wiring.damaged.is_empty() {
-        Some(Finding::from(PythonFinding::WiringDamaged {
-            paths: wiring.damaged.iter().map(|f| shown(f)).collect(),
-        }))
+        let paths = wiring.damaged.iter().map(|file| shown(file)).collect();
+        Some(PythonFinding::WiringDamaged { paths })
     } else if wiring.files_are_gone {
-        Some(Finding::from(PythonFinding::WiringFilesGone))
+        Some(PythonFinding::WiringFilesGone)
     } else {
-        (!machine.os.same_path(&wiring.site, &environment.site_packages)
-            && !wiring.is_reached_by_link)
-            .then(|| Finding::from(PythonFinding::WiringCloned { path: shown(&wiring.site) }))
+        let is_at_home = machine.os.same_path(&wiring.site, &environment.site_packages);
+        (!is_at_home && !wiring.is_reached_by_link)
+            .then(|| PythonFinding::WiringCloned { path: shown(&wiring.site) })
     }
 }
 

@@ -72,16 +72,15 @@ pub fn diagnose(
     }
     diagnosis.notes.extend(driver::newer_gpu_unused(machine));
     let length = machine.stored.path_length();
-    diagnosis
-        .notes
-        .extend((length > DIALOG_LIMIT).then_some(Finding::from(Note::PathTooLong { length })));
-    diagnosis.notes.extend(
-        machine.orphaned_sets.iter().map(|set| Finding::from(Note::SetUnused { path: shown(set) })),
-    );
-    let unreadable = machine.unreadable_settings.iter();
-    diagnosis.notes.extend(
-        unreadable.map(|file| Finding::from(Note::SettingsUnreadable { path: shown(file) })),
-    );
+    if length > DIALOG_LIMIT {
+        diagnosis.notes.push(Note::PathTooLong { length }.into());
+    }
+    for set in &machine.orphaned_sets {
+        diagnosis.notes.push(Note::SetUnused { path: shown(set) }.into());
+    }
+    for file in &machine.unreadable_settings {
+        diagnosis.notes.push(Note::SettingsUnreadable { path: shown(file) }.into());
+    }
     diagnosis.findings.sort_by_key(Finding::rank);
     diagnosis
 }
@@ -103,7 +102,9 @@ pub fn diagnose_all<'a>(
     let paths: Vec<_> = others.map(|found| shown(&found.root)).collect();
     let mut all: Vec<_> =
         subjects.into_iter().map(|found| (found, diagnose(catalog, machine, found))).collect();
-    if let Some((_, last)) = all.last_mut().filter(|_| !paths.is_empty()) {
+    if !paths.is_empty()
+        && let Some((_, last)) = all.last_mut()
+    {
         last.unexamined.push(Unexamined::Environments { paths });
     }
     all
@@ -133,9 +134,10 @@ impl Diagnosis {
                 (self.need, self.is_hopeless) = (own.need, is_hopeless);
             }
         }
-        let builds = Builds::of(catalog, machine, environment)
-            .filter(|_| self.findings.iter().any(Finding::is_mended_by_a_build));
-        self.findings.extend(builds.and_then(|builds| builds.for_another_python()));
+        if self.findings.iter().any(Finding::is_mended_by_a_build) {
+            let builds = Builds::of(catalog, machine, environment);
+            self.findings.extend(builds.and_then(|builds| builds.for_another_python()));
+        }
     }
 
     /// A companion that does not import is a fault beside a CPU build too.
@@ -148,14 +150,10 @@ impl Diagnosis {
 
     fn judge(&mut self, catalog: &Catalog, machine: &Machine, environment: &Environment) {
         self.findings.extend(environment::findings(catalog, machine, environment));
-        let need = match environment
-            .framework
-            .as_ref()
-            .map(|found| Need::of_installed(catalog, machine, environment, found))
-        {
-            Some(Ok(need)) => need,
-            Some(Err(finding)) => return self.findings.push(finding),
-            None => return,
+        let Some(found) = &environment.framework else { return };
+        let need = match Need::of_installed(catalog, machine, environment, found) {
+            Ok(need) => need,
+            Err(finding) => return self.findings.push(finding),
         };
         let target = GpuTarget::new(&machine.driver, need.os);
         self.findings.extend(target.build(&catalog.cuda, &need).err());
@@ -183,14 +181,6 @@ impl Diagnosis {
 /// some framework, and mean to.
 pub fn came_along(found: &Framework, finding: &Finding) -> bool {
     finding.cause() == Cause::CpuOnlyBuild || found.may_be_meant_for_the_cpu()
-}
-
-pub fn add_new<T: PartialEq>(known: &mut Vec<T>, more: Vec<T>) {
-    for finding in more {
-        if !known.contains(&finding) {
-            known.push(finding);
-        }
-    }
 }
 
 /// An environment's needs in the order to serve them: those that lack libraries first, and each
@@ -226,3 +216,5 @@ pub fn needs_in_order(
 #[rustfmt::skip] #[allow(unused_imports)] pub mod finding { pub use crate::finding::*; } // SHIM
 
 #[rustfmt::skip] #[allow(unused_imports)] pub mod cause { pub use crate::finding::cause::*; } // SHIM
+
+#[rustfmt::skip] #[allow(unused_imports)] pub use crate::base::list::add_new; // SHIM

@@ -31,7 +31,9 @@ pub fn route<'a>(
     let mut stops = Vec::new();
     for (index, file) in row.copies.iter().enumerate() {
         let place = ahead.iter().position(|folder| machine.os.same_path(folder, &file.folder));
-        if let Some(place) = place.filter(|_| !wired.contains(&file.path.as_path())) {
+        if let Some(place) = place
+            && !wired.contains(&file.path.as_path())
+        {
             let passed: Vec<_> = ahead.drain(..=place).take(place).collect();
             stops.extend((index == 0 && !passed.is_empty()).then_some(Stop::Empty(passed)));
         }

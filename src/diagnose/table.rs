@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::base::list::unique;
 use crate::base::os::Os;
 use crate::catalog::Catalog;
 use crate::catalog::component::{Component, Library};
@@ -112,12 +113,7 @@ pub(super) fn rows(
             named.is_some_and(|root| machine.os.same_path(root.as_ref(), &group.root))
                 || runtimes.iter().any(|file| group.files.contains(file))
         });
-        let mut copies: Vec<&LibraryFile> = Vec::new();
-        for file in own.chain(others).flat_map(|group| group.of(Component::Libdevice)) {
-            if !copies.contains(&file) {
-                copies.push(file);
-            }
-        }
+        let copies = unique(own.chain(others).flat_map(|group| group.of(Component::Libdevice)));
         rows.push(row("libdevice.10.bc", false, copies));
     }
     let Some(libdevice_since) = rules.and_then(|rules| rules.libdevice_since.as_ref()) else {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::base::list::add_new;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::gpu::driver::DriverState;
@@ -52,9 +53,7 @@ pub(super) fn list(
         let need = Need::of_installed(catalog, machine, environment, found);
         let cuda = found.build.as_ref().map(|build| build.cuda.shortened(1));
         let unseen = cuda.filter(|cuda| catalog.cuda.is_too_new(cuda));
-        all.extend(
-            unseen.map(|cuda| Unexamined::NewerCuda { cuda }).filter(|one| !all.contains(one)),
-        );
+        add_new(&mut all, unseen.map(|cuda| Unexamined::NewerCuda { cuda }));
         match need {
             Ok(need) if need.brings_own && !found.is_general => {
                 all.push(Unexamined::OwnLibraries { framework: found.title() })

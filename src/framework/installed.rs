@@ -12,7 +12,7 @@ use crate::base::version::Version;
 use crate::catalog::{Catalog, PROGRAM, Rules};
 use crate::gpu::kernels::Kernels;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Framework {
     #[serde(default = "crate::catalog::first_module")]
     pub module: String,
@@ -55,7 +55,7 @@ pub struct Framework {
 /// The tag in each library's file name, by stem.
 pub type Tags = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Build {
     pub cuda: Version,
     /// `lib` stands for all the math libraries, and `cuda` for all.
@@ -106,20 +106,7 @@ impl Framework {
             package: package.to_owned(),
             version,
             site_packages: site.to_owned(),
-            dist_info: String::new(),
-            gpu_build: None,
-            build: None,
-            runpath: Vec::new(),
-            requires: Vec::new(),
-            from_conda: false,
-            uses_numpy_aliases: false,
-            toolset: None,
-            rivals: Vec::new(),
-            pins: Pins::default(),
-            carried_cudnn: None,
-            company: Company::default(),
-            gpu_binaries: Vec::new(),
-            is_general: false,
+            ..Self::default()
         }
     }
 
@@ -168,16 +155,7 @@ impl Framework {
 
 impl Build {
     pub fn of(cuda: Version) -> Self {
-        Self {
-            cuda,
-            tags: Tags::new(),
-            lowest_gpu: None,
-            opens: Vec::new(),
-            code: Vec::new(),
-            kernels: None,
-            implied: Tags::new(),
-            optional: Tags::new(),
-        }
+        Self { cuda, ..Self::default() }
     }
 }
 

@@ -128,7 +128,7 @@ impl StandIn {
             let number = text.trim().trim_start_matches("sm_").parse::<Version>().ok();
             let dotted = number.map(|n| {
                 if n.major() >= 20 && !text.contains('.') {
-                    Version::new(&[n.major() / 10, n.major() % 10])
+                    Version::from_digits(n.major())
                 } else {
                     n.series()
                 }

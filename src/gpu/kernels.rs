@@ -32,7 +32,7 @@ pub enum Reach {
 
 impl Architecture {
     pub fn capability(self) -> Version {
-        Version::new(&[self.number / 10, self.number % 10])
+        Version::from_digits(self.number)
     }
 
     pub fn runs_on(self, capability: &Version) -> bool {

@@ -37,7 +37,7 @@ impl Kept {
         if !files::is_same(original, &kept.program) {
             aside::copy(original, &kept.program)?;
         }
-        kept.menu_entry.parent().map_or(Ok(()), fs::create_dir_all).at(&kept.menu_entry)?;
+        files::create_parent(&kept.menu_entry)?;
         system::write_shortcut(&kept.menu_entry, &kept.program).at(&kept.menu_entry)?;
         Ok(kept)
     }

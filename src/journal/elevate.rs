@@ -78,7 +78,7 @@ fn sources(step: &Step, revert: bool) -> impl Iterator<Item = &PathBuf> {
     step.parts().iter().filter_map(move |part| match part {
         Step::Copy { from, .. } if !revert => Some(from),
         Step::Copy { aside: Some(aside), path, .. } | Step::MoveAside { aside, path } => {
-            Some(aside).filter(|_| revert && aside.parent() != path.parent())
+            (revert && aside.parent() != path.parent()).then_some(aside)
         }
         _ => None,
     })
@@ -116,6 +116,10 @@ fn perform(path: &Path, hash: &str) -> Result<()> {
     if revert {
         return step.revert_sealed(&seals);
     }
-    // Only we have the rights to take half a step back.
-    step.apply_sealed(&seals).inspect_err(|_| _ = step.revert_sealed(&Seals::new()))
+    let outcome = step.apply_sealed(&seals);
+    if outcome.is_err() {
+        // Only we have the rights to take half a step back.
+        let _ = step.revert_sealed(&Seals::new());
+    }
+    outcome
 }

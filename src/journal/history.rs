@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::entry::{Entry, JOURNAL_FORMAT, State, StepRecord};
+use super::entry::{Entry, JOURNAL_FORMAT, State};
 use super::step::{Period, Step};
 use crate::base::error::Result;
 use crate::base::files;
@@ -28,8 +28,10 @@ pub fn read(path: &Path) -> Result<Entry> {
     // An earlier release saved an entry last when its work ended.
     let start = entry.time.parse::<jiff::Timestamp>().ok().map(SystemTime::from);
     let end = path.metadata().and_then(|found| found.modified()).ok();
-    for record in entry.steps.iter_mut().filter(|_| entry.format < 3) {
-        if let Step::Environment { during, after: Some(_), .. } = &mut record.step {
+    for record in &mut entry.steps {
+        if entry.format < 3
+            && let Step::Environment { during, after: Some(_), .. } = &mut record.step
+        {
             *during = start
                 .zip(end)
                 .map(|(start, end)| Period { start, end: end.min(start + LONGEST_WORK) });
@@ -41,8 +43,6 @@ pub fn read(path: &Path) -> Result<Entry> {
 
 /// The environments in which a change of packages was cut short, or is still going on.
 pub fn unfinished(entries: &[Entry]) -> Vec<PathBuf> {
-    let records =
-        entries.iter().filter(|entry| entry.is_unfinished()).flat_map(|entry| &entry.steps);
     let is_of_packages = |step: &&Step| match step {
         Step::Staging { path } => {
             path.parent().is_some_and(|site| file_name(site).ends_with("-packages"))
@@ -53,13 +53,8 @@ pub fn unfinished(entries: &[Entry]) -> Vec<PathBuf> {
         Step::Staging { path } => path.parent().unwrap_or(path).to_owned(),
         other => other.path().to_owned(),
     };
-    records
-        .map(|record| &record.step)
-        .filter(is_of_packages)
-        .map(place)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    let steps = steps_of(entries, Entry::is_unfinished).filter(is_of_packages);
+    Vec::from_iter(steps.map(place).collect::<BTreeSet<_>>())
 }
 
 /// The builds that repairs have put in place and that were not undone, the latest first.
@@ -74,11 +69,14 @@ pub fn entry_files(home: &Home) -> Vec<(u32, PathBuf)> {
     files::children(&home.journal()).into_iter().filter_map(numbered).collect()
 }
 
+fn steps_of(entries: &[Entry], counts: fn(&Entry) -> bool) -> impl Iterator<Item = &Step> {
+    let records = entries.iter().filter(move |entry| counts(entry)).flat_map(|entry| &entry.steps);
+    records.map(|record| &record.step)
+}
+
 /// Every wiring that was made and not undone, with its `site-packages`.
 fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
-    let records =
-        entries.iter().filter(|entry| entry.state != State::Undone).flat_map(|entry| &entry.steps);
-    records.filter_map(|record| match &record.step {
+    steps_of(entries, |entry| entry.state != State::Undone).filter_map(|step| match step {
         Step::Wiring { site, after, .. } => Some((site, after.as_deref()?)),
         _ => None,
     })
@@ -86,12 +84,11 @@ fn wirings(entries: &[Entry]) -> impl Iterator<Item = (&PathBuf, &Wiring)> {
 
 /// The environments that cudafit has laid out itself. No other tool knows of them.
 pub fn environments_made(entries: &[Entry]) -> Vec<PathBuf> {
-    let done = entries.iter().filter(|entry| entry.state == State::Done);
-    let made = |record: &StepRecord| match &record.step {
+    let made = |step: &Step| match step {
         Step::Environment { path, is_listed: true, .. } => Some(path.clone()),
         _ => None,
     };
-    done.flat_map(|entry| &entry.steps).filter_map(made).collect()
+    steps_of(entries, |entry| entry.state == State::Done).filter_map(made).collect()
 }
 
 /// The `site-packages` folders whose wiring points into a set.
@@ -119,9 +116,6 @@ pub fn orphaned_sets(entries: &[Entry], sets: &[InstalledSet]) -> Vec<PathBuf> {
 
 /// The folders of the sets that were ever made, oldest first.
 pub fn sets_made(entries: &[Entry]) -> Vec<PathBuf> {
-    let steps = entries.iter().flat_map(|entry| &entry.steps).map(|record| &record.step);
-    steps
-        .filter(|step| matches!(step, Step::Set { .. }))
-        .map(|step| step.path().to_owned())
-        .collect()
+    let sets = steps_of(entries, |_| true).filter(|step| matches!(step, Step::Set { .. }));
+    sets.map(|step| step.path().to_owned()).collect()
 }

@@ -145,7 +145,9 @@ pub fn environments_near(places: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> 
     let nearest = |place: PathBuf| Some(place.ancestors().find(|up| up.is_dir())?.to_owned());
     let mut queue: VecDeque<_> = places.filter_map(nearest).chain(home.clone()).collect();
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
-    while let Some(folder) = queue.pop_front().filter(|_| seen.len() < FOLDER_LIMIT) {
+    while seen.len() < FOLDER_LIMIT
+        && let Some(folder) = queue.pop_front()
+    {
         if !seen.insert(folder.clone()) {
             continue;
         }
@@ -156,13 +158,14 @@ pub fn environments_near(places: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> 
             }
             let is_folder =
                 queue.len() < FOLDER_LIMIT && entry.file_type().is_ok_and(|kind| kind.is_dir());
-            queue.extend(
-                Some(path).filter(|one| is_folder && !PASSED_OVER.contains(&file_name(one))),
-            );
+            if is_folder && !PASSED_OVER.contains(&file_name(&path)) {
+                queue.push_back(path);
+            }
         }
         // Above the person's folder lie other people's.
-        queue
-            .extend(folder.parent().filter(|_| Some(&folder) != home.as_ref()).map(Path::to_owned));
+        if Some(&folder) != home.as_ref() {
+            queue.extend(folder.parent().map(Path::to_owned));
+        }
     }
     found
 }

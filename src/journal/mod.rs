@@ -28,7 +28,9 @@ pub use transaction::Transaction;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, FileError, Result, shown};
 use crate::base::files;
+use crate::base::inventory::Inventory;
 use crate::base::progress::{Event, Progress};
+use crate::cuda::set::InstalledSet;
 use crate::home::folder::{Home, HomeLock};
 use crate::net::Cache;
 
@@ -50,12 +52,8 @@ impl Journal {
             program: program.to_owned(),
             next_id: AtomicU32::new(1),
         };
-        for scratch in entries
-            .iter()
-            .map(|(_, path)| files::scratch_twin(path))
-            .filter(|scratch| scratch.exists())
-        {
-            let _ = erase(&scratch, Proof::Scratch);
+        for (_, path) in &entries {
+            let _ = files::erase_scratch_twin(path);
         }
         for (_, path) in entries.iter().rev() {
             match history::read(path) {
@@ -95,7 +93,13 @@ impl Journal {
         history::sites_using(&history::entries(&self.home), set)
     }
 
-    pub fn cache(&self) -> Cache {
+    /// Deletes what is proved to be cudafit's in a set, whichever entry has made it.
+    pub fn delete_set(&self, set: &InstalledSet) -> Result<()> {
+        let unmarked = || Ok(unmarked::of_set(set, &self.cache()));
+        own_folder::remove(&set.path, Inventory::mark_on(&set.path), unmarked)
+    }
+
+    fn cache(&self) -> Cache {
         Cache { folder: self.home.cache() }
     }
 
@@ -157,8 +161,10 @@ impl Journal {
             // A refused administrator must not be asked for again at every start.
             let stopped = Entry { waits: true, ..undoing };
             self.save_state(if standings() == before { entry } else { &stopped })?;
+        } else {
+            progress.send(Event::Undone);
         }
-        outcome.inspect(|_| progress.send(Event::Undone))
+        outcome
     }
 
     fn revert(&self, records: &[StepRecord], state: State, progress: &Progress) -> Result<()> {
@@ -191,10 +197,12 @@ impl Journal {
         let was_finished = entry.state != State::Open;
         (entry.state, entry.waits, entry.spared) = (State::Undone, false, Vec::from_iter(spared));
         // The entry is what tells the person where their files are.
-        match was_finished || entry.swaps().any(|swap| swap.kept().is_some()) {
-            true => self.save_state(&entry).map(|()| entry),
-            false => self.forget(&entry).map(|()| entry),
+        if was_finished || entry.swaps().any(|swap| swap.kept().is_some()) {
+            self.save_state(&entry)?;
+        } else {
+            self.forget(&entry)?;
         }
+        Ok(entry)
     }
 
     fn elevate(&self, step: &Step, revert: bool, progress: &Progress) -> Result<()> {
@@ -242,8 +250,10 @@ fn write_state_in_place(path: &Path, state: State) -> Option<()> {
         Regex::new(r#"\s*"state":\s*"\w+","#).ok()?.find(&text)?,
         format!("\"state\":{},", serde_json::json!(state)),
     );
-    let mut file =
-        File::options().write(true).open(path).ok().filter(|_| new.len() <= old.len())?;
+    if new.len() > old.len() {
+        return None;
+    }
+    let mut file = File::options().write(true).open(path).ok()?;
     file.seek(SeekFrom::Start(old.start() as u64)).ok()?;
     file.write_all(format!("{new:>width$}", width = old.len()).as_bytes()).ok()
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::step::Step;
 use super::{locate, unmarked};
 use crate::base::erase::{Proof, erase, erase_if_empty, erase_stamped};
 use crate::base::error::Result;
@@ -10,7 +9,6 @@ use crate::base::files;
 use crate::base::inventory::Inventory;
 use crate::base::stamp::Stamp;
 use crate::cuda::set::MANIFEST;
-use crate::net::Cache;
 use crate::python::package;
 use crate::python::record::RecordEntry;
 
@@ -24,23 +22,19 @@ pub fn mark(folder: &Path, mark: u64, staging: &Path) -> Result<()> {
     files::write_atomically(&Inventory::file(folder, mark), &Inventory::take(staging)?.to_json()?)
 }
 
-/// Deletes the set or the environment that this step made, as far as it is proved to be cudafit's.
+/// Deletes the set or the environment at `root`, as far as it is proved to be cudafit's.
 /// Whatever the person has added or changed stays where it is.
-pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
-    let (Step::Set { path: root, mark, .. } | Step::Environment { path: root, mark, .. }) = step
-    else {
-        return Ok(());
-    };
+/// `unmarked` gives the proof for a folder from a release that made no inventory.
+pub fn remove(
+    root: &Path,
+    mark: Option<u64>,
+    unmarked: impl FnOnce() -> Result<Vec<(PathBuf, Stamp)>>,
+) -> Result<()> {
     let inventory = mark.map(|mark| Inventory::file(root, mark));
-    inventory.iter().try_for_each(|file| erase(&files::scratch_twin(file), Proof::Scratch))?;
-    if !locate::is_at_its_place(step) {
-        // A run may have been cut short just after the mark had gone.
-        erase_if_empty(root);
-        return Ok(());
-    }
+    inventory.iter().try_for_each(|file| files::erase_scratch_twin(file))?;
     let mut proved = match mark {
-        Some(mark) => Inventory::read(root, *mark)?,
-        None => unmarked::proved(step, cache)?,
+        Some(mark) => Inventory::read(root, mark)?,
+        None => unmarked()?,
     };
     proved.extend(packages_of_ours(root));
     // What proves the rest goes last, so that a run that is cut short knows what is left to do.
@@ -58,7 +52,7 @@ pub fn remove(step: &Step, cache: &Cache) -> Result<()> {
     let empty = for_headers.iter().flat_map(|folder| files::children(folder));
     for folder in empty.chain(for_headers.clone()).chain(locate::sites_in(root)).filter(is_a_place)
     {
-        folder.ancestors().take_while(|above| above != root).for_each(erase_if_empty);
+        folder.ancestors().take_while(|above| *above != root).for_each(erase_if_empty);
     }
     inventory.iter().try_for_each(|file| erase(file, Proof::Record))?;
     erase_if_empty(root);

@@ -11,12 +11,12 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::locate::is_at_its_place;
-use super::{own_folder, registry};
+use super::{own_folder, registry, unmarked};
 use crate::base::aside::Seals;
 use crate::base::change_error::ChangeError;
 use crate::base::command::{Installer, Versions, touched};
 use crate::base::erase::{Proof, erase, erase_if_empty};
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Result, shown};
 use crate::base::files::{file_name, is_there};
 use crate::base::inventory::Inventory;
 use crate::base::stamp::Stamp;
@@ -259,10 +259,24 @@ impl Step {
         self.apply_sealed(&Seals::new())
     }
 
-    /// The cache's archives are the proof for a folder that has no inventory.
+    /// The cache's archives are the proof for a folder that has no inventory. An administrator is
+    /// never asked to delete a folder, so [`Step::revert_sealed`] has all other steps.
     pub fn revert(&self, cache: &Cache) -> Result<()> {
-        own_folder::remove(self, cache)?;
-        self.revert_sealed(&Seals::new())
+        let (Self::Set { path, mark, .. } | Self::Environment { path, mark, .. }) = self else {
+            return self.revert_sealed(&Seals::new());
+        };
+        if is_at_its_place(self) {
+            own_folder::remove(path, *mark, || unmarked::proved(self, cache))?;
+        } else {
+            // The work was cut short while the mark was being written, or just after it had gone.
+            mark.iter()
+                .try_for_each(|mark| files::erase_scratch_twin(&Inventory::file(path, *mark)))?;
+            erase_if_empty(path);
+        }
+        if matches!(self, Self::Set { replaces_empty_folder: true, .. }) {
+            fs::create_dir_all(path).at(path)?;
+        }
+        Ok(())
     }
 
     pub fn apply_sealed(&self, seals: &Seals) -> Result<()> {
@@ -308,9 +322,7 @@ impl Step {
             Self::Staging { path } => erase(path, Proof::Scratch),
             Self::Swap(swap) => swap.revert(),
             Self::Constraint(constraint) => constraint.revert(),
-            Self::Set { path, replaces_empty_folder: true, .. } => {
-                fs::create_dir_all(path).at(path)
-            }
+
             Self::Set { .. } | Self::Environment { .. } => Ok(()),
             Self::Wiring { site, .. } if !site.is_dir() => Ok(()),
             Self::Wiring { site, before, after, edited } => {
@@ -318,15 +330,15 @@ impl Step {
                 write::restore_edited(site, &both(before, after), edited)
             }
             Self::MoveAside { path, aside } | Self::Copy { path, aside: Some(aside), .. } => {
-                erase(&files::scratch_twin(path), Proof::Scratch)?;
+                files::erase_scratch_twin(path)?;
                 aside::bring_back(aside, path, self.copied().as_ref(), seals)
             }
             Self::Copy { path, .. } => {
-                erase(&files::scratch_twin(path), Proof::Scratch)?;
-                self.copied().map_or(Ok(()), |stamp| erase(path, Proof::Stamp(&stamp)))
+                files::erase_scratch_twin(path)?;
+                self.copied().iter().try_for_each(|stamp| erase(path, Proof::Stamp(stamp)))
             }
             Self::NewFile { path, text } => {
-                erase(&files::scratch_twin(path), Proof::Scratch)?;
+                files::erase_scratch_twin(path)?;
                 erase(path, Proof::Content(&|bytes| bytes == text.as_bytes()))
             }
             Self::Variable { scope, name, before, after } => {
@@ -403,15 +415,15 @@ impl Step {
             | Self::Environment { path, .. } => is_there(path),
             _ => false,
         };
-        let outdated = self.parts().iter().find(is_outdated);
-        outdated.map_or(Ok(()), |step| {
-            Err(ChangeError::InTheWay { path: crate::base::error::shown(step.path()) }.into())
-        })
+        match self.parts().iter().find(is_outdated) {
+            Some(step) => Err(ChangeError::InTheWay { path: shown(step.path()) }.into()),
+            None => Ok(()),
+        }
     }
 
     /// What an undo would overwrite, in words. Only this looks at each file of a swap.
     pub fn changed_since(&self) -> Option<String> {
-        let path = crate::base::error::shown(self.path());
+        let path = shown(self.path());
         match self {
             Self::Swap(swap) => Some(swap.changed_since())
                 .filter(|names| !names.is_empty())

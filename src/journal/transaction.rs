@@ -25,7 +25,10 @@ impl Transaction<'_> {
             elevated: false,
             is_given_up: false,
         });
-        self.journal.save(&self.entry).inspect_err(|_| _ = self.entry.steps.pop())?;
+        if let Err(error) = self.journal.save(&self.entry) {
+            self.entry.steps.pop();
+            return Err(error);
+        }
         match step.apply() {
             Err(error) if error.is_denied() && step.may_be_elevated() => {}
             outcome => return outcome,

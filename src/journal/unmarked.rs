@@ -59,7 +59,7 @@ pub fn is_a_sign(file: &Path) -> bool {
 
 /// The manifest has each file's size, and was written after all of them. A file that has been
 /// touched since must be one that its archives hold.
-fn of_set(set: &InstalledSet, cache: &Cache) -> Proved {
+pub fn of_set(set: &InstalledSet, cache: &Cache) -> Proved {
     let manifest = set.path.join(MANIFEST);
     let in_archives = LazyCell::new(|| {
         let of_one = |hash: &String| {
@@ -70,18 +70,21 @@ fn of_set(set: &InstalledSet, cache: &Cache) -> Proved {
     });
     let written = manifest.metadata().and_then(|found| found.modified()).ok();
     let of_file = |(name, bytes): (&String, &u64)| {
+        archive::plain_parts(name)?;
         let path = Os::HOST.join(&set.path, name);
-        let found =
-            path.symlink_metadata().ok().filter(|_| archive::plain_parts(name).is_some())?;
+        let found = path.symlink_metadata().ok()?;
         let (stamp, written) = (Stamp::read(&path).ok()?, written?);
         let is_in_time = || found.modified().is_ok_and(|time| time <= written + TIME_STEP);
-        let is_ours = match found.is_symlink() {
-            true => *bytes == 0 && is_in_time(),
-            false if stamp.bytes != *bytes => false,
-            false if !is_touched_after(&found, written) => true,
-            false => in_archives.as_ref().map_or_else(is_in_time, |all| {
-                all.iter().any(|hashes| hashes.contains(&stamp.sha256))
-            }),
+        let is_as_written = || {
+            !is_touched_after(&found, written)
+                || in_archives.as_ref().map_or_else(is_in_time, |all| {
+                    all.iter().any(|hashes| hashes.contains(&stamp.sha256))
+                })
+        };
+        let is_ours = if found.is_symlink() {
+            *bytes == 0 && is_in_time()
+        } else {
+            stamp.bytes == *bytes && is_as_written()
         };
         is_ours.then_some((path, stamp))
     };

@@ -41,7 +41,7 @@ pub fn record(machine: &mut Machine) {
     }
     for file in groups.into_iter().flat_map(|group| &mut group.files) {
         let speaks = LibraryFile::speaks_for_its_component(&file.name);
-        if let Some(identity) = file.identity.as_mut().filter(|_| speaks) {
+        if speaks && let Some(identity) = &mut file.identity {
             fill(&mut identity.kernels, std::slice::from_ref(&file.path));
         }
     }

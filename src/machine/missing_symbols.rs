@@ -38,11 +38,11 @@ fn links<'a>(
     machine: &'a Machine,
     environment: &'a Environment,
 ) -> Vec<(&'a LibraryFile, &'a LibraryFile)> {
+    if environment.framework.is_none() {
+        return Vec::new();
+    }
     let is_nvidias = |name: &&String| Component::of_file(name).is_some();
-    let files = machine
-        .groups_for(Some(environment))
-        .flat_map(|group| &group.files)
-        .filter(|_| environment.framework.is_some());
+    let files = machine.groups_for(Some(environment)).flat_map(|group| &group.files);
     let names: BTreeSet<_> = files
         .filter(|file| file.imports().iter().any(|name| is_nvidias(&name)))
         .map(|file| &file.name)

@@ -13,7 +13,7 @@ use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::Driver;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Machine {
     pub os: Os,
     pub wsl: bool,
@@ -57,24 +57,7 @@ impl Machine {
 
     /// Another machine, of which nothing is known but its system and its driver.
     pub fn elsewhere(os: Os, driver: Driver) -> Self {
-        Self {
-            os,
-            wsl: false,
-            avx: true,
-            driver,
-            adapters: None,
-            environments: Vec::new(),
-            search: SearchPaths::default(),
-            groups: Vec::new(),
-            variables: BTreeMap::new(),
-            stored: StoredVariables::default(),
-            tools: Vec::new(),
-            orphaned_sets: Vec::new(),
-            store_free_bytes: None,
-            unfinished: Vec::new(),
-            mended: Vec::new(),
-            unreadable_settings: Vec::new(),
-        }
+        Self { os, avx: true, driver, ..Self::default() }
     }
 
     /// The libraries that an environment could use: its own, then the machine's.
@@ -133,8 +116,10 @@ impl Machine {
             && wiring
                 .is_some_and(|w| w.ahead.is_empty() && w.cuda_path.is_none() && !w.by_launcher);
         let own = environment.iter().flat_map(|e| &e.framework).flat_map(|found| &found.runpath);
-        for folder in own.filter(|_| is_outranked) {
-            add(copies.iter().find(|copy| self.os.same_path(&copy.folder, folder)));
+        if is_outranked {
+            for folder in own {
+                add(copies.iter().find(|copy| self.os.same_path(&copy.folder, folder)));
+            }
         }
         for wired in wiring.iter().flat_map(|wiring| wiring.files()) {
             add(copies.iter().find(|copy| self.os.same_path(&copy.path, wired)));
@@ -150,10 +135,7 @@ impl Machine {
     /// Windows also searches the current folder, before PATH. That one cannot be known here.
     pub fn search_order(&self, environment: Option<&Environment>) -> Vec<PathBuf> {
         let mut order = Vec::new();
-        let own = environment
-            .iter()
-            .flat_map(|found| &found.framework)
-            .flat_map(|found| found.runpath.clone());
+        let own = environment.iter().flat_map(|e| &e.framework).flat_map(|e| e.runpath.clone());
         match self.os {
             Os::Windows => {
                 order.extend(environment.and_then(|found| found.program_folder.clone()));

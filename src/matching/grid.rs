@@ -40,7 +40,7 @@ pub enum Cell {
 impl Grid {
     /// For the first framework of a need. It has no rows where the version decides nothing.
     pub fn new(catalog: &Catalog, driver: &Driver, of: &Need) -> Self {
-        let (os, member) = (of.os, of.members.first().filter(|_| !of.brings_own));
+        let (os, member) = (of.os, if of.brings_own { None } else { of.members.first() });
         let Some(rules) = member
             .and_then(|member| catalog.framework(&member.module))
             .filter(|rules| !rules.brings_own)

@@ -4,6 +4,7 @@ use pep508_rs::pep440_rs::Operator;
 
 use super::need::Need;
 use super::variant::{Variant, python_line};
+use crate::base::list::unique;
 use crate::base::os::Os;
 use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
@@ -54,9 +55,10 @@ impl Need {
             need.cudnn = need.cudnn.take().map(|oldest| raised_by_pins(oldest, &found.requires));
         }
         let refusal = variant.refusal(&need, &machine.driver, Some(environment));
-        refusal
-            .or_else(|| need.own_packages(catalog, machine, environment, found))
-            .map_or(Ok(need), Err)
+        match refusal.or_else(|| need.own_packages(catalog, machine, environment, found)) {
+            Some(finding) => Err(finding),
+            None => Ok(need),
+        }
     }
 
     /// Whoever has a library on the search path may have left its package out on purpose.
@@ -125,11 +127,7 @@ impl Need {
 
     fn joined(&self, catalog: &Catalog, other: &Self) -> Option<Self> {
         fn union<T: Clone + PartialEq>(first: &[T], second: &[T]) -> Vec<T> {
-            first
-                .iter()
-                .chain(second.iter().filter(|item| !first.contains(item)))
-                .cloned()
-                .collect()
+            unique(first.iter().chain(second).cloned())
         }
         let cudnns_differ =
             self.cudnn.iter().zip(&other.cudnn).any(|(one, two)| one.major() != two.major());

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::base::error::Result;
+use crate::base::list::add_new;
 use crate::base::os::Os;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
@@ -13,7 +14,7 @@ use crate::cuda::set::{InstalledSet, Manifest};
 use crate::finding::{BuildFinding, Finding, WrongFile};
 use crate::gpu::kernels::Kernels;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Need {
     pub os: Os,
     /// Package and version, for each of its frameworks. `None` when a CUDA release was asked for by itself.
@@ -78,26 +79,7 @@ pub struct FrameworkNeed {
 
 impl Need {
     pub fn bare(os: Os, cuda: Version) -> Self {
-        Self {
-            os,
-            framework: None,
-            cuda,
-            cudnn: None,
-            libraries: Vec::new(),
-            extras: Vec::new(),
-            cupti: None,
-            lowest_gpu: None,
-            python: None,
-            brings_own: false,
-            command: None,
-            safe_packages: Vec::new(),
-            members: Vec::new(),
-            kernels: Vec::new(),
-            optional: Vec::new(),
-            unnamed: Vec::new(),
-            only_infers: false,
-            compiles_machine_code: false,
-        }
+        Self { os, cuda, ..Self::default() }
     }
 
     /// The toolkit's components that must be there, with those that they link against.
@@ -222,9 +204,8 @@ impl Need {
         release: &Version,
         card: Option<&Version>,
     ) -> Result<(), Finding> {
-        let card = card.filter(|_| self.compiles_machine_code);
         match card.and_then(|card| Some((card, catalog.cuda.first_for(card)?))) {
-            Some((card, needed)) if release < needed => {
+            Some((card, needed)) if self.compiles_machine_code && release < needed => {
                 let nvrtc = self.libraries.iter().filter(|l| l.component == Component::Nvrtc);
                 Err(Finding::from(WrongFile::NvrtcTooOld {
                     libraries: nvrtc.map(|library| library.file.clone()).collect(),
@@ -274,17 +255,12 @@ impl Need {
             required.contains(&l.component) && (!opens(l.component) || l.file.contains("Lt"))
         };
         let mut all: Vec<_> = known.into_iter().filter(companion).collect();
-        let cudnn = self
-            .cudnn
-            .iter()
-            .filter(|_| !self.brings_own)
+        let cudnn = if self.brings_own { None } else { self.cudnn.as_ref() };
+        let cudnn = cudnn
+            .into_iter()
             .flat_map(|version| catalog.cuda.cudnn_libraries(self.os, version))
             .filter(|library| !(self.only_infers && is_for_training(&library.file)));
-        for library in self.libraries.iter().cloned().chain(cudnn) {
-            if !all.contains(&library) {
-                all.push(library);
-            }
-        }
+        add_new(&mut all, self.libraries.iter().cloned().chain(cudnn));
         all.sort_by_key(|library| library.component);
         all
     }

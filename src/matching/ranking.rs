@@ -20,10 +20,12 @@ impl<'a> Variant<'a> {
     /// Every listed build, each in the release that is nearest to this one. The best comes first.
     pub fn ranked(&self, driver: &Driver, python: Option<&Version>) -> Vec<Self> {
         let variant = |release: &'a Release| {
-            let version = match release.covers(self.package, self.version) {
-                true => Some(self.version),
-                false if release.series.as_ref() > Some(self.version) => release.series.as_ref(),
-                false => release.last(),
+            let version = if release.covers(self.package, self.version) {
+                Some(self.version)
+            } else if release.series.as_ref() > Some(self.version) {
+                release.series.as_ref()
+            } else {
+                release.last()
             };
             Self {
                 release: Some(release),
@@ -46,7 +48,7 @@ impl<'a> Variant<'a> {
                 if *self.version == Version::none() { u32::MAX } else { number(self.version) };
             let nearness = (Reverse(number(other.version).abs_diff(own)), other.version);
             // The newest that the driver runs in full, or else the one that asks least of it.
-            let in_full = cuda.clone().filter(|_| fit == Ok(None) && is_known);
+            let in_full = if fit == Ok(None) && is_known { cuda.clone() } else { None };
             Reverse((
                 fit.is_ok(),
                 has_code,
@@ -146,15 +148,12 @@ impl<'a> Variant<'a> {
     ) -> Option<Finding> {
         let Self { catalog, os, package, .. } = *self;
         let target = GpuTarget::new(driver, need.os);
-        let (capability, built) = match target.build(&catalog.cuda, need) {
-            Err(Finding::Build(BuildFinding::NoKernels { capability, built, .. })) => {
+        let (capability, built) = match target.runs(&catalog.cuda, need).err()? {
+            Finding::Build(BuildFinding::NoKernels { capability, built, .. }) => {
                 (capability, built)
             }
             // No choice of libraries helps one that has them inside.
-            built => {
-                let both = built.and(target.driver(&catalog.cuda, &need.cuda.series()));
-                return both.err().filter(|_| need.brings_own);
-            }
+            other => return need.brings_own.then_some(other),
         };
         let own = self.version.titled(package);
         Some(Finding::from(match self.nearest_that_runs(package, driver) {
@@ -181,7 +180,10 @@ impl<'a> Variant<'a> {
         environment: Option<&Environment>,
     ) -> Option<Finding> {
         let Self { catalog, os, package, .. } = *self;
-        let capability = driver.capability().filter(|_| need.compiles_machine_code)?;
+        if !need.compiles_machine_code {
+            return None;
+        }
+        let capability = driver.capability()?;
         let needed = catalog.cuda.first_for(capability).filter(|needed| need.cuda < **needed)?;
         need.accepts_cuda(catalog, needed).err()?;
         let takes_it = |row: &&'a Release| {
@@ -209,11 +211,7 @@ impl<'a> Variant<'a> {
             let release =
                 rules.builds(os, package, version).into_iter().find(|one| one.tag.is_none());
             let need = Variant { package, version, release, build: None, ..*self }.need();
-            need.is_some_and(|need| {
-                let target = GpuTarget::new(driver, need.os);
-                target.build(&catalog.cuda, &need).is_ok()
-                    && target.driver(&catalog.cuda, &need.cuda.series()).is_ok()
-            })
+            need.is_some_and(|need| GpuTarget::new(driver, os).runs(&catalog.cuda, &need).is_ok())
         };
         let (later, earlier): (Vec<_>, Vec<_>) = recorded_kernels(package, os)
             .map(|(version, _)| version)

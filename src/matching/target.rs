@@ -53,10 +53,9 @@ impl GpuTarget {
         self.gpu(rules, &need.cuda.series())?;
         let Some(capability) = self.capability.clone() else { return Ok(()) };
         let lacking = need.kernels.iter().find(|kernels| !kernels.run_on(&capability));
-        lacking.cloned().map_or(Ok(()), |built| {
-            let package = need.framework.clone().unwrap_or_default();
-            Err(BuildFinding::NoKernels { package, capability, built }.into())
-        })
+        let Some(built) = lacking.cloned() else { return Ok(()) };
+        let package = need.framework.clone().unwrap_or_default();
+        Err(BuildFinding::NoKernels { package, capability, built }.into())
     }
 
     /// Whether the driver says that it was made for an earlier release.
@@ -86,11 +85,12 @@ impl GpuTarget {
 
     pub fn driver(&self, rules: &CudaRules, release: &Version) -> Fit {
         let Some(oldest) = rules.oldest_driver(self.os, release) else {
-            let ceiling = self.ceiling.clone().filter(|ceiling| ceiling.major() < release.major());
-            let cuda = release.clone();
-            return ceiling.map_or(Ok(None), |ceiling| {
-                Err(DriverFinding::DriverBeforeCuda { ceiling, cuda }.into())
-            });
+            return match self.ceiling.clone() {
+                Some(ceiling) if ceiling.major() < release.major() => {
+                    Err(DriverFinding::DriverBeforeCuda { ceiling, cuda: release.clone() }.into())
+                }
+                _ => Ok(None),
+            };
         };
         let own = rules.own_driver(self.os, release);
         let (runs_fully, runs, driver) = match (&self.driver, &self.ceiling) {
@@ -144,6 +144,12 @@ impl GpuTarget {
     /// The drivers that run a release.
     pub fn update_for(&self, rules: &CudaRules, cuda: &Version) -> Option<DriverUpdate> {
         Some(self.update(rules, rules.oldest_driver(self.os, cuda)?))
+    }
+
+    /// Whether both the GPU and the driver run a framework's own build.
+    pub fn runs(&self, rules: &CudaRules, need: &Need) -> Fit {
+        self.build(rules, need)?;
+        self.driver(rules, &need.cuda.series())
     }
 }
 

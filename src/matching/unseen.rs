@@ -3,6 +3,7 @@
 use pep508_rs::Requirement;
 
 use super::need::Need;
+use crate::base::list::unique;
 use crate::base::requirement::{allows, parsed};
 use crate::base::version::Version;
 use crate::catalog::Catalog;
@@ -144,10 +145,8 @@ impl<'a> Gap<'a> {
             .is_some_and(|card| self.catalog.cuda.last_driver(card).is_some());
         let first_series = all.first().map(|archive| archive.version.series());
         let oldest = all.iter().rfind(|archive| Some(archive.version.series()) == first_series);
-        let mut both: Vec<_> =
-            all.last().filter(|_| !is_retired).into_iter().chain(oldest).collect();
-        both.dedup();
-        both.into_iter().cloned().collect()
+        let newest = if is_retired { None } else { all.last() };
+        unique(newest.into_iter().chain(oldest).cloned())
     }
 }
 
@@ -166,8 +165,8 @@ pub fn with_releases(catalog: &Catalog, own: &[Archive]) -> Vec<Archive> {
         let listed = known.filter_map(|known| known.cuda.as_ref().filter(is_of_family)).min();
         let mut runtimes = own.iter().filter(|one| one.provides == [Component::Cudart]);
         let beside = runtimes.find_map(|one| Some(&one.version).filter(is_of_family));
-        let stated = Some(&wheel.version).filter(|_| part.is_numbered_as_the_release());
-        let of_cublas = Some(&wheel.version).filter(|_| part == Component::Cublas);
+        let stated = part.is_numbered_as_the_release().then_some(&wheel.version);
+        let of_cublas = (part == Component::Cublas).then_some(&wheel.version);
         Some(stated.or(listed).or(beside).or(of_cublas)?.series())
     };
     let is_base =

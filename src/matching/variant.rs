@@ -34,9 +34,8 @@ impl<'a> Variant<'a> {
         let own_list = self.build.map(|build| &build.opens).filter(|opens| !opens.is_empty());
         let brings_own = rules.brings_own && own_list.is_none();
         let stems = own_list.cloned().unwrap_or_else(|| rules.opened(os, version));
-        let cudnn = self
-            .cudnn()
-            .filter(|_| brings_own || stems.iter().any(|stem| stem.starts_with("cudnn")));
+        let has_cudnn = brings_own || stems.iter().any(|stem| stem.starts_with("cudnn"));
+        let cudnn = if has_cudnn { self.cudnn() } else { None };
         let has_reached =
             |since: &Option<Version>| since.as_ref().is_some_and(|since| version >= since);
         let uses_xla = rules.libdevice_since.is_some() && !brings_own;
@@ -61,6 +60,8 @@ impl<'a> Variant<'a> {
             Os::Linux => cuda.to_string(),
         };
         let conflicts = rules.conflicts_of(os, version);
+        let kernels = if brings_own && self.has_builds() { None } else { self.kernels() };
+        let optional = self.build.iter().flat_map(|build| &build.optional);
         let mut need = Need {
             framework: Some(version.titled(self.package)),
             libraries: self.libraries(&stems, &cuda, cudnn.as_ref()),
@@ -72,23 +73,8 @@ impl<'a> Variant<'a> {
             safe_packages: conflicts
                 .map(|c| format!("{}<{}", c.package, c.safe_below.as_ref().unwrap_or(&c.from)))
                 .collect(),
-            kernels: self
-                .kernels()
-                .filter(|_| !brings_own || !self.has_builds())
-                .cloned()
-                .into_iter()
-                .collect(),
-            optional: self
-                .build
-                .iter()
-                .flat_map(|build| &build.optional)
-                .filter_map(|(stem, tag)| {
-                    Some(Library {
-                        component: Component::of_file(stem)?,
-                        file: os.library_file(stem, tag),
-                    })
-                })
-                .collect(),
+            kernels: Vec::from_iter(kernels.cloned()),
+            optional: optional.filter_map(|(stem, tag)| Library::named(os, stem, tag)).collect(),
             brings_own,
             cudnn,
             only_infers: self.rules.only_infers,
@@ -176,18 +162,17 @@ impl<'a> Variant<'a> {
         known.extend(cudnn.into_iter().flat_map(|version| rules.cudnn_libraries(os, version)));
         let library = |stem: &String| {
             let component = Component::of_file(stem)?;
-            let shared =
-                self.tag("lib").filter(|_| component != Component::Cudart).or(self.tag("cuda"));
-            let built = self
-                .tag(stem)
-                .or(self.tag(stem.trim_end_matches("Lt")))
-                .or(shared)
-                .filter(|_| component != Component::Cudnn);
+            let own = self.tag(stem).or(self.tag(stem.trim_end_matches("Lt")));
+            let built = match component {
+                Component::Cudnn => None,
+                Component::Cudart => own.or(self.tag("cuda")),
+                _ => own.or(self.tag("lib")).or(self.tag("cuda")),
+            };
             let start = os.library_file(stem, "").replace(".dll", "");
             let listed =
                 || Some(known.iter().find(|known| known.file.starts_with(&start))?.file.clone());
             let implied = || {
-                let build = self.build.filter(|_| !rules.knows_family_of(cuda))?;
+                let build = if rules.knows_family_of(cuda) { None } else { self.build }?;
                 Some(os.library_file(stem, build.implied.get(stem.trim_end_matches("Lt"))?))
             };
             let file =
@@ -231,8 +216,7 @@ impl<'a> Variant<'a> {
                 return Err(BuildFinding::GpuTooNew { capability, cuda: need.cuda }.into());
             }
         }
-        target.build(rules, &need)?;
-        target.driver(rules, &need.cuda.series())
+        target.runs(rules, &need)
     }
 }
 

@@ -43,7 +43,7 @@ pub fn scan(catalog: &Catalog, names: &Names, root: &Path) -> Result<Code> {
     let own: BTreeSet<_> = all
         .iter()
         .filter_map(|path| {
-            file_name(path).split('.').next().filter(|_| path.is_dir() || is_code(path))
+            if path.is_dir() || is_code(path) { file_name(path).split('.').next() } else { None }
         })
         .collect();
     for path in all.iter().filter(|path| is_code(path)) {
@@ -92,7 +92,9 @@ fn is_code(path: &Path) -> bool {
 /// Without hidden folders, links to folders, and the environments that lie in the project.
 fn entries(root: &Path) -> Vec<PathBuf> {
     let (mut all, mut next) = (files::children(root), 0);
-    while let Some(path) = all.get(next).filter(|_| all.len() < ENTRY_LIMIT).cloned() {
+    while all.len() < ENTRY_LIMIT
+        && let Some(path) = all.get(next).cloned()
+    {
         let is_an_environment =
             ["pyvenv.cfg", "conda-meta", "python.exe"].iter().any(|sign| path.join(sign).exists());
         let is_aside = file_name(&path).starts_with('.')

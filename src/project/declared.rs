@@ -129,7 +129,7 @@ impl Want {
 /// `cu118` gives 11.8.
 pub fn cuda_of_tag(tag: &str) -> Option<Version> {
     let number = tag.strip_prefix("cu")?.parse::<u32>().ok().filter(|number| *number >= 80)?;
-    Some(Version::new(&[number / 10, number % 10]))
+    Some(Version::from_digits(number))
 }
 
 #[rustfmt::skip] #[allow(unused_imports)] pub use WantSource as Origin; // SHIM

@@ -109,12 +109,12 @@ impl<'a> ProjectReader<'a> {
         self.depth += 1;
         read(self, &text)?;
         self.depth -= 1;
-        match self.declared.wants.len() > WANT_LIMIT {
-            true => {
-                Err(UsageError::TooManyPackages { path: shown(&path), limit: WANT_LIMIT }.into())
-            }
-            false => Ok(()),
+        if self.declared.wants.len() > WANT_LIMIT {
+            return Err(
+                UsageError::TooManyPackages { path: shown(&path), limit: WANT_LIMIT }.into()
+            );
         }
+        Ok(())
     }
 }
 

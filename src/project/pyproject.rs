@@ -77,7 +77,8 @@ impl ProjectReader<'_> {
             main.iter().filter_map(|line| parse(line)).any(|one| is_a_framework(one.name.as_ref()));
         let find =
             |is_meant: &dyn Fn(&str) -> bool| entries(extras).find(|(name, _)| is_meant(name));
-        let extra = find(&is_for_a_gpu).or_else(|| find(&is_a_framework)).filter(|_| !has_one);
+        let extra =
+            if has_one { None } else { find(&is_for_a_gpu).or_else(|| find(&is_a_framework)) };
         extra.iter().flat_map(|(_, lines)| texts(lines)).map(String::from).collect()
     }
 }
@@ -117,7 +118,7 @@ fn from_source(line: &str, sources: &Value) -> String {
         let name = parse(line)?.name.to_string();
         let (_, source) = entries(sources).find(|(own, _)| normal_name(own) == name)?;
         let marker = line.split_once(';').map(|(_, marker)| format!(" ; {marker}"));
-        let place = place_in(source).filter(|_| source["marker"].is_null())?;
+        let place = if source["marker"].is_null() { place_in(source) } else { None }?;
         Some(format!("{name} @ {place}{}", marker.unwrap_or_default()))
     };
     placed().unwrap_or_else(|| line.to_owned())

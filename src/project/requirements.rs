@@ -97,23 +97,21 @@ impl ProjectReader<'_> {
             Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let Some(mut address) = on_the_web else {
             let own = Url::from_file_path(files::absolute(&folder.join(text))).ok();
-            self.declared.places.extend(own.filter(|_| folder.join(text).is_dir()).map(kind));
+            if folder.join(text).is_dir() {
+                self.declared.places.extend(own.map(kind));
+            }
             return if text.contains("://") { Err(text.to_owned()) } else { Ok(()) };
         };
         let path = address.path().trim_end_matches('/').to_owned();
         let tagged = path.strip_suffix("/torch_stable.html").unwrap_or(&path);
         let (above, last) = tagged.rsplit_once('/').unwrap_or_default();
         self.declared.cuda.extend(cuda_of_tag(last));
-        let place = match () {
-            () if cuda_of_tag(last).is_some() || last == "cpu" => {
-                address.set_path(above);
-                PackageSource::Builds(address)
-            }
-            () if tagged != path => {
-                address.set_path(tagged);
-                PackageSource::Builds(address)
-            }
-            () => kind(address),
+        let is_of_a_build = cuda_of_tag(last).is_some() || last == "cpu";
+        let place = if is_of_a_build || tagged != path {
+            address.set_path(if is_of_a_build { above } else { tagged });
+            PackageSource::Builds(address)
+        } else {
+            kind(address)
         };
         self.declared.places.push(place);
         Ok(())
@@ -122,9 +120,11 @@ impl ProjectReader<'_> {
 
 /// Its name and its value, as in `-r a`, `-ra` and `--requirement=a`.
 fn option(text: &str) -> Option<(&str, &str)> {
-    let (name, value) = match text.strip_prefix('-')?.starts_with('-') {
-        true => text.split_once([' ', '\t', '=']).unwrap_or((text, "")),
-        false => text.split_at_checked(2).unwrap_or((text, "")),
+    let parts = if text.strip_prefix('-')?.starts_with('-') {
+        text.split_once([' ', '\t', '='])
+    } else {
+        text.split_at_checked(2)
     };
+    let (name, value) = parts.unwrap_or((text, ""));
     Some((name, value.trim().trim_matches(['"', '\''])))
 }

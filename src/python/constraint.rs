@@ -80,9 +80,10 @@ impl Constraint {
         // pip splits the value on spaces, and reads it in the system's code page. An address has
         // neither spaces nor other than ASCII.
         let address = Url::from_file_path(&file).map_err(|()| odd(&file))?;
-        let lines = match String::from_utf8_lossy(&bytes).contains(CONSTRAINTS_FILE) {
-            true => None,
-            false => Some(lines_for(&bytes, address.as_str()).ok_or_else(|| odd(&settings))?),
+        let lines = if String::from_utf8_lossy(&bytes).contains(CONSTRAINTS_FILE) {
+            None
+        } else {
+            Some(lines_for(&bytes, address.as_str()).ok_or_else(|| odd(&settings))?)
         };
         Ok(Self { settings, site: site.to_owned(), pin, earlier, lines, makes_settings })
     }
@@ -119,12 +120,12 @@ impl Constraint {
                 || Some(&*text) == self.earlier.as_deref()
                 || text.starts_with(GUARD_START) && text.lines().count() == 2
         };
-        let earlier = self.earlier.as_ref().filter(|_| self.site.is_dir());
+        let earlier = if self.site.is_dir() { self.earlier.as_ref() } else { None };
         for file in [self.file(), self.guard()].iter().take(if earlier.is_some() { 1 } else { 2 }) {
-            erase(&files::scratch_twin(file), Proof::Scratch)?;
+            files::erase_scratch_twin(file)?;
             aside::make_way(file, &[Proof::Content(&is_ours)])?;
         }
-        earlier.map_or(Ok(()), |text| files::write_atomically(&self.file(), text.as_bytes()))
+        earlier.iter().try_for_each(|text| files::write_atomically(&self.file(), text.as_bytes()))
     }
 
     /// The pin has no build in it, or a source build could not fetch the framework that it needs.

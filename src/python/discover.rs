@@ -111,7 +111,9 @@ fn system_candidates() -> Vec<PathBuf> {
     let mut roots = Vec::new();
     #[cfg(windows)]
     roots.extend(crate::base::registry::python_installations());
-    if let Some(local) = dirs::data_local_dir().filter(|_| cfg!(windows)) {
+    if cfg!(windows)
+        && let Some(local) = dirs::data_local_dir()
+    {
         let aliases = children(&local.join(r"Microsoft\WindowsApps")).into_iter();
         let aliases: Vec<_> =
             aliases.filter(|folder| file_name(folder).starts_with(STORE_MARK)).collect();

@@ -106,7 +106,7 @@ impl Python {
         let folder = if is_program { path.parent().ok_or_else(not_python)? } else { &path };
         let in_scripts =
             ["bin", "scripts"].contains(&file_name(folder).to_ascii_lowercase().as_str());
-        let root = folder.parent().filter(|_| in_scripts).unwrap_or(folder);
+        let root = if in_scripts { folder.parent().unwrap_or(folder) } else { folder };
         let found = Self::read(root, is_program.then_some(&path));
         // A link such as ~/.local/bin/python3 lies outside the Python that it starts.
         let behind_link = || {
@@ -116,9 +116,8 @@ impl Python {
         };
         match found {
             Some(found) if found.kind != EnvironmentKind::Plain => Ok(found),
-            found => {
-                behind_link().or(found).filter(|_| path.to_str().is_some()).ok_or_else(not_python)
-            }
+            _ if path.to_str().is_none() => Err(not_python()),
+            found => behind_link().or(found).ok_or_else(not_python),
         }
     }
 
@@ -129,30 +128,33 @@ impl Python {
         let python = python_version(root, interpreter.as_deref(), &venv);
         let base_root = base
             .as_deref()
-            .map(|base| base.parent().filter(|_| base.ends_with("bin")).unwrap_or(base));
+            .and_then(|base| if base.ends_with("bin") { base.parent() } else { Some(base) });
         let free_threaded = python.as_ref().is_some_and(|version| {
             is_free_threaded(version, interpreter.as_deref(), root, base_root)
         });
-        let flavour = Abi { version: python.as_ref(), free_threaded };
-        let own_sites = flavour.sites(root);
+        let abi = Abi { version: python.as_ref(), free_threaded };
+        let own_sites = abi.sites(root);
         let packaged = base.as_deref().unwrap_or(root).to_string_lossy().contains(STORE_MARK);
-        let kind = match () {
-            () if root.join("pyvenv.cfg").is_file() => EnvironmentKind::Venv,
-            () if root.join("conda-meta").is_dir() => EnvironmentKind::Conda,
-            () if packaged => EnvironmentKind::Store,
-            () => EnvironmentKind::Plain,
+        let kind = if root.join("pyvenv.cfg").is_file() {
+            EnvironmentKind::Venv
+        } else if root.join("conda-meta").is_dir() {
+            EnvironmentKind::Conda
+        } else if packaged {
+            EnvironmentKind::Store
+        } else {
+            EnvironmentKind::Plain
         };
-        let users = flavour.user_site(root, kind);
-        let stores_own = users.clone().filter(|_| kind == EnvironmentKind::Store);
+        let users = abi.user_site(root, kind);
+        let stores_own = if kind == EnvironmentKind::Store { users.clone() } else { None };
         let is_alone = own_sites.iter().any(|site| site.join(ALONE_FILE).exists());
-        let users = users.filter(|_| flavour.reads_user_site() && !is_alone);
+        let users = if abi.reads_user_site() && !is_alone { users } else { None };
         let user_site =
             users.clone().filter(|site| site.is_dir() || kind == EnvironmentKind::Store);
         let inherits =
             venv.get("include-system-site-packages").is_some_and(|value| value == "true");
         let sites: Vec<_> = match base_root {
             Some(base) if inherits => {
-                let inherited = user_site.into_iter().chain(flavour.sites(base));
+                let inherited = user_site.into_iter().chain(abi.sites(base));
                 own_sites.iter().cloned().chain(inherited).collect()
             }
             _ if kind == EnvironmentKind::Venv => own_sites.clone(),
@@ -169,7 +171,7 @@ impl Python {
             free_threaded,
             sites,
             own_site,
-            user_site: users.filter(|_| kind != EnvironmentKind::Venv),
+            user_site: if kind == EnvironmentKind::Venv { None } else { users },
         })
     }
 
@@ -183,6 +185,11 @@ impl Python {
 
     pub fn installed(&self) -> Vec<Package> {
         self.sites.iter().flat_map(|site| package::list(site)).collect()
+    }
+
+    /// The folder of the program that really runs.
+    pub fn program_folder(&self) -> &Path {
+        self.base.as_deref().unwrap_or(&self.root)
     }
 }
 

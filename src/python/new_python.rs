@@ -57,15 +57,19 @@ impl NewPython<'_> {
         let mut packages = each.collect::<Result<Vec<_>>>()?;
         fs::create_dir_all(&records).at(&records)?;
         for package in &mut packages {
-            let more = match package.about["name"] == "python" {
-                true => [(format!("{site}/{ALONE_FILE}"), ALONE.into())]
-                    .into_iter()
-                    .chain(libraries_beside_modules(staging)?)
-                    .collect(),
-                false => scripts_of(package, staging, prefix)?,
+            let more = if package.about["name"] == "python" {
+                let alone = (format!("{site}/{ALONE_FILE}"), ALONE.into());
+                [vec![alone], libraries_beside_modules(staging)?].concat()
+            } else {
+                scripts_of(package, staging, prefix)?
             };
             for (name, content) in more {
-                write_new(&Os::HOST.join(staging, &name), &content, name.starts_with("bin/"))?;
+                let path = Os::HOST.join(staging, &name);
+                files::create_parent(&path)?;
+                fs::write(&path, content).at(&path)?;
+                if name.starts_with("bin/") {
+                    files::make_executable(&path)?;
+                }
                 package.files.push(name);
             }
             let mut record = package.about.clone();
@@ -116,18 +120,4 @@ fn scripts_of(package: &Unpacked, staging: &Path, prefix: &Path) -> Result<Vec<(
     let scripts = Scripts::new(&python, &scheme).for_entry_points(&listed).at(staging)?;
     let placed = |(name, content)| (format!("{}/{name}", file_name(&scheme.scripts)), content);
     Ok(scripts.into_iter().map(placed).collect())
-}
-
-fn write_new(path: &Path, content: &[u8], runs: bool) -> Result<()> {
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, content))
-        .at(path)?;
-    #[cfg(unix)]
-    if runs {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at(path)?;
-    }
-    #[cfg(windows)]
-    let _ = runs;
-    Ok(())
 }

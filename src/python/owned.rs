@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::package;
 use super::package::Package;
+use super::record::CondaRecord;
 use crate::base::erase::compiled_forms;
 use crate::base::files;
 use crate::base::files::file_name;
@@ -24,45 +23,15 @@ pub struct Scheme {
 impl Scheme {
     pub fn of(site: &Path) -> Self {
         let above = |count| site.ancestors().nth(count).unwrap_or(site).to_owned();
-        let (prefix, scripts) = match () {
-            () if file_name(&above(1)).eq_ignore_ascii_case("lib") => {
-                (above(2), above(2).join("Scripts"))
-            }
-            () if ["lib", "lib64"].contains(&file_name(&above(2))) => {
-                (above(3), above(3).join("bin"))
-            }
+        let (prefix, scripts) = if file_name(&above(1)).eq_ignore_ascii_case("lib") {
+            (above(2), above(2).join("Scripts"))
+        } else if ["lib", "lib64"].contains(&file_name(&above(2))) {
+            (above(3), above(3).join("bin"))
+        } else {
             // The user site of Windows.
-            () => (above(2), above(1).join("Scripts")),
+            (above(2), above(1).join("Scripts"))
         };
         Self { prefix, site: site.to_owned(), scripts }
-    }
-}
-
-/// One file of `conda-meta`.
-#[derive(Deserialize)]
-pub struct CondaRecord {
-    #[serde(skip)]
-    path: PathBuf,
-    name: String,
-    #[serde(default)]
-    files: Vec<String>,
-}
-
-impl CondaRecord {
-    pub fn all_in(prefix: &Path) -> Vec<Self> {
-        let read = |path: PathBuf| {
-            Some(Self {
-                path: path.clone(),
-                ..serde_json::from_slice(&std::fs::read(path).ok()?).ok()?
-            })
-        };
-        files::children(&prefix.join("conda-meta")).into_iter().filter_map(read).collect()
-    }
-
-    /// With the record itself, last.
-    pub fn files(&self, prefix: &Path) -> impl Iterator<Item = PathBuf> {
-        let listed = self.files.iter().map(move |name| files::absolute(&prefix.join(name)));
-        listed.chain([self.path.clone()])
     }
 }
 

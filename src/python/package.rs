@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::record::RecordEntry;
+use super::record::{RecordEntry, rows};
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::requirement::{field, normal_name};
@@ -23,12 +23,18 @@ impl Package {
         self.metadata.parent().unwrap_or(&self.metadata)
     }
 
+    /// A file of its metadata folder. Empty if there is none.
+    pub fn text(&self, name: &str) -> String {
+        files::read_text(&self.metadata.join(name)).unwrap_or_default()
+    }
+
+    pub fn installer(&self) -> String {
+        self.text("INSTALLER").trim().to_owned()
+    }
+
     /// Its `Requires-Dist` lines.
     pub fn requires(&self) -> Vec<String> {
-        field(
-            &files::read_text(&self.metadata.join("METADATA")).unwrap_or_default(),
-            "Requires-Dist",
-        )
+        field(&self.text("METADATA"), "Requires-Dist")
     }
 
     /// `None` where its installer left no list.
@@ -43,8 +49,7 @@ impl Package {
 
     /// Whether cudafit installed it.
     pub fn is_ours(&self) -> bool {
-        files::read_text(&self.metadata.join("INSTALLER"))
-            .is_ok_and(|name| name.trim() == "cudafit")
+        self.installer() == "cudafit"
     }
 
     /// Its binaries by their paths below `site-packages`, the largest first.
@@ -54,12 +59,12 @@ impl Package {
 
     /// `folder` is looked through if it has no record.
     pub fn binaries_or_below(&self, folder: &str) -> Vec<String> {
-        let record = files::read_text(&self.metadata.join("RECORD")).unwrap_or_default();
-        let row = |row: &str| {
-            let name = row.split(',').next().filter(|name| is_binary(name))?.replace('\\', "/");
-            Some((row.rsplit(',').next()?.trim().parse::<u64>().unwrap_or(0), name))
+        let record = self.text("RECORD");
+        let row = |row: csv::StringRecord| {
+            let name = row.get(0).filter(|name| is_binary(name))?.replace('\\', "/");
+            Some((row.get(2).and_then(|size| size.parse().ok()).unwrap_or(0), name))
         };
-        let mut all: Vec<_> = record.lines().filter_map(row).collect();
+        let mut all: Vec<_> = rows(&record).filter_map(row).collect();
         if record.is_empty() {
             let below = files::all_below(&self.site().join(folder));
             let own = below.iter().filter(|file| is_binary(file_name(file)));
@@ -72,7 +77,7 @@ impl Package {
 
     /// Whether its code lies in a folder that the person works in.
     pub fn is_editable(&self) -> bool {
-        let origin = files::read_text(&self.metadata.join("direct_url.json")).unwrap_or_default();
+        let origin = self.text("direct_url.json");
         serde_json::from_str::<serde_json::Value>(&origin)
             .is_ok_and(|origin| origin["dir_info"]["editable"] == true)
     }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::base::files;
@@ -44,8 +45,6 @@ impl RecordEntry {
         let mut is_as_written = true;
         let mut all: Vec<_> = match file_name(place) {
             "RECORD" => {
-                let mut reader = csv::ReaderBuilder::new();
-                let rows = reader.has_headers(false).flexible(true).from_reader(text.as_bytes());
                 let of_row = |row: csv::StringRecord| {
                     is_as_written &= row.len() == 3;
                     let hash = row.get(1).and_then(|hash| hash.strip_prefix("sha256="));
@@ -53,23 +52,25 @@ impl RecordEntry {
                     let bytes = row.get(2).and_then(|size| size.parse().ok());
                     Some(one(folder.parent()?.join(row.get(0)?), bytes, hash.map(hex::encode)))
                 };
-                rows.into_records().flatten().filter_map(of_row).collect()
+                rows(&text).filter_map(of_row).collect()
             }
             "installed-files.txt" => {
                 text.lines().map(|line| one(folder.join(line.trim()), None, None)).collect()
             }
             _ => {
-                let record: Value = serde_json::from_str(&text).ok()?;
-                let details = record["paths_data"]["paths"].as_array().into_iter().flatten();
-                let details: HashMap<_, _> = details.map(|one| (&one["_path"], one)).collect();
-                let of_name = |name: &Value| {
-                    let about = details.get(name).filter(|about| about["path_type"] != "softlink");
+                let record: CondaRecord = serde_json::from_str(&text).ok()?;
+                let details = record.paths_data["paths"].as_array().into_iter().flatten();
+                let details: HashMap<_, _> =
+                    details.map(|one| (one["_path"].as_str(), one)).collect();
+                let of_name = |name: &String| {
+                    let about =
+                        details.get(&Some(name)).filter(|about| about["path_type"] != "softlink");
                     let hash = about.and_then(|about| {
                         about["sha256_in_prefix"].as_str().or(about["sha256"].as_str())
                     });
-                    Some(one(folder.parent()?.join(name.as_str()?), None, hash.map(String::from)))
+                    Some(one(folder.parent()?.join(name), None, hash.map(String::from)))
                 };
-                record["files"].as_array().into_iter().flatten().filter_map(of_name).collect()
+                record.files.iter().filter_map(of_name).collect()
             }
         };
         all.retain(|listed| listed.path != place);
@@ -93,9 +94,49 @@ impl RecordEntry {
     pub fn stamp(&self, file: &Path) -> Option<Stamp> {
         match &self.sha256 {
             Some(sha256) => Stamp::of_written(file, sha256.clone()).ok().map(Stamp::timeless),
-            None => Stamp::read(file).ok().filter(|_| !self.seems_changed(file)),
+            None if self.seems_changed(file) => None,
+            None => Stamp::read(file).ok(),
         }
     }
 }
 
 #[rustfmt::skip] #[allow(unused_imports)] pub use RecordEntry as Listed; // SHIM
+
+/// One file of `conda-meta`.
+#[derive(Deserialize)]
+pub struct CondaRecord {
+    #[serde(skip)]
+    path: PathBuf,
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub files: Vec<String>,
+    #[serde(default)]
+    paths_data: Value,
+}
+
+impl CondaRecord {
+    pub fn all_in(prefix: &Path) -> Vec<Self> {
+        let read = |path: PathBuf| {
+            Some(Self {
+                path: path.clone(),
+                // The hashes of a whole Anaconda would take much memory.
+                paths_data: Value::Null,
+                ..serde_json::from_slice(&std::fs::read(path).ok()?).ok()?
+            })
+        };
+        files::children(&prefix.join("conda-meta")).into_iter().filter_map(read).collect()
+    }
+
+    /// With the record itself, last.
+    pub fn files(&self, prefix: &Path) -> impl Iterator<Item = PathBuf> {
+        let listed = self.files.iter().map(move |name| files::absolute(&prefix.join(name)));
+        listed.chain([self.path.clone()])
+    }
+}
+
+/// The rows of a `RECORD`: a path below `site-packages`, a hash and a size.
+pub fn rows(text: &str) -> impl Iterator<Item = csv::StringRecord> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records().flatten()
+}

@@ -70,11 +70,8 @@ impl Cleaning {
             );
         }
         // On Linux a toolkit is the package manager's, which would be left confused.
-        let folders = clutter
-            .toolkits
-            .iter()
-            .filter(|_| machine.os == Os::Windows)
-            .map(|toolkit| toolkit.release.clone());
+        let toolkits = if machine.os == Os::Windows { &clutter.toolkits[..] } else { &[] };
+        let folders = toolkits.iter().map(|toolkit| toolkit.release.clone());
         let mut releases: Vec<_> = folders
             .chain(clutter.uninstallers.iter().filter_map(|entry| entry.release()))
             .collect();

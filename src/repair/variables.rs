@@ -50,9 +50,12 @@ pub fn without_entries(
 pub fn tidy_path(machine: &Machine) -> Option<Repair> {
     let mut seen = std::collections::BTreeSet::new();
     // A variable can mean one thing in the system's PATH and another in the user's.
-    let identity = |entry: &PathEntry| match entry.text.contains('%') {
-        true => format!("{:?} {}", entry.scope, entry.text.to_lowercase()),
-        false => Os::Windows.path_key(&entry.folder),
+    let identity = |entry: &PathEntry| {
+        if entry.text.contains('%') {
+            format!("{:?} {}", entry.scope, entry.text.to_lowercase())
+        } else {
+            Os::Windows.path_key(&entry.folder)
+        }
     };
     let is_waste =
         |entry: &PathEntry| !entry.text.is_empty() && (entry.dead || !seen.insert(identity(entry)));
@@ -72,12 +75,12 @@ pub fn for_all_programs(
     environment: &Environment,
     table: &[LibraryRow],
 ) -> Option<Repair> {
-    let folders = &environment.active_wiring().filter(|_| machine.os == Os::Windows)?.folders;
-    let is_on_path = |folder: &Path| {
-        machine.search.path.iter().any(|entry| Os::Windows.same_path(entry, folder))
-    };
+    if machine.os != Os::Windows {
+        return None;
+    }
+    let folders = &environment.active_wiring()?.folders;
     let joined = folders.iter().map(|folder| shown(folder)).collect::<Vec<_>>().join(";");
-    if folders.iter().all(|folder| is_on_path(folder))
+    if folders.iter().all(|folder| Os::Windows.is_among(folder, &machine.search.path))
         || machine.stored.path_length() + joined.len() >= VALUE_LIMIT
     {
         return None;
@@ -88,9 +91,8 @@ pub fn for_all_programs(
         .map_or(Stored { text: String::new(), expands: true }, |v| v.value.clone());
     // A PATH that is plain text would not fill a variable in, and its type is not ours to change.
     let entry = if path.expands { format!("%{OWN_VARIABLE}%") } else { joined.clone() };
-    let own =
-        set(machine, Scope::User, OWN_VARIABLE, Some(Stored { text: joined, expands: false }))
-            .filter(|_| path.expands);
+    let folders = Some(Stored { text: joined, expands: false });
+    let own = if path.expands { set(machine, Scope::User, OWN_VARIABLE, folders) } else { None };
     let text = match path.text.as_str() {
         "" => entry,
         present if present.split(';').any(|part| part.eq_ignore_ascii_case(&entry)) => {

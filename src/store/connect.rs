@@ -6,7 +6,7 @@ use crate::base::change_error::ChangeError;
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
-use crate::base::inventory::Inventory;
+use crate::base::list::add_new;
 use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::catalog::Catalog;
@@ -87,9 +87,7 @@ pub fn remove(journal: &Journal, set: &InstalledSet, progress: &Progress) -> Res
         }
         outcome => _ = outcome?,
     }
-    let (path, mark) = (set.path.clone(), Inventory::mark_on(&set.path));
-    Step::Set { staging: PathBuf::new(), path, replaces_empty_folder: false, mark }
-        .revert(&journal.cache())?;
+    journal.delete_set(set)?;
     Ok(sites)
 }
 
@@ -138,11 +136,7 @@ fn wiring_for(
     };
     for component in components.into_iter().filter(|component| !component.is_compiler_tool()) {
         let mut files = files_of(component);
-        for folder in files.iter().filter_map(|file| file.parent()) {
-            if !wiring.folders.iter().any(|known| known == folder) {
-                wiring.folders.push(folder.to_owned());
-            }
-        }
+        add_new(&mut wiring.folders, files.iter().filter_map(|file| Some(file.parent()?.into())));
         if component == Component::Cupti {
             files.retain(|file| {
                 plan.need.cupti.as_ref().is_some_and(|name| os.same_name(name, file_name(file)))
@@ -150,16 +144,9 @@ fn wiring_for(
         }
         if component == Component::Nvrtc {
             // It loads these by name when it first compiles.
-            let beside = files
-                .first()
-                .and_then(|file| file.parent())
-                .map(files::children)
-                .unwrap_or_default();
-            let is_builtins = |file: &PathBuf| {
-                file_name(file).contains("nvrtc-builtins") && !files.contains(file)
-            };
-            let builtins: Vec<_> = beside.into_iter().filter(is_builtins).collect();
-            files.extend(builtins);
+            let beside = files.first().and_then(|file| file.parent()).map(files::children);
+            let is_builtins = |file: &PathBuf| file_name(file).contains("nvrtc-builtins");
+            add_new(&mut files, beside.into_iter().flatten().filter(is_builtins));
             files.retain(|file| !file_name(file).contains(".alt"));
         }
         wiring.libraries.extend((!files.is_empty()).then_some(files));
@@ -174,16 +161,16 @@ fn wiring_for(
     }
     let first_reused = |component| reused(component).and_then(|reuse| reuse.files.first());
     let own_headers = in_set("include/cuda_runtime.h").and(plan.set.clone());
-    wiring.cuda_path = first_reused(Component::Cudart)
-        .and_then(|file| file.cuda_root.clone())
-        .or(own_headers)
-        .filter(|_| member.headers);
+    if member.headers {
+        let reused = first_reused(Component::Cudart).and_then(|file| file.cuda_root.clone());
+        wiring.cuda_path = reused.or(own_headers);
+    }
     let uses_xla = member.components.iter().any(|component| component.is_compiler_tool())
         && !member.components.contains(&Component::Cccl);
     if !uses_xla {
         return Some(wiring);
     }
-    let own_tools = || in_set("bin").filter(|_| combination.take_of(Component::Ptxas).is_some());
+    let own_tools = || combination.take_of(Component::Ptxas).and(in_set("bin"));
     wiring.tools =
         first_reused(Component::Ptxas).map(|file| file.folder.clone()).or_else(own_tools);
     let own_root = in_set(LIBDEVICE).and(plan.set.clone());
@@ -202,8 +189,7 @@ fn has_a_dot_of_its_own(environment: &Environment) -> bool {
 
 /// Refuses a program whose script would take the place of a file that is not ours.
 pub fn ensure_launcher_is_free(environment: &Environment) -> Result<()> {
-    let Some(program) = environment.program.as_ref().filter(|_| environment.wiring.is_none())
-    else {
+    let (Some(program), None) = (&environment.program, &environment.wiring) else {
         return Ok(());
     };
     let wiring = Wiring {

@@ -23,7 +23,7 @@ pub fn find(home: &Home, name: &str) -> Result<InstalledSet> {
     let sets = installed(home);
     let only = |matches: &dyn Fn(&InstalledSet) -> bool| {
         let mut found = sets.iter().filter(|set| matches(set));
-        found.next().filter(|_| found.next().is_none()).cloned()
+        if let (Some(set), None) = (found.next(), found.next()) { Some(set.clone()) } else { None }
     };
     let release = name.trim_start_matches("cuda-").parse::<Version>().ok();
     only(&|set| set.name() == name)

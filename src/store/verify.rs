@@ -27,8 +27,8 @@ pub fn ensure(
             continue;
         };
         let (archive, library) = (take.archive.file_name().to_owned(), file.name.clone());
-        let card = card.filter(|_| LibraryFile::speaks_for_its_component(&file.name));
-        if let Some(capability) = card.cloned()
+        if LibraryFile::speaks_for_its_component(&file.name)
+            && let Some(capability) = card.cloned()
             && let Some(built) =
                 FatBinaries::kernels_for(&file.path, std::slice::from_ref(&capability))
             && !built.run_on(&capability)

@@ -1,12 +1,36 @@
-//! The layers of `src/`: imports point down only, and a layer's modules form no circle.
+//! The folders of `src/`: imports follow one order, each type has a name of its own, and its methods
+//! stand in its folder.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-/// From the top.
-const LAYERS: [&str; 8] = ["ui", "engine", "apply", "solve", "probe", "catalog", "model", "base"];
+/// Each imports only from those before it.
+const ORDER: [&str; 22] = [
+    "base",
+    "gpu",
+    "catalog",
+    "finding",
+    "home",
+    "archive",
+    "net",
+    "python",
+    "cuda",
+    "framework",
+    "journal",
+    "machine",
+    "matching",
+    "packages",
+    "install",
+    "store",
+    "project",
+    "diagnose",
+    "repair",
+    "check",
+    "engine",
+    "ui",
+];
 
 type Module = Vec<String>;
 
@@ -57,67 +81,107 @@ fn paths_in(module: &Module, code: &str) -> Vec<Module> {
     paths
 }
 
-/// A layer's own `mod.rs` counts as one more of its modules.
-fn faults(modules: &[(Module, String)]) -> Vec<String> {
-    let known: BTreeSet<_> = modules.iter().map(|(name, _)| &name[..name.len().min(2)]).collect();
-    let node = |path: &[String]| {
-        path.get(..2).filter(|two| known.contains(two)).unwrap_or(&path[..1]).join("::")
+fn upward_imports(modules: &[(Module, String)]) -> BTreeSet<String> {
+    let place = |path: &Module| {
+        ORDER.iter().position(|folder| path.first().is_some_and(|first| first == folder))
     };
-    let level = |path: &[String]| LAYERS.iter().position(|layer| *layer == path[0]);
-    let (mut faults, mut edges) = (Vec::new(), BTreeMap::<String, BTreeSet<String>>::new());
-    let children = Regex::new(r"(?m)^(?:pub )?use (\w+)::").unwrap();
+    let mut faults = BTreeSet::new();
     for (module, code) in modules {
-        let own = children
-            .captures_iter(code)
-            .map(|found| [module.clone(), vec![found[1].into()]].concat());
-        for path in paths_in(module, code).into_iter().chain(own).filter(|path| !path.is_empty()) {
-            let (from, to) = (node(module), node(&path));
-            // Judging and deciding are pure, so they may not look at the machine either.
-            if level(&path) < level(module) || module[0] == "solve" && path[0] == "probe" {
-                faults.push(format!("{from} imports {to}"));
-            } else if path[0] == module[0] && from != to {
-                edges.entry(from).or_default().insert(to);
+        for path in paths_in(module, code).iter().filter(|path| place(path) > place(module)) {
+            faults.insert(format!("{} imports {}", module.join("::"), path.join("::")));
+        }
+    }
+    faults
+}
+
+/// The modules that define each type's name. Windows and Unix each have their own of one type.
+fn definitions(modules: &[(Module, String)]) -> BTreeMap<&str, Vec<&Module>> {
+    let definition =
+        Regex::new(r"(?m)^(?:\s*(?:pub\S* )?(?:struct|enum|trait)|(?:pub\S* )?type) (\w+)")
+            .unwrap();
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for (module, code) in
+        modules.iter().filter(|(module, _)| module.join("::") != "base::system::unix")
+    {
+        for found in definition.captures_iter(code) {
+            all.entry(found.get(1).unwrap().as_str()).or_default().push(module);
+        }
+    }
+    all
+}
+
+fn shared_names(modules: &[(Module, String)]) -> Vec<String> {
+    let shared = definitions(modules).into_iter().filter(|(_, places)| places.len() > 1);
+    shared.map(|(name, _)| name.to_owned()).collect()
+}
+
+fn stray_methods(modules: &[(Module, String)]) -> Vec<String> {
+    let inherent = Regex::new(r"(?m)^impl(?:<[^{]*?>)? (\w+)(?:<[^{]*>)? \{").unwrap();
+    let (definitions, mut faults) = (definitions(modules), Vec::new());
+    for (module, code) in modules {
+        for found in inherent.captures_iter(code) {
+            if !definitions.get(&found[1]).into_iter().flatten().any(|home| home[0] == module[0]) {
+                faults.push(format!("{} has methods of {}", module.join("::"), &found[1]));
             }
         }
     }
-    // What is left once the modules that import nothing more are taken away lies on a circle.
-    while let Some(leaf) = edges.iter().find(|(_, to)| to.iter().all(|to| !edges.contains_key(to)))
-    {
-        edges.remove(&leaf.0.clone());
-    }
-    let on_circles: BTreeSet<_> =
-        edges.values().flatten().filter(|to| edges.contains_key(*to)).collect();
-    faults.extend(on_circles.iter().map(|module| format!("{module} lies on or leads to a circle")));
     faults
 }
 
 #[test]
-fn imports_point_down_and_form_no_circle() {
+fn a_folder_imports_only_from_those_before_it() {
     let modules = modules();
     assert!(modules.len() > 100);
-    assert_eq!(faults(&modules), [""; 0]);
+    assert_eq!(upward_imports(&modules), BTreeSet::new());
 }
 
 #[test]
-fn an_import_that_points_up_and_a_circle_are_found() {
+fn no_two_types_share_a_name() {
+    assert_eq!(shared_names(&modules()), [""; 0]);
+}
+
+#[test]
+fn a_types_methods_stand_in_its_folder() {
+    assert_eq!(stray_methods(&modules()), [""; 0]);
+}
+
+/// So a support log from Windows can be judged on Linux. Only `diagnose::log` reads files.
+#[test]
+fn judging_and_matching_do_not_look_at_the_machine() {
+    let looks = Regex::new(r"\b(?:fs|env|dirs|files|child|system)::\w+\(|\.(?:exists|is_file|is_dir|metadata)\(\)|\b[A-Z]\w+::(?:read|open)\w*\(").unwrap();
+    for (module, code) in modules() {
+        let name = module.join("::");
+        if ["finding", "matching", "diagnose"].contains(&module[0].as_str())
+            && !name.starts_with("diagnose::log")
+        {
+            assert_eq!(looks.find(&code).map(|call| call.as_str()), None, "{name}");
+        }
+    }
+}
+
+#[test]
+fn each_kind_of_fault_is_found() {
     let module =
         |name: &str, code: &str| (name.split("::").map(String::from).collect(), code.into());
-    let found = faults(&[
-        module("model::a", "use super::{b, c};"),
-        module("model::b::inner", "fn f() { crate::model::a::g() }"),
-        module("model::c", "use crate::probe::home::Home;"),
-    ]);
-    let circle = |name| format!("model::{name} lies on or leads to a circle");
-    assert_eq!(found, ["model::c imports probe".into(), circle("a"), circle("b")]);
+    let modules = [
+        module("base::a", "use super::{b, c};\npub struct Twin;\nenum Own {}"),
+        module("net::b::inner", "fn f() { crate::journal::g() }\n    struct Twin;"),
+        module("journal::c", "use crate::base::a::Own;\nimpl<'a> Own<'a> {}\nimpl Drop for Own {}"),
+    ];
+    assert_eq!(Vec::from_iter(upward_imports(&modules)), ["net::b::inner imports journal::g"]);
+    assert_eq!(shared_names(&modules), ["Twin"]);
+    assert_eq!(stray_methods(&modules), ["journal::c has methods of Own"]);
 }
 
 #[test]
-fn only_layers_lie_beside_the_two_roots_and_the_library_exports_one_function() {
+fn only_those_folders_lie_beside_the_two_roots_and_the_library_exports_one_function() {
     let entries = std::fs::read_dir(source()).unwrap().flatten();
     let names: BTreeSet<_> =
         entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
-    assert_eq!(names, LAYERS.into_iter().chain(["lib.rs", "main.rs"]).map(String::from).collect());
+    assert_eq!(names, ORDER.into_iter().chain(["lib.rs", "main.rs"]).map(String::from).collect());
     let library = std::fs::read_to_string(source().join("lib.rs")).unwrap();
     let exported: Vec<_> = library.lines().filter(|line| line.starts_with("pub ")).collect();
     assert!(matches!(exported[..], [only] if only.starts_with("pub fn run(")), "{exported:?}");
+    let named: Vec<_> = ORDER.iter().map(|folder| library.find(&format!("`{folder}`"))).collect();
+    assert!(named[0].is_some() && named.is_sorted(), "lib.rs gives another order");
 }

@@ -77,12 +77,8 @@ impl Wiring {
     }
 
     pub fn uses(&self, set: &Path) -> bool {
-        self.folders
-            .iter()
-            .chain(&self.tools)
-            .chain(&self.xla_root)
-            .chain(&self.cuda_path)
-            .any(|folder| folder.starts_with(set))
+        let single = [&self.tools, &self.xla_root, &self.cuda_path].into_iter().flatten();
+        self.folders.iter().chain(single).any(|folder| folder.starts_with(set))
     }
 
     /// Pure ASCII, so that no code page can change its meaning.
@@ -127,20 +123,18 @@ impl Wiring {
             return (site.join(STARTER.0), STARTER.1.to_owned());
         }
         let program = file_name(self.dist_info.as_ref());
-        let stem = Path::new(program)
-            .file_stem()
-            .and_then(|stem| stem.to_str())
-            .filter(|_| !self.whole_name);
+        let stem = if self.whole_name { None } else { Path::new(program).file_stem() };
+        let stem = stem.and_then(|stem| stem.to_str());
         let (name, text) = shell::launcher(stem.unwrap_or(program), program, &self.folders);
         (site.join(name), text)
     }
 
     pub fn code(&self, site: &Path) -> Vec<(PathBuf, String)> {
-        let modules = MODULES.iter().filter(|_| !self.by_launcher);
-        modules
-            .map(|(name, text)| (site.join(WIRING_FOLDER).join(name), (*text).to_owned()))
-            .chain([self.starter(site)])
-            .collect()
+        if self.by_launcher {
+            return vec![self.starter(site)];
+        }
+        let texts = MODULES.iter().map(|(_, text)| (*text).to_owned());
+        Self::modules(site).zip(texts).chain([self.starter(site)]).collect()
     }
 
     /// Its Python files, whether or not this wiring has them.
@@ -152,10 +146,9 @@ impl Wiring {
     fn damaged_code(&self, site: &Path) -> Vec<PathBuf> {
         let works = |(path, text): &(PathBuf, String)| {
             let found = files::read_text(path).unwrap_or_default().replace("\r\n", "\n");
-            found == *text
+            is_our_code(&found, text)
                 || self.by_launcher && text.lines().all(|line| found.contains(line))
                 || !self.plain_names && path.ends_with(ALIAS)
-                || EARLIER_CODE.contains(&hex::encode(Sha256::digest(found)).as_str())
         };
         self.code(site).into_iter().filter(|file| !works(file)).map(|(path, _)| path).collect()
     }
@@ -164,9 +157,11 @@ impl Wiring {
     pub fn is_written_as(&self, site: &Path, bytes: &[u8]) -> bool {
         let found = decode(bytes).replace("\r\n", "\n");
         found.trim().is_empty()
-            || self.code(site).iter().any(|(_, text)| text.replace("\r\n", "\n") == found)
+            || self
+                .code(site)
+                .iter()
+                .any(|(_, text)| is_our_code(&found, &text.replace("\r\n", "\n")))
             || serde_json::from_str::<Self>(&found).is_ok_and(|stored| stored == *self)
-            || EARLIER_CODE.contains(&hex::encode(Sha256::digest(found)).as_str())
     }
 
     /// Whether its code is there, and is this version's.
@@ -203,6 +198,11 @@ const EARLIER_CODE: [&str; 3] = [
     "d5a66db5a8ea8ff384d0520815f9661c0b41cc850df457f33a8a48099a47406c",
     "94205d049fd48ee79a94a89b572c1f37298df80227c82ac4f0e120664b1c19d4",
 ];
+
+/// Whether a file is the one that this release writes, or one that an earlier release wrote.
+fn is_our_code(found: &str, ours: &str) -> bool {
+    found == ours || EARLIER_CODE.contains(&hex::encode(Sha256::digest(found)).as_str())
+}
 
 pub fn data_file(site: &Path, module: &str) -> PathBuf {
     site.join(WIRING_FOLDER).join(format!("{module}.json"))

@@ -14,7 +14,8 @@ use crate::base::{aside, files};
 /// starts whenever this is cut short.
 pub fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -> Result<()> {
     let package = site.join(WIRING_FOLDER);
-    let is_ours = |bytes: &[u8]| old.iter().chain(&new).any(|one| one.is_written_as(site, bytes));
+    let both: Vec<_> = old.into_iter().chain(new).collect();
+    let is_ours = written_by(site, &both);
     let proof = Proof::Content(&is_ours);
     if let Some(old) =
         old.filter(|old| new.is_none_or(|new| new.starter(site).0 != old.starter(site).0))
@@ -25,15 +26,13 @@ pub fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -> Resul
                 && !Wiring::read(site, module).is_err_and(|error| error.is_bad_file())
         };
         let is_last = !modules_in(site).iter().any(is_another);
-        let starter = (is_last || old.by_launcher).then_some(starter);
-        let written: Vec<_> = starter
-            .into_iter()
-            .chain([data])
-            .chain(Wiring::modules(site).filter(|_| is_last))
-            .collect();
+        let mut written = if is_last || old.by_launcher { vec![starter, data] } else { vec![data] };
+        if is_last {
+            written.extend(Wiring::modules(site));
+        }
         erase_bytecode(&written)?;
         for file in &written {
-            erase(&files::scratch_twin(file), Proof::Scratch)?;
+            files::erase_scratch_twin(file)?;
             aside::make_way(file, &[proof])?;
         }
         prune(site, &written);
@@ -42,13 +41,14 @@ pub fn replace(site: &Path, old: Option<&Wiring>, new: Option<&Wiring>) -> Resul
     fs::create_dir_all(&package).at(&package)?;
     write(&data_file(site, &new.module), &new.stored()?, proof)?;
     new.code(site).iter().try_for_each(|(path, text)| write(path, text, proof))?;
-    #[cfg(unix)]
     if new.by_launcher {
-        let launcher = new.starter(site).0;
-        fs::set_permissions(&launcher, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-            .at(&launcher)?;
+        files::make_executable(&new.starter(site).0)?;
     }
     Ok(())
+}
+
+fn written_by(site: &Path, wirings: &[&Wiring]) -> impl Fn(&[u8]) -> bool {
+    move |bytes| wirings.iter().any(|one| one.is_written_as(site, bytes))
 }
 
 pub fn files_of(site: &Path, wirings: &[&Wiring]) -> Vec<PathBuf> {
@@ -63,22 +63,22 @@ type Edited = BTreeMap<String, Option<String>>;
 
 /// The files that are not as cudafit wrote them, with the names that [`replace`] will give them.
 pub fn edited(site: &Path, wirings: &[&Wiring], present: Option<&Wiring>) -> Edited {
-    let is_ours = |bytes: &[u8]| wirings.iter().any(|one| one.is_written_as(site, bytes));
+    let is_ours = written_by(site, wirings);
     let expected = files_of(site, present.as_slice());
     let of_file = |file: PathBuf| {
-        let kept = match files::is_there(&file) {
-            true if Proof::Content(&is_ours).holds_for(&file) => return None,
-            true => Some(file_name(&aside::name_for_edited(&file)).to_owned()),
-            false => expected.contains(&file).then_some(None)?,
-        };
-        Some((file_name(&file).to_owned(), kept))
+        let name = file_name(&file).to_owned();
+        if !files::is_there(&file) {
+            return expected.contains(&file).then_some((name, None));
+        }
+        let kept = file_name(&aside::name_for_edited(&file)).to_owned();
+        (!Proof::Content(&is_ours).holds_for(&file)).then_some((name, Some(kept)))
     };
     files_of(site, wirings).into_iter().filter_map(of_file).collect()
 }
 
 /// Leaves those files as the person had them.
 pub fn restore_edited(site: &Path, wirings: &[&Wiring], edited: &Edited) -> Result<()> {
-    let is_ours = |bytes: &[u8]| wirings.iter().any(|one| one.is_written_as(site, bytes));
+    let is_ours = written_by(site, wirings);
     for file in files_of(site, wirings) {
         let Some(name) = edited.get(file_name(&file)) else { continue };
         let kept =

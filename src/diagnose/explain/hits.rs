@@ -78,7 +78,9 @@ fn all<'a>(signatures: &'a Signatures, text: &Flat) -> Vec<Hit<'a>> {
                     let lower = name.to_lowercase();
                     let kind =
                         signatures.kinds.iter().find(|(kind, _)| signatures.occurs(kind, &lower));
-                    if let Some((_, cause)) = kind.filter(|_| judged.insert(lower)) {
+                    if let Some((_, cause)) = kind
+                        && judged.insert(lower)
+                    {
                         add(Some(*cause), vec![name]);
                     }
                 }

@@ -50,7 +50,9 @@ impl Explanation {
         signs.extend(self.signs.drain(..).skip(1).filter(|sign| sign.cause != Some(cause)));
         self.set_signs(signs);
         let named = serde_json::json!(finding)["package"].as_str().map(str::to_owned);
-        self.package = named.or(self.package.take().filter(|_| guessed == Some(cause)));
+        if named.is_some() || guessed != Some(cause) {
+            self.package = named;
+        }
         (self.candidates, self.settled_by) = (Vec::new(), Some(finding.clone()));
     }
 }

@@ -82,7 +82,7 @@ fn releases_with(catalog: &Catalog, name: &str) -> Vec<Version> {
     };
     let listed: Vec<_> = all.iter().filter(has_it).cloned().collect();
     let spelled = tag(name).and_then(|tag| match tag.parse::<u32>() {
-        Ok(number @ 65..) => Some(Version::new(&[number / 10, number % 10])),
+        Ok(number @ 65..) => Some(Version::from_digits(number)),
         Ok(major) => Some(Version::new(&[major])),
         Err(_) => tag.parse::<Version>().ok().map(|version| version.series()),
     });

@@ -40,8 +40,9 @@ impl LibraryJudge<'_> {
 
     /// One that uses cuDNN itself is told of its neighbour with the rest of its cuDNN.
     fn carried_cudnn(&self) -> Option<Finding> {
-        let framework =
-            self.environment.framework.as_ref().filter(|_| self.need.cudnn.is_none())?;
+        let (Some(framework), None) = (&self.environment.framework, &self.need.cudnn) else {
+            return None;
+        };
         let theirs = self.environment.cudnn_to_load_first(framework)?;
         let mut wired = self.environment.active_wiring().into_iter().flat_map(Wiring::files);
         if wired.any(|file| self.machine.os.same_path(file, &theirs.path)) {
@@ -57,12 +58,14 @@ impl LibraryJudge<'_> {
 
     /// Without `CUDA_PATH` it goes by nvcc on PATH, by the usual place, or by its own packages.
     fn cuda_path(&self) -> Option<Finding> {
-        let runtime =
-            self.rows_of(Component::Cudart).next().filter(|_| self.need.wants_headers())?;
+        if !self.need.wants_headers() {
+            return None;
+        }
+        let runtime = self.rows_of(Component::Cudart).next()?;
         let (os, search) = (self.machine.os, &self.machine.search);
         // CuPy reads only the first, and NVIDIA's cuda-pathfinder goes on to the second.
         let variable = |name: &str| self.machine.variables.get(name);
-        let home = || variable("CUDA_HOME").filter(|_| self.need.compiles_with_nvvm());
+        let home = || if self.need.compiles_with_nvvm() { variable("CUDA_HOME") } else { None };
         let is_found = |file: &LibraryFile| {
             let Some(root) = &file.cuda_root else { return false };
             let is_own =
@@ -72,10 +75,7 @@ impl LibraryJudge<'_> {
                     Some(named) => os.same_path(named.as_ref(), root),
                     None => {
                         shown(root).starts_with("/usr/local/cuda")
-                            || search
-                                .path
-                                .iter()
-                                .any(|folder| os.same_path(folder, &os.join(root, "bin")))
+                            || os.is_among(&os.join(root, "bin"), &search.path)
                     }
                 }
         };

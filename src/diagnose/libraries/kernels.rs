@@ -10,11 +10,11 @@ impl LibraryJudge<'_> {
     /// Not where the framework itself cannot use the card, which says it already.
     pub(super) fn without_kernels(&self) -> Vec<Finding> {
         let target = GpuTarget::new(&self.machine.driver, self.need.os);
-        let usable = target.build(&self.catalog.cuda, self.need).is_ok();
-        let Some(capability) = target.capability.filter(|_| usable) else { return Vec::new() };
+        let usable = target.build(&self.catalog.cuda, self.need);
+        let (Some(capability), Ok(())) = (&target.capability, usable) else { return Vec::new() };
         let unfit = self.table.iter().filter_map(LibraryRow::winner).filter_map(|file| {
             Some(WrongFile::LibraryWithoutKernels {
-                built: file.unfit_for(Some(&capability))?.clone(),
+                built: file.unfit_for(Some(capability))?.clone(),
                 libraries: vec![file.name.clone()],
                 path: shown(&file.path),
                 capability: capability.clone(),

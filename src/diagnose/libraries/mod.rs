@@ -9,7 +9,7 @@ use crate::base::variables::DIALOG_LIMIT;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
-use crate::cuda::library::{LibraryFile, Origin};
+use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
 use crate::finding::{Finding, MissingFile, Note, WrongFile};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -32,7 +32,7 @@ impl LibraryJudge<'_> {
     pub fn all(&self) -> (Vec<Finding>, Vec<Finding>) {
         let mut findings = self.absent();
         findings.extend(self.table.iter().flat_map(|row| self.bad_copies(row)));
-        findings.extend(self.cudnn());
+        findings.extend(self.cudnn().map(Finding::from));
         findings.extend(self.without_kernels());
         findings.extend(self.broken_links());
         findings.extend(self.stale_path());
@@ -71,6 +71,10 @@ impl LibraryJudge<'_> {
         };
         notes.extend(findings.extract_if(.., is_harmless));
         (findings, notes)
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &LibraryGroup> {
+        self.machine.groups_for(Some(self.environment))
     }
 
     fn origin(&self, file: &LibraryFile) -> Option<Origin> {
@@ -117,28 +121,29 @@ impl LibraryJudge<'_> {
                 },
             }
         }
-        findings.extend(
-            (!runtime.is_empty())
-                .then_some(Finding::from(MissingFile::RuntimeMissing { libraries: runtime })),
-        );
+        if !runtime.is_empty() {
+            findings.push(MissingFile::RuntimeMissing { libraries: runtime }.into());
+        }
         let is_tensorrts =
             |name: &mut String| Component::of_file(name) == Some(Component::Tensorrt);
         let libraries: Vec<_> = nowhere.extract_if(.., is_tensorrts).collect();
-        let tensorrt = self.need.tensorrt().filter(|_| !libraries.is_empty());
-        findings.extend(
-            tensorrt.map(|(major, _)| MissingFile::TensorrtMissing { libraries, major }.into()),
-        );
-        findings.extend((!nowhere.is_empty()).then(|| self.nowhere(nowhere)));
+        if !libraries.is_empty()
+            && let Some((major, _)) = self.need.tensorrt()
+        {
+            findings.push(MissingFile::TensorrtMissing { libraries, major }.into());
+        }
+        if !nowhere.is_empty() {
+            findings.push(self.nowhere(nowhere));
+        }
         findings.extend(
             unsearched.into_iter().map(|(file, libraries)| self.why_unsearched(file, libraries)),
         );
-        let incomplete = cudnn.filter(|_| !parts.is_empty());
-        findings.extend(incomplete.map(|file| {
-            Finding::from(MissingFile::CudnnIncomplete {
-                libraries: parts,
-                folder: shown(&file.folder),
-            })
-        }));
+        if !parts.is_empty()
+            && let Some(file) = cudnn
+        {
+            let folder = shown(&file.folder);
+            findings.push(MissingFile::CudnnIncomplete { libraries: parts, folder }.into());
+        }
         findings
     }
 
@@ -146,10 +151,7 @@ impl LibraryJudge<'_> {
     fn usable_elsewhere<'a>(&self, row: &'a LibraryRow) -> Option<&'a LibraryFile> {
         let first = self.need.libraries.first()?.component;
         let suits = |file: &&LibraryFile| {
-            let group = self
-                .machine
-                .groups_for(Some(self.environment))
-                .find(|group| group.files.contains(file));
+            let group = self.groups().find(|group| group.files.contains(file));
             let is_of_the_release = |cuda: &Version| {
                 !first.is_in_toolkit()
                     || self.need.first_absent_name(self.catalog, cuda, &[first]).is_none()
@@ -177,10 +179,8 @@ impl LibraryJudge<'_> {
     }
 
     fn nowhere(&self, libraries: Vec<String>) -> Finding {
-        let toolkits = self
-            .machine
-            .groups_for(Some(self.environment))
-            .filter(|group| matches!(group.origin, Origin::Toolkit | Origin::Conda));
+        let toolkits =
+            self.groups().filter(|group| matches!(group.origin, Origin::Toolkit | Origin::Conda));
         let mut installed: Vec<_> = toolkits.filter_map(|group| group.cuda.clone()).collect();
         installed.sort();
         installed.dedup();
@@ -200,8 +200,7 @@ impl LibraryJudge<'_> {
     fn why_unsearched(&self, file: &LibraryFile, libraries: Vec<String>) -> Finding {
         let (search, folder) = (&self.machine.search, shown(&self.place(file)));
         let is_in = |folders: &[PathBuf]| {
-            self.machine.os == Os::Windows
-                && folders.iter().any(|f| self.machine.os.same_path(f, &file.folder))
+            self.machine.os == Os::Windows && self.machine.os.is_among(&file.folder, folders)
         };
         match self.origin(file) {
             _ if self.environment.packaged && is_in(&search.path) => {
@@ -237,39 +236,28 @@ impl LibraryJudge<'_> {
                     || matches!(origin, Some(Origin::Toolkit | Origin::Conda))
                     || self.environment.program_folder.as_ref() == Some(&file.folder));
             match &file.identity {
-                _ if index > 0 && !movable
-                    || row.component.is_some_and(Component::is_compiler_tool) =>
-                {
-                    None
-                }
-                None => Some(Finding::from(WrongFile::NotALibrary { libraries, path, movable })),
+                _ if index > 0 && !movable => None,
+                _ if row.component.is_some_and(Component::is_compiler_tool) => None,
+                None => Some(WrongFile::NotALibrary { libraries, path, movable }),
                 Some(identity) if !identity.x64 => {
-                    Some(Finding::from(WrongFile::WrongBitness { libraries, path, movable }))
+                    Some(WrongFile::WrongBitness { libraries, path, movable })
                 }
                 // A profiler may ask for CUDA 11's CUPTI under a name that only a copy can have.
-                Some(_)
-                    if row
-                        .component
-                        .is_none_or(|c| matches!(c, Component::Cupti | Component::Zlib)) =>
-                {
+                _ if matches!(row.component, None | Some(Component::Cupti | Component::Zlib)) => {
                     None
                 }
-                Some(identity) => match identity.renamed_from(&row.name) {
-                    Some(real) => Some(Finding::from(WrongFile::Renamed {
-                        libraries,
-                        path,
-                        real: real.to_owned(),
-                        movable,
-                    })),
-                    None => (in_windows && is_lone())
-                        .then_some(Finding::from(WrongFile::Stray { libraries, path })),
+                Some(identity) => match identity.renamed_from(&row.name).map(String::from) {
+                    Some(real) => Some(WrongFile::Renamed { libraries, path, real, movable }),
+                    None => {
+                        (in_windows && is_lone()).then_some(WrongFile::Stray { libraries, path })
+                    }
                 },
             }
         };
-        row.copies.iter().enumerate().filter_map(judge).collect()
+        row.copies.iter().enumerate().filter_map(judge).map(Finding::from).collect()
     }
 
-    fn cudnn(&self) -> Option<Finding> {
+    fn cudnn(&self) -> Option<WrongFile> {
         let first = self.rows_of(Component::Cudnn).next()?;
         let winner = first.winner().filter(|file| file.is_genuine())?;
         let (libraries, path) = (vec![first.name.clone()], shown(&winner.path));
@@ -279,38 +267,18 @@ impl LibraryJudge<'_> {
             !self.need.cuda.belongs_to(built)
                 && (built.major() != self.need.cuda.major() || built.major() < 11)
         }) {
-            return Some(
-                WrongFile::CudnnForOtherCuda {
-                    libraries,
-                    path,
-                    built,
-                    cuda: self.need.cuda.clone(),
-                }
-                .into(),
-            );
+            let cuda = self.need.cuda.clone();
+            return Some(WrongFile::CudnnForOtherCuda { libraries, path, built, cuda });
         }
         let found = winner.version()?;
         if !self.need.accepts_cudnn(found) {
-            let better = first
-                .copies
-                .iter()
-                .skip(1)
-                .find(|copy| copy.version().is_some_and(|v| self.need.accepts_cudnn(v)));
+            let is_better =
+                |copy: &&LibraryFile| copy.version().is_some_and(|v| self.need.accepts_cudnn(v));
+            let better = first.copies.iter().skip(1).find(is_better).map(|copy| shown(&copy.path));
+            let (found, needed) = (found.clone(), self.need.cudnn.clone());
             return Some(match better {
-                Some(better) => WrongFile::WrongCopyWins {
-                    libraries,
-                    path,
-                    found: found.clone(),
-                    better: shown(&better.path),
-                }
-                .into(),
-                None => WrongFile::CudnnTooOld {
-                    libraries,
-                    path,
-                    found: found.clone(),
-                    needed: self.need.cudnn.clone()?,
-                }
-                .into(),
+                Some(better) => WrongFile::WrongCopyWins { libraries, path, found, better },
+                None => WrongFile::CudnnTooOld { libraries, path, found, needed: needed? },
             });
         }
         let differs = |file: &&LibraryFile| {
@@ -318,7 +286,7 @@ impl LibraryJudge<'_> {
         };
         let odd: Vec<_> = parts.filter(differs).map(|part| part.name.clone()).collect();
         if !odd.is_empty() {
-            return Some(WrongFile::CudnnMixed { libraries: odd, found: found.clone() }.into());
+            return Some(WrongFile::CudnnMixed { libraries: odd, found: found.clone() });
         }
         let neighbours = first
             .unsearched
@@ -327,16 +295,13 @@ impl LibraryJudge<'_> {
             .find(differs)?;
         let shareable = neighbours.version().is_some_and(|theirs| self.need.accepts_cudnn(theirs))
             && self.usable_elsewhere(first) == Some(neighbours);
-        Some(Finding::from(WrongFile::NeighbourConflict {
-            path: shown(&neighbours.path),
-            shareable,
-        }))
+        Some(WrongFile::NeighbourConflict { path: shown(&neighbours.path), shareable })
     }
 
     /// A drive that is mounted `noexec` lets every file be read, and none be loaded.
     fn barred(&self) -> Option<Finding> {
         let winners: Vec<_> = self.table.iter().filter_map(LibraryRow::winner).collect();
-        let mut barred = self.machine.groups_for(Some(self.environment)).filter(|g| g.noexec);
+        let mut barred = self.groups().filter(|g| g.noexec);
         barred.find_map(|group| {
             let used =
                 winners.iter().filter(|file| file.identity.is_some() && group.files.contains(file));
@@ -380,9 +345,7 @@ impl LibraryJudge<'_> {
     /// The stored PATH is right, but what started us still has the old one.
     fn stale_path(&self) -> Option<Finding> {
         let (search, os) = (&self.machine.search, self.machine.os);
-        let is_in = |folders: &[PathBuf], file: &LibraryFile| {
-            folders.iter().any(|folder| os.same_path(folder, &file.folder))
-        };
+        let is_in = |folders: &[PathBuf], file: &LibraryFile| os.is_among(&file.folder, folders);
         let needed = self.table.iter().filter(|row| !row.optional && row.component.is_some());
         let stale = needed
             .filter_map(LibraryRow::winner)

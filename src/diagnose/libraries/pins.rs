@@ -2,7 +2,7 @@
 
 use super::LibraryJudge;
 use crate::catalog::component::Component;
-use crate::catalog::nvidia_packages::component_of;
+use crate::catalog::nvidia_packages::{component_of, family_in};
 use crate::cuda::library::Origin;
 use crate::diagnose::table::LibraryRow;
 use crate::finding::Finding;
@@ -26,8 +26,8 @@ impl LibraryJudge<'_> {
         let component = component_of(&pin.package).filter(|part| *part != Component::Cudnn);
         let winner = component.and_then(|part| self.rows_of(part).find_map(LibraryRow::winner));
         // The packages for CUDA 11 and 12 end in their family. Later ones do not.
-        let family = pin.package.rsplit_once("-cu").and_then(|(_, family)| family.parse().ok());
-        family.map_or(self.need.cuda.major() >= 13, |family: u32| family == self.need.cuda.major())
+        let major = self.need.cuda.major();
+        family_in(&pin.package).map_or(major >= 13, |family| family.major() == major)
             && winner.is_some_and(|file| {
                 matches!(self.origin(file), Some(Origin::Pip | Origin::Bundled))
             })

@@ -8,7 +8,7 @@ use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
 use crate::catalog::Catalog;
 use crate::machine::environment::{Environment, INNER_PYTHONS};
-use crate::python;
+use crate::python::discover;
 
 /// Each list begins with the path that the log names last, which is nearest to the error.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,9 +30,12 @@ pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> 
     // A folder such as /usr/lib/python3/dist-packages is on every machine; the package must be too.
     let packages: Vec<_> = here(&places.packages).collect();
     let sites = || packages.iter().filter_map(|package| package.parent());
-    let around = |site: &Path| match site.ends_with("_internal") {
-        true => Environment::open(catalog, site.parent()?).ok(),
-        false => site.ancestors().skip(2).take(2).find_map(open),
+    let around = |site: &Path| {
+        if site.ends_with("_internal") {
+            Environment::open(catalog, site.parent()?).ok()
+        } else {
+            site.ancestors().skip(2).take(2).find_map(open)
+        }
     };
     let beside = |script: PathBuf| {
         let folders = script.ancestors().skip(1).take(3);
@@ -40,19 +43,19 @@ pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> 
         let inner = |folder| INNER_PYTHONS.iter().map(move |name| Os::HOST.join(folder, name));
         folders.flat_map(inner).find_map(|root| open(&root))
     };
-    sites().find_map(around).or_else(|| sites().find_map(|site| borrower(catalog, site))).or_else(
-        || match places.packages.is_empty() {
-            true => here(&places.interpreters)
-                .find_map(|program| open(&program))
-                .or_else(|| here(&places.scripts).find_map(beside)),
-            false => None,
-        },
-    )
+    let found =
+        sites().find_map(around).or_else(|| sites().find_map(|site| borrower(catalog, site)));
+    if found.is_some() || !places.packages.is_empty() {
+        return found;
+    }
+    let interpreter = here(&places.interpreters).find_map(|program| open(&program));
+    interpreter.or_else(|| here(&places.scripts).find_map(beside))
 }
 
 /// The packages of `pip install --user` lie outside the Python that imports them.
 fn borrower(catalog: &Catalog, site: &Path) -> Option<Environment> {
-    let mut all = python::discover(catalog, &SearchPaths::read(), Vec::new()).into_iter();
+    let mut all =
+        Environment::open_all(catalog, &discover::places(&SearchPaths::read())).into_iter();
     all.find(|found| found.frameworks().any(|own| Os::HOST.same_path(&own.site_packages, site)))
 }
 

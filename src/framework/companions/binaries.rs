@@ -102,26 +102,23 @@ impl<'a> Binaries<'a> {
         let is_bound = wanted.iter().any(|name| name.starts_with(['?']) || name.starts_with("_Z"));
 
         let theirs = libraries_of(self.rules, framework);
-        let own = self.all.iter().filter(|_| cfg!(unix)).map(|(name, _)| path(name));
+        let own = if cfg!(unix) { &self.all[..] } else { &[] };
+        let own = own.iter().map(|(name, _)| path(name));
         let mut providers = theirs.iter().cloned().chain(own);
         let is_read = !theirs.is_empty()
             && providers
                 .all(|file| wanted.is_empty() || strike_offered(&file, &mut wanted).is_some());
-        (is_bound, wanted.pop_first().filter(|_| is_read))
+        (is_bound, if is_read { wanted.pop_first() } else { None })
     }
 }
 
 /// conda-forge keeps most of them in the environment's own folder for libraries.
 pub fn libraries_of(rules: &Rules, framework: &Framework) -> Vec<PathBuf> {
-    let (own, prefix) = (
-        framework.site_packages.join(&framework.module),
-        Scheme::of(&framework.site_packages).prefix,
-    );
-    let of_conda = ["lib", "Library/bin"].map(|below| Os::HOST.join(&prefix, below));
-    let folders: Vec<_> = [own.join("lib")]
-        .into_iter()
-        .chain(of_conda.into_iter().filter(|_| framework.from_conda))
-        .collect();
+    let mut folders = vec![framework.site_packages.join(&framework.module).join("lib")];
+    if framework.from_conda {
+        let prefix = Scheme::of(&framework.site_packages).prefix;
+        folders.extend(["lib", "Library/bin"].map(|below| Os::HOST.join(&prefix, below)));
+    }
     let find = |link: &String| {
         let name = if cfg!(windows) { format!("{link}.dll") } else { format!("lib{link}.so") };
         folders.iter().map(|folder| folder.join(&name)).find(|file| file.is_file())

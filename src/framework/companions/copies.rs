@@ -20,8 +20,8 @@ pub fn of(rules: &Rules, found: &Framework, installed: &[Package]) -> Company {
     let copies = installed.iter().filter(|p| p.name == found.package && p.metadata != own);
     let other_copies: Vec<_> = copies.map(|package| package.metadata.clone()).collect();
     let records = children(&Scheme::of(site).prefix.join("conda-meta"));
-    let stale_record = rules.known_as.iter().find_map(|name| record_of(&records, name));
-    let is_alone = other_copies.iter().all(|copy| copy.parent() != Some(site));
+    let record = rules.known_as.iter().find_map(|name| record_of(&records, name));
+    let is_stale = !found.from_conda && other_copies.iter().all(|copy| copy.parent() != Some(site));
     let (symbol, since) = DROPPED_BY_MKL;
     let wants_it =
         |library: &PathBuf| wanted_by(library, |_| false).is_some_and(|w| w.contains(symbol));
@@ -33,7 +33,7 @@ pub fn of(rules: &Rules, found: &Framework, installed: &[Package]) -> Company {
     Company {
         other_copies,
         leftovers: children(site).into_iter().filter(|p| is_leftover(p, &found.module)).collect(),
-        stale_record: stale_record.filter(|_| !found.from_conda && is_alone).map(|(path, _)| path),
+        stale_record: if is_stale { record.map(|(path, _)| path) } else { None },
         late_mkl: mkl,
         ..found.company.clone()
     }

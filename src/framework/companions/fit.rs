@@ -41,13 +41,11 @@ impl Companion {
     pub fn survives(&self, rules: &Rules, present: &Built, built: &Built) -> bool {
         let takes_any = !self.is_bound || self.pin.as_ref().is_some_and(|pin| !pin.contains("=="));
         let is_stated = self.pin.is_some() || !self.built_for.is_empty();
-        let keeps_its_symbols = match present.version.series() == built.version.series() {
-            true => {
-                self.missing_symbol.is_none()
-                    || present.cuda.is_none()
-                        && self.cuda.as_ref().is_some_and(|cuda| !cuda.is_empty())
-            }
-            false => takes_any || is_stated,
+        let keeps_its_symbols = if present.version.series() == built.version.series() {
+            self.missing_symbol.is_none()
+                || present.cuda.is_none() && self.cuda.as_ref().is_some_and(|cuda| !cuda.is_empty())
+        } else {
+            takes_any || is_stated
         };
         // conda's compilers lay out C++ in another way than the wheels' do.
         self.suits(rules, built) && keeps_its_symbols && !(self.from_conda && self.is_bound)
@@ -72,17 +70,18 @@ impl Companion {
                 return (!allows_series(&pin, &own)).then_some(Misfit::NotAsPinned(pin));
             }
         }
-        let listed = rule.filter(|_| !self.from_conda && !built.is_prerelease);
+
         let pin: Vec<_> = self.pin.iter().cloned().collect();
         let is_silent = pin.is_empty() && self.built_for.is_empty();
-        let by_catalogue =
-            listed.filter(|_| is_silent).map(|rule| rule.frameworks_for(&self.version));
-        let refusing = [pin, self.built_for.clone(), by_catalogue.unwrap_or_default()]
-            .into_iter()
-            .find(|ranges| {
-                !ranges.is_empty()
-                    && !ranges.iter().any(|range| allows_series(range, &built.version))
-            })?;
+        let by_catalogue = match rule {
+            Some(rule) if is_silent && !self.from_conda && !built.is_prerelease => {
+                rule.frameworks_for(&self.version)
+            }
+            _ => Vec::new(),
+        };
+        let refusing = [pin, self.built_for.clone(), by_catalogue].into_iter().find(|ranges| {
+            !ranges.is_empty() && !ranges.iter().any(|range| allows_series(range, &built.version))
+        })?;
         Some(Misfit::Release(refusing.join(" / ").replace("==", "").replace(".*", "")))
     }
 

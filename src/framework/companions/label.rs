@@ -16,7 +16,7 @@ impl Label {
     pub fn of(version: &str) -> Option<Self> {
         let text = version.split_once('+')?.1.to_lowercase();
         let after = |pattern: &str| Some(Regex::new(pattern).ok()?.captures(&text)?[1].to_owned());
-        let cuda = after(r"cu(?:da)?(\d+)").and_then(|number| cuda_in(&number));
+        let cuda = after(r"cu(?:da)?(\d+)").and_then(|number| Version::of_cuda_tag(&number));
         let operator = if text.contains("andhigher") { ">=" } else { "==" };
         let readings = after(r"(?:torch|pyt|pt)(\d[\d.]*)").map(|number| readings(&number));
         let label = Self {
@@ -27,14 +27,6 @@ impl Label {
     }
 }
 
-/// `12` is a family, and `92` and `128` are releases.
-pub fn cuda_in(number: &str) -> Option<Version> {
-    Some(match number.parse().ok()? {
-        family @ ..80 => Version::new(&[family]),
-        number => Version::new(&[number / 10, number % 10]),
-    })
-}
-
 /// Without dots, `210` is 2.10 to some publishers and 2.1.0 to others.
 fn readings(number: &str) -> Vec<String> {
     match number.trim_end_matches('.') {
@@ -42,8 +34,9 @@ fn readings(number: &str) -> Vec<String> {
         plain => {
             let with = |digits: usize| Some(format!("{}.{}", &plain[..1], plain.get(1..=digits)?));
             // No series has got as far as 30.
-            let two = with(2).filter(|_| plain[1..].starts_with(['1', '2']));
-            with(1).filter(|_| plain.len() < 4).into_iter().chain(two).collect()
+            let two = if plain[1..].starts_with(['1', '2']) { with(2) } else { None };
+            let one = if plain.len() < 4 { with(1) } else { None };
+            one.into_iter().chain(two).collect()
         }
     }
 }

@@ -127,7 +127,7 @@ impl Contents for Installed<'_> {
     }
 
     fn metadata(&self, name: &str) -> String {
-        files::read_text(&self.package.metadata.join(name)).unwrap_or_default()
+        self.package.text(name)
     }
 }
 
@@ -146,7 +146,7 @@ impl Companion {
         let module = || Some(binaries.first_linking()?.split(['/', '.']).next()?.to_owned());
         Some(Self {
             module: rule.map(|rule| rule.module.clone()).or_else(module)?,
-            from_conda: contents.metadata("INSTALLER").trim() == "conda",
+            from_conda: package.installer() == "conda",
             cuda: stated.cuda.or_else(|| binaries.cuda()),
             is_bound,
             gpu_binaries: binaries.for_the_gpu(),
@@ -191,9 +191,9 @@ impl Companion {
                     label.cuda.or(recorded_cuda.map(|n| vec![Version::new(&[n / 100, n % 100])]))
                 }
             },
-            built_for: match recorded_release.filter(|_| pin.is_none()) {
-                Some(release) => vec![format!("=={release}")],
-                None => label.built_for,
+            built_for: match recorded_release {
+                Some(release) if pin.is_none() => vec![format!("=={release}")],
+                _ => label.built_for,
             },
             package: package.to_owned(),
             version: version.to_owned(),
@@ -209,7 +209,7 @@ fn releases_of_libraries(os: Os, start: &str, names: &[String]) -> Option<Vec<Ve
     let ending = if os == Os::Windows { ".dll" } else { ".so" };
     let release = |name: &String| {
         let number = files::file_name(Path::new(name)).strip_prefix(start)?.strip_suffix(ending)?;
-        label::cuda_in(number)
+        Version::of_cuda_tag(number)
     };
     let is_known = names.iter().any(|name| is_binary(name))
         && crate::base::variables::variable("BNB_CUDA_VERSION").is_none();

@@ -33,7 +33,7 @@ impl Build {
     /// From the libraries that it opens. Their names tell a family of CUDA, or an old release.
     pub(super) fn opening(tags: Tags) -> Option<Self> {
         let tag = ["cudart", "cublas", "cublasLt"].iter().find_map(|stem| tags.get(*stem))?;
-        let cuda = match release_in_tag(tag)? {
+        let cuda = match Version::of_cuda_tag(tag)? {
             // The first whose cuBLAS bears this number alone.
             family if family.major() == 10 && family.is_family() => Version::new(&[10, 1]),
             release if release.major() >= 11 => release.shortened(1),
@@ -43,18 +43,10 @@ impl Build {
     }
 }
 
-/// Windows builds write 11.2 as "112".
-pub(super) fn release_in_tag(tag: &str) -> Option<Version> {
-    match tag.parse::<u32>() {
-        Ok(number @ 80..) => Some(Version::new(&[number / 10, number % 10])),
-        _ => Some(tag.parse::<Version>().ok()?.shortened(2)),
-    }
-}
-
 /// `35`, `sm_35`, or `CudaVersion("3.5")`.
 pub(super) fn capability(word: &str) -> Option<Version> {
     let number: u32 = word.chars().filter(char::is_ascii_digit).collect::<String>().parse().ok()?;
-    Some(Version::new(&[number / 10, number % 10]))
+    Some(Version::from_digits(number))
 }
 
 /// NVIDIA's libraries in a binary's import table.

@@ -119,7 +119,9 @@ impl PackageReader<'_> {
         let mut queue: Vec<_> =
             chosen.map(|name| (name.clone(), Os::HOST.join(self.package.site(), name))).collect();
         let mut all: Vec<Binary> = Vec::new();
-        while let Some((name, path)) = queue.pop().filter(|_| all.len() < FOLLOWED_LIMIT) {
+        while all.len() < FOLLOWED_LIMIT
+            && let Some((name, path)) = queue.pop()
+        {
             // conda's packages hold links into the environment's own folder of libraries.
             let is_link = path.is_symlink();
             let path = if is_link { path.canonicalize().unwrap_or(path) } else { path };

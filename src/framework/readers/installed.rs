@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::build::pinned_tags;
-use super::{general, requirements};
+use super::general;
 use crate::base::files;
 use crate::base::files::{children, file_name};
+use crate::base::list::add_new;
 use crate::base::os::Os;
 use crate::base::requirement::parsed;
+use crate::base::variables::variable;
 use crate::base::version::Version;
 use crate::catalog::{Catalog, Rules};
 use crate::framework::companions::Company;
@@ -30,11 +32,14 @@ impl Framework {
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|(rules, found)| {
             let is_in_use = !found.company.companions.is_empty();
-            match found.has_gpu_code(rules) {
-                _ if rules.leads => 0,
-                false if is_in_use => 1,
-                true => 2,
-                false => 3 + u8::from(!rules.brings_own),
+            if rules.leads {
+                0
+            } else if found.has_gpu_code(rules) {
+                2
+            } else if is_in_use {
+                1
+            } else {
+                3 + u8::from(!rules.brings_own)
             }
         });
         let mut all: Vec<_> = found.into_iter().map(|(_, found)| found).collect();
@@ -53,8 +58,7 @@ impl Framework {
     }
 
     fn find(rules: &Rules, installed: &[Package], python: Option<&Version>) -> Option<Self> {
-        let names = || rules.nightly.iter().chain(rules.packages.iter().map(|listed| &listed.name));
-        let rank = |package: &Package| names().position(|name| *name == package.name);
+        let rank = |package: &Package| rules.package_names().position(|name| *name == package.name);
         let candidates = installed.iter().filter(|package| rank(package).is_some());
         let site = candidates
             .clone()
@@ -83,9 +87,8 @@ impl Framework {
         let rivals: Vec<_> = others.map(|other| other.name.clone()).collect();
         let mut found = Self {
             dist_info: file_name(&package.metadata).to_owned(),
-            requires: requirements::read(&package.metadata),
-            from_conda: files::read_text(&package.metadata.join("INSTALLER"))
-                .is_ok_and(|name| name.trim() == "conda"),
+            requires: package.requires(),
+            from_conda: package.installer() == "conda",
             rivals,
             ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
         };
@@ -101,28 +104,20 @@ impl Framework {
         found.pins = Pins::compare(&found.requires, installed, Os::HOST, python);
         found.pins.lacks.retain(|_| rules.brings_own);
         // conda makes every binary that it builds look into the environment's own lib.
-        let lib = site.ancestors().nth(2).filter(|lib| {
-            cfg!(unix) && found.from_conda && !found.runpath.iter().any(|known| known == lib)
-        });
-        found.runpath.extend(lib.map(Path::to_owned));
+        if cfg!(unix) && found.from_conda {
+            add_new(&mut found.runpath, site.ancestors().nth(2).map(Path::to_owned));
+        }
         Some(found)
     }
 
     /// Adds the folders that one of its binaries names for its own search.
     pub(super) fn search_as(&mut self, binary: &Path) {
-        let (entries, origin) = (
-            Identity::read(binary).and_then(|found| found.runpath),
-            binary.parent().unwrap_or(binary),
-        );
-        for entry in
-            entries.iter().flat_map(|entries| entries.split(':')).filter(|entry| !entry.is_empty())
-        {
-            let folder =
-                files::absolute(Path::new(&entry.replace("$ORIGIN", &origin.to_string_lossy())));
-            if folder.is_dir() && !self.runpath.contains(&folder) {
-                self.runpath.push(folder);
-            }
-        }
+        let entries = Identity::read(binary).and_then(|found| found.runpath).unwrap_or_default();
+        let origin = binary.parent().unwrap_or(binary).to_string_lossy();
+        let entries = entries.split(':').filter(|entry| !entry.is_empty());
+        let folders =
+            entries.map(|entry| files::absolute(entry.replace("$ORIGIN", &origin).as_ref()));
+        add_new(&mut self.runpath, folders.filter(|folder| folder.is_dir()));
     }
 
     pub(super) fn path(&self, relative: &str) -> PathBuf {
@@ -144,8 +139,10 @@ impl Framework {
 
     /// For those that add `%CUDA_PATH%\bin` to Windows' search.
     pub(super) fn search_cuda_path(&mut self) {
-        let root = crate::base::variables::variable("CUDA_PATH").filter(|_| cfg!(windows));
-        self.runpath
-            .extend(root.map(|root| Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
+        if cfg!(windows)
+            && let Some(root) = variable("CUDA_PATH")
+        {
+            self.runpath.extend(Some(Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
+        }
     }
 }

@@ -2,23 +2,22 @@
 
 use pep508_rs::pep440_rs::Operator;
 
-use super::requirements;
-use crate::base::files::{children, file_name};
 use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
 use crate::framework::installed::{Build, Framework};
+use crate::python::package;
 
 const OPENS: [&str; 7] = ["cudart", "cublasLt", "cublas", "cufft", "cusparse", "cusolver", "cudnn"];
 /// From this release on, the plugin asks CUPTI for its version, and does not register without it.
 const NEEDS_CUPTI_SINCE: [u32; 3] = [0, 6, 1];
 
 pub(super) fn inspect(found: &mut Framework) {
-    let plugin = children(&found.site_packages).into_iter().find_map(|path| {
-        let (family, rest) = file_name(&path).strip_prefix("jax_cuda")?.split_once("_plugin-")?;
+    let plugin = package::list(&found.site_packages).into_iter().find_map(|package| {
+        let family = package.name.strip_prefix("jax-cuda")?.strip_suffix("-plugin")?;
         Some((
-            family.parse::<Version>().ok().filter(|_| rest.ends_with(".dist-info"))?,
-            Version::leading(rest)?,
-            requirements::read(&path),
+            family.parse::<Version>().ok()?,
+            Version::leading(&package.version)?,
+            package.requires(),
         ))
     });
     // Before the plugin, jaxlib itself had a CUDA build, which says no more of itself.

@@ -9,6 +9,7 @@ use crate::base::version::Version;
 use crate::catalog::component::Component;
 use crate::catalog::{Catalog, PROGRAM, Rules};
 use crate::framework::installed::{Build, Framework, Tags};
+use crate::python::package::is_binary;
 
 /// Where packers put what they bundle. The exe may lie in Downloads, so no other folder counts.
 const INNER_FOLDERS: [&str; 4] = ["_internal", "runtimes", "lib", "bin"];
@@ -32,8 +33,7 @@ fn is_program(file: &Path) -> bool {
 }
 
 fn is_library(file: &Path) -> bool {
-    let name = file_name(file).to_ascii_lowercase();
-    [".dll", ".pyd", ".so"].iter().any(|ending| name.ends_with(ending)) || name.contains(".so.")
+    is_binary(&file_name(file).to_ascii_lowercase())
 }
 
 /// The frameworks that a packer has put into the program, with their libraries.

@@ -1,23 +1,18 @@
 //! What an installed package says that it requires, against what is installed beside it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pep508_rs::pep440_rs::{self, Operator};
 use pep508_rs::{ExtraName, Requirement};
 
-use crate::base::files;
 use crate::base::files::file_name;
+use crate::base::list::add_new;
 use crate::base::os::Os;
-use crate::base::requirement::{allows, field, for_pip, markers, parsed, specifiers};
+use crate::base::requirement::{allows, for_pip, markers, parsed, specifiers};
 use crate::base::version::Version;
 use crate::catalog::nvidia_packages::{META_PACKAGE, stem};
 use crate::framework::installed::{OffPin, Pins};
 use crate::python::package::Package;
-
-/// Its `Requires-Dist` lines.
-pub(super) fn read(metadata: &Path) -> Vec<String> {
-    field(&files::read_text(&metadata.join("METADATA")).unwrap_or_default(), "Requires-Dist")
-}
 
 impl Pins {
     pub(super) fn compare(
@@ -39,7 +34,7 @@ impl Pins {
                 _ if requirement.name.as_ref() != META_PACKAGE => {
                     pins.take(&requirement, is_required, installed)
                 }
-                Some(meta) if is_met_by(&requirement, meta) => parsed(&read(&meta.metadata))
+                Some(meta) if is_met_by(&requirement, meta) => parsed(&meta.requires())
                     .filter(|inner| inner.evaluate_markers(&markers, &requirement.extras))
                     .for_each(|inner| pins.take(&inner, is_required, installed)),
                 _ if is_required => pins.take_unseen(requirement, installed),
@@ -54,10 +49,12 @@ impl Pins {
         let mut copies = installed.iter().filter(|found| found.name == name);
         let (first, met) = (copies.clone().next(), copies.find(|p| is_met_by(requirement, p)));
         match (stem(name), first, met) {
-            (None, _, None) if is_required => add(&mut self.unmet, for_pip(requirement)),
-            (Some(_), Some(found), None) => add(&mut self.off_pins, off_pin(requirement, found)),
+            (None, _, None) if is_required => add_new(&mut self.unmet, [for_pip(requirement)]),
+            (Some(_), Some(found), None) => {
+                add_new(&mut self.off_pins, [off_pin(requirement, found)])
+            }
             (Some(_), _, met) if is_required && !met.is_some_and(is_whole) => {
-                add(&mut self.lacks, for_pip(requirement))
+                add_new(&mut self.lacks, [for_pip(requirement)])
             }
             _ => {}
         }
@@ -80,13 +77,10 @@ impl Pins {
             })
         };
         meta.extras.retain(|extra| !is_there(extra));
-        add(if meta.extras.is_empty() { &mut self.unmet } else { &mut self.lacks }, for_pip(&meta));
-    }
-}
-
-fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
+        add_new(
+            if meta.extras.is_empty() { &mut self.unmet } else { &mut self.lacks },
+            [for_pip(&meta)],
+        );
     }
 }
 

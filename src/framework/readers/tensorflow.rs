@@ -1,6 +1,6 @@
 //! TensorFlow: the truth is in `cuda_config.h`. `build_info.py` names files that don't exist.
 
-use super::build::{capability, release_in_tag};
+use super::build::capability;
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
@@ -59,7 +59,7 @@ fn parse_config(header: &str) -> Option<Build> {
             }
         }
     }
-    let cuda = release_in_tag(tags.get("cuda")?)?.series();
+    let cuda = Version::of_cuda_tag(tags.get("cuda")?)?.series();
     Some(Build { tags, lowest_gpu, ..Build::of(cuda) })
 }
 

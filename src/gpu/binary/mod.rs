@@ -167,10 +167,11 @@ fn from_pe<'a>(file: &PeFile64<'a, &'a FileReader>, cache: &'a FileReader) -> Id
     if let Some(resources) = image.resources() {
         let description = version_string(resources, "FileDescription").unwrap_or_default();
         identity.version = release_in(&description, version_string(resources, "FileVersion"));
-        identity.for_cuda = description
-            .split_once("CUDA ")
-            .filter(|_| description.to_ascii_lowercase().contains("cudnn"))
-            .and_then(|(_, rest)| Some(Version::leading(rest)?.series()));
+        if description.to_ascii_lowercase().contains("cudnn")
+            && let Some((_, rest)) = description.split_once("CUDA ")
+        {
+            identity.for_cuda = Version::leading(rest).map(|cuda| cuda.series());
+        }
     }
     identity
 }

@@ -23,13 +23,13 @@ impl Environment {
     pub fn open(catalog: &Catalog, given: &Path) -> Result<Self> {
         Self::open_python(catalog, given).or_else(|error| {
             let path = files::typed(given);
+            if path.to_str().is_none() {
+                return Err(error);
+            }
             let inner = INNER_PYTHONS
                 .iter()
                 .find_map(|name| Self::open_python(catalog, &Os::HOST.join(&path, name)).ok());
-            inner
-                .or_else(|| Self::of_program(catalog, &program::locate(&path)?))
-                .filter(|_| path.to_str().is_some())
-                .ok_or(error)
+            inner.or_else(|| Self::of_program(catalog, &program::locate(&path)?)).ok_or(error)
         })
     }
 
@@ -54,32 +54,19 @@ impl Environment {
     }
 
     pub fn open_python(catalog: &Catalog, given: &Path) -> Result<Self> {
-        let found = Python::open(given)?;
-        let installed = found.installed();
-        let Python {
-            root,
-            kind,
-            interpreter,
-            base,
-            packaged,
-            version: python,
-            free_threaded,
-            sites,
-            own_site,
-            user_site,
-            ..
-        } = found;
-        let mut frameworks = Framework::find_all(catalog, &installed, python.as_ref());
+        let python = Python::open(given)?;
+        let installed = python.installed();
+        let mut frameworks = Framework::find_all(catalog, &installed, python.version.as_ref());
         for found in frameworks.iter_mut().filter(|found| !found.company.other_copies.is_empty()) {
-            found.company.is_in_user_site = user_site.as_ref() == Some(&found.site_packages);
+            found.company.is_in_user_site = python.user_site.as_ref() == Some(&found.site_packages);
         }
         let site_packages = match frameworks.first() {
-            Some(framework) if kind != EnvironmentKind::Venv => framework.site_packages.clone(),
-            _ => own_site,
+            Some(framework) if python.kind != EnvironmentKind::Venv => {
+                framework.site_packages.clone()
+            }
+            _ => python.own_site.clone(),
         };
-        let program_folder = base.or_else(|| Some(root.clone()));
-        let mut groups =
-            library_groups(catalog, &root, program_folder.as_deref(), &sites, &frameworks);
+        let mut groups = library_groups(catalog, &python, &frameworks);
         let wiring_of = |module: &str| Wiring::read(&site_packages, module).ok().flatten();
         // A copy of TensorRT may lie anywhere, and only the wiring knows where.
         let wirings: Vec<_> = frameworks.iter().filter_map(|one| wiring_of(&one.module)).collect();
@@ -97,23 +84,22 @@ impl Environment {
         });
         let (framework, wiring) = wired.next().unzip();
         Ok(Self {
-            kind,
-            interpreter,
+            kind: python.kind,
+            program_folder: Some(python.program_folder().to_owned()),
+            interpreter: python.interpreter,
             groups,
             altered: package::altered_libraries(&installed),
             others: wired.collect(),
-            isolated_by: layout::isolating_file(&root),
-            root,
-            program: None,
-            program_folder,
-            packaged,
-            python,
-            free_threaded,
+            isolated_by: layout::isolating_file(&python.root),
+            root: python.root,
+            packaged: python.packaged,
+            python: python.version,
+            free_threaded: python.free_threaded,
             wiring: wiring.flatten(),
             site_packages,
             packages: package::versions(&installed),
-            missing_symbols: Vec::new(),
             framework,
+            ..Self::default()
         })
     }
 
@@ -133,13 +119,8 @@ impl Environment {
     }
 }
 
-fn library_groups(
-    catalog: &Catalog,
-    root: &Path,
-    program_folder: Option<&Path>,
-    sites: &[PathBuf],
-    found: &[Framework],
-) -> Vec<LibraryGroup> {
+fn library_groups(catalog: &Catalog, python: &Python, found: &[Framework]) -> Vec<LibraryGroup> {
+    let root = &python.root;
     let below = |base: &Path, places: &[&str]| -> Vec<_> {
         places.iter().map(|place| Os::HOST.join(base, place)).collect()
     };
@@ -148,7 +129,7 @@ fn library_groups(
         let places = ["Library/bin", "Library/nvvm/libdevice", "lib", "bin", "nvvm/libdevice"];
         groups.extend(LibraryGroup::read(Origin::Conda, root, &below(root, &places)));
     }
-    for site in sites {
+    for site in &python.sites {
         let (pip, mut origin) = (site.join("nvidia"), Origin::Pip);
         for rules in catalog.frameworks.iter().filter(|rules| rules.brings_own) {
             // A folder that was copied here has no metadata, and Python imports it all the same.
@@ -172,8 +153,8 @@ fn library_groups(
         let qt = below(site, &["PyQt5/Qt5/bin", "PyQt5/Qt/bin", "PySide2"]);
         groups.extend(LibraryGroup::read(Origin::Folder, site, &qt));
     }
-    if let Some(folder) = program_folder.filter(|_| cfg!(windows)) {
-        groups.extend(LibraryGroup::of_folder(folder));
+    if cfg!(windows) {
+        groups.extend(LibraryGroup::of_folder(python.program_folder()));
     }
     groups
 }

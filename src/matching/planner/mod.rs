@@ -75,23 +75,18 @@ impl<'a> Planner<'a> {
     pub fn matching(&self) -> Matching {
         let mut matching = Matching::default();
         if self.need.brings_own {
-            let cautions = self
-                .target
-                .driver(&self.catalog.cuda, &self.need.cuda)
-                .into_iter()
-                .flatten()
-                .collect();
+            let fit = self.target.driver(&self.catalog.cuda, &self.need.cuda);
+            let cautions = fit.into_iter().flatten().collect();
             matching.combinations.push(Combination {
                 cudnn: self.need.cudnn.clone(),
                 ..Combination::of(self.need.cuda.clone(), cautions)
             });
             return matching;
         }
+        let no_driver = self.target.driver(&self.catalog.cuda, &self.need.cuda.series()).err();
         if let Err(obstacle) = self.target.build(&self.catalog.cuda, self.need) {
             matching.obstacles.push(obstacle);
-            matching
-                .obstacles
-                .extend(self.target.driver(&self.catalog.cuda, &self.need.cuda.series()).err());
+            matching.obstacles.extend(no_driver);
             return matching;
         }
         if self.need.tensorrt().is_some() && self.need.required().is_empty() {
@@ -117,7 +112,6 @@ impl<'a> Planner<'a> {
         }
         matching.combinations.sort_by_cached_key(|combination| self.rank(combination));
         if matching.combinations.is_empty() {
-            let no_driver = self.target.driver(&self.catalog.cuda, &self.need.cuda.series()).err();
             let no_source = || self.no_source(&self.need.cuda, &self.need.required());
             matching.obstacles.push(nearest.or(no_driver).unwrap_or_else(no_source));
         }
@@ -144,6 +138,7 @@ impl<'a> Planner<'a> {
             .reused
             .iter()
             .any(|reuse| reuse.component == Component::Cublas && self.is_bundled(reuse));
+        let takes_any = self.need.cuda.is_family() && self.need.framework.is_some();
         let counts = |caution: &&Finding| {
             !(builds_on_bundled
                 && matches!(caution, Finding::Driver(DriverFinding::DriverBehind { .. })))
@@ -163,13 +158,7 @@ impl<'a> Planner<'a> {
             (
                 !self.catalog.cuda.is_preferred(&combination.cuda),
                 // Where any release of a family will do, the newest knows the most GPUs.
-                Reverse(
-                    self.need
-                        .cuda
-                        .is_family()
-                        .then(|| combination.cuda.clone())
-                        .filter(|_| self.need.framework.is_some()),
-                ),
+                Reverse(takes_any.then(|| combination.cuda.clone())),
                 combination.cuda != self.need.cuda,
             ),
             combination.download_bytes(),
@@ -196,9 +185,10 @@ impl<'a> Planner<'a> {
         let components = missing.iter().map(|component| component.title().to_owned()).collect();
         let (cuda, driver) = (release.clone(), Driver::default());
         let gap = Gap::new(self.catalog, self.need, &driver, &[]);
-        Finding::from(match gap.lacks_the_toolkit() || gap.lacks_cudnn() {
-            true => BuildFinding::NotInCatalogue { cuda, components },
-            false => BuildFinding::NoSource { cuda, components },
+        Finding::from(if gap.lacks_the_toolkit() || gap.lacks_cudnn() {
+            BuildFinding::NotInCatalogue { cuda, components }
+        } else {
+            BuildFinding::NoSource { cuda, components }
         })
     }
 
@@ -265,9 +255,11 @@ impl<'a> Planner<'a> {
         for &extra in self.need.extras.iter().filter(is_a_file) {
             let same_family =
                 |g: &&LibraryGroup| g.cuda.as_ref().is_some_and(|c| c.major() == release.major());
-            let others = self.trusted().filter(same_family).filter(|_| extra.is_compiler_tool());
-            let copies =
-                [base].into_iter().chain(others).filter_map(|group| self.reuse(group, extra));
+            let mut places = vec![base];
+            if extra.is_compiler_tool() {
+                places.extend(self.trusted().filter(same_family));
+            }
+            let copies = places.into_iter().filter_map(|group| self.reuse(group, extra));
             let copy =
                 copies.min_by_key(|reuse| reuse.files.iter().all(|file| file.xla_root.is_none()));
             // Without libdevice ordinary training can fail. The others are not worth a download.
@@ -348,7 +340,9 @@ impl<'a> Planner<'a> {
                 .cautions
                 .iter()
                 .any(|c| matches!(c, Finding::Build(BuildFinding::GpuNewerThanCuda { .. })));
-            combination.cautions.extend(caution.filter(|_| !said));
+            if !said {
+                combination.cautions.extend(caution);
+            }
             self.add_take(&mut combination.takes, archive, Component::Cudnn);
         } else if self.need.framework.is_some() {
             return Err(self.no_source(&release, &[Component::Cudnn]));

@@ -121,14 +121,15 @@ pub fn share_folder(folder: &Path) -> io::Result<bool> {
     {
         return Ok(false);
     }
-    folder.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    folder.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
     let shared = with_descriptor(&format!("O:BAD:P{ADMINISTRATORS_WRITE}"), |attributes| {
         let (name, parts) = (wide(folder), OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION);
         // SAFETY: the name ends in a zero, and the attributes outlive the call.
         succeeded(unsafe {
-            match is_there {
-                true => SetFileSecurityW(name.as_ptr(), parts, attributes.lpSecurityDescriptor),
-                false => CreateDirectoryW(name.as_ptr(), attributes),
+            if is_there {
+                SetFileSecurityW(name.as_ptr(), parts, attributes.lpSecurityDescriptor)
+            } else {
+                CreateDirectoryW(name.as_ptr(), attributes)
             }
         })
     });
