@@ -19,13 +19,8 @@ fn set(machine: &Machine, scope: Scope, name: &str, after: Option<Stored>) -> Op
 }
 
 pub fn remove(machine: &Machine, unwanted: impl Fn(&Variable) -> bool) -> Vec<Step> {
-    machine
-        .stored
-        .all
-        .iter()
-        .filter(|variable| unwanted(variable))
-        .filter_map(|v| set(machine, v.scope, &v.name, None))
-        .collect()
+    let all = machine.stored.all.iter().filter(|variable| unwanted(variable));
+    all.filter_map(|variable| set(machine, variable.scope, &variable.name, None)).collect()
 }
 
 /// Both PATHs without some entries. The system's are asked about first.

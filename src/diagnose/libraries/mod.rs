@@ -14,9 +14,9 @@ use crate::finding::{Finding, MissingFile, Note, WrongFile};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::need::Need;
+use crate::matching::target::GpuTarget;
 
 mod habits;
-mod kernels;
 mod pins;
 
 pub(super) struct LibraryJudge<'a> {
@@ -296,6 +296,23 @@ impl LibraryJudge<'_> {
         let shareable = neighbours.version().is_some_and(|theirs| self.need.accepts_cudnn(theirs))
             && self.usable_elsewhere(first) == Some(neighbours);
         Some(WrongFile::NeighbourConflict { path: shown(&neighbours.path), shareable })
+    }
+
+    /// Libraries that load, and have no code for the card.
+    /// Not where the framework itself cannot use the card, which says it already.
+    fn without_kernels(&self) -> Vec<Finding> {
+        let target = GpuTarget::new(&self.machine.driver, self.need.os);
+        let usable = target.build(&self.catalog.cuda, self.need);
+        let (Some(capability), Ok(())) = (&target.capability, usable) else { return Vec::new() };
+        let unfit = self.table.iter().filter_map(LibraryRow::winner).filter_map(|file| {
+            Some(WrongFile::LibraryWithoutKernels {
+                built: file.unfit_for(Some(capability))?.clone(),
+                libraries: vec![file.name.clone()],
+                path: shown(&file.path),
+                capability: capability.clone(),
+            })
+        });
+        unfit.map(Finding::from).collect()
     }
 
     /// A drive that is mounted `noexec` lets every file be read, and none be loaded.

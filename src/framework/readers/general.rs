@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use pep508_rs::{ExtraName, Requirement};
+use pep508_rs::{ExtraName, MarkerExpression, MarkerValueExtra, Requirement};
 
 use super::build::{imported_among, pinned_tags};
 use crate::base::files::file_name;
@@ -178,12 +178,13 @@ impl PackageReader<'_> {
             let others = pins.iter().filter(|pin| !pin.marker.is_true());
             others.copied().all(|pin| version(pin).is_none_or(|version| allows(pin, version)))
         };
-        let extras: BTreeSet<_> = requires
-            .iter()
-            .filter_map(|line| line.rsplit_once("extra == ")?.1.split(['"', '\'']).nth(1))
-            .filter(|extra| family_in(extra).is_some())
-            .flat_map(str::parse::<ExtraName>)
-            .collect();
+        let extra_of = |part: MarkerExpression| match part {
+            MarkerExpression::Extra { name: MarkerValueExtra::Extra(name), .. } => Some(name),
+            _ => None,
+        };
+        let extras = pins.iter().flat_map(|pin| pin.marker.to_dnf()).flatten().filter_map(extra_of);
+        let extras: BTreeSet<_> =
+            extras.filter(|extra| family_in(extra.as_ref()).is_some()).collect();
         let choices: Vec<_> =
             extras.into_iter().map(|extra| with(&[extra])).filter(is_chosen).collect();
         match &choices[..] {
