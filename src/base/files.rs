@@ -195,16 +195,6 @@ pub fn create_new(path: &Path, runs: bool) -> io::Result<File> {
     options.write(true).create_new(true).open(path)
 }
 
-/// Never a hard link: people copy one library over another, and that would change both.
-pub fn clone_or_copy(from: &Path, to: &Path) -> io::Result<u64> {
-    if is_there(to) {
-        return Err(io::ErrorKind::AlreadyExists.into());
-    }
-    reflink_copy::reflink(from, to)
-        .and_then(|()| Ok(to.metadata()?.len()))
-        .or_else(|_| fs::copy(from, to))
-}
-
 /// Whether two places, which need not exist yet, lie on one drive that clones. NTFS and ext4 do not.
 pub fn can_share(left: &Path, right: &Path) -> bool {
     // A whole cluster, whatever their size.

@@ -20,8 +20,10 @@ impl Archive {
         }
     }
 
-    fn named(name: &str, os: Os, provides: &[Component], version: Version) -> Self {
+    pub(super) fn named(name: &str, os: Os, provides: &[Component], version: Version) -> Self {
         let format = match name.rsplit('.').next() {
+            Some("conda") => Format::Conda,
+            Some("bz2") => Format::TarBz2,
             Some("xz") => Format::TarXz,
             Some("gz") => Format::TarGz,
             _ => Format::Zip,

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use pep508_rs::Requirement;
 use serde::Deserialize;
 
-use super::archive::{Archive, Format, HashSource, Layout};
+use super::archive::{Archive, HashSource, Layout};
 use crate::base::error::{Error, Result};
 use crate::base::os::Os;
 use crate::base::requirement;
@@ -96,20 +96,11 @@ impl ReleaseHistory {
             let (size, sha256) = self.pythons.files.get(path)?.clone();
             Some(Archive {
                 voucher: HashSource::Catalogue,
-                provides: Vec::new(),
-                version: Version::none(),
-                cuda: None,
-                built_with: None,
-                os,
                 source: "conda-forge".into(),
-                path: path.clone(),
-                format: if path.ends_with(".conda") { Format::Conda } else { Format::TarBz2 },
                 layout: Layout::Conda,
                 size: Some(size),
-                unpacked: None,
                 sha256,
-                spans: Vec::new(),
-                evidence: String::new(),
+                ..Archive::named(path, os, &[], Version::none())
             })
         };
         python.iter().flat_map(|one| &one.files).filter_map(archive).collect()

@@ -2,7 +2,6 @@
 
 pub mod elevate;
 pub mod entry;
-pub mod error;
 pub mod history;
 pub mod locate;
 mod obstacles;
@@ -273,3 +272,5 @@ impl Home {
         self.erase_own_files(journal)
     }
 }
+
+#[rustfmt::skip] #[allow(unused_imports)] pub mod error { pub use crate::base::change_error::ChangeError; } // SHIM

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::base::error::Result;
+use serde::Serialize;
+
+use crate::base::error::{Error, Failure, Result};
 use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
@@ -10,8 +12,29 @@ use crate::catalog::archive::HashSource;
 use crate::cuda::discover::first_missing;
 use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
 use crate::gpu::binary::fat::FatBinaries;
-use crate::journal::error::ArchiveError;
+use crate::gpu::kernels::Kernels;
 use crate::matching::set_plan::SetPlan;
+
+/// Of a set that was put together from sound archives.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum SetError {
+    IncompleteSet { libraries: Vec<String> },
+    WithoutKernels { archive: String, library: String, capability: Version, built: Kernels },
+    OutOfStep { archive: String, library: String, provider: String, symbol: String },
+}
+
+impl Failure for SetError {}
+
+/// The name of a sound archive whose files do not suit, so that another may do better.
+pub fn unfit_archive(error: &Error) -> Option<&str> {
+    match error.get()? {
+        SetError::WithoutKernels { archive, .. } | SetError::OutOfStep { archive, .. } => {
+            Some(archive)
+        }
+        SetError::IncompleteSet { .. } => None,
+    }
+}
 
 /// `card` is the compute capability that the plan is for, where that is known.
 pub fn ensure(
@@ -33,7 +56,7 @@ pub fn ensure(
                 FatBinaries::kernels_for(&file.path, std::slice::from_ref(&capability))
             && !built.run_on(&capability)
         {
-            return Err(ArchiveError::WithoutKernels { archive, library, capability, built }.into());
+            return Err(SetError::WithoutKernels { archive, library, capability, built }.into());
         }
         // The catalogue's archives of one release are known to go together.
         let is_listed =
@@ -45,7 +68,7 @@ pub fn ensure(
         if let Some((provider, symbol)) =
             providers.find_map(|one| Some((one.name.clone(), first_missing(&file.path, one)?)))
         {
-            return Err(ArchiveError::OutOfStep { archive, library, provider, symbol }.into());
+            return Err(SetError::OutOfStep { archive, library, provider, symbol }.into());
         }
     }
     Ok(())
@@ -60,5 +83,12 @@ fn ensure_complete(catalog: &Catalog, plan: &SetPlan, staging: &Path) -> Result<
         return Ok(());
     }
     let libraries = libraries.into_iter().map(|library| library.file).collect();
-    Err(ArchiveError::IncompleteSet { libraries }.into())
+    Err(SetError::IncompleteSet { libraries }.into())
+}
+
+#[allow(dead_code)] // SHIM
+impl Error {
+    pub fn unfit_archive(&self) -> Option<&str> {
+        unfit_archive(self)
+    }
 }
