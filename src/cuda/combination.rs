@@ -29,9 +29,8 @@ pub struct Supply {
 
 impl Supply {
     /// For a set that only infers: a trimmed wheel in the cache stands for the whole one.
-    #[expect(dead_code, reason = "SHIM: `Engine::matching` is to call it")]
     pub fn accept_trimmed(&mut self, archives: &[Archive]) {
-        for archive in archives {
+        for archive in archives.iter().filter(|archive| !self.failed.contains(&archive.sha256)) {
             let held = archive.spans.first().and_then(|trimmed| self.at_hand.get(&trimmed.sha256));
             if let Some(path) = held.cloned() {
                 self.at_hand.entry(archive.sha256.clone()).or_insert(path);

@@ -261,7 +261,10 @@ impl Gathering<'_> {
         let (sha256, file) = (&take.archive.sha256, take.archive.file_name().to_owned());
         if !self.verified.contains(sha256) {
             self.progress.send(Event::Verifying { file: file.clone() });
-            // A trimmed wheel lies there under a hash of its own.
+            // A trimmed wheel lies in the cache under a hash of its own.
+            if take.trimmed().is_some() {
+                self.supply.accept_trimmed(std::slice::from_ref(&take.archive));
+            }
             let name = self.supply.at_hand.get(sha256).map_or(&**sha256, |path| hash_in_name(path));
             if self.engine.cache().verified(name, &self.progress.control)?.is_none() {
                 self.supply.at_hand.remove(sha256);

@@ -127,12 +127,18 @@ fn what_only_training_needs_is_fetched_when_a_framework_that_trains_comes() {
 
 #[test]
 #[ignore = "SHIM: it waits for `Engine::matching` to call `Supply::accept_trimmed`"]
-fn a_trimmed_wheel_serves_offline_but_not_for_training() {
+fn a_trimmed_wheel_serves_offline_until_it_is_damaged_but_not_for_training() {
     let (world, _) = with_a_wheel_of_cudnn();
     assert_eq!(world.fix_whisper().status, 0);
     assert_eq!(world.run(&["undo", "--yes"]).status, 0);
     assert_eq!(world.fix(&["--offline"]).error(), "offline");
     assert_eq!(world.run(&["--offline", "fix", "--python", "whisper", "--yes"]).status, 0);
+
+    assert_eq!(world.run(&["undo", "--yes"]).status, 0);
+    let (asked, length) = (world.server.offsets(CUDNN).len(), world.served(CUDNN).len());
+    write(&world.in_cache(|bytes| bytes.len() == length)[0], "rotten");
+    assert_eq!(world.fix_whisper().status, 0);
+    assert!(world.cudnn_asked_since(asked).contains(&0) && world.has_whole("cnn_infer"));
 }
 
 #[test]
