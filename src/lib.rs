@@ -33,22 +33,26 @@ mod python;
 #[path = "../tests/fuzz/readers.rs"]
 mod readers;
 mod repair;
+mod resolve;
 mod store;
 // The fuzzer is built much sooner without the window.
 #[cfg(not(fuzzing))]
 mod ui;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use gpu::worker;
 use journal::elevate;
 // It is named only to choose the features of eframe's renderer.
+use resolve::uv::interpreter;
 #[cfg(windows)]
 use wgpu as _;
 
-/// Runs the program with its command line. It also starts itself, as a child or as an administrator.
+/// Runs the program with its command line. It also starts itself, as a child or as an administrator,
+/// and uv starts it in place of a Python.
 #[cfg(not(fuzzing))]
 pub fn run(words: Vec<OsString>) -> ExitCode {
     base::system::prepare_process();
@@ -56,6 +60,12 @@ pub fn run(words: Vec<OsString>) -> ExitCode {
         [_, command] if command == worker::COMMAND => ExitCode::from(u8::from(!worker::serve())),
         [_, command, request, hash] if command == elevate::COMMAND => {
             ExitCode::from(elevate::serve(Path::new(request), &hash.to_string_lossy()))
+        }
+        [_, first, ..]
+            if first == interpreter::FIRST_ARGUMENT
+                && let Ok(answer) = std::env::var(interpreter::VARIABLE) =>
+        {
+            ExitCode::from(u8::from(std::io::stdout().write_all(answer.as_bytes()).is_err()))
         }
         _ => ui::cli::main(words),
     }

@@ -24,9 +24,7 @@ use crate::base::stamp::Hashing;
 use crate::catalog::archive::Format;
 
 // SHIM: use `python::wheel::WheelFile`.
-pub mod wheel {
-    pub use crate::python::wheel::WheelFile as Opened;
-}
+pub mod wheel {}
 
 // SHIM: the cache no longer offers a split, so delete the code that asks about one.
 pub mod split {

@@ -27,13 +27,6 @@ pub enum ChangeError {
     StillInstalled {
         name: String,
     },
-    CommandFailed {
-        command: String,
-        detail: String,
-    },
-    CommandOffline {
-        command: String,
-    },
     /// `what` is the path or, for a swap, the packages in it.
     ChangedSince {
         path: String,
@@ -49,9 +42,6 @@ pub enum ChangeError {
     },
     TargetNotFound {
         path: String,
-    },
-    NoChecksum {
-        server: String,
     },
     AnotherWheel {
         package: String,

@@ -23,15 +23,11 @@ pub enum UsageError {
         known: Vec<String>,
     },
     NothingToBundle,
+    /// It is valid for the command, and can have no effect with the other options or on this system.
+    OptionNotHonoured {
+        option: String,
+    },
     UnknownFramework {
-        text: String,
-    },
-    /// A name that people know a framework by, and that tells no build of it.
-    NamesNoBuild {
-        text: String,
-        packages: Vec<String>,
-    },
-    VersionRange {
         text: String,
     },
     UnknownRelease {

@@ -17,7 +17,7 @@ mod unexamined;
 use std::collections::BTreeSet;
 
 pub use chain::{ChainLink, LinkState, chain};
-pub use driver::{judge_driver, outdated_driver};
+pub use driver::judge_driver;
 pub use route::{Stop, route};
 use serde::Serialize;
 pub use table::LibraryRow;

@@ -1,35 +1,39 @@
-//! Everything that a machine without a network needs, in one folder.
+//! A plan's downloads in one folder, for a machine without a network.
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Engine;
-use super::build_wheels::Receiver;
-use super::chooser::Chooser;
+use super::apply::Outcome;
 use super::gather::Accepted;
-use super::order::{Destination, Order};
-use super::plan::SetPlan;
-use super::recipient::Recipient;
+use super::libraries::Setting;
+use super::plan::Plan;
+use super::request::Recipient;
 use super::sources::{ARCHIVES, PACKAGES, RECORD};
-use super::stock::Stock;
-use crate::base::error::{At, Error, Result, shown};
+use super::support::SupportLog;
+use super::{Engine, record};
+use crate::base::error::{At, Result};
 use crate::base::files::{self, file_name};
 use crate::base::os::Os;
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Progress;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
-use crate::cuda::combination::Combination;
-use crate::cuda::matching::Matching;
-use crate::framework::builds::Candidate;
+use crate::catalog::Catalog;
+use crate::cuda::need::Need;
+use crate::cuda::set_plan::SetPlan;
+use crate::diagnose::diagnose_all;
+use crate::install::source_package::SourceCode;
 use crate::journal::aside;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
 use crate::machine::survey::Scope;
 use crate::net::Cache;
-use crate::packages::index::{IndexClient, Places};
+use crate::project::spec;
 use crate::python::platform::Platform;
-use crate::python::requirement::parse;
+use crate::repair::kind::{Repair, RepairKind};
+use crate::resolve::order::PackageOrder;
 
 const FORMAT: u32 = 1;
 /// The other machine's is not known. Wheels for version 2.28 run on Ubuntu 20.04 and later.
@@ -49,97 +53,81 @@ pub struct Bundled {
     pub program: Option<String>,
 }
 
-impl Recipient {
-    fn platform(&self, python: Version) -> Platform {
-        let free_threaded = self.environment.as_ref().is_some_and(|found| found.free_threaded);
-        Platform { os: self.machine.os, python, free_threaded, c_library: C_LIBRARY }
+/// With all that its packages depend on, since a support log does not list every package. The other
+/// machine's plan says which companions have no fitting build.
+pub(super) fn order_for_elsewhere(order: &mut PackageOrder, os: Os, environment: &Environment) {
+    let python = environment.python.clone().unwrap_or_else(Version::none);
+    let free_threaded = environment.free_threaded;
+    order.future.get_or_insert(Platform { os, python, free_threaded, c_library: C_LIBRARY });
+    if let Some(build) = &mut order.build {
+        build.without = build.companions.iter().map(|one| one.package.clone()).collect();
     }
 }
 
 impl Engine {
-    /// What is in the folder from an earlier try counts as being at hand.
-    pub fn plan_bundle(
+    /// Nothing is known of the other machine's packages, so for each of these Pythons it gets all
+    /// that are known to break the framework.
+    pub(super) fn spare_packages(
         &self,
-        recipient: &Recipient,
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<(Order, Stock, Matching)> {
-        if let Some(file) =
-            folder.ancestors().find(|above| above.exists()).filter(|found| !found.is_dir())
-        {
-            return Err(UsageError::NotAFolder { path: shown(file) }.into());
-        }
-        let mut engine = self.clone();
-        engine
-            .sources
-            .folders
-            .extend(Some(folder.join(ARCHIVES)).filter(|archives| archives.is_dir()));
-        let stock = engine.stock_for(recipient.machine.os, progress)?;
-        let (need, environment) = (recipient.need.clone(), recipient.environment.clone());
-        let order =
-            Order { need, environment, destination: Destination::Bundle(folder.to_owned()) };
-        let matching = self.matching(&recipient.machine, &order, &stock.supply);
-        Ok((order, stock, matching))
+        plan: &Plan,
+        need: &Need,
+        pythons: Option<(Version, Version)>,
+    ) -> Vec<Repair> {
+        let (Some((oldest, newest)), false) = (pythons, need.safe_packages.is_empty()) else {
+            return Vec::new();
+        };
+        let for_python = |minor| {
+            let python = Version::new(&[3, minor]);
+            let platform =
+                Platform { os: need.os, python, free_threaded: false, c_library: C_LIBRARY };
+            let order = PackageOrder {
+                future: Some(platform),
+                requirements: need.safe_packages.clone(),
+                alone: true,
+                ..PackageOrder::default()
+            };
+            let mut repair = Repair::of_packages(RepairKind::Packages, order);
+            self.answer(&plan.request, &plan.machine, &mut repair);
+            repair
+        };
+        (oldest.minor()..=newest.minor()).map(for_python).collect()
     }
 
-    pub fn bundle(
+    /// Every library of the environment's frameworks, whatever this machine has of them.
+    pub(super) fn plan_twin(&self, plan: &mut Plan, future: &Environment) {
+        let mut needs = Need::of_environment(&self.catalog, &plan.machine, future);
+        needs.sort_by_key(Result::is_err);
+        let mut needs = needs.into_iter();
+        let Some(first) = needs.next() else { return };
+        if let (Ok(need), Some(python)) = (&first, &future.python) {
+            let spare = self.spare_packages(plan, need, Some((python.clone(), python.clone())));
+            plan.steps.extend(spare);
+        }
+        let further = needs.flatten().filter(|need| !need.brings_own);
+        let needs = first.map(|first| [first].into_iter().chain(further).collect());
+        plan.machine = Machine::elsewhere(plan.machine.os, self.stand_in.describe());
+        let libraries = self.libraries(&Setting::of(plan), None, needs);
+        plan.take(libraries);
+    }
+
+    pub(super) fn write_bundle(
         &self,
-        recipient: &Recipient,
-        (order, stock, combination): (&Order, &Stock, &Combination),
+        plan: &Plan,
+        folder: &Path,
         progress: &Progress,
-    ) -> Result<(SetPlan, Bundled)> {
-        let Destination::Bundle(folder) = &order.destination else {
-            return Err(Error::internal("no folder"));
-        };
+    ) -> Result<Outcome> {
         let mut bundled: Bundled = match files::read_versioned(&folder.join(RECORD), FORMAT) {
             Err(newer) if newer.is_newer_format() => return Err(newer),
             earlier => earlier.unwrap_or_default(),
         };
-        let (_lock, archives, mut arrived) =
-            (self.home.lock()?, folder.join(ARCHIVES), BTreeMap::new());
-        let here = self.look(Scope::All, progress)?;
-        let with_pip = here.environments.iter().filter(|found| found.packages.contains_key("pip"));
-        let python =
-            with_pip.max_by_key(|found| &found.python).and_then(|found| found.interpreter.clone());
-        // A bundle changes nothing here, and its plan is shown again on the other machine.
-        let consent = &|_: &SetPlan| Ok(());
-        let accepted = Accepted { machine: &recipient.machine, order, stock, combination, consent };
-        let mut gather = |accepted: Accepted| {
-            let gathered = self.gather(accepted, python.clone(), progress, |_, arrivals| {
-                arrived.extend(arrivals);
-                Ok(())
-            });
-            gathered.map(|(plan, _)| plan)
-        };
-        let plan = gather(accepted)?;
-        let mut takes = plan.combination.takes.clone();
-        for need in &recipient.further {
-            let order = &Order { need: need.clone(), ..order.clone() };
-            let Ok(combination) = &self.best(&recipient.machine, order, stock)? else { continue };
-            takes.extend(gather(Accepted { order, combination, ..accepted })?.combination.takes);
+        let sets = self.bundle_archives(plan, &folder.join(ARCHIVES), &mut bundled, progress)?;
+        let packages = folder.join(PACKAGES);
+        bundled.missing_packages = self.bundle_packages(plan, &packages, progress)?;
+        bundled.packages = files::names_in(&packages);
+        if let Some(text) = record::text(plan) {
+            files::write_atomically(&folder.join(spec::RECORD), text.as_bytes())?;
         }
-        takes.sort_by(|one, two| one.archive.sha256.cmp(&two.archive.sha256));
-        takes.dedup_by(|one, two| one.archive.sha256 == two.archive.sha256);
-        fs::create_dir_all(&archives).at(&archives)?;
-        for archive in takes.iter().map(|take| &take.archive) {
-            progress.control.checkpoint()?;
-            let from =
-                arrived.get(&archive.sha256).ok_or_else(|| Error::internal(&archive.path))?;
-            let to = archives.join(archive.file_name());
-            if from.starts_with(&archives) {
-                files::rename(from, &to)?
-            } else {
-                aside::copy(from, &to)?
-            }
-            bundled.archives.insert(archive.file_name().to_owned(), archive.sha256.clone());
-        }
-        Cache { folder: archives }.empty()?;
-
-        self.bundle_build(recipient, python.as_slice(), &folder.join(PACKAGES), progress)?;
-        bundled.missing_packages =
-            self.bundle_packages(recipient, python, &folder.join(PACKAGES), progress)?;
-        bundled.packages = files::names_in(&folder.join(PACKAGES));
-        if recipient.machine.os == Os::HOST {
+        if plan.machine.os == Os::HOST {
             let copy = folder.join(file_name(&self.home.kept_program()));
             if copy != self.program {
                 aside::copy(&self.program, &copy)?;
@@ -148,78 +136,92 @@ impl Engine {
         }
         bundled.format = FORMAT;
         files::write_atomically(&folder.join(RECORD), files::to_json(&bundled)?.as_bytes())?;
-        Ok((plan, bundled))
+        let (machine, bundled) = (plan.machine.clone(), Some(bundled));
+        Ok(Outcome { sets, entry: None, failures: Vec::new(), machine, report: None, bundled })
     }
 
-    /// With all that it depends on, since a support log does not list every package. The other
-    /// machine's plan says which companions have no fitting build.
-    fn bundle_build(
+    fn bundle_archives(
         &self,
-        recipient: &Recipient,
-        pythons: &[PathBuf],
+        Plan { machine, stock, offers, toolkit, .. }: &Plan,
         folder: &Path,
+        bundled: &mut Bundled,
         progress: &Progress,
-    ) -> Result<()> {
-        let Some((mut order, python)) =
-            recipient.build.clone().zip(recipient.pythons.first().cloned())
-        else {
-            return Ok(());
-        };
-        // The cache may have those only as splits.
-        order.known_wheels.clear();
-        order.without =
-            order.companions.iter().map(|companion| companion.package.clone()).collect();
-        if !order.candidates.first().is_some_and(Candidate::is_present) {
-            order.present.requires.clear();
+    ) -> Result<Vec<SetPlan>> {
+        let python = super::index::with_a_pip(&self.look(Scope::All, progress)?);
+        let (mut arrived, mut sets) = (BTreeMap::new(), Vec::new());
+        // A bundle changes nothing here, and its plan is shown again on the other machine.
+        let consent = &|_: &SetPlan| Ok(());
+        for offer in offers.iter().chain(toolkit) {
+            let (order, Some(SetPlan { combination, .. })) = (&offer.order, offer.set()) else {
+                continue;
+            };
+            let accepted = Accepted { machine, order, stock, combination, consent };
+            let (set, _) = self.gather(accepted, python.clone(), progress, |_, arrivals| {
+                arrived.extend(arrivals);
+                Ok(())
+            })?;
+            sets.push(set);
         }
-        let (network, platform) = (&self.sources.network_of(None), &recipient.platform(python));
-        let found = self.build_wheels(
-            &order,
-            &Receiver { platform, installed: &[], network, pythons },
-            progress,
-        )?;
-        let files = found
-            .wheels
-            .iter()
-            .zip(found.sizes)
-            .map(|(wheel, size)| (wheel.file.clone(), size.fetch));
-        progress.send(Event::FetchingPackages { files: files.collect() });
-        let client = IndexClient::new(network, Places::default(), progress)?;
-        found.wheels.iter().try_for_each(|wheel| {
-            aside::copy(&client.fetch(wheel, &self.cache())?, &folder.join(&wheel.file))
-        })
+        fs::create_dir_all(folder).at(folder)?;
+        for archive in sets.iter().flat_map(|set| &set.combination.takes).map(|take| &take.archive)
+        {
+            progress.control.checkpoint()?;
+            // Two sets may share an archive.
+            let Some(from) = arrived.remove(&archive.sha256) else { continue };
+            let to = folder.join(archive.file_name());
+            if from.starts_with(folder) {
+                files::rename(&from, &to)?;
+            } else {
+                aside::copy(&from, &to)?;
+            }
+            bundled.archives.insert(archive.file_name().to_owned(), archive.sha256.clone());
+        }
+        Cache { folder: folder.to_owned() }.empty()?;
+        Ok(sets)
     }
 
-    /// Returns the requirements that could not be fetched. The libraries are of use without them.
+    /// Returns the requirements that could not be fetched. The libraries are of use without those
+    /// that only mend a framework's neighbours.
     fn bundle_packages(
         &self,
-        recipient: &Recipient,
-        python: Option<PathBuf>,
+        plan: &Plan,
         folder: &Path,
         progress: &Progress,
     ) -> Result<Vec<String>> {
-        let network = &self.sources.network_of(None);
-        let is_wanted = !recipient.packages.is_empty() && !recipient.pythons.is_empty();
-        let places = is_wanted.then(|| self.places_of_wheels(network, python.as_slice(), progress));
-        let Some(Ok(places)) = places else {
-            return progress.control.checkpoint().map(|()| recipient.packages.clone());
-        };
-        let (client, mut missing) = (&IndexClient::new(network, places, progress)?, Vec::new());
-        for line in &recipient.packages {
-            let fetch = |version: &Version| {
-                let platform = &recipient.platform(version.clone());
-                let wheel = Chooser { engine: self, client, platform }.pick(&parse(line)?).ok()?;
-                // Nobody has been asked about a server that states no hash.
-                let wheel = Some(wheel)
-                    .filter(|wheel| wheel.sha256.is_some() || wheel.local_file().is_some())?;
-                aside::copy(&client.fetch(&wheel, &self.cache()).ok()?, &folder.join(&wheel.file))
-                    .ok()
-            };
-            let failures =
-                recipient.pythons.iter().filter(|version| fetch(version).is_none()).count();
-            progress.control.checkpoint()?;
-            missing.extend((failures > 0).then(|| line.clone()));
+        for (archive, file) in self.fetch_new_python(plan, progress)? {
+            aside::copy(&file, &folder.join(archive.file_name()))?;
         }
+        for source in plan.sources() {
+            if let SourceCode::Archive { file, path, .. } = &source.code {
+                aside::copy(path, &folder.join(file))?;
+            }
+        }
+        let mut missing = Vec::new();
+        for repair in &plan.repairs {
+            let Some(work) = &repair.packages else { continue };
+            match self.fetch_packages(work, progress) {
+                Ok(fetched) => fetched
+                    .wheels()
+                    .try_for_each(|(wheel, file)| aside::copy(file, &folder.join(&wheel.file)))?,
+                Err(error) if error.is_cancelled() || repair.replaces_a_framework() => {
+                    return Err(error);
+                }
+                Err(_) => missing.extend(work.order.requirements.iter().cloned()),
+            }
+        }
+        missing.sort();
+        missing.dedup();
         Ok(missing)
+    }
+}
+
+impl SupportLog {
+    /// The machine that wrote it, and its environment that a bundle is for.
+    pub fn recipient(self, catalog: &Catalog) -> Result<(Machine, Recipient)> {
+        let machine = self.machine.ok_or(UsageError::NothingToBundle)?;
+        let (found, _) = diagnose_all(catalog, &machine, self.chosen).swap_remove(0);
+        let found = found.filter(|found| found.framework.is_some());
+        let found = Box::new(found.ok_or(UsageError::NothingToBundle)?.clone());
+        Ok((machine, Recipient::Logged(found)))
     }
 }

@@ -15,9 +15,6 @@ pub enum TaskError {
     NotWired {
         path: String,
     },
-    NoTool {
-        python: String,
-    },
     NoSupportLog {
         path: String,
     },

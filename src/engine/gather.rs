@@ -6,7 +6,6 @@ use std::sync::{Mutex, mpsc};
 
 use super::Engine;
 use super::order::{Order, nearest};
-use super::plan::SetPlan;
 use super::stock::Stock;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::{self, lock};
@@ -16,6 +15,7 @@ use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
 use crate::cuda::assemble::Arrivals;
 use crate::cuda::combination::{Combination, Supply, Take};
+use crate::cuda::set_plan::SetPlan;
 use crate::cuda::store;
 use crate::machine::snapshot::Machine;
 use crate::net::error::Severity;

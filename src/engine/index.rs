@@ -10,6 +10,7 @@ use crate::archive;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
+use crate::machine::snapshot::Machine;
 use crate::net::{Network, ask_pip};
 use crate::packages::index::Places;
 use crate::python::wheel::Wheel;
@@ -69,4 +70,10 @@ impl Engine {
             statement.captures(&code).ok_or_else(|| Error::internal("pip names no index"))?;
         Url::parse(&found[1]).and_then(|server| server.join("simple")).map_err(Error::internal)
     }
+}
+
+/// An interpreter of this machine that can be asked for its index: one with a pip, or else any.
+pub(super) fn with_a_pip(machine: &Machine) -> Option<PathBuf> {
+    let all = machine.environments.iter().filter(|found| found.interpreter.is_some());
+    all.max_by_key(|found| (found.packages.contains_key("pip"), &found.python))?.interpreter.clone()
 }

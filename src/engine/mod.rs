@@ -1,34 +1,31 @@
-//! What both views drive: examine a machine, propose a plan, carry it out, undo it, report.
+//! What both views drive: look at a machine, plan a request, apply the plan, undo it, report.
 
-mod build_search;
-mod build_step;
-mod build_wheels;
+pub mod apply;
 pub mod bundle;
-pub mod carry_out;
 mod check;
-mod chooser;
 mod clean;
+mod compile;
 mod conda_forge;
-mod create;
-pub mod creation;
 pub mod error;
 pub mod examine;
 mod gather;
 mod history;
 mod index;
+pub mod libraries;
 pub mod order;
+mod packages;
 pub mod plan;
+mod planning;
 mod privacy;
-pub mod propose;
-pub mod recipient;
-pub mod repair;
-pub mod resolve;
+pub mod project;
+mod record;
+mod repair;
+pub mod request;
 mod settings;
 pub mod sources;
 pub mod space;
 pub mod stock;
 pub mod support;
-mod swap;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
@@ -41,6 +38,7 @@ use std::time::Duration;
 use sources::Sources;
 
 use crate::base::error::{At, Result};
+use crate::base::os::Os;
 use crate::base::parallel::lock;
 use crate::base::progress::{Event, Progress};
 use crate::catalog::Catalog;
@@ -103,6 +101,14 @@ impl Engine {
     /// At the named environment, or else at all of them.
     pub fn look_at(&self, python: Option<&Path>, progress: &Progress) -> Result<Machine> {
         self.look(python.map_or(Scope::All, Scope::Only), progress)
+    }
+
+    /// A machine of which only the driver and the cards are known: these, unless others are named.
+    pub fn describe(&self, os: Os, progress: &Progress) -> Result<Machine> {
+        if os != Os::HOST {
+            return Ok(Machine::elsewhere(os, self.stand_in.describe()));
+        }
+        Ok(Machine::elsewhere(os, self.look(Scope::NoPython, progress)?.driver))
     }
 
     pub fn open(&self, path: &Path) -> Result<Environment> {

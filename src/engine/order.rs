@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::Engine;
-use super::plan::SetPlan;
 use super::stock::Stock;
 use crate::archive::split::Split;
 use crate::base::error::{Error, Result, shown};
@@ -11,6 +10,7 @@ use crate::base::version::Version;
 use crate::cuda::combination::{Combination, Supply, Take};
 use crate::cuda::matching::{Matching, Planner};
 use crate::cuda::need::Need;
+use crate::cuda::set_plan::SetPlan;
 use crate::cuda::sets;
 use crate::cuda::store;
 use crate::diagnose::finding::Finding;
@@ -99,20 +99,6 @@ impl Engine {
         let possible = self.matching(machine, order, &online).combinations.into_iter().next()?;
         let files = possible.downloads().map(|archive| archive.file_name().to_owned()).collect();
         Some(stock.damaged.first().cloned().unwrap_or(Error::from(SourceError::Offline { files })))
-    }
-
-    /// The recommended combination, or why the machine allows none. A shortage is an error.
-    pub fn best(
-        &self,
-        machine: &Machine,
-        order: &Order,
-        stock: &Stock,
-    ) -> Result<Result<Combination, Vec<Finding>>> {
-        let Matching { combinations, obstacles, .. } = self.matching(machine, order, &stock.supply);
-        match combinations.into_iter().next() {
-            Some(best) => Ok(Ok(best)),
-            None => self.shortage(machine, order, stock).map_or(Ok(Err(obstacles)), Err),
-        }
     }
 
     pub fn set_plan(&self, order: &Order, combination: &Combination) -> SetPlan {

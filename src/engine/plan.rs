@@ -1,36 +1,236 @@
-//! What will be done. It is shown before anything changes.
+//! What will be done, with all that the person needs in order to judge it. It is shown before
+//! anything changes, and is carried out as one entry of the journal.
 
-use serde::Serialize;
+use std::path::{Path, PathBuf};
 
+use super::libraries::{Libraries, Offer};
+use super::project::ProjectPlan;
+use super::request::{Request, Target};
+use super::space::Room;
+use super::stock::Stock;
+use crate::base::error::{Error, Result};
+use crate::base::files::same_drive;
+use crate::base::version::Version;
+use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
-pub use crate::cuda::set_plan::SetPlan; // SHIM
+use crate::cuda::set_plan::SetPlan;
+use crate::diagnose::Diagnosis;
+use crate::diagnose::finding::Finding;
+use crate::install::change::PlannedPackage;
+use crate::install::compiler::Compiler;
+use crate::install::source_package::SourcePackage;
+use crate::machine::snapshot::Machine;
+use crate::net::Wanted;
 use crate::repair::kind::Repair;
+use crate::resolve::order::PackageWork;
 
-/// All the changes of one repair or installation. They are made as one entry of the journal.
-#[derive(Clone, Debug, Default, Serialize)]
+/// A Python takes up to about this many times its archives.
+const PYTHON_GROWTH: u64 = 6;
+
+#[derive(Clone)]
 pub struct Plan {
-    /// One for each group of frameworks that can share their libraries.
-    pub sets: Vec<SetPlan>,
-    /// The other steps, in the order in which they are done.
-    #[serde(rename = "mends")]
+    pub request: Request,
+    /// As it was when the plan was made.
+    pub machine: Machine,
+    /// Of the environment as it is.
+    pub diagnosis: Diagnosis,
+    pub project: Option<ProjectPlan>,
+    /// The parts of a new Python, each with the bytes that are still to come.
+    pub python: Vec<(Archive, u64)>,
+    /// The steps beside the libraries, in the order in which they are done.
     pub repairs: Vec<Repair>,
+    /// Every step that could be part of the plan.
+    pub steps: Vec<Repair>,
+    /// One for each group of frameworks that can share their libraries. Empty if those are declined.
+    pub sets: Vec<SetPlan>,
+    /// What the sets were chosen from. The first is the main one.
+    pub offers: Vec<Offer>,
+    /// nvcc and its headers, where a package must be compiled.
+    pub toolkit: Option<Offer>,
+    pub compiler: Option<Compiler>,
+    /// Why no GPU answers, so that the plan was made without knowing it.
+    pub driver_trouble: Option<Finding>,
+    /// Why the frameworks cannot have a GPU on this machine.
+    pub obstacles: Vec<Finding>,
+    /// What stands in the way, and is in the person's hands: the folder, or files that are not here.
+    pub problem: Option<Error>,
+    /// For such files, where to get them.
+    pub wanted: Vec<Wanted>,
+    /// No library can help, and another release of the framework could.
+    pub wants_another_framework: bool,
+    pub stock: Stock,
+    pub(super) cache: PathBuf,
 }
 
 impl Plan {
+    pub(super) fn new(request: &Request, machine: &Machine, stock: Stock, cache: PathBuf) -> Self {
+        Self {
+            request: request.clone(),
+            machine: machine.clone(),
+            diagnosis: Diagnosis::default(),
+            project: None,
+            python: Vec::new(),
+            repairs: Vec::new(),
+            steps: Vec::new(),
+            sets: Vec::new(),
+            offers: Vec::new(),
+            toolkit: None,
+            compiler: None,
+            driver_trouble: None,
+            obstacles: Vec::new(),
+            problem: None,
+            wanted: Vec::new(),
+            wants_another_framework: false,
+            stock,
+            cache,
+        }
+    }
+
+    pub(super) fn take(&mut self, libraries: Libraries) {
+        self.sets = libraries.sets().cloned().collect();
+        let Libraries { offers, obstacles, problem, wanted } = libraries;
+        (self.offers, self.obstacles, self.wanted) = (offers, obstacles, wanted);
+        self.problem = self.problem.take().or(problem);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sets.is_empty() && self.repairs.is_empty()
     }
 
-    /// Whether it puts in a framework's build that has NVIDIA's libraries with it.
-    pub fn brings_cuda(&self) -> bool {
-        let mut builds = self.repairs.iter().filter_map(|repair| repair.packages.as_ref()?.build());
-        builds.any(|(_, build)| !build.is_present() && build.cuda.is_some())
+    /// Whether it mends something, beyond wiring the libraries that are found already.
+    pub fn has_repairs(&self) -> bool {
+        self.steps.iter().any(|repair| self.request.includes(repair))
+    }
+
+    /// Whether the indexes have been asked about all of its packages.
+    pub fn is_complete(&self) -> bool {
+        self.request.answers.heard().stock.is_some() && self.open_question().is_none()
+    }
+
+    /// The first change of packages that the indexes have not been asked about. The rest of a plan
+    /// follows from its frameworks, so those are asked about whatever else stands in the way.
+    pub(super) fn open_question(&self) -> Option<(usize, &PackageWork)> {
+        let may_ask = |repair: &Repair| self.problem.is_none() || repair.replaces_a_framework();
+        let open = self.repairs.iter().enumerate().filter(|(_, repair)| may_ask(repair));
+        let mut works = open.filter_map(|(at, repair)| Some((at, repair.packages.as_ref()?)));
+        works.find(|(_, work)| work.plan.is_none())
+    }
+
+    /// The folder of the environment, whether or not it is there yet.
+    pub fn folder(&self) -> Option<&Path> {
+        match &self.request.target {
+            Target::NewFolder(folder) => Some(folder),
+            Target::Environment(found) => Some(&found.root),
+            Target::Store | Target::Bundle { .. } => None,
+        }
+    }
+
+    /// What opens that environment.
+    pub fn interpreter(&self) -> Option<&Path> {
+        match &self.request.target {
+            Target::NewFolder(_) => Some(&self.works().next()?.order.python),
+            Target::Environment(found) => Some(found.location()),
+            Target::Store | Target::Bundle { .. } => None,
+        }
+    }
+
+    pub fn works(&self) -> impl Iterator<Item = &PackageWork> {
+        self.repairs.iter().flat_map(|repair| &repair.packages)
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &PlannedPackage> {
+        self.works().flat_map(PackageWork::planned)
+    }
+
+    /// Their own scripts will run.
+    pub fn sources(&self) -> impl Iterator<Item = &SourcePackage> {
+        self.works().flat_map(PackageWork::sources)
+    }
+
+    /// With the toolkit's.
+    pub fn all_sets(&self) -> impl Iterator<Item = &SetPlan> {
+        self.sets.iter().chain(self.toolkit.iter().filter_map(Offer::set))
+    }
+
+    /// The release of CUDA that the first framework gets, which may be later than it was built with.
+    pub fn cuda(&self) -> Option<&Version> {
+        let built_with = self.project.as_ref().and_then(|project| project.spec.cuda());
+        let is_its = |set: &&SetPlan| built_with.is_none_or(|cuda| set.need.cuda == *cuda);
+        self.sets.iter().find(is_its).map(|set| &set.combination.cuda).or(built_with)
     }
 
     /// The components that come from NVIDIA, whose licences the person accepts.
-    pub fn taken(&self) -> Vec<Component> {
-        let brought =
-            [Component::Cudart, Component::Cudnn].into_iter().filter(|_| self.brings_cuda());
-        self.sets.iter().flat_map(|set| set.combination.taken()).chain(brought).collect()
+    pub fn licensed(&self) -> Vec<Component> {
+        let mut all: Vec<_> = self.all_sets().flat_map(|set| set.combination.taken()).collect();
+        let is_a_new_build = |work: &PackageWork| {
+            work.build().is_some_and(|(_, build)| !build.is_present() && build.cuda.is_some())
+        };
+        let is_nvidias = |package: &PlannedPackage| {
+            package.wheel.is_some() && package.change.name.starts_with("nvidia-")
+        };
+        if self.works().any(is_a_new_build) || self.packages().any(is_nvidias) {
+            all.extend([Component::Cudart, Component::Cudnn]);
+        }
+        all
+    }
+
+    pub fn download_bytes(&self) -> u64 {
+        let sets = self.all_sets().map(|set| set.combination.download_bytes());
+        sets.fold(self.package_download_bytes(), u64::saturating_add)
+    }
+
+    /// Of the Python and the packages.
+    pub fn package_download_bytes(&self) -> u64 {
+        let python = self.python.iter().map(|(_, bytes)| *bytes);
+        python.chain(self.packages().flat_map(|one| one.fetch_bytes)).fold(0, u64::saturating_add)
+    }
+
+    /// What the plan takes on each drive, the target's first.
+    pub fn rooms(&self) -> Vec<Room> {
+        let mut parts = Vec::new();
+        if let Some(folder) = self.folder() {
+            let python = self.python.iter().map(|(archive, _)| archive.size_estimate());
+            let python = python.map(|bytes| bytes.saturating_mul(PYTHON_GROWTH));
+            let files = python
+                .chain(self.works().flat_map(PackageWork::resolved).map(|one| one.space.bytes));
+            parts.push(Room::at(folder, files.fold(0, u64::saturating_add)));
+        }
+        if let Some(folder) = self.request.bundle() {
+            parts.push(Room::at(folder, self.package_download_bytes()));
+        }
+        // A package's own need has its download, if that goes to the same drive.
+        let downloads = match self.folder() {
+            Some(folder) if same_drive(folder, &self.cache) => {
+                self.python.iter().map(|(_, bytes)| bytes).sum()
+            }
+            _ => self.package_download_bytes(),
+        };
+        if !self.sets.is_empty() {
+            let picked = self.offers.iter().chain(&self.toolkit).flat_map(|offer| &offer.picked);
+            parts.extend(picked.map(|(_, room)| room.clone()));
+        }
+        parts.push(Room::at(&self.cache, downloads));
+        let mut rooms = Vec::<Room>::new();
+        for part in parts.into_iter().filter(|part| part.needed_bytes > 0) {
+            match rooms.iter_mut().find(|room| same_drive(&room.folder, &part.folder)) {
+                Some(room) => {
+                    room.needed_bytes = room.needed_bytes.saturating_add(part.needed_bytes)
+                }
+                None => rooms.push(part),
+            }
+        }
+        rooms
+    }
+
+    pub fn lack_of_room(&self) -> Option<Error> {
+        self.rooms().iter().find_map(|room| room.ensure().err())
+    }
+
+    /// For libraries alone, another source's archives may be smaller, so gathering them decides.
+    pub fn ensure_room(&self) -> Result<()> {
+        match self.lack_of_room() {
+            Some(lack) if self.packages().next().is_some() => Err(lack),
+            _ => Ok(()),
+        }
     }
 }

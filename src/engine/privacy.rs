@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::creation::RECORD;
 use crate::base::files::{self, file_name};
 use crate::base::private;
 use crate::base::secrets::{hide, hide_in_log};
 use crate::home::folder::Home;
 use crate::journal::history;
+use crate::project::spec::RECORD;
 
 impl Home {
     /// Makes each of our files private that holds one. The home may hold other people's files too.

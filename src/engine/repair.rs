@@ -6,14 +6,12 @@ use super::Engine;
 use crate::base::error::{Result, shown};
 use crate::base::files::file_name;
 use crate::base::os::Os;
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Progress;
 use crate::catalog::component::Component;
 use crate::cuda::library::Origin;
 use crate::cuda::sets;
 use crate::diagnose::{Diagnosis, diagnose};
-use crate::install::change::{PackageOrder, PackageWork};
 use crate::journal::Transaction;
-use crate::journal::error::ChangeError;
 use crate::journal::step::Step;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -29,11 +27,10 @@ pub struct Remedies {
     pub may_move_aside: bool,
     /// No library can help, and another release of the framework could.
     pub wants_another_framework: bool,
-    pub has_a_plan: bool,
 }
 
 impl Engine {
-    pub fn remedies(&self, machine: &Machine, environment: &Environment) -> Remedies {
+    pub(super) fn remedies(&self, machine: &Machine, environment: &Environment) -> Remedies {
         let (diagnosis, aside) =
             (diagnose(&self.catalog, machine, Some(environment)), self.home.new_aside());
         let planner = RepairPlanner {
@@ -45,9 +42,9 @@ impl Engine {
         };
         let mut repairs = planner.repairs();
         repairs.extend(merge(machine, environment, &diagnosis, &aside));
-        let (may_move_aside, wants_another_framework, has_a_plan) =
-            (planner.may_move_aside(), planner.wants_another_framework(), planner.has_a_plan());
-        Remedies { diagnosis, repairs, may_move_aside, wants_another_framework, has_a_plan }
+        let (may_move_aside, wants_another_framework) =
+            (planner.may_move_aside(), planner.wants_another_framework());
+        Remedies { diagnosis, repairs, may_move_aside, wants_another_framework }
     }
 
     /// A failure takes back this step alone, and leaves the transaction usable.
@@ -57,35 +54,18 @@ impl Engine {
         repair: &Repair,
         progress: &Progress,
     ) -> Result<()> {
-        if let Some(command) = repair.commands.first().filter(|_| self.sources.offline) {
-            return Err(ChangeError::CommandOffline { command: command.line(Os::HOST) }.into());
-        }
-        let work = repair.packages.as_ref();
-        // Nothing is touched until all is here, unless only the new Python can say what it needs.
-        let fetched = work
-            .filter(|work| work.plan.is_some())
-            .map(|work| self.fetch_packages(work, progress))
-            .transpose()?;
+        // Nothing is touched until all is here.
+        let fetched =
+            repair.packages.as_ref().map(|work| self.fetch_packages(work, progress)).transpose()?;
         transaction.attempt(|transaction| {
             for step in &repair.steps {
                 step.ensure_current()?;
-                if let Step::NewFile { path, .. } | Step::Environment { path, .. } = step {
+                if let Step::NewFile { path, .. } = step {
                     transaction.make_folders(path.parent().unwrap_or(path))?;
                 }
                 transaction.make(step.clone())?;
             }
-            for (command, step) in repair.commands.iter().zip(&repair.steps) {
-                progress.send(Event::Running { command: command.line(Os::HOST) });
-                let outcome = command.run(step.path(), &progress.control);
-                // After a failure too, so that what the command has left can be taken back.
-                outcome.and(transaction.mark_environment())?;
-            }
-            if let Some(work) = work {
-                let order = PackageOrder { future: None, ..work.order.clone() };
-                let fetched = fetched
-                    .map_or_else(|| self.fetch_packages(&PackageWork::of(order), progress), Ok)?;
-                self.swap(transaction, &work.order, &fetched, progress)?;
-            }
+            fetched.iter().try_for_each(|fetched| fetched.swap(transaction, progress))?;
             transaction.note_packages()
         })
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::error::TaskError;
 use super::order::{Destination, Order};
-use super::plan::SetPlan;
 use super::sources::ARCHIVES;
 use crate::base::error::{Result, shown};
 use crate::base::files::{free_space, same_drive};
 use crate::cuda::combination::Take;
+use crate::cuda::set_plan::SetPlan;
 use crate::net::{Cache, Footprint, Space};
 
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Room {
     pub free_bytes: Option<u64>,
     /// Whether that figure counts on each download leaving the cache once it is unpacked.
     pub drops_downloads: bool,
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Where downloads go for now, if the drive of the cache has no room for them.
     pub(super) spill: Option<PathBuf>,
 }
@@ -68,6 +68,11 @@ pub(super) fn spill(store: &Path) -> PathBuf {
 }
 
 impl Room {
+    pub fn at(folder: &Path, needed_bytes: u64) -> Self {
+        let (free_bytes, folder) = (free_space(folder), folder.to_owned());
+        Self { needed_bytes, free_bytes, drops_downloads: false, folder, spill: None }
+    }
+
     pub fn ensure(&self) -> Result<()> {
         match self.free_bytes.filter(|free| *free < self.needed_bytes) {
             Some(free_bytes) => Err(TaskError::NotEnoughSpace {

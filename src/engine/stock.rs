@@ -1,15 +1,17 @@
 //! The archives that can be had before any server is asked.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::Engine;
+use super::request::Request;
+use super::sources::ARCHIVES;
 use crate::base::error::{Error, Result};
-use crate::base::os::Os;
 use crate::base::progress::Progress;
+use crate::catalog::Catalog;
 use crate::catalog::archive::Archive;
 use crate::cuda::combination::Supply;
 use crate::cuda::unseen::with_releases;
+use crate::machine::snapshot::Machine;
 use crate::net;
 
 /// The archives that can be had, before any server has been asked.
@@ -27,43 +29,48 @@ pub struct Stock {
 }
 
 impl Engine {
-    pub fn stock(&self, progress: &Progress) -> Result<Stock> {
-        self.stock_for(Os::HOST, progress)
+    /// A bundle's archives from an earlier try count as the person's own.
+    pub(super) fn with_own_files(&self, request: &Request) -> Self {
+        let mut engine = self.clone();
+        let earlier = request.bundle().map(|folder| folder.join(ARCHIVES));
+        engine.sources.folders.clone_from(&request.options.own_files);
+        engine.sources.folders.extend(earlier.filter(|archives| archives.is_dir()));
+        engine
     }
 
-    pub fn stock_for(&self, os: Os, progress: &Progress) -> Result<Stock> {
-        let supply = Supply {
-            at_hand: self.cache().contents(),
-            offline: self.sources.offline,
-            ..Supply::default()
-        };
-        let mut stock = Stock { supply, ..Stock::default() };
+    /// The person's folders, and what the index has beyond the catalogue.
+    pub(super) fn stock(
+        &self,
+        machine: &Machine,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Stock> {
+        let mut stock = Stock::default();
         for folder in self.sources.folders.iter().chain(&self.sources.bundle) {
-            let recognised = net::recognise(&self.catalog, os, folder, progress)?;
+            let recognised = net::recognise(&self.catalog, machine.os, folder, progress)?;
             stock.supply.at_hand.extend(recognised.files);
             stock.damaged.extend(recognised.damaged);
             stock.unknown.extend(recognised.unknown);
             stock.genuine.extend(recognised.genuine);
             stock.supply.copies.extend(recognised.copies);
         }
+        if request.bundle().is_none() {
+            self.ask_index(machine, request, &mut stock, progress)?;
+        }
         Ok(stock)
     }
+}
 
-    /// Takes the person's word for their own archives.
-    pub fn trust(&mut self, stock: &mut Stock) {
-        stock.genuine.append(&mut stock.unknown);
-        self.adopt(stock);
-    }
-
-    /// Lets plans use the archives of a stock that the catalogue does not list.
-    pub fn adopt(&mut self, stock: &mut Stock) {
-        let (own, paths): (Vec<_>, Vec<_>) = stock.genuine.iter().cloned().unzip();
-        stock.supply.at_hand.extend(own.iter().map(|one| one.sha256.clone()).zip(paths));
-        let mut all = with_releases(&self.catalog, &own);
-        all.append(&mut stock.found);
-        all.retain(|archive| !self.catalog.archives.contains(archive));
-        if !all.is_empty() {
-            Arc::make_mut(&mut self.catalog).learn(all);
+impl Stock {
+    /// Returns the archives that plans may use, and that the catalogue does not list.
+    pub(super) fn adopt(&mut self, catalog: &Catalog, trusts_own_files: bool) -> Vec<Archive> {
+        if trusts_own_files {
+            self.genuine.append(&mut self.unknown);
         }
+        let (own, paths): (Vec<_>, Vec<_>) = self.genuine.iter().cloned().unzip();
+        self.supply.at_hand.extend(own.iter().map(|one| one.sha256.clone()).zip(paths));
+        let mut all = [with_releases(catalog, &own), self.found.clone()].concat();
+        all.retain(|archive| !catalog.archives.contains(archive));
+        all
     }
 }

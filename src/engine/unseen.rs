@@ -3,11 +3,10 @@
 use std::cell::OnceCell;
 
 use super::Engine;
-use super::propose::Goal;
+use super::request::{Request, Wants};
 use super::stock::Stock;
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
-use crate::base::version::Version;
 use crate::catalog::archive::{Archive, HashSource, Layout};
 use crate::catalog::component::Component;
 use crate::cuda::need::Need;
@@ -18,36 +17,32 @@ use crate::python::requirement::META_PACKAGE;
 use crate::python::wheel::Wheel;
 
 impl Engine {
-    /// The stock, with what the index adds for this goal. No server is asked where the catalogue
-    /// has all that is needed. [`Engine::adopt`] comes next.
-    pub fn stock_with_index(
+    /// No server is asked where the catalogue has all that is needed. One that fails costs nothing else.
+    pub(super) fn ask_index(
         &self,
         machine: &Machine,
-        goal: Goal,
-        release: Option<&Version>,
+        request: &Request,
+        stock: &mut Stock,
         progress: &Progress,
-    ) -> Result<Stock> {
-        let mut stock = self.stock(progress)?;
-        let is_unanswered = |error: &Error| error.is_of_a_source();
-        match self.ask_index(machine, goal, release, &mut stock, progress) {
-            Err(error) if is_unanswered(&error) => progress.send(Event::SourceFailed { error }),
+    ) -> Result<()> {
+        match self.fill_gaps(machine, request, stock, progress) {
+            Err(error) if error.is_of_a_source() => progress.send(Event::SourceFailed { error }),
             outcome => outcome?,
         }
-        Ok(stock)
+        Ok(())
     }
 
-    fn ask_index(
+    fn fill_gaps(
         &self,
         machine: &Machine,
-        goal: Goal,
-        release: Option<&Version>,
+        request: &Request,
         stock: &mut Stock,
         progress: &Progress,
     ) -> Result<()> {
         if self.sources.offline {
             return Ok(());
         }
-        let environment = goal.environment();
+        let (environment, release) = (request.environment(), request.options.release.as_ref());
         let opened = OnceCell::new();
         let client = || {
             let open = || {
@@ -62,7 +57,7 @@ impl Engine {
         };
         let frameworks = environment.iter().flat_map(|found| found.frameworks());
         let requires: Vec<_> = frameworks.flat_map(|found| found.requires.clone()).collect();
-        for mut need in self.needs_of(machine, goal) {
+        for mut need in self.needs_of(machine, request) {
             need.cuda = release.map_or(need.cuda.clone(), |own| need.cuda.max(own.shortened(2)));
             let gap = Gap::new(&self.catalog, &need, &machine.driver, &requires);
             if gap.lacks_the_toolkit() || gap.lacks_cudnn() {
@@ -80,19 +75,15 @@ impl Engine {
         Ok(())
     }
 
-    fn needs_of(&self, machine: &Machine, goal: Goal) -> Vec<Need> {
-        match goal {
-            Goal::Environment(found) => {
+    fn needs_of(&self, machine: &Machine, request: &Request) -> Vec<Need> {
+        match (&request.wants, request.environment()) {
+            (Wants::Release { cuda, cudnn }, _) => {
+                vec![Need { cudnn: cudnn.clone(), ..Need::bare(machine.os, cuda.shortened(2)) }]
+            }
+            (_, Some(found)) => {
                 Need::of_environment(&self.catalog, machine, found).into_iter().flatten().collect()
             }
-            Goal::Framework(text) => {
-                let need =
-                    Need::of_requirement_on(&self.catalog, machine.os, &machine.driver, text);
-                need.into_iter().flatten().collect()
-            }
-            Goal::Release { cuda, cudnn } => {
-                vec![Need { cudnn: cudnn.cloned(), ..Need::bare(machine.os, cuda.shortened(2)) }]
-            }
+            _ => self.need_alone(machine, request).into_iter().flatten().flatten().collect(),
         }
     }
 

@@ -8,23 +8,23 @@ use super::companion::Companion;
 use crate::base::version::Version;
 
 /// One build of a framework, as far as its companions care.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Built {
     pub version: Version,
     /// `None` for a CPU build.
     pub cuda: Option<Version>,
     /// Its `Requires-Dist` lines.
-    #[serde(skip)]
     pub requires: Vec<String>,
     /// A nightly build or a candidate, whose number says little of what it holds.
     pub is_prerelease: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BuildOrder {
     pub module: String,
     pub package: String,
-    pub present: Built,
+    /// `None` where the framework is not there yet.
+    pub present: Option<Built>,
     /// The best first. The first one for which every companion has a build is taken.
     pub candidates: Vec<Candidate>,
     pub companions: Vec<Companion>,
@@ -34,10 +34,7 @@ pub struct BuildOrder {
     pub lacks: Vec<String>,
     /// Whether another framework may use NVIDIA's packages, so that none of them may go.
     pub shares_libraries: bool,
-    /// What the other frameworks ask of packages that may have to change.
-    pub bounds: Vec<String>,
     /// Those of an earlier repair, which the cache may still hold.
-    #[serde(skip)]
     pub known_wheels: Vec<KnownWheel>,
 }
 

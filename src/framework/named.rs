@@ -1,14 +1,15 @@
-//! What a framework needs that is only named, as in `onnxruntime-gpu==1.18.1`.
+//! What one release of a framework needs, by the catalogue alone, as in `onnxruntime-gpu==1.18.1`.
 
 use super::variant::Variant;
 use crate::base::error::{Error, Result};
 use crate::base::os::Os;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
-use crate::catalog::{Catalog, Release, Rules};
+use crate::catalog::{Catalog, Release};
 use crate::cuda::need::Need;
 use crate::diagnose::finding::Finding;
 use crate::gpu::driver::Driver;
+use crate::python::requirement::{parse, specifiers};
 
 impl Need {
     /// For a machine of which only the system is known.
@@ -24,29 +25,16 @@ impl Need {
         driver: &Driver,
         text: &str,
     ) -> Result<Result<Self, Finding>> {
-        let (name, given) = text.split_once(['=', '@']).unwrap_or((text, ""));
-        let package =
-            name.split('[').next().unwrap_or_default().trim().to_lowercase().replace('_', "-");
-        let (given, shown) =
-            (given.trim_start_matches('=').trim(), || text.chars().take(60).collect());
-        if text.contains(['<', '>', '~', '!']) {
-            return Err(UsageError::VersionRange { text: shown() }.into());
-        }
-        let names_no_build = |rules: &Rules| {
-            Error::from(UsageError::NamesNoBuild { text: shown(), packages: rules.gpu_packages() })
-        };
+        let shown = || text.chars().take(60).collect();
+        let wanted = parse(text).ok_or_else(|| UsageError::BadVersion { text: shown() })?;
+        let package = wanted.name.to_string();
+        let given =
+            specifiers(&wanted).first().map(|pin| pin.version().to_string()).unwrap_or_default();
         let mut all = catalog.frameworks.iter().filter(|rules| !rules.releases.is_empty());
-        let rules =
-            all.clone().find(|rules| rules.packages.iter().any(|listed| listed.name == package));
-        let rules = rules.ok_or_else(|| {
-            all.find(|rules| rules.module == package || rules.known_as.contains(&package))
-                .map_or_else(
-                    || Error::from(UsageError::UnknownFramework { text: shown() }),
-                    names_no_build,
-                )
-        })?;
+        let rules = all.find(|rules| rules.packages.iter().any(|listed| listed.name == package));
+        let rules = rules.ok_or_else(|| UsageError::UnknownFramework { text: shown() })?;
         let newest = rules.releases.iter().filter_map(Release::last).max();
-        let version = match given {
+        let version = match given.as_str() {
             "" => rules
                 .last_on_windows
                 .as_ref()
@@ -54,10 +42,10 @@ impl Need {
                 .or(newest)
                 .cloned()
                 .unwrap_or_else(Version::none),
-            _ => Version::leading(given)
+            _ => Version::leading(&given)
                 .ok_or_else(|| Error::from(UsageError::BadVersion { text: shown() }))?,
         };
-        let unknown = || {
+        let unknown = || -> Error {
             let oldest = rules.releases.iter().filter_map(|release| release.series.as_ref()).min();
             match oldest.zip(newest) {
                 Some((oldest, newest)) => UsageError::UnknownRelease {
@@ -66,7 +54,7 @@ impl Need {
                     newest: newest.to_string(),
                 }
                 .into(),
-                None => names_no_build(rules),
+                None => UsageError::UnknownFramework { text: shown() }.into(),
             }
         };
         let tag = given
@@ -75,10 +63,8 @@ impl Need {
             .filter(|word| ["cu", "post", "cpu"].iter().any(|start| word.starts_with(start)));
         let mut builds = rules.builds(os, &package, &version);
         builds.retain(|release| !release.and_later || Some(&version.series()) <= newest);
-        let extra = name
-            .split(['[', ']'])
-            .nth(1)
-            .filter(|extra| builds.iter().any(|release| release.tag.as_deref() == Some(extra)));
+        let mut extras = wanted.extras.iter().map(AsRef::as_ref);
+        let extra = extras.find(|extra| builds.iter().any(|one| one.tag.as_deref() == Some(extra)));
         let tag = tag.or(extra);
         let release = builds.iter().find(|release| release.tag.as_deref() == tag).copied();
         let mut variant = Variant {

@@ -15,13 +15,11 @@ mod stage;
 mod swap;
 
 pub use placement::{ensure_not_held, place};
-pub use stage::change;
 #[expect(unused_imports, reason = "SHIM: it takes the place of `change`")]
 pub use stage::change_packages;
 
 // SHIM: use `net::Footprint`, and leave the threads to `IndexClient::fetch_all`.
 pub mod footprint {
-    pub use crate::net::Footprint;
 
     pub const WHEELS_AT_ONCE: usize = 3;
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::change::{PackageChange, PackageOrder, PlannedPackage};
+use super::change::{PackageChange, PlannedPackage};
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::{files, system};
 use crate::journal::error::ChangeError;
@@ -12,16 +12,18 @@ use crate::python::package;
 use crate::python::package::Package;
 use crate::python::wheel::Wheel;
 
-/// What follows from putting these wheels into the order's Python. Changes nothing.
+/// What follows from putting these wheels into a Python, and taking the packages in `remove` out. A
+/// new one goes to `new_site`, if not where pip would put it. Changes nothing.
 pub fn place(
     python: &Python,
-    order: &PackageOrder,
     wheels: &[Wheel],
+    remove: &[String],
+    new_site: Option<&Path>,
 ) -> Result<Vec<PlannedPackage>> {
     let installed = python.installed();
     let ledgers: Vec<_> = python.sites.iter().map(|site| (site, Ledger::read(site))).collect();
     let only_going =
-        order.remove.iter().filter(|name| wheels.iter().all(|wheel| wheel.project != **name));
+        remove.iter().filter(|name| wheels.iter().all(|wheel| wheel.project != **name));
     let subjects = only_going
         .map(|name| (name, None))
         .chain(wheels.iter().map(|wheel| (&wheel.project, Some(wheel))));
@@ -36,8 +38,7 @@ pub fn place(
         if wheel.is_none() && present.is_none_or(|package| !python.owns(package.site())) {
             continue;
         }
-        let usual =
-            present.map(Package::site).or(order.site.as_deref()).unwrap_or(&python.own_site);
+        let usual = present.map(Package::site).or(new_site).unwrap_or(&python.own_site);
         let site =
             match if python.owns(usual) { writable(usual) } else { Ok(python.own_site.clone()) }
                 .and_then(|site| writable(&site))
@@ -54,7 +55,6 @@ pub fn place(
                 .filter(|theirs| *theirs != site),
             kept_bytes: files::bytes_in(&owned.files),
             from_conda: owned.from_conda,
-            is_restored: order.restores,
             ..PlannedPackage::new(name, present.map(|package| package.version.clone()), wheel, site)
         });
     }

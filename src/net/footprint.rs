@@ -10,7 +10,7 @@ pub struct Footprint {
 }
 
 /// What some work needs of the drive that it unpacks to.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Space {
     pub bytes: u64,
     /// The drive is short of room, so each download must leave the cache once it is unpacked.

@@ -4,4 +4,3 @@ pub mod index;
 pub mod remote_metadata;
 pub mod source_archive;
 pub mod tagged_index;
-pub mod uv;

@@ -3,12 +3,19 @@
 use jiff::civil::Date;
 use pep508_rs::Requirement;
 
+use super::declared::Origin;
 use super::declared::{Place, Want};
 use super::remark::Remark;
 use crate::base::version::Version;
 use crate::diagnose::finding::Finding;
+use crate::framework::builds::Candidate;
+use crate::machine::environment::Environment;
+use crate::python::requirement::parsed;
 
-#[derive(Clone, Debug)]
+/// The file in which a new environment lists exactly what it got.
+pub const RECORD: &str = "cudafit-environment.yml";
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
     /// Such as `3.7`.
     pub python: Version,
@@ -21,6 +28,8 @@ pub struct Spec {
     pub imported: Vec<Requirement>,
     pub constraints: Vec<Requirement>,
     pub locked: Vec<String>,
+    /// Whether it comes from the record of an environment.
+    pub is_a_record: bool,
     pub places: Vec<Place>,
     /// For the packages that the project names.
     pub own_day: Option<Date>,
@@ -44,8 +53,8 @@ pub struct Chosen {
     pub tag: Option<String>,
     /// Such as `cuda12`, for one whose build is chosen so.
     pub extra: Option<String>,
-    /// Whether the Python index's own wheel is this build.
-    pub is_plain: bool,
+    /// For a framework with an index of builds: this one, then the others that the machine runs.
+    pub builds: Vec<Candidate>,
     /// `None` where it cannot use a GPU.
     pub cuda: Option<Version>,
     pub day: Option<Date>,
@@ -63,9 +72,52 @@ impl Chosen {
     pub fn title(&self) -> String {
         format!("{} {}", self.package, self.full_version())
     }
+
+    /// Whether an environment has that very build.
+    pub fn is_in(&self, environment: &Environment) -> bool {
+        environment.frameworks().any(|found| {
+            let cuda = found.build.as_ref().map(|build| build.cuda.series());
+            found.package == self.package
+                && found.version == self.version
+                && (self.tag.is_none() || cuda == self.cuda)
+        })
+    }
 }
 
 impl Spec {
+    pub fn empty(python: &Version) -> Self {
+        Self {
+            python: python.series(),
+            other_pythons: Vec::new(),
+            frameworks: Vec::new(),
+            wants: Vec::new(),
+            imported: Vec::new(),
+            constraints: Vec::new(),
+            locked: Vec::new(),
+            is_a_record: false,
+            places: Vec::new(),
+            own_day: None,
+            day: None,
+            needs_compiler: Vec::new(),
+            remarks: Vec::new(),
+            obstacles: Vec::new(),
+            avoided: Vec::new(),
+        }
+    }
+
+    /// A plain list of requirements, with no framework to choose and no date.
+    pub fn of_requirements(python: &Version, requirements: &[String]) -> Self {
+        let want = |requirement| Want { requirement, origin: Origin::Index };
+        Self { wants: parsed(requirements).map(want).collect(), ..Self::empty(python) }
+    }
+
+    /// The build that was found to have wheels, for its companions too.
+    pub fn take_build(&mut self, build: &Candidate) {
+        for chosen in self.frameworks.iter_mut().filter(|chosen| !chosen.builds.is_empty()) {
+            (chosen.tag, chosen.cuda) = (Some(build.tag.clone()), build.cuda.clone());
+        }
+    }
+
     /// That of the first framework that has one.
     pub fn cuda(&self) -> Option<&Version> {
         self.frameworks.iter().find_map(|chosen| chosen.cuda.as_ref())

@@ -1,63 +1,17 @@
-//! A new Python environment: from conda-forge's packages, or by a command.
+//! Puts a new Python in place, as steps of the journal.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
 use super::new_python::NewPython;
-use crate::base::child;
-use crate::base::child::Ending;
-use crate::base::command::Invocation;
-use crate::base::control::Control;
 use crate::base::erase::{Proof, erase};
-use crate::base::error::{FileError, Result, shown};
+use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
-use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::journal::Transaction;
 use crate::journal::error::ChangeError;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
-
-/// conda fetches a Python, and lines are slow.
-const TIME_LIMIT: Duration = Duration::from_secs(4 * 3600);
-
-impl Invocation {
-    /// `place` is the folder that it makes.
-    pub fn run(&self, place: &Path, control: &Control) -> Result<()> {
-        let mut command = Command::new(&self.program);
-        command
-            .args(&self.arguments)
-            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
-            .current_dir(std::env::temp_dir());
-        // Without activation, conda's Python for Windows finds its OpenSSL only through PATH.
-        let conda = self
-            .program
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .map(|root| root.join(r"Library\bin"))
-            .filter(|folder| folder.is_dir());
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        command.env(
-            "PATH",
-            child::joined(&conda.chain(std::env::split_paths(&inherited)).collect::<Vec<_>>()),
-        );
-        let finished = child::run(&mut command, "", TIME_LIMIT, control, || {})?;
-        if finished.ending == Ending::Exited {
-            return Ok(());
-        }
-        let detail = finished.last_words(4);
-        if ["No space left on device", "[Errno 28]", "WinError 112", "os error 112"]
-            .iter()
-            .any(|sign| finished.output.iter().any(|line| line.contains(sign)))
-        {
-            return Err(FileError::DiskFull { path: shown(place) }.into());
-        }
-        Err(ChangeError::CommandFailed { command: self.line(Os::HOST), detail }.into())
-    }
-}
 
 impl NewPython<'_> {
     /// The inventory comes first, so that undo knows the files whenever the work is cut short.

@@ -6,9 +6,10 @@ use pep508_rs::pep440_rs::{self, Operator, VersionSpecifiers};
 use super::requirement::{bound, specifiers};
 use super::wheel::Wheel;
 use crate::base::os::Os;
+use crate::base::system;
 use crate::base::version::Version;
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Platform {
     pub os: Os,
     pub python: Version,
@@ -18,6 +19,13 @@ pub struct Platform {
 }
 
 impl Platform {
+    /// This machine, with a Python that may not be there yet.
+    pub fn here(python: Version) -> Self {
+        let c_library = system::c_library().and_then(|text| Version::leading(&text));
+        let c_library = c_library.map_or(0, |found| found.minor());
+        Self { os: Os::HOST, python, free_threaded: false, c_library }
+    }
+
     /// The newest release that will do, and of that the wheel made most closely for this Python.
     pub fn best<'a>(&self, wheels: &'a [Wheel], requirement: &Requirement) -> Option<&'a Wheel> {
         self.ranked(wheels, requirement).first().copied()

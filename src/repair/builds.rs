@@ -1,23 +1,20 @@
-//! The builds that could mend a framework and its companions, and the environment with one of them.
+//! The builds that could mend a framework and its companions.
 
 use std::cmp::Reverse;
 
 use super::kind::{Repair, RepairKind};
 use crate::base::os::Os;
 use crate::catalog::{Catalog, Rules};
-use crate::cuda::library::Origin;
 use crate::cuda::need::Need;
 use crate::diagnose::cause::Cause;
 use crate::diagnose::finding::{BuildFinding, Finding};
 use crate::framework::builds::{BuildOrder, Candidate, InstalledBuild, Why};
-use crate::framework::companion::Company;
 use crate::framework::companion_fit;
-use crate::framework::installed::{Build, Framework, Pins};
+use crate::framework::installed::Framework;
 use crate::framework::variant::Variant;
-use crate::install::change::{PackageOrder, PackageWork};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::python::requirement::{for_pip, parsed};
+use crate::resolve::order::PackageOrder;
 
 /// Each may cost a few requests, and the later ones are far from what the person had.
 const CANDIDATE_LIMIT: usize = 6;
@@ -83,9 +80,10 @@ impl<'a> Builds<'a> {
             .first()
             .filter(|_| !found.company.is_for_other_gpus && !found.company.is_in_user_site)?;
         let (framework, requirements) = (rules.title.clone(), vec![first.title(&found.package)]);
-        let kind = match first.version == found.version || first.why == Why::Again {
-            true => RepairKind::Build { framework },
-            false => RepairKind::OtherRelease { framework },
+        let kind = if first.version == found.version || first.why == Why::Again {
+            RepairKind::Build { framework }
+        } else {
+            RepairKind::OtherRelease { framework }
         };
         let order = PackageOrder {
             python: environment.interpreter.clone()?,
@@ -94,21 +92,30 @@ impl<'a> Builds<'a> {
             build: Some(Box::new(self.order(candidates, lacks))),
             ..PackageOrder::default()
         };
-        Some(Repair { packages: Some(PackageWork::of(order)), ..Repair::without_steps(kind) })
+        Some(Repair::of_packages(kind, order))
     }
 
-    fn order(&self, candidates: Vec<Candidate>, lacks: Vec<String>) -> BuildOrder {
-        let pins = self.neighbours().flat_map(|other| parsed(&other.requires));
+    /// For a project that has this very build already. It is mended, and stays what it is.
+    pub fn order_to_keep(&self, findings: &[Finding]) -> BuildOrder {
+        let own = self.repair(findings).and_then(|repair| repair.packages?.order.build);
+        let mut order = own.map_or_else(|| self.order(Vec::new(), Vec::new()), |order| *order);
+        order.candidates.retain(|one| matches!(one.why, Why::Stays | Why::Same));
+        if order.candidates.is_empty() {
+            order.candidates.push(self.present(Why::Stays));
+        }
+        order
+    }
+
+    pub fn order(&self, candidates: Vec<Candidate>, lacks: Vec<String>) -> BuildOrder {
         BuildOrder {
             module: self.found.module.clone(),
             package: self.found.package.clone(),
-            present: self.found.built(),
+            present: Some(self.found.built()),
             candidates,
             companions: self.found.company.companions.clone(),
             without: Vec::new(),
             lacks,
             shares_libraries: self.neighbours().any(|other| self.need_of(other).is_some()),
-            bounds: pins.filter(|pin| pin.marker.is_true()).map(|pin| for_pip(&pin)).collect(),
             known_wheels: self
                 .machine
                 .replaced_build(self.found)
@@ -259,24 +266,6 @@ impl<'a> Builds<'a> {
                 .into()
             })
     }
-}
-
-/// The environment as it will be once that build and its companions are in it.
-pub fn with_build(environment: &Environment, order: &BuildOrder, build: &Candidate) -> Environment {
-    let mut changed = environment.clone();
-    let others = changed.others.iter_mut().map(|(found, _)| found);
-    for found in
-        changed.framework.iter_mut().chain(others).filter(|found| found.module == order.module)
-    {
-        (found.pins, found.company) = (Pins::default(), Company::default());
-        if !build.is_present() {
-            (found.version, found.gpu_build) = (build.version.clone(), Some(build.cuda.is_some()));
-            found.build = build.cuda.clone().map(Build::of);
-            // A neighbour must not count on the libraries that go with the old build.
-            changed.groups.retain(|group| group.origin != Origin::Bundled);
-        }
-    }
-    changed
 }
 
 #[cfg(test)]

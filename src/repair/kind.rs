@@ -2,20 +2,16 @@
 
 use serde::Serialize;
 
-use crate::base::command::Invocation;
 use crate::base::error::Error;
-use crate::install::change::PackageWork;
 use crate::journal::step::Step;
 use crate::python::constraint::NoConstraint;
+use crate::resolve::order::{PackageOrder, PackageWork};
 
 /// One thing that the person can accept or skip.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Repair {
-    #[serde(flatten)]
     pub kind: RepairKind,
     pub steps: Vec<Step>,
-    /// Run after the steps are recorded.
-    pub commands: Vec<Invocation>,
     /// Changed last.
     pub packages: Option<PackageWork>,
 }
@@ -24,6 +20,8 @@ pub struct Repair {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum RepairKind {
+    /// The packages that a project asks for, with its frameworks.
+    Project,
     Packages,
     PartRivals,
     /// The same releases again, for packages whose libraries have been overwritten.
@@ -49,10 +47,6 @@ pub enum RepairKind {
     /// It changes nothing, and says why no constraint can be made safely.
     NoConstraint {
         reason: NoConstraint,
-    },
-    NewEnvironment {
-        framework: String,
-        path: String,
     },
     /// Matching, fetching and wiring, which have screens of their own.
     Libraries,
@@ -89,6 +83,7 @@ pub enum RepairKind {
 /// What the person can say yes or no to in a repair.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
+    Project,
     Libraries,
     Packages,
     Builds,
@@ -118,6 +113,7 @@ impl Repair {
     /// `None` for what is no part of a repair.
     pub fn topic(&self) -> Option<Topic> {
         Some(match self.kind {
+            RepairKind::Project => Topic::Project,
             RepairKind::Libraries => Topic::Libraries,
             RepairKind::Packages | RepairKind::PartRivals | RepairKind::Restore => Topic::Packages,
             RepairKind::MoveAside => Topic::Files,
@@ -131,8 +127,7 @@ impl Repair {
             RepairKind::Merge { .. } => Topic::Merge,
             RepairKind::Profiling => Topic::Profiling,
             RepairKind::AllPrograms | RepairKind::AllProgramsOutranked { .. } => Topic::AllPrograms,
-            RepairKind::NewEnvironment { .. }
-            | RepairKind::TidyPath
+            RepairKind::TidyPath
             | RepairKind::Uninstall { .. }
             | RepairKind::Leftovers { .. }
             | RepairKind::FreeDownloads { .. }
@@ -156,12 +151,13 @@ impl Repair {
 
     /// Whether the rest of a plan follows from it.
     pub fn replaces_a_framework(&self) -> bool {
-        self.is_of_builds() || matches!(self.kind, RepairKind::ReplaceFramework { .. })
+        self.kind == RepairKind::Project
+            || matches!(self.topic(), Some(Topic::Builds | Topic::ReplaceFramework))
     }
 
-    /// Whether it puts another build or release of the same framework in place.
-    pub fn changes_the_framework(&self) -> bool {
-        self.is_of_builds() || matches!(self.kind, RepairKind::OtherPackage { .. })
+    /// Whether the whole plan fails with it, since no other step is of use then.
+    pub fn is_indispensable(&self) -> bool {
+        matches!(self.kind, RepairKind::Project | RepairKind::ReplaceFramework { .. })
     }
 
     /// Why its packages cannot be had.
@@ -169,9 +165,11 @@ impl Repair {
         self.packages.as_ref()?.plan.as_ref()?.as_ref().err()
     }
 
-    /// A plan names it, and its steps are worked out from the libraries that the plan puts in place.
-    pub fn awaits_the_libraries(&self) -> bool {
-        self.steps.is_empty() && self.topic().is_some_and(Topic::follows_the_libraries)
+    /// A plan names it, and its steps are worked out from what the plan puts in place before it.
+    pub fn is_open(&self) -> bool {
+        let waits = matches!(self.kind, RepairKind::Constraint { .. })
+            || self.topic().is_some_and(Topic::follows_the_libraries);
+        self.steps.is_empty() && waits
     }
 
     pub fn of(kind: RepairKind, steps: Vec<Step>) -> Option<Self> {
@@ -179,10 +177,14 @@ impl Repair {
         let (protected, own): (Vec<_>, Vec<_>) = steps.into_iter().partition(Step::may_be_elevated);
         let group = (!protected.is_empty()).then_some(Step::Group { steps: protected });
         let steps: Vec<_> = group.into_iter().chain(own).collect();
-        (!steps.is_empty()).then_some(Self { kind, steps, commands: Vec::new(), packages: None })
+        (!steps.is_empty()).then_some(Self { kind, steps, packages: None })
+    }
+
+    pub fn of_packages(kind: RepairKind, order: PackageOrder) -> Self {
+        Self { kind, steps: Vec::new(), packages: Some(PackageWork::of(order)) }
     }
 
     pub fn without_steps(kind: RepairKind) -> Self {
-        Self { kind, steps: Vec::new(), commands: Vec::new(), packages: None }
+        Self { kind, steps: Vec::new(), packages: None }
     }
 }

@@ -2,7 +2,7 @@
 
 pub mod builds;
 pub mod clean;
-pub mod fallback;
+pub mod future;
 pub mod kind;
 pub mod planner;
 pub mod variables;

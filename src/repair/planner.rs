@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::builds::Builds;
-use super::fallback::suits_fallback;
 use super::kind::{Repair, RepairKind};
 use super::variables;
 use crate::base::error::shown;
@@ -12,15 +11,15 @@ use crate::catalog::Catalog;
 use crate::catalog::component::Component;
 use crate::cuda::library::Origin;
 use crate::cuda::need::Need;
+use crate::cuda::set_plan::SetPlan;
 use crate::diagnose::Diagnosis;
 use crate::diagnose::finding::{BuildFinding, DriverFinding, Finding, PythonFinding};
-use crate::engine::plan::SetPlan;
 use crate::framework::installed::Framework;
-use crate::install::change::{PackageOrder, PackageWork};
 use crate::journal::step::Step;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::python::requirement::parse;
+use crate::resolve::order::PackageOrder;
 
 pub struct RepairPlanner<'a> {
     pub catalog: &'a Catalog,
@@ -57,14 +56,6 @@ impl RepairPlanner<'_> {
             variables::for_all_programs(self.machine, self.environment, &self.diagnosis.table),
         ];
         repairs.into_iter().flatten().collect()
-    }
-
-    /// Whether a repair would begin without a further decision.
-    pub fn has_a_plan(&self) -> bool {
-        self.diagnosis.findings.iter().any(|finding| match finding.is_mended_by_a_build() {
-            true => self.build().or_else(|| self.other_package()).is_some(),
-            false => self.can_work() && finding.is_mendable(),
-        })
     }
 
     fn build(&self) -> Option<Repair> {
@@ -141,7 +132,7 @@ impl RepairPlanner<'_> {
             self.environment.interpreter.clone().filter(|_| !order.requirements.is_empty())?;
         let order =
             PackageOrder { python, site: Some(self.environment.site_packages.clone()), ..order };
-        Some(Repair { packages: Some(PackageWork::of(order)), ..Repair::without_steps(kind) })
+        Some(Repair::of_packages(kind, order))
     }
 
     fn packages(&self) -> Option<Repair> {
@@ -291,6 +282,22 @@ impl RepairPlanner<'_> {
     }
 }
 
+/// Whether a repair would begin without a further decision.
+pub fn has_a_plan(
+    catalog: &Catalog,
+    machine: &Machine,
+    environment: &Environment,
+    diagnosis: &Diagnosis,
+) -> bool {
+    let planner = RepairPlanner { catalog, machine, environment, diagnosis, aside: Path::new("") };
+    diagnosis.findings.iter().any(|finding| {
+        if finding.is_mended_by_a_build() {
+            return planner.build().or_else(|| planner.other_package()).is_some();
+        }
+        planner.can_work() && finding.is_mendable()
+    })
+}
+
 /// What can be done with libraries that are still to be put in place.
 pub fn repairs_after(machine: &Machine, environment: &Environment, plan: &SetPlan) -> Vec<Repair> {
     let origin = |component| {
@@ -309,4 +316,12 @@ pub fn repairs_after(machine: &Machine, environment: &Environment, plan: &SetPla
         toolkit.map(|(_, root)| RepairKind::Merge { path: shown(root) }),
     ];
     kinds.into_iter().flatten().map(Repair::without_steps).collect()
+}
+
+/// Whether the environment's Python runs the release that the catalogue falls back on.
+fn suits_fallback(catalog: &Catalog, environment: &Environment) -> bool {
+    let last =
+        catalog.fallback().and_then(|(rules, _)| rules.before(rules.last_on_windows.as_ref()?));
+    let both = environment.python.as_ref().zip(last.and_then(|release| release.python.as_ref()));
+    both.is_some_and(|(python, (oldest, newest))| (oldest..=newest).contains(&&python.series()))
 }

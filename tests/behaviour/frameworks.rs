@@ -121,22 +121,6 @@ fn plan_without_a_framework_lists_what_runs() {
     assert_eq!([possible("cupy-cuda12x"), possible("cupy-cuda13x")], [true, false]);
 }
 
-#[test]
-fn a_name_that_tells_no_build_leads_to_the_packages_that_do() {
-    let world = World::new();
-    for (name, package) in [
-        ("PyTorch", "torch"),
-        ("faster_whisper==1.0.3", "ctranslate2"),
-        ("paddle", "paddlepaddle-gpu"),
-        ("cupy", "cupy-cuda12x"),
-    ] {
-        let refused = world.run(&["plan", "--framework", name]);
-        assert_eq!((refused.status, refused.error()), (2, "names-no-build"), "{name}");
-        let offered = refused.json["error"]["packages"].as_array().unwrap();
-        assert!(offered.contains(&json!(package)) && !offered.contains(&json!(name)), "{name}");
-    }
-}
-
 /// The pins are those of torch 2.16.0 and cuda-toolkit 13.2.2, cut short.
 #[cfg(unix)]
 #[test]

@@ -136,7 +136,7 @@ fn wrong_use_has_status_2_in_every_language() {
         (&["install", "--cuda", "eleven"], "bad-version"),
         (&["install", "--cuda", "7.5"], "unknown-release"),
         (&["plan", "--framework", "left-pad"], "unknown-framework"),
-        (&["plan", "--framework", "tensorflow>=2.4"], "version-range"),
+        (&["plan", "--framework", "tensorflow==two"], "bad-version"),
         (&["remove", "../env"], "unknown-set"),
         (&["list", "--mirror", "ftp://x"], "bad-mirror"),
     ] {

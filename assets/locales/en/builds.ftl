@@ -70,8 +70,8 @@ why-build-for-the-driver = { $build } runs on this driver, which is too old for 
 why-build-for-companions = { $build } suits this card, and the packages that were compiled for it.
 why-build-for-neighbour = { $build } suits this card, and keeps { $neighbour } working.
 package-unfit = { $name } has no build that fits. It stays as it is, and still will not work.
+package-broken = { $package } needs { $requirement }, and no release of it fits the new packages. It stays as it is, and may stop working.
 package-unfit-wheels = { $name } stays as it is, and still will not work. These wheels are for another build, Python or system: { $files }
-bundle-build = It will hold { $build }, with the packages that go with it.
 bundle-needs-log = To put PyTorch itself into the bundle, make it from that computer's support log.
 
 build-without = Remove { $packages }, and go on

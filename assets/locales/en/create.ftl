@@ -46,7 +46,6 @@ recipe-ask-addresses = Trust these addresses and go on
 recipe-create = Create it
 recipe-mend = Mend it
 ask-addresses = Ask these addresses for packages?
-creation-download = Download: { $size } in all.
 creation-download-at-least = Download: at least { $size }. Some servers do not state their sizes.
 creation-scripts = These have no ready-made package, so their own build scripts will run: { $packages }
 creation-compiles = { $packages } will be compiled with { $compiler }, and with an nvcc that cudafit fetches.

@@ -108,17 +108,10 @@ error-in-the-way = This is no longer as it was when the step was planned: { $pat
     .next = Nothing was overwritten. Look again, or pick another folder.
 error-still-installed = { $name } is still installed: its uninstaller was refused, cancelled, or failed.
     .next = Try again. If the uninstaller is broken, remove that release's leftovers instead.
-error-command-failed =
-    This command failed: { $command }
-    { $detail }
-    .next = Close running Python programs, check the connection, and try again.
-    .brief = A command failed. Its last lines are in the details.
-error-command-offline = cudafit is offline, so it did not run: { $command }
-    .next = Run it yourself once there is a network.
-error-no-tool = There is nothing here to make an environment with: no conda, no uv, and no suitable Python.
-    .next = Let cudafit fetch Python { $python }: cudafit create --framework tensorflow==2.10
 error-unknown-offer = "{ $name }" is not among the things that can be cleaned up.
     .next = "cudafit clean" lists them, each with its name in brackets.
+error-option-not-honoured = { $option } has no effect here, so nothing was done.
+    .next = Leave it out. "cudafit COMMAND --help" says what each option is for.
 error-no-support-log = This is not a support log with a snapshot in it: { $path }
     .next = "cudafit report" writes one. For an error log, use "cudafit explain".
 error-crashed = cudafit met a fault of its own, and left a log: { $path }
@@ -146,10 +139,6 @@ error-read-only = The drive is read-only at { $path }
     .next = Pick a folder on another drive, or take the write protection off.
 error-not-wired = cudafit has not set up any libraries for { $path }
     .next = Run "cudafit fix --python" with that path first.
-error-names-no-build = "{ $text }" does not say which build is meant.
-    .next = Give the package that holds the GPU code, as "pip list" shows it: { $packages }.
-error-version-range = "{ $text }" is a range of versions, and each may need another CUDA.
-    .next = Name one version, as in tensorflow==2.10.0, or leave it out for the newest.
 error-drive-forbids-code = No library could be loaded from this folder, since its drive is mounted "noexec": { $path }
     .next = Pick a folder on another drive (--store in a terminal).
 error-plan-outdated = This environment has changed since the plan was made, so nothing was done: { $path }
@@ -158,10 +147,10 @@ error-held-by = { $path } is in use by { $programs }
     .next = Close that program, then try again. Nothing was changed.
 error-trickles = { $server } answers, but sends almost nothing.
     .next = Try again later, or set a mirror that is nearer to you. What has arrived is kept.
-error-no-checksum = { $server } states no checksum for its packages, so they cannot be verified.
-    .next = Set another package index, or install a Python first so that the plan can show this server to you.
 error-editable-install = { $package } is installed from a folder that you work in, so cudafit leaves it alone.
     .next = Change its version in that folder, or uninstall it, then repair again.
+error-no-uv = cudafit works out package versions with uv, and your package index does not have this file: { $file }
+    .next = Set another package index, or put that file into a folder and give it with --from.
 error-unlisted-files = No record says which files belong to { $package }: { $path }
     .next = Remove it with the tool that installed it, then repair again. Nothing was changed.
 error-no-wheel = Your package index has no ready-made { $requirement } for Python { $python } on this system.

@@ -122,8 +122,8 @@ help-create = Create a Python environment that can use the GPU: for a framework,
         Examples:
           cudafit create torch-env --framework torch --jupyter
           cudafit create my-env --project my-project
-help-create-folder = A folder that does not exist yet; by default, one beside the sets
-help-create-jupyter = Add it to Jupyter as a kernel
+help-create-folder = A new or empty folder; by default, one beside the sets
+help-create-jupyter = Install Jupyter Notebook too, and add the environment as a kernel
 help-clean = List old toolkits, leftovers and dead PATH entries, and remove those that you name
     .examples =
         Examples:

@@ -127,7 +127,6 @@ outlook-slow-start = runs; the first start is slow
 outlook-driver = the driver is too old
 outlook-gpu = not on this GPU
 outlook-no-source = no source has its libraries
-bundle-further = It will hold a second set too: CUDA { $cuda } for { $framework }.
 driver-update =
     Update the driver to { $needed } or later. The newest branch that is offered for this card will do:
     { drivers-page }

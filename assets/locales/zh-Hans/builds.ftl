@@ -70,8 +70,8 @@ why-build-for-the-driver = { $build } 能在当前驱动程序上运行，更新
 why-build-for-companions = { $build } 既适合此显卡，也与依赖它的软件包配套。
 why-build-for-neighbour = { $build } 适合此显卡，并且不影响 { $neighbour } 的使用。
 package-unfit = { $name } 没有配套的版本。它将保持原样，仍然无法使用。
+package-broken = { $package } 需要 { $requirement }，而它没有与新软件包兼容的版本。它将保持原样，可能无法继续使用。
 package-unfit-wheels = { $name } 将保持原样，仍然无法使用。以下 wheel 文件适用于其他版本、Python 或系统：{ $files }
-bundle-build = 其中将包含 { $build } 及其配套软件包。
 bundle-needs-log = 如要把 PyTorch 本身也放进离线包，请根据那台电脑的支持日志来制作。
 
 build-without = 移除 { $packages } 并继续

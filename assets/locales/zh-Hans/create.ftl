@@ -46,7 +46,6 @@ recipe-ask-addresses = 信任这些地址并继续
 recipe-create = 开始创建
 recipe-mend = 开始补全
 ask-addresses = 是否向这些地址查询包？
-creation-download = 共需下载 { $size }。
 creation-download-at-least = 至少需下载 { $size }，部分服务器没有提供文件大小。
 creation-scripts = 以下包没有现成的安装包，将运行它们自带的构建脚本：{ $packages }
 creation-compiles = { $packages } 将用 { $compiler } 和 cudafit 下载的 nvcc 编译。

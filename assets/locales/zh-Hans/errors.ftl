@@ -108,17 +108,10 @@ error-in-the-way = 此项与规划这一步时的状态已不一致：{ $path }
     .next = 没有覆盖任何内容。请重新检测，或改选其他文件夹。
 error-still-installed = { $name } 仍未卸载：卸载程序被拒绝、取消或运行失败。
     .next = 请重试。如果卸载程序已损坏，请改为清除该版本的残留。
-error-command-failed =
-    此命令运行失败：{ $command }
-    { $detail }
-    .next = 请关闭正在运行的 Python 程序并检查网络，然后重试。
-    .brief = 有一条命令执行失败，最后几行输出见详细信息。
-error-command-offline = cudafit 处于离线模式，因此没有运行：{ $command }
-    .next = 请在能联网时自行运行。
-error-no-tool = 本机没有可用来创建环境的工具：没有 conda、uv，也没有合适的 Python。
-    .next = 可以让 cudafit 下载 Python { $python }：cudafit create --framework tensorflow==2.10
 error-unknown-offer = “{ $name }”不在可清理的项目中。
     .next = 运行“cudafit clean”可列出各项，名称在方括号中。
+error-option-not-honoured = { $option } 在这里不起作用，因此没有执行任何操作。
+    .next = 请去掉它。“cudafit 命令 --help”会说明各选项的用途。
 error-no-support-log = 这不是包含系统快照的支持日志：{ $path }
     .next = 支持日志由“cudafit report”生成。如果是报错日志，请用“cudafit explain”。
 error-crashed = cudafit 自身出了故障，并留下了一份日志：{ $path }
@@ -146,10 +139,6 @@ error-read-only = { $path } 所在的磁盘是只读的
     .next = 请选择其他磁盘上的文件夹，或解除写保护。
 error-not-wired = cudafit 还没有为它配置任何库：{ $path }
     .next = 请先对该路径运行“cudafit fix --python”。
-error-names-no-build = 仅凭“{ $text }”无法确定是哪个构建版本。
-    .next = 请按“pip list”中显示的名称，给出含有 GPU 代码的软件包：{ $packages }。
-error-version-range = “{ $text }”是一个版本范围，而不同版本需要的 CUDA 可能不同。
-    .next = 请指定一个版本，例如 tensorflow==2.10.0；不写版本则取最新版。
 error-drive-forbids-code = 此文件夹所在的磁盘以“noexec”方式挂载，无法从中加载库：{ $path }
     .next = 请选择其他磁盘上的文件夹（命令行中用 --store）。
 error-plan-outdated = 方案生成之后，这个环境又有了变化，因此没有做任何更改：{ $path }
@@ -158,10 +147,10 @@ error-held-by = { $programs } 正在使用 { $path }
     .next = 请关闭该程序后重试。没有做任何更改。
 error-trickles = { $server } 有响应，但几乎没有发来数据。
     .next = 请稍后重试，或设置一个更近的镜像。已下载的部分会保留。
-error-no-checksum = { $server } 没有提供软件包的校验值，无法验证。
-    .next = 请改用其他软件包索引；或先安装一个 Python，以便在计划中确认这台服务器。
 error-editable-install = { $package } 是从你的源码文件夹以可编辑方式安装的，cudafit 不会改动它。
     .next = 请在该文件夹中更换版本，或先卸载它，然后再次修复。
+error-no-uv = cudafit 用 uv 来确定软件包的版本，但你的软件包索引中没有这个文件：{ $file }
+    .next = 请改用其他软件包索引；或把这个文件放进一个文件夹，再用 --from 指定。
 error-unlisted-files = 没有记录说明哪些文件属于 { $package }：{ $path }
     .next = 请用当初安装它的工具将其卸载，然后再次修复。没有做任何更改。
 error-no-wheel = 你的软件包索引中没有适用于本系统 Python { $python } 的 { $requirement } 预编译包。

@@ -122,8 +122,8 @@ help-create = 为框架或项目新建能使用 GPU 的 Python 环境；都不�
         示例：
           cudafit create torch-env --framework torch --jupyter
           cudafit create my-env --project my-project
-help-create-folder = 一个尚不存在的文件夹，默认放在库组旁边
-help-create-jupyter = 把它添加为 Jupyter 内核
+help-create-folder = 一个新的或空的文件夹，默认放在库组旁边
+help-create-jupyter = 同时安装 Jupyter Notebook，并把环境添加为内核
 help-clean = 列出旧工具包、残留和失效的 PATH 条目，并清除你指定的项目
     .examples =
         示例：

@@ -128,7 +128,6 @@ outlook-slow-start = 可以运行，首次启动较慢
 outlook-driver = 驱动程序太旧
 outlook-gpu = 不支持此 GPU
 outlook-no-source = 没有可用的下载源
-bundle-further = 离线包还会包含另一套库：供 { $framework } 使用的 CUDA { $cuda }。
 driver-update =
     请把驱动程序更新到 { $needed } 或更高版本，选这块显卡可用的最新版即可：
     { drivers-page }

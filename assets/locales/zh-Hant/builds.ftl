@@ -70,8 +70,8 @@ why-build-for-the-driver = { $build } 能在目前的驅動程式上執行，較
 why-build-for-companions = { $build } 既適合這張顯示卡，也與依賴它的套件相符。
 why-build-for-neighbour = { $build } 適合這張顯示卡，而且不影響 { $neighbour } 的使用。
 package-unfit = { $name } 沒有相符的版本。它將維持原狀，仍然無法使用。
+package-broken = { $package } 需要 { $requirement }，而它沒有與新套件相容的版本。它將維持原狀，可能無法繼續使用。
 package-unfit-wheels = { $name } 將維持原狀，仍然無法使用。下列 wheel 檔適用於其他版本、Python 或系統：{ $files }
-bundle-build = 其中將包含 { $build } 及其搭配套件。
 bundle-needs-log = 若要把 PyTorch 本身也放進離線安裝包，請根據那台電腦的支援記錄來製作。
 
 build-without = 移除 { $packages } 並繼續

@@ -46,7 +46,6 @@ recipe-ask-addresses = 信任這些網址並繼續
 recipe-create = 開始建立
 recipe-mend = 開始補齊
 ask-addresses = 是否向這些網址查詢套件？
-creation-download = 共需下載 { $size }。
 creation-download-at-least = 至少需下載 { $size }，部分伺服器沒有提供檔案大小。
 creation-scripts = 下列套件沒有現成的安裝檔，將執行它們自己的建置指令碼：{ $packages }
 creation-compiles = { $packages } 將以 { $compiler } 和 cudafit 下載的 nvcc 編譯。

@@ -108,17 +108,10 @@ error-in-the-way = 這個項目與規劃這一步時的狀態已不一致：{ $p
     .next = 沒有覆寫任何內容。請重新偵測，或改選其他資料夾。
 error-still-installed = { $name } 仍未解除安裝：解除安裝程式遭拒絕、取消或執行失敗。
     .next = 請重試。若解除安裝程式已損壞，請改為清除該版本的殘留。
-error-command-failed =
-    這個命令執行失敗：{ $command }
-    { $detail }
-    .next = 請關閉執行中的 Python 程式並檢查網路，然後重試。
-    .brief = 有一個命令執行失敗，最後幾行輸出請見詳細資料。
-error-command-offline = cudafit 處於離線模式，因此沒有執行：{ $command }
-    .next = 請在能連網時自行執行。
-error-no-tool = 本機沒有可用來建立環境的工具：沒有 conda、uv，也沒有合適的 Python。
-    .next = 可以讓 cudafit 下載 Python { $python }：cudafit create --framework tensorflow==2.10
 error-unknown-offer = 「{ $name }」不在可清理的項目中。
     .next = 執行「cudafit clean」可列出各項，名稱在方括號中。
+error-option-not-honoured = { $option } 在這裡沒有作用，因此沒有執行任何操作。
+    .next = 請去掉它。「cudafit 命令 --help」會說明各選項的用途。
 error-no-support-log = 這不是含有系統快照的支援記錄：{ $path }
     .next = 支援記錄由「cudafit report」產生。若是錯誤記錄，請用「cudafit explain」。
 error-crashed = cudafit 本身發生錯誤，並留下了一份記錄：{ $path }
@@ -146,10 +139,6 @@ error-read-only = { $path } 所在的磁碟是唯讀的
     .next = 請選擇其他磁碟上的資料夾，或解除防寫保護。
 error-not-wired = cudafit 還沒有為它設定任何程式庫：{ $path }
     .next = 請先對該路徑執行「cudafit fix --python」。
-error-names-no-build = 光憑「{ $text }」無法確定是哪個組建版本。
-    .next = 請依「pip list」顯示的名稱，指定含有 GPU 程式碼的套件：{ $packages }。
-error-version-range = 「{ $text }」是一個版本範圍，而不同版本需要的 CUDA 可能不同。
-    .next = 請指定一個版本，例如 tensorflow==2.10.0；不寫版本則採用最新版。
 error-drive-forbids-code = 這個資料夾所在的磁碟以「noexec」方式掛載，無法從中載入程式庫：{ $path }
     .next = 請選擇其他磁碟上的資料夾（命令列請用 --store）。
 error-plan-outdated = 方案產生之後，這個環境又有了變化，因此沒有做任何變更：{ $path }
@@ -158,10 +147,10 @@ error-held-by = { $programs } 正在使用 { $path }
     .next = 請關閉該程式後再試一次。沒有做任何變更。
 error-trickles = { $server } 有回應，但幾乎沒有傳來資料。
     .next = 請稍後再試，或設定較近的鏡像站。已下載的部分會保留。
-error-no-checksum = { $server } 沒有提供套件的總和檢查碼，無法驗證。
-    .next = 請改用其他套件索引；或先安裝一個 Python，以便在計畫中確認這台伺服器。
 error-editable-install = { $package } 是從你的原始碼資料夾以可編輯方式安裝的，cudafit 不會更動它。
     .next = 請在該資料夾中更換版本，或先解除安裝，然後再修復一次。
+error-no-uv = cudafit 用 uv 來決定套件的版本，但你的套件索引中沒有這個檔案：{ $file }
+    .next = 請改用其他套件索引；或把這個檔案放進一個資料夾，再用 --from 指定。
 error-unlisted-files = 沒有記錄說明哪些檔案屬於 { $package }：{ $path }
     .next = 請用當初安裝它的工具將其移除，然後再修復一次。沒有做任何變更。
 error-no-wheel = 你的套件索引中沒有適用於本系統 Python { $python } 的 { $requirement } 預先編譯套件。

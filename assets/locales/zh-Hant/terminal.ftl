@@ -122,8 +122,8 @@ help-create = 為框架或專案建立能使用 GPU 的 Python 環境；都不�
         範例：
           cudafit create torch-env --framework torch --jupyter
           cudafit create my-env --project my-project
-help-create-folder = 一個尚不存在的資料夾，預設放在程式庫組旁邊
-help-create-jupyter = 將它新增為 Jupyter 核心
+help-create-folder = 一個新的或空的資料夾，預設放在程式庫組旁邊
+help-create-jupyter = 同時安裝 Jupyter Notebook，並將環境新增為核心
 help-clean = 列出舊工具組、殘留與失效的 PATH 項目，並清除你指定的項目
     .examples =
         範例：

@@ -128,7 +128,6 @@ outlook-slow-start = 可以執行，首次啟動較慢
 outlook-driver = 驅動程式太舊
 outlook-gpu = 不支援這張 GPU
 outlook-no-source = 沒有可用的下載來源
-bundle-further = 離線安裝包還會包含另一組程式庫：供 { $framework } 使用的 CUDA { $cuda }。
 driver-update =
     請將驅動程式更新到 { $needed } 或更新的版本，選這張顯示卡可用的最新版即可：
     { drivers-page }

@@ -25,6 +25,8 @@ use crate::home::folder::Home;
 use crate::journal::history;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::repair::kind::Repair;
+use crate::resolve::order::PackageWork;
 
 const FORMAT: u32 = 1;
 pub const DATA_START: &str = "```json";
@@ -85,7 +87,7 @@ impl SupportLog {
             "outcome": outcome,
             "machine": trimmed,
             "chosen": chosen,
-            "plan": plan,
+            "plan": plan.map(summary),
             "journal": entries,
             "activity": activity,
         });
@@ -122,4 +124,16 @@ impl SupportLog {
             .flat_map(|machine| diagnose_all(catalog, machine, self.chosen))
             .collect()
     }
+}
+
+fn summary(plan: &Plan) -> Value {
+    let of_repair = |repair: &Repair| {
+        let mut one = serde_json::json!(repair.kind);
+        one["steps"] = serde_json::json!(repair.steps);
+        one["packages"] = serde_json::json!(repair.packages.as_ref().map(PackageWork::planned));
+        one["failure"] = serde_json::json!(repair.failure());
+        one
+    };
+    let repairs: Vec<_> = plan.repairs.iter().map(of_repair).collect();
+    serde_json::json!({"sets": plan.sets, "mends": repairs})
 }

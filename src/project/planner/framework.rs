@@ -13,6 +13,7 @@ use crate::catalog::{Published, Release};
 use crate::cuda::combination::Supply;
 use crate::cuda::matching::Planner;
 use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::framework::builds::{Candidate, Why};
 use crate::framework::installed::Build;
 use crate::framework::variant::Variant;
 use crate::project::remark::Remark;
@@ -279,13 +280,22 @@ impl<'a> Judge<'a> {
         let first = builds.first().copied().unwrap_or(bare);
         let best = builds.iter().find(|one| self.fit(one).is_ok()).copied().unwrap_or(first);
         let (fit, tag) = (self.fit(&best), best.release.and_then(|release| release.tag.clone()));
+        let candidate = |one: &Variant| Candidate {
+            version: row.version.clone(),
+            tag: one.build_tag().to_owned(),
+            cuda: one.cuda(),
+            may_be_plain: is_plain(one),
+            why: if one.build_tag() == best.build_tag() { Why::Newest } else { Why::OnOffer },
+        };
+        let fitting = builds.iter().filter(|one| rules.index.is_some() && self.fit(one).is_ok());
+        let candidates = fitting.map(candidate).collect();
         let chosen = Chosen {
             module: rules.module.clone(),
             package: row.package.to_owned(),
             version: row.version.clone(),
             extra: tag.clone().filter(|_| rules.index.is_none() && rules.runs_on(os, &row.version)),
             tag: tag.filter(|_| rules.index.is_some()),
-            is_plain: rules.index.is_none() || is_plain(&best),
+            builds: candidates,
             cuda: best.cuda().filter(|_| rules.runs_on(os, &row.version)),
             day: row.published.map(|one| one.day),
             range: None,

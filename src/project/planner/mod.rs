@@ -1,6 +1,7 @@
 //! From what a project asks for to the Python, the builds and the packages for one machine.
 
 mod framework;
+mod named;
 mod packages;
 mod subjects;
 
@@ -12,6 +13,7 @@ use pep508_rs::pep440_rs::Operator;
 use self::framework::Judge;
 use super::declared::{Origin, Place, Project, Want};
 use super::remark::Remark;
+use super::spec::RECORD;
 use super::spec::Spec;
 use crate::base::os::Os;
 use crate::base::version::Version;
@@ -20,6 +22,7 @@ use crate::gpu::driver::Driver;
 use crate::python::platform::Platform;
 use crate::python::requirement::{allows, bound, is_within, markers, specifiers};
 use crate::python::wheel::Wheel;
+pub use named::{named_need, named_project};
 
 /// A project's packages mostly have wheels for a Python that has been out this long.
 const PYTHON_AGE_MONTHS: i32 = 12;
@@ -95,20 +98,15 @@ impl ProjectPlanner<'_> {
     fn with(&self, python: &Version, judge: &Judge) -> (Flaws, Spec) {
         let declared = &self.project.declared;
         let mut spec = Spec {
-            python: python.series(),
-            other_pythons: Vec::new(),
-            frameworks: Vec::new(),
             wants: self.wants_with(python),
-            imported: Vec::new(),
             constraints: declared.constraints.clone(),
+            is_a_record: declared.files.iter().any(|file| file.ends_with(RECORD)),
             locked: declared.locked.clone(),
             places: declared.places.iter().map(|place| self.sorted(place)).collect(),
             own_day: self.project.day.map(|(day, _)| day),
             day: self.project.day.map(|(day, _)| day),
-            needs_compiler: Vec::new(),
             remarks: declared.remarks.clone(),
-            obstacles: Vec::new(),
-            avoided: Vec::new(),
+            ..Spec::empty(python)
         };
         self.rename(&mut spec);
         let subjects = self.take_subjects(&mut spec);

@@ -56,10 +56,8 @@ pub enum Command {
         python: Option<PathBuf>,
         #[arg(long, conflicts_with_all = ["python", "to", "project"])]
         all: bool,
-        #[arg(long, value_name = "FILE", requires = "all")]
+        #[arg(long, value_name = "FILE", requires = "all", conflicts_with = "dry_run")]
         result: Option<PathBuf>,
-        #[arg(long, value_name = "VERSION", conflicts_with = "project")]
-        cuda: Option<String>,
         #[command(flatten)]
         project: ProjectOptions,
         #[command(flatten)]
@@ -74,7 +72,7 @@ pub enum Command {
     },
     Create {
         folder: Option<PathBuf>,
-        #[arg(long, value_name = "NAME[==VERSION]", conflicts_with_all = ["project", "to"])]
+        #[arg(long, value_name = "NAME[==VERSION]", conflicts_with = "project")]
         framework: Option<String>,
         #[command(flatten)]
         project: ProjectOptions,
@@ -186,18 +184,22 @@ pub struct BundleOptions {
     pub os: Option<Os>,
     #[arg(long, value_name = "SUPPORT_LOG|DIR")]
     pub from: Vec<PathBuf>,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+#[derive(Args)]
+pub struct Asking {
     #[arg(long, short)]
     pub yes: bool,
     #[arg(long)]
     pub dry_run: bool,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args)]
 pub struct SetOptions {
-    #[arg(long, short)]
-    pub yes: bool,
-    #[arg(long)]
-    pub dry_run: bool,
+    #[command(flatten)]
+    pub asking: Asking,
     #[arg(long, value_name = "DIR")]
     pub from: Vec<PathBuf>,
     #[arg(long, value_name = "DIR", conflicts_with = "all_users")]
@@ -208,8 +210,10 @@ pub struct SetOptions {
     pub trust_own_files: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct RepairOptions {
+    #[arg(long, value_name = "VERSION")]
+    pub cuda: Option<String>,
     #[arg(long)]
     pub merge: bool,
     #[arg(long)]
@@ -218,7 +222,7 @@ pub struct RepairOptions {
     pub profiling: bool,
     #[arg(long)]
     pub replace_framework: bool,
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["project", "without"])]
     pub keep_packages: bool,
     #[arg(long)]
     pub keep_files: bool,
@@ -242,11 +246,11 @@ impl Command {
     /// Whether its steps go into the activity log. Those that only look leave no trace.
     pub fn is_recorded(&self) -> bool {
         match self {
-            Self::Bundle(options) => !options.dry_run,
+            Self::Bundle(options) => !options.asking.dry_run,
             Self::Check { .. } | Self::Undo { .. } | Self::Remove { .. } | Self::Clean { .. } => {
                 true
             }
-            other => other.set_options().is_some_and(|options| !options.dry_run),
+            other => other.set_options().is_some_and(|options| !options.asking.dry_run),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::arguments::{RepairOptions, SetOptions};
+use super::arguments::Asking;
 use super::check::nothing_ran;
 use super::console::merged;
 use super::{ALL_WELL, PROBLEM, Terminal};
@@ -12,6 +12,7 @@ use crate::base::error::{At, Result, shown};
 use crate::base::progress::Event;
 use crate::base::{files, system};
 use crate::engine::error::TaskError;
+use crate::engine::request::{Options, Wants};
 use crate::machine::subjects::subjects;
 use crate::machine::survey::Scope;
 use crate::ui::text::say;
@@ -23,9 +24,8 @@ impl Terminal {
     pub(super) fn fix_all(
         &self,
         result: Option<&Path>,
-        cuda: Option<&str>,
-        options: &SetOptions,
-        repairs: &RepairOptions,
+        options: &Options,
+        asking: &Asking,
     ) -> Result<u8> {
         let (text, engine, mut results) = (self.text(), self.engine.for_a_batch(), Vec::new());
         let machine = engine.look(Scope::All, &self.progress)?;
@@ -33,7 +33,12 @@ impl Terminal {
             self.console.tell(format!("\n== {}", text.environment(environment)));
             let (status, document) = self.console.keeping(|console| {
                 let one = Self { engine: engine.clone(), console, progress: self.progress.clone() };
-                match one.fix(Some(environment.location()), cuda, options, repairs) {
+                match one.fix(
+                    Some(environment.location()),
+                    Wants::Installed,
+                    options.clone(),
+                    asking,
+                ) {
                     Err(error) if error.is_wrong_use() => Err(error),
                     Err(error) => {
                         one.console.fail(&error, nothing_ran());
@@ -55,7 +60,7 @@ impl Terminal {
             "driver": machine.driver, "well": well, "environments": results});
         self.console
             .line(format!("\n{}", say!(text, "all-summary", well = well, count = results.len())));
-        if !options.dry_run {
+        if !asking.dry_run {
             let usual = || self.engine.home.logs().join(format!("cudafit-result-{computer}.json"));
             let path = result.map_or_else(usual, files::absolute);
             path.parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;

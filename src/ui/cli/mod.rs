@@ -2,19 +2,19 @@
 
 mod arguments;
 mod bars;
-mod bundle;
 mod check;
 mod classroom;
 mod clean;
 mod console;
-mod create;
 mod doctor;
-mod fix;
 mod keep;
 mod plan;
+mod project;
+mod request;
 mod sets;
 mod settings;
 mod shell;
+mod work;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -35,12 +35,11 @@ use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::{files, secrets};
 use crate::engine::Engine;
-use crate::engine::creation::Request;
+use crate::engine::request::{Options, Wants};
 use crate::engine::sources::Sources;
 use crate::engine::support::{Activity, crash};
 use crate::gpu::driver::StandIn;
 use crate::home::folder::Home;
-use crate::home::settings::Subject;
 
 const ALL_WELL: u8 = 0;
 const PROBLEM: u8 = 1;
@@ -137,9 +136,6 @@ fn prepare(home: Home, arguments: &Arguments) -> Result<Engine> {
     engine.stand_in = StandIn::parse(arguments.driver.as_deref(), arguments.gpu.as_deref())?;
     engine.sources = Sources::find(&engine.home.settings(), &engine.program)?;
     engine.sources.offline |= arguments.offline;
-    let own =
-        arguments.command.iter().flat_map(Command::set_options).flat_map(|options| &options.from);
-    engine.sources.folders = own.map(|folder| files::absolute(folder)).collect();
     if let Some(mirror) = &arguments.mirror {
         engine.sources.network.mirror = Some(mirror.parse()?);
     }
@@ -179,33 +175,29 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
         Command::Explain { file } => terminal.explain(&file),
         Command::Bundle(options) => terminal.bundle(&options),
         Command::Settings { name, value } => terminal.settings(name.as_deref(), value.as_deref()),
-        Command::Fix { all: true, result, cuda, options, repairs, .. } => {
-            terminal.fix_all(result.as_deref(), cuda.as_deref(), &options, &repairs)
+        Command::Fix { all: true, result, options, repairs, .. } => {
+            terminal.fix_all(result.as_deref(), &repairs.options(&options)?, &options.asking)
         }
-        Command::Fix { python, cuda, project, options, repairs, .. } => match project.request()? {
-            Some(request) => {
-                let request = Request { may_replace: repairs.replace_framework, ..request };
-                terminal.fix_towards(request, python.as_deref(), &options)
-            }
-            None => terminal.fix(python.as_deref(), cuda.as_deref(), &options, &repairs),
-        },
+        Command::Fix { python, project, options, repairs, .. } => {
+            let wants = project.subject().map_or(Wants::Installed, Wants::Project);
+            let wished = project.dated(repairs.options(&options)?)?;
+            terminal.fix(python.as_deref(), wants, wished, &options.asking)
+        }
         Command::Create { folder, framework, project, jupyter, replace_framework, options } => {
-            match project.request()?.or(framework.map(Subject::Framework).map(Request::of)) {
-                Some(request) => {
-                    let request = Request { jupyter, may_replace: replace_framework, ..request };
-                    terminal.create_for(request, folder.as_deref(), &options)
-                }
-                None => terminal.create(folder.as_deref(), jupyter, &options),
-            }
+            let extras = (jupyter, replace_framework);
+            terminal.create(folder.as_deref(), (framework, &project), extras, &options)
         }
         Command::Open { environment, jupyter } => terminal.open(&environment, jupyter),
         Command::Clean { items, yes } => terminal.clean(&items, yes),
         Command::Install { cuda, cudnn, nvcc, options } => {
             terminal.install(&cuda, cudnn.as_deref(), nvcc, &options)
         }
-        Command::Plan { framework: Some(framework), os, .. } => terminal.plan(&framework, os),
-        Command::Plan { project, python, os, .. } => match project.request()? {
-            Some(request) => terminal.plan_project(request, os, python.as_deref()),
+        Command::Plan { framework: Some(framework), os, .. } => terminal.plan(framework, os),
+        Command::Plan { project, python, os, .. } => match project.subject() {
+            Some(subject) => {
+                let options = project.dated(Options::default())?;
+                terminal.plan_project((subject, options), os, python.as_deref())
+            }
             None => terminal.choices(os),
         },
         Command::Check { python, set } => terminal.check(python.as_deref(), set.as_deref()),

@@ -4,34 +4,71 @@ use serde_json::{Value, json};
 
 use super::console::{causes, merged};
 use super::{ALL_WELL, PROBLEM, Terminal};
-use crate::base::error::{Result, shown};
+use crate::base::error::{Error, Result, shown};
 use crate::base::os::Os;
 use crate::catalog::archive::Archive;
-use crate::catalog::component::Component;
 use crate::cuda::combination::Combination;
 use crate::cuda::need::Need;
 use crate::diagnose::finding::Finding;
+use crate::engine::libraries::Offer;
 use crate::engine::order::Order;
-use crate::engine::propose::Offer;
+use crate::engine::plan::Plan;
+use crate::engine::project::folder_for;
+use crate::engine::request::{Options, Request, Target, Wants};
 use crate::framework::choices;
-use crate::install::change::PackageWork;
+use crate::home::settings::Subject;
 use crate::repair::kind::Repair;
+use crate::resolve::order::PackageWork;
 use crate::ui::text::{Text, say};
+use std::path::Path;
 
 impl Terminal {
-    pub(super) fn plan(&self, framework: &str, os: Option<Os>) -> Result<u8> {
-        let (text, os) = (self.text(), os.unwrap_or(Os::HOST));
-        let mut proposal = self.engine.propose_named(framework, os, &self.progress)?;
-        let Some(Offer { order: Order { need, .. }, mut matching, .. }) = proposal.offers.pop()
-        else {
-            return Ok(self.impossible(None, &proposal.obstacles, json!({})));
+    /// It says what a download would bring, whether or not one is allowed now.
+    fn preview(&self, request: &Request, os: Option<Os>) -> Result<Plan> {
+        let mut engine = self.engine.clone();
+        engine.sources.offline = false;
+        engine.preview(&engine.describe(os.unwrap_or(Os::HOST), &self.progress)?, request)
+    }
+
+    pub(super) fn plan_project(
+        &self,
+        (subject, options): (Subject, Options),
+        os: Option<Os>,
+        python: Option<&Path>,
+    ) -> Result<u8> {
+        let target = match python {
+            Some(path) => Target::Environment(Box::new(self.engine.open(path)?)),
+            None => Target::NewFolder(folder_for(&self.engine.home, &subject)),
+        };
+        let request = Request { options, ..Request::new(target, Wants::Project(subject)) };
+        let plan = self.preview(&request, os)?;
+        let project = plan.project.as_ref().ok_or_else(|| Error::internal("no project"))?;
+        self.show_project(&plan, |line| self.console.line(line));
+        self.text().differences(project).iter().for_each(|line| self.console.line(line));
+        if python.is_some() && project.differences.is_empty() {
+            self.console.line(say!(self.text(), "recipe-met"));
+        }
+        self.console.document(self.project_json(&plan));
+        let is_well = project.spec.is_possible() && project.differences.is_empty();
+        Ok(if is_well { ALL_WELL } else { PROBLEM })
+    }
+
+    pub(super) fn plan(&self, framework: String, os: Option<Os>) -> Result<u8> {
+        let request = Request::new(Target::Store, Wants::Project(Subject::Framework(framework)));
+        let (text, mut plan) = (self.text(), self.preview(&request, os)?);
+        let Some(Offer { order: Order { need, .. }, mut matching, .. }) = plan.offers.pop() else {
+            return Ok(
+                self.impossible(&plan.obstacles, self.plan_json(None, None, &plan.obstacles))
+            );
         };
         let Some((best, others)) = matching.combinations.split_first_mut() else {
-            return Ok(self.impossible(Some(&need), &matching.obstacles, json!({})));
+            let document = self.plan_json(Some(&need), None, &matching.obstacles);
+            return Ok(self.impossible(&matching.obstacles, document));
         };
         // Scripts fetch by this list, so it names the archives that are in the cache too.
         best.takes.iter_mut().for_each(|take| take.at_hand = false);
         self.show_combination(&need, best, |line| self.console.line(line));
+        self.console.line(text.download_size(best));
         self.console.line(match &need.command {
             Some(command) => say!(text, "plan-command", command = command),
             None => say!(
@@ -61,7 +98,7 @@ impl Terminal {
 
     pub(super) fn choices(&self, os: Option<Os>) -> Result<u8> {
         let (text, os) = (self.text(), os.unwrap_or(Os::HOST));
-        let driver = self.engine.driver_for(os, &self.progress)?;
+        let driver = self.engine.describe(os, &self.progress)?.driver;
         let known: Vec<_> =
             driver.gpus.iter().map(|gpu| text.gpu(gpu)).chain(text.driver(&driver)).collect();
         self.console.line(if known.is_empty() {
@@ -85,12 +122,12 @@ impl Terminal {
         Ok(if spans.iter().any(|span| span.possible) { ALL_WELL } else { PROBLEM })
     }
 
-    pub(super) fn impossible(&self, need: Option<&Need>, obstacles: &[Finding], more: Value) -> u8 {
+    pub(super) fn impossible(&self, obstacles: &[Finding], document: Value) -> u8 {
         self.console.line(say!(self.text(), "plan-impossible"));
         for finding in obstacles {
             self.console.message("  ", &self.text().finding(finding));
         }
-        self.console.document(merged(&self.plan_json(need, None, obstacles), more));
+        self.console.document(document);
         PROBLEM
     }
 
@@ -128,7 +165,6 @@ impl Terminal {
             show(say!(text, "plan-lacks", components = text.components(&combination.lacks)));
         }
         text.vouchers(combination).into_iter().for_each(&show);
-        show(text.download_size(combination));
     }
 
     pub(super) fn plan_json(
@@ -162,29 +198,21 @@ impl Terminal {
             "cautions": self.console.findings_json(combination.map_or(&[], |found| &found.cautions)),
         })
     }
-}
 
-impl Terminal {
     pub(super) fn show_repair(&self, repair: &Repair, show: impl Fn(String)) {
         show(self.text().of("mend-kind", &repair.kind).text);
         self.text().repair_changes(repair).iter().for_each(|change| show(format!("  {change}")));
     }
 
     pub(super) fn repair_json(&self, repair: &Repair) -> Value {
-        merged(
-            &repair.kind,
-            json!({"message": self.text().of("mend-kind", &repair.kind).text, "changes": self.text().repair_changes(repair),
- "build": repair.packages.as_ref().and_then(PackageWork::build).map(|(_, build)| build),
- "packages": repair.packages.as_ref().map(PackageWork::planned).unwrap_or_default()}),
-        )
-    }
-}
-
-impl Terminal {
-    pub(super) fn show_licences(&self, components: &[Component]) {
-        self.console.tell(say!(self.text(), "plan-licences"));
-        for (_, link) in self.engine.catalog.licences(components) {
-            self.console.tell(format!("  {link}"));
-        }
+        let (text, work) = (self.text(), repair.packages.as_ref());
+        let more = json!({
+            "message": text.of("mend-kind", &repair.kind).text,
+            "changes": text.repair_changes(repair),
+            "build": work.and_then(PackageWork::build).map(|(_, build)| build),
+            "packages": work.map(PackageWork::planned).unwrap_or_default(),
+            "broken": work.and_then(PackageWork::resolved).map_or(&[][..], |plan| &plan.broken),
+        });
+        merged(&repair.kind, more)
     }
 }

@@ -7,14 +7,25 @@ use std::process::Command;
 use serde_json::{Map, json};
 
 use super::{ALL_WELL, PROBLEM, Terminal};
+use crate::base::error::At;
 use crate::base::error::{Error, Result, RunError, shown};
 use crate::cuda::set::InstalledSet;
 use crate::cuda::shell::Shell;
 use crate::cuda::{sets, shell};
 use crate::engine::error::TaskError;
 use crate::home::folder::HomeError;
+use crate::python::inside::Opening;
 
 impl Terminal {
+    pub(super) fn open(&self, environment: &Path, jupyter: bool) -> Result<u8> {
+        let (found, opening) = (
+            self.engine.open(environment)?,
+            if jupyter { Opening::Jupyter } else { Opening::Terminal },
+        );
+        let status = opening.here(found.location(), Path::new("."))?.wait().at(found.location())?;
+        Ok(if status.success() { ALL_WELL } else { PROBLEM })
+    }
+
     /// Both systems' loaders split their search path at a semicolon, quoted or not.
     fn searchable(&self, name: &str) -> Result<InstalledSet> {
         let set = sets::find(&self.engine.home, name)?;

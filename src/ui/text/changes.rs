@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::{Message, Text, say, size};
 use crate::base::command::{Versions, touched};
 use crate::base::error::shown;
-use crate::base::os::Os;
 use crate::engine::uninstall::Farewell;
 use crate::journal::entry::Entry;
 use crate::journal::step::Step;
@@ -47,9 +46,8 @@ impl Text {
         Message { text: in_part.unwrap_or_else(|| say!(self, "uninstall-done")), next }
     }
 
-    /// What a step of a repair will change, and the commands that it will run.
+    /// What a step of a repair will change.
     pub fn repair_changes(&self, repair: &Repair) -> Vec<String> {
-        let commands = repair.commands.iter().map(|command| command.line(Os::HOST));
         let left_out = match &repair.kind {
             RepairKind::NoConstraint { reason } => Some(self.of("no-constraint", reason).text),
             _ => None,
@@ -59,7 +57,6 @@ impl Text {
             .iter()
             .flat_map(|step| self.change(step))
             .chain(left_out)
-            .chain(commands)
             .chain(repair.packages.iter().flat_map(|work| self.package_work(work)))
             .collect()
     }

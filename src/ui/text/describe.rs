@@ -14,7 +14,6 @@ use crate::diagnose::cause::Cause;
 use crate::diagnose::finding::Finding;
 use crate::diagnose::{Row, Unexamined};
 use crate::engine::bundle::Bundled;
-use crate::engine::recipient::Recipient;
 use crate::framework::choices::Span;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::{Driver, DriverUpdate, Gpu};
@@ -169,7 +168,11 @@ impl Text {
     }
 
     pub fn download_size(&self, combination: &Combination) -> String {
-        match (combination.download_bytes(), combination.has_unknown_size()) {
+        self.download_of(combination.download_bytes(), combination.has_unknown_size())
+    }
+
+    pub(super) fn download_of(&self, bytes: u64, has_unknown_size: bool) -> String {
+        match (bytes, has_unknown_size) {
             (0, false) => say!(self, "download-nothing"),
             (bytes, false) => say!(self, "download-size", size = size(bytes)),
             (bytes, true) => say!(
@@ -208,26 +211,6 @@ impl Text {
             format!("{}{size}\n  {}\n  SHA-256 {}", file.name, file.way(), file.sha256)
         });
         lines.collect::<Vec<_>>().join("\n")
-    }
-
-    pub fn further(&self, recipient: &Recipient) -> Vec<String> {
-        let line = |need: &Need| {
-            Some(say!(
-                self,
-                "bundle-further",
-                framework = need.framework.as_ref()?,
-                cuda = need.cuda
-            ))
-        };
-        let build = recipient
-            .build
-            .as_ref()
-            .and_then(|order| Some(order.candidates.first()?.title(&order.package)));
-        let build = match build {
-            Some(build) => Some(say!(self, "bundle-build", build = build)),
-            None => recipient.need.command.as_ref().map(|_| say!(self, "bundle-needs-log")),
-        };
-        recipient.further.iter().filter_map(line).chain(build).collect()
     }
 
     pub fn bundled(&self, bundled: &Bundled, folder: &std::path::Path) -> Message {

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use super::{Text, say, size};
 use crate::base::error::shown;
 use crate::framework::builds::Unfit;
-use crate::install::change::{PackageChange, PackageWork, PlannedPackage};
+use crate::framework::builds::Why;
+use crate::install::change::{PackageChange, PlannedPackage};
+use crate::resolve::order::Broken;
+use crate::resolve::order::PackageWork;
 
 impl Text {
     pub fn package_work(&self, work: &PackageWork) -> Vec<String> {
@@ -17,10 +20,12 @@ impl Text {
             }
             Some(Ok(plan)) => {
                 let lines = plan.packages.iter().map(|package| self.planned(package));
-                let notes = self
-                    .package_notes(&plan.packages)
-                    .into_iter()
-                    .chain(plan.unfit.iter().map(|unfit| self.unfit(unfit)));
+                let unfit = plan.unfit.iter().map(|unfit| self.unfit(unfit));
+                let broken = plan.broken.iter().map(|Broken { package, requirement }| {
+                    say!(self, "package-broken", package = package, requirement = requirement)
+                });
+                let notes =
+                    self.package_cautions(&plan.packages).into_iter().chain(unfit).chain(broken);
                 self.why_build(work).into_iter().chain(lines).chain(notes).collect()
             }
         }
@@ -29,16 +34,20 @@ impl Text {
     /// The reason for a framework's build, in one sentence.
     pub fn why_build(&self, work: &PackageWork) -> Option<String> {
         let (order, build) = work.build()?;
+        // A project's own remarks say why, unless the indexes have led to another build.
+        if work.order.spec.is_some() && !matches!(build.why, Why::OnOffer | Why::ForCompanions) {
+            return None;
+        }
         let mut why = serde_json::json!(build.why);
         why["build"] = build.title(&order.package).into();
         Some(self.of("why-build", &why).text)
     }
 
     pub fn unfit(&self, Unfit { package, refused, .. }: &Unfit) -> String {
-        match refused.is_empty() {
-            true => say!(self, "package-unfit", name = package),
-            false => say!(self, "package-unfit-wheels", name = package, files = self.list(refused)),
+        if refused.is_empty() {
+            return say!(self, "package-unfit", name = package);
         }
+        say!(self, "package-unfit-wheels", name = package, files = self.list(refused))
     }
 
     pub fn planned(&self, package: &PlannedPackage) -> String {
@@ -74,21 +83,6 @@ impl Text {
         notes.extend(
             servers.into_iter().map(|server| say!(self, "package-unverified", server = server)),
         );
-        notes
-    }
-
-    /// The same, with the sums.
-    pub fn package_notes(&self, planned: &[PlannedPackage]) -> Vec<String> {
-        let mut notes = self.package_cautions(planned);
-        if planned.len() > 1 {
-            let (fetch, kept) = (
-                planned.iter().flat_map(|p| p.fetch_bytes).fold(0, u64::saturating_add),
-                planned.iter().map(|p| p.kept_bytes).sum(),
-            );
-            notes.push(say!(self, "package-totals", fetch = size(fetch), kept = size(kept)));
-        }
-        let needed = planned.iter().map(|one| one.needed_bytes).fold(0, u64::saturating_add);
-        notes.extend((needed > 0).then(|| say!(self, "package-space", needed = size(needed))));
         notes
     }
 

@@ -1,133 +1,107 @@
-//! The plan for a project or a new environment, in words.
+//! A plan as a whole, and its project, in words.
+
+use std::collections::BTreeSet;
 
 use super::{Text, say, size};
 use crate::base::error::shown;
 use crate::base::files::file_name;
 use crate::base::version::Version;
-use crate::engine::creation::{Creation, Draft};
-use crate::engine::plan::SetPlan;
+use crate::engine::plan::Plan;
+use crate::engine::project::ProjectPlan;
+use crate::engine::space::Room;
 use crate::install::source_package::SourcePackage;
 use crate::project::spec::Spec;
 
 impl Text {
     /// Such as `Python 3.7 · torch 1.12.1+cu116 · CUDA 11.6`.
     pub fn spec(spec: &Spec) -> String {
-        Self::with_cuda(spec, spec.cuda())
+        Self::spec_with_cuda(spec, spec.cuda())
     }
 
     /// The same, with the release of CUDA that is supplied in place of the one that was built with.
-    pub fn creation(creation: &Creation) -> String {
-        let spec = &creation.draft.spec;
-        let supplied =
-            creation.libraries.plan.sets.first().filter(|set| Some(&set.need.cuda) == spec.cuda());
-        Self::with_cuda(spec, supplied.map(|set| &set.combination.cuda).or(spec.cuda()))
-    }
-
-    fn with_cuda(spec: &Spec, cuda: Option<&Version>) -> String {
+    pub fn spec_with_cuda(spec: &Spec, cuda: Option<&Version>) -> String {
         let frameworks = spec.frameworks.iter().map(|chosen| chosen.title());
         let parts = [format!("Python {}", spec.python)].into_iter().chain(frameworks);
         parts.chain(cuda.map(|cuda| format!("CUDA {cuda}"))).collect::<Vec<_>>().join(" · ")
     }
 
     /// What was read, and as of which day.
-    pub fn basis(&self, Draft { project, spec, .. }: &Draft) -> Vec<String> {
-        let files = &project.declared.files;
-        let read = match project.declared.wants.is_empty() {
-            true => say!(self, "recipe-by-imports"),
-            false => say!(
-                self,
-                "recipe-by-files",
-                files = self.list(files.iter().map(|file| file_name(file)))
-            ),
-        };
-        let dated = project.day.filter(|_| spec.day.is_some());
-        let day = dated.map(|(day, by)| {
-            say!(self, "recipe-day", day = day, reason = self.of("dated-by", &by).text)
-        });
-        [read].into_iter().chain(day).filter(|_| project.root.is_some()).collect()
+    pub fn basis(&self, ProjectPlan { project, spec, .. }: &ProjectPlan) -> Vec<String> {
+        if project.root.is_none() {
+            return Vec::new();
+        }
+        let files = self.list(project.declared.files.iter().map(|file| file_name(file)));
+        let mut lines = vec![if project.declared.wants.is_empty() {
+            say!(self, "recipe-by-imports")
+        } else {
+            say!(self, "recipe-by-files", files = files)
+        }];
+        if let (Some((day, by)), Some(_)) = (project.day, spec.day) {
+            lines.push(say!(self, "recipe-day", day = day, reason = self.of("dated-by", &by).text));
+        }
+        lines
     }
 
     pub fn remarks(&self, spec: &Spec) -> Vec<String> {
         spec.remarks.iter().map(|remark| self.of("remark", remark).text).collect()
     }
 
-    pub fn differences(&self, draft: &Draft) -> Vec<String> {
+    pub fn differences(&self, project: &ProjectPlan) -> Vec<String> {
         let one = |(wanted, present): (String, Option<String>)| match present {
             Some(version) => say!(self, "recipe-differs", wanted = wanted, version = version),
             None => say!(self, "recipe-absent", wanted = wanted),
         };
-        draft.differences().into_iter().map(one).collect()
+        project.differences.iter().cloned().map(one).collect()
     }
 
-    pub fn creation_size(&self, creation: &Creation) -> [String; 2] {
-        let is_open = creation.packages.planned().iter().any(|one| one.fetch_bytes.is_none())
-            || creation.sets().any(|set| set.combination.has_unknown_size());
-        let (needed, free) =
-            (size(creation.needed_bytes), creation.free_bytes.map_or("?".into(), size));
-        [
-            match is_open {
-                true => {
-                    say!(self, "creation-download-at-least", size = size(creation.download_bytes))
-                }
-                false => say!(self, "creation-download", size = size(creation.download_bytes)),
-            },
-            say!(
-                self,
-                "plan-destination",
-                path = shown(&creation.folder),
-                needed = needed,
-                free = free
-            ),
-        ]
-    }
-
-    /// NVIDIA's libraries that come beside the packages.
-    pub fn creation_libraries(&self, creation: &Creation) -> Vec<String> {
-        let with_files = creation.sets().filter(|set| !set.need.brings_own);
-        let line = |set: &SetPlan| {
-            format!("{} · {}", Self::pair(&set.combination), self.download_size(&set.combination))
+    /// What it downloads, and what it takes on each drive.
+    pub fn totals(&self, plan: &Plan) -> Vec<String> {
+        let bytes = plan.download_bytes();
+        let download = if plan.packages().any(|one| one.fetch_bytes.is_none()) {
+            say!(self, "creation-download-at-least", size = size(bytes))
+        } else {
+            self.download_of(bytes, plan.all_sets().any(|set| set.combination.has_unknown_size()))
         };
-        with_files.map(line).collect()
+        let room = |Room { folder, needed_bytes, free_bytes, .. }| {
+            let (needed, free) = (size(needed_bytes), free_bytes.map_or("?".into(), size));
+            say!(self, "plan-destination", path = shown(&folder), needed = needed, free = free)
+        };
+        [download].into_iter().chain(plan.rooms().into_iter().map(room)).collect()
     }
 
-    /// What the person must know before they say yes.
-    pub fn creation_cautions(&self, creation: &Creation) -> Vec<String> {
-        let running =
-            creation.sources.iter().filter(|one| !one.compiles || creation.compiler.is_some());
+    /// What the person must know before they say yes, beyond what each step says.
+    pub fn cautions(&self, plan: &Plan) -> Vec<String> {
+        let mut lines = Vec::new();
+        let running = plan.sources().filter(|one| !one.compiles || plan.compiler.is_some());
         let scripts: Vec<_> =
             running.map(|one| format!("{} ({})", one.name, one.origin())).collect();
-        let compiled: Vec<_> =
-            creation.sources.iter().filter(|one| one.compiles).map(|one| &one.name).collect();
-        let packages = self.list(&compiled);
-        let mut lines = Vec::new();
-        lines.extend(
-            (!scripts.is_empty())
-                .then(|| say!(self, "creation-scripts", packages = self.list(scripts))),
-        );
-        lines.extend(match (&creation.compiler, creation.toolkit.is_some()) {
-            _ if compiled.is_empty() => None,
+        if !scripts.is_empty() {
+            lines.push(say!(self, "creation-scripts", packages = self.list(scripts)));
+        }
+        let packages = self.list(plan.sources().filter(|one| one.compiles).map(|one| &one.name));
+        let compiler = plan.compiler.as_ref().map(|own| own.title());
+        lines.extend(match (compiler, &plan.toolkit) {
+            _ if packages.is_empty() => None,
             (None, _) => Some(say!(self, "creation-no-compiler", packages = packages)),
-            (Some(own), true) => {
-                Some(say!(self, "creation-compiles", packages = packages, compiler = own.title()))
+            (Some(own), Some(_)) => {
+                Some(say!(self, "creation-compiles", packages = packages, compiler = own))
             }
-            (Some(own), false) => {
-                Some(say!(self, "creation-no-nvcc", packages = packages, compiler = own.title()))
+            (Some(own), None) => {
+                Some(say!(self, "creation-no-nvcc", packages = packages, compiler = own))
             }
         });
-        let cautions =
-            creation.libraries.plan.sets.iter().flat_map(|set| &set.combination.cautions);
+        let servers: BTreeSet<_> =
+            plan.sources().filter_map(SourcePackage::unverified_by).collect();
         lines.extend(
-            cautions
-                .chain(&creation.libraries.obstacles)
-                .chain(&creation.driver_trouble)
-                .map(|finding| self.finding(finding).text),
+            servers.into_iter().map(|server| say!(self, "package-unverified", server = server)),
         );
-        lines.extend(self.package_cautions(creation.packages.planned()));
-        for server in creation.sources.iter().filter_map(SourcePackage::unverified_by) {
-            let warning = say!(self, "package-unverified", server = server);
-            if !lines.contains(&warning) {
-                lines.push(warning);
-            }
+        if plan.request.bundle().is_some() {
+            let lacks_its_build = plan.sets.iter().any(|set| set.need.brings_own)
+                && plan.request.environment().is_none()
+                && plan.project.is_none();
+            lines.extend(lacks_its_build.then(|| say!(self, "bundle-needs-log")));
+        } else if let Some(finding) = &plan.driver_trouble {
+            lines.push(say!(self, "plan-caution", caution = self.finding(finding).text));
         }
         lines
     }

@@ -75,8 +75,8 @@ fn every_variant_of_the_core_has_words_and_every_error_a_next_step() {
     let subjects = code.split("\npub enum Finding {").nth(1).unwrap().split("\n}").next().unwrap();
     let findings =
         subjects.split(['(', ')']).skip(1).step_by(2).map(|name| ("Finding", name.to_owned()));
-    let others = ["Reason", "Blame", "Unexamined", "Action", "MendKind", "Remark"]
-        .map(|name| (name, name.to_owned()));
+    let others = ["Reason", "Blame", "Unexamined", "Action", "RepairKind", "Remark"]
+        .map(|name| (if name == "RepairKind" { "MendKind" } else { name }, name.to_owned()));
     let all: Vec<_> = errors.chain(findings).chain(others).collect();
     assert!(all.len() >= 20, "{all:?}");
     for (name, defined) in all {

@@ -21,6 +21,8 @@ pub fn wheel_of(release: &str, files: &[&str]) -> Vec<u8> {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
+    let record = format!("{release}.dist-info/RECORD");
+    zip.start_file(record, zip::write::SimpleFileOptions::default()).unwrap();
     zip.finish().unwrap().into_inner()
 }
 
@@ -35,6 +37,7 @@ impl World {
             &["numpy/__init__.py", "numpy/_core/new.py", "../../Scripts/f2py"],
         );
         world.offer_wheel("numpy-1.26.4", &["numpy/__init__.py", "numpy/core/old.py"], true);
+        world.offer_uv();
         world
     }
 

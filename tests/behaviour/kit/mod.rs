@@ -7,6 +7,7 @@
 pub mod index;
 pub mod server;
 pub mod torch;
+pub mod uv;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -137,6 +137,10 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
         (_, Some(Fault::Circle), _) => (302, format!("Location: /{name}\r\n"), vec![]),
         (_, Some(Fault::LoginPage), _) => (200, "Content-Type: text/html\r\n".into(), page),
         (_, Some(Fault::BarePage), _) => (200, String::new(), page),
+        // uv reads no page that does not say what it is.
+        (Some(page), None, None) if name.ends_with('/') => {
+            (200, "Content-Type: text/html\r\n".into(), page)
+        }
         (Some(file), Some(Fault::Endless), _) => (200, String::new(), file.repeat(3)),
         (Some(file), Some(Fault::IgnoreRange), _) | (Some(file), _, None) => {
             (200, String::new(), file)

@@ -50,6 +50,7 @@ impl World {
         world.install("pip-24.0", &["pip/__init__.py"]);
         world.install_build("torch-2.3.1+cpu", None);
         world.install_build("torchvision-0.18.1+cpu", Some("2.3.1"));
+        world.offer_uv();
         world.offer_build(layout, "torch-2.3.1+cu121", None);
         world.offer_build(layout, "torchvision-0.18.1+cu121", Some("2.3.1"));
         world.offer_build(layout, "torchvision-0.19.0+cu121", Some("2.4.0"));

@@ -24,6 +24,7 @@ impl Desk {
         let world = World::new();
         write(&world.path("env/Scripts/python.exe"), "");
         let pythons = made_up::offer(&world);
+        world.offer_uv();
         let program = PROGRAM.get_or_init(|| {
             let folder = scratch("made-up-python");
             made_up::program_for(&pythons, &program(), &folder)

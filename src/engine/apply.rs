@@ -1,0 +1,322 @@
+//! Makes the changes of an accepted plan, and no others, as one entry of the journal. Then checks.
+
+use std::path::PathBuf;
+
+use super::bundle::Bundled;
+use super::error::TaskError;
+use super::gather::{Accepted, Consent};
+use super::libraries::{Offer, Setting};
+use super::order::Destination;
+use super::plan::Plan;
+use super::repair::Remedies;
+use super::request::{Request, Target, Wants};
+use super::{Engine, project, record};
+use crate::base::error::{Error, Result, shown};
+use crate::base::progress::{Event, Progress};
+use crate::check::report::{Report, Verdict};
+use crate::cuda::set_plan::SetPlan;
+use crate::cuda::{assemble, connect};
+use crate::gpu::driver::DriverState;
+use crate::home::settings::Creating;
+use crate::install;
+use crate::journal::Transaction;
+use crate::journal::entry::{Action, Entry};
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::net::{Cache, Wanted};
+use crate::python::new_python::NewPython;
+use crate::repair::future::constraint;
+use crate::repair::kind::{Repair, RepairKind, Topic};
+
+/// How a piece of work ended.
+#[derive(Debug)]
+pub struct Outcome {
+    /// With the archives that the sources could supply.
+    pub sets: Vec<SetPlan>,
+    /// `None` if all was in place already, and for a bundle.
+    pub entry: Option<Entry>,
+    /// Of steps beside the libraries. Each was taken back alone, and cost no other.
+    pub failures: Vec<Error>,
+    /// A new snapshot.
+    pub machine: Machine,
+    /// `None` where there is nothing to check.
+    pub report: Option<Report>,
+    pub bundled: Option<Bundled>,
+}
+
+impl Outcome {
+    /// A set for another machine, or for no framework, needs no GPU here.
+    pub fn is_well(&self) -> bool {
+        let needs_no_gpu = self.machine.environments.is_empty()
+            || self.machine.driver.state == DriverState::StandIn;
+        let suffices = |report: &Report| {
+            report.verdict.is_well() || report.verdict == Verdict::NotRun && needs_no_gpu
+        };
+        self.bundled.is_some()
+            || self.failures.is_empty() && self.report.as_ref().is_some_and(suffices)
+    }
+}
+
+impl Plan {
+    /// After the sources have failed: the files to get by hand.
+    pub fn still_wanted(&self, engine: &Engine) -> Vec<Wanted> {
+        let mut stock = self.stock.clone();
+        let engine = engine.for_request(&self.request, &mut stock);
+        let of_one = |(offer, set): (&Offer, &SetPlan)| {
+            engine.wanted(&self.machine, &offer.order, &stock, Some(&set.combination.cuda))
+        };
+        self.offers
+            .iter()
+            .filter(|offer| offer.picked.is_some())
+            .zip(&self.sets)
+            .flat_map(of_one)
+            .collect()
+    }
+}
+
+impl Engine {
+    /// The frameworks and their libraries are all or nothing. `consent` asks the person again where
+    /// only other libraries than the plan's will do, or can be had.
+    pub fn apply(&self, plan: &Plan, consent: Consent, progress: &Progress) -> Result<Outcome> {
+        let mut plan = plan.clone();
+        let (engine, plan) = (self.for_request(&plan.request, &mut plan.stock), &plan);
+        let journal = self.journal(progress)?;
+        self.ensure_can_begin(plan)?;
+        if let Some(folder) = plan.request.bundle() {
+            return engine.write_bundle(plan, folder, progress);
+        }
+        if let (Target::NewFolder(folder), Wants::Project(subject)) =
+            (&plan.request.target, &plan.request.wants)
+        {
+            let (subject, jupyter) = (subject.clone(), plan.request.options.jupyter);
+            let creating = Some(Creating { subject, folder: folder.clone(), jupyter });
+            self.home.update_settings(|settings| settings.creating = creating)?;
+        }
+        // Nothing is touched until the frameworks' files are here.
+        let python = engine.fetch_new_python(plan, progress)?;
+        let leading = plan.repairs.iter().filter(|repair| comes_first(repair));
+        let works = leading.flat_map(|repair| &repair.packages);
+        let fetched = works.map(|work| engine.fetch_packages(work, progress));
+        let fetched = fetched.collect::<Result<Vec<_>>>()?;
+
+        let (mut sets, mut failures) = (Vec::new(), Vec::new());
+        let entry = journal.transact(action(plan, plan.sets.first()), progress, |transaction| {
+            if let (Target::NewFolder(folder), Some(project)) =
+                (&plan.request.target, &plan.project)
+            {
+                let python = NewPython { series: &project.spec.python, archives: &python };
+                python.install(transaction, folder, progress)?;
+            }
+            fetched.iter().try_for_each(|one| one.swap(transaction, progress))?;
+            failures = engine.build_sources(transaction, plan, consent, progress)?;
+            record::write(transaction, plan)?;
+            transaction.note_packages()?;
+            sets = engine.supply_libraries(transaction, plan, consent, progress)?;
+            failures.extend(engine.repair_the_rest(transaction, plan, progress)?);
+            transaction.rename(action(plan, sets.first()));
+            Ok(())
+        })?;
+        drop(journal);
+        self.remember_places(plan, &sets);
+        progress.send(Event::Applied { entry: entry.clone() });
+
+        let machine =
+            self.look(plan.interpreter().map_or(Scope::NoPython, Scope::Only), progress)?;
+        let mut report = None;
+        if plan.obstacles.is_empty() || plan.project.is_some() {
+            let set = sets.first().and_then(SetPlan::folder);
+            report = Some(engine.check_of(&machine, set.map(PathBuf::as_path), progress)?);
+        }
+        if self.home.settings().creating.is_some_and(|begun| Some(&*begun.folder) == plan.folder())
+        {
+            // The work is done by now, and this is not worth failing it for.
+            let _ = self.home.update_settings(|settings| settings.creating = None);
+        }
+        // After the check, so that a support log still opens with them.
+        failures.iter().for_each(|error| progress.send(Event::Failed { error: error.clone() }));
+        Ok(Outcome { sets, entry, failures, machine, report, bundled: None })
+    }
+
+    fn ensure_can_begin(&self, plan: &Plan) -> Result<()> {
+        if let Some(problem) = &plan.problem {
+            return Err(problem.clone());
+        }
+        if plan.open_question().is_some() {
+            return Err(Error::internal("the plan is only a preview"));
+        }
+        plan.ensure_room()?;
+        match &plan.request.target {
+            Target::Environment(planned) => {
+                self.ensure_unchanged(planned)?;
+                plan.works().try_for_each(|work| install::ensure_not_held(work.planned()))
+            }
+            Target::NewFolder(folder) => project::ensure_free(&self.home, folder),
+            Target::Store | Target::Bundle { .. } => Ok(()),
+        }
+    }
+
+    /// The person may have left the plan open while they installed something. Another cudafit's
+    /// wiring is no reason to stop: the journal records what it replaces.
+    fn ensure_unchanged(&self, planned: &Environment) -> Result<()> {
+        let state = |found: &Environment| -> Vec<_> {
+            let packages =
+                found.packages.iter().filter(|(name, _)| self.catalog.is_of_interest(name));
+            packages.map(|(name, version)| (name.clone(), version.clone())).collect()
+        };
+        if state(&self.open(planned.location())?) == state(planned) {
+            return Ok(());
+        }
+        Err(TaskError::PlanOutdated { path: shown(&planned.root) }.into())
+    }
+
+    /// A new framework's libraries were planned by the catalogue. Now its own files decide.
+    fn supply_libraries(
+        &self,
+        transaction: &mut Transaction,
+        plan: &Plan,
+        consent: Consent,
+        progress: &Progress,
+    ) -> Result<Vec<SetPlan>> {
+        if !plan.request.options.wants(Topic::Libraries) {
+            return Ok(Vec::new());
+        }
+        let (Some(python), true) = (plan.interpreter(), plan.repairs.iter().any(comes_first))
+        else {
+            return self.supply(transaction, &Setting::of(plan), &plan.offers, consent, progress);
+        };
+        let machine = &self.look(Scope::Only(python), progress)?;
+        let found =
+            machine.environments.first().ok_or_else(|| Error::internal("no environment"))?;
+        let target = Target::Environment(Box::new(found.clone()));
+        let request = &Request { target, wants: Wants::Installed, ..plan.request.clone() };
+        let mut stock = plan.stock.clone();
+        self.ask_index(machine, request, &mut stock, progress)?;
+        let engine = self.for_request(request, &mut stock);
+        let setting = &Setting { machine, request, stock: &stock, accepted: &plan.sets };
+        let libraries =
+            engine.libraries_of(setting, found, &engine.remedies(machine, found).diagnosis);
+        if let Some(problem) = libraries.problem {
+            return Err(problem);
+        }
+        let is_news =
+            |set: &&SetPlan| set.set.is_some() && !plan.sets.iter().any(|one| one.is_like(set));
+        libraries.sets().filter(is_news).try_for_each(consent)?;
+        engine.supply(transaction, setting, &libraries.offers, consent, progress)
+    }
+
+    /// Every set is complete before an environment is pointed at any.
+    pub(super) fn supply(
+        &self,
+        transaction: &mut Transaction,
+        &Setting { machine, stock, .. }: &Setting,
+        offers: &[Offer],
+        consent: Consent,
+        progress: &Progress,
+    ) -> Result<Vec<SetPlan>> {
+        let (mut supplied, mut spills) = (Vec::new(), Vec::new());
+        for (order, planned) in offers.iter().filter_map(|offer| Some((&offer.order, offer.set()?)))
+        {
+            let accepted =
+                Accepted { machine, order, stock, combination: &planned.combination, consent };
+            let (set, spill) = self.unpack(transaction, accepted, progress)?;
+            supplied.push((order, set));
+            spills.extend(spill);
+        }
+        progress.control.checkpoint()?;
+        for (order, set) in &supplied {
+            let Some(environment) = &order.environment else { continue };
+            progress.send(Event::Wiring { path: shown(&environment.root) });
+            let temp = order.plain_temp(&self.home);
+            connect::wire(transaction, &self.catalog, set, environment, temp)?;
+        }
+        // Not worth failing the work for.
+        spills.into_iter().for_each(|folder| _ = Cache { folder }.empty());
+        Ok(supplied.into_iter().map(|(_, set)| set).collect())
+    }
+
+    /// Returns the plan that could be supplied, and the folder that the downloads had to go to.
+    fn unpack(
+        &self,
+        transaction: &mut Transaction,
+        accepted: Accepted,
+        progress: &Progress,
+    ) -> Result<(SetPlan, Option<PathBuf>)> {
+        let mut pythons = accepted.order.environment.iter().chain(&accepted.machine.environments);
+        let python = pythons.find_map(|found| found.interpreter.clone());
+        let card = crate::gpu::fit::Target::new(&accepted.machine.driver, accepted.order.need.os)
+            .capability;
+        self.gather(accepted, python, progress, |plan, arrivals| {
+            let Some(set) = &plan.set else { return Ok(()) };
+            transaction.attempt(|attempt| {
+                let both = (plan, card.as_ref());
+                assemble::create(attempt, &self.catalog, both, set, arrivals, progress)
+            })
+        })
+    }
+
+    /// Some steps are known in full only now that the frameworks and their libraries are in place.
+    fn repair_the_rest(
+        &self,
+        transaction: &mut Transaction,
+        plan: &Plan,
+        progress: &Progress,
+    ) -> Result<Vec<Error>> {
+        let (leading, rest): (Vec<_>, Vec<_>) =
+            plan.repairs.iter().partition(|one| comes_first(one));
+        let is_open = |repair: &&Repair| repair.kind == RepairKind::MoveAside || repair.is_open();
+        let mut now = Remedies::default();
+        if let (Some(python), true) = (plan.interpreter(), rest.iter().any(is_open)) {
+            let machine = self.look(Scope::Only(python), progress)?;
+            if let Some(fresh) = machine.environments.first() {
+                now = self.remedies(&machine, fresh);
+                now.repairs.extend(leading.iter().filter_map(|step| constraint(step, Some(fresh))));
+            }
+        }
+        let mut failures = Vec::new();
+        for repair in rest {
+            let ready = match &repair.kind {
+                RepairKind::MoveAside if !now.may_move_aside => None,
+                _ if !repair.is_open() => Some(repair),
+                // Into the toolkit that the plan names, and no other.
+                RepairKind::Merge { .. } => {
+                    now.repairs.iter().find(|full| full.kind == repair.kind)
+                }
+                _ => now.repairs.iter().find(|full| full.topic() == repair.topic()),
+            };
+            match ready.map_or(Ok(()), |repair| self.repair_within(transaction, repair, progress)) {
+                Err(error) if error.is_cancelled() => return Err(error),
+                outcome => failures.extend(outcome.err()),
+            }
+        }
+        Ok(failures)
+    }
+
+    fn remember_places(&self, plan: &Plan, sets: &[SetPlan]) {
+        sets.iter().flat_map(|plan| &plan.set).for_each(|set| self.note_made(set));
+        if let Some(Destination::Store(store)) =
+            plan.offers.first().map(|one| &one.order.destination)
+            && !sets.is_empty()
+            && store.is_dir()
+            && *store != self.home.usual_store()
+        {
+            // The work is done by now, and this is not worth failing it for.
+            let _ = self.home.update_settings(|settings| settings.store = Some(store.clone()));
+        }
+    }
+}
+
+/// The wiring names the framework's build, so that must be in place before it.
+fn comes_first(repair: &Repair) -> bool {
+    repair.replaces_a_framework() && repair.failure().is_none()
+}
+
+fn action(plan: &Plan, set: Option<&SetPlan>) -> Action {
+    match plan.folder().map(shown) {
+        Some(environment) if set.is_some() || plan.project.is_some() => Action::Fix { environment },
+        Some(environment) => Action::Repair { environment },
+        None => Action::Install {
+            set: set.and_then(|plan| plan.set.as_deref()).map(shown).unwrap_or_default(),
+        },
+    }
+}

@@ -1,0 +1,114 @@
+//! Builds a plan's packages that have no wheel. Each failure is taken back alone.
+
+use std::path::Path;
+
+use super::Engine;
+use super::gather::Consent;
+use super::libraries::Setting;
+use super::plan::Plan;
+use crate::base::error::{Error, Result};
+use crate::base::os::Os;
+use crate::base::progress::{Event, Progress};
+use crate::cuda::set_plan::SetPlan;
+use crate::install;
+use crate::install::build::Builder;
+use crate::install::compiler::Compiler;
+use crate::install::source_package::SourcePackage;
+use crate::journal::Transaction;
+use crate::journal::error::ChangeError;
+use crate::python::Python;
+use crate::python::package::Package;
+use crate::python::requirement::{allows, for_pip, markers, parsed};
+
+impl Engine {
+    pub(super) fn build_sources(
+        &self,
+        transaction: &mut Transaction,
+        plan: &Plan,
+        consent: Consent,
+        progress: &Progress,
+    ) -> Result<Vec<Error>> {
+        let Some(work) = plan.works().find(|work| !work.sources().is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let (python, mut failures) = (&work.order.python, Vec::new());
+        let mut note = |outcome: Result<()>| match outcome {
+            Err(error) if error.is_cancelled() => Err(error),
+            outcome => {
+                failures.extend(outcome.err());
+                Ok(())
+            }
+        };
+        let (mut sets, mut built) = (Vec::new(), Vec::new());
+        note(transaction.attempt(|transaction| {
+            let offers = plan.toolkit.as_slice();
+            sets = self.supply(transaction, &Setting::of(plan), offers, consent, progress)?;
+            Ok(())
+        }))?;
+        let nvcc = sets.first().and_then(SetPlan::folder);
+        for package in work.sources() {
+            let toolkit = if package.compiles { nvcc.map(|set| set.as_path()) } else { None };
+            note(transaction.attempt(|transaction| {
+                ensure_compiler(plan.compiler.as_ref(), package, toolkit)?;
+                progress.send(Event::Building { package: package.name.clone() });
+                let bench = self.cache().workbench()?;
+                let builder = Builder {
+                    python,
+                    bench: bench.path(),
+                    toolkit,
+                    capability: plan.machine.driver.capability(),
+                    index: work.resolved().and_then(|resolved| resolved.index.as_ref()),
+                };
+                let (wheel, found) =
+                    (builder.build(package, &progress.control)?, Python::open(python)?);
+                let placed = install::place(&found, std::slice::from_ref(&wheel), &[], None)?;
+                let with_file: Vec<_> =
+                    placed.iter().map(|one| (one, wheel.local_file())).collect();
+                install::change_packages(transaction, &found, &with_file, None, &|_| {}, progress)?;
+                built.push(wheel.project);
+                Ok(())
+            }))?;
+        }
+        failures.extend(unmet(python, &built)?);
+        Ok(failures)
+    }
+}
+
+fn ensure_compiler(
+    compiler: Option<&Compiler>,
+    source: &SourcePackage,
+    toolkit: Option<&Path>,
+) -> Result<()> {
+    let package = source.name.clone();
+    match (compiler, toolkit) {
+        (None, _) if source.compiles => Err(ChangeError::NeedsCompiler { package }.into()),
+        (Some(own), Some(set)) if let Some(newest) = own.too_new_for(set) => {
+            let (compiler, newest) = (own.title(), newest.title());
+            Err(ChangeError::CompilerTooNew { package, compiler, newest }.into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Only a built wheel tells for certain what its package needs, and the plan did not have that.
+fn unmet(python: &Path, built: &[String]) -> Result<Vec<Error>> {
+    let found = Python::open(python)?;
+    let (installed, here) = (found.installed(), markers(Os::HOST, found.version.as_ref()));
+    let of_one = |package: &Package| {
+        let own = package.requires();
+        let absent = parsed(&own).filter(|wanted| {
+            let meets =
+                |one: &Package| one.name == wanted.name.as_ref() && allows(wanted, &one.version);
+            here.as_ref().is_none_or(|here| wanted.evaluate_markers(here, &[]))
+                && !installed.iter().any(meets)
+        });
+        let requirements: Vec<_> = absent.map(|one| for_pip(&one)).collect();
+        (!requirements.is_empty())
+            .then(|| ChangeError::NeedsMore { package: package.name.clone(), requirements }.into())
+    };
+    Ok(installed
+        .iter()
+        .filter(|package| built.contains(&package.name))
+        .filter_map(of_one)
+        .collect())
+}

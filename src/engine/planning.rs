@@ -1,0 +1,232 @@
+//! From a request to its one plan.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Engine;
+use super::error::TaskError;
+use super::libraries::Setting;
+use super::plan::Plan;
+use super::repair::Remedies;
+use super::request::{Recipient, Request, Target, Wants};
+use super::stock::Stock;
+use crate::base::error::{Result, shown};
+use crate::base::progress::Progress;
+use crate::catalog::component::Component;
+use crate::cuda::need::Need;
+use crate::cuda::wiring_plan;
+use crate::diagnose::finding::Finding;
+use crate::diagnose::judge_driver;
+use crate::home::settings::Subject;
+use crate::install::compiler::Compiler;
+use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::project::planner::named_need;
+use crate::repair::future::{constraint, foreseen};
+use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::repair::planner::repairs_after;
+
+impl Engine {
+    /// The whole plan. This may ask servers and fill the cache, and changes nothing else.
+    pub fn plan(&self, machine: &Machine, request: &Request, progress: &Progress) -> Result<Plan> {
+        let request = &self.with_its_folder(request)?;
+        let engine = self.with_own_files(request);
+        if request.answers.heard().stock.is_none() {
+            let stock = engine.stock(machine, request, progress)?;
+            request.answers.heard().stock = Some(stock);
+        }
+        // The Pythons of this machine know its package index.
+        let here = request.bundle().map(|_| self.look(Scope::All, progress)).transpose()?;
+        loop {
+            let mut plan = self.preview(machine, request)?;
+            let Some((at, work)) = plan.open_question() else {
+                if plan.sources().any(|source| source.compiles) {
+                    plan.compiler = Compiler::find(&progress.control);
+                }
+                return Ok(plan);
+            };
+            let earlier = plan.repairs[..at].iter().flat_map(|repair| &repair.packages);
+            let earlier: Vec<_> = earlier.flat_map(|work| work.planned()).cloned().collect();
+            // Resolving writes to the cache, which another cudafit must not empty meanwhile.
+            let _journal = self.journal(progress)?;
+            // An order that cannot be met is an answer too, and costs no other step.
+            let answer =
+                engine.resolve(&work.order, &earlier, here.as_ref().or(Some(machine)), progress);
+            progress.control.checkpoint()?;
+            request.answers.heard().packages.push((work.order.clone(), answer));
+        }
+    }
+
+    /// The plan as far as the catalogue and the request's answers go. No server is asked.
+    pub fn preview(&self, machine: &Machine, request: &Request) -> Result<Plan> {
+        let heard = request.answers.heard().stock.clone();
+        let mut stock = heard.unwrap_or_default();
+        let engine = self.for_request(request, &mut stock);
+        let mut plan = Plan::new(request, machine, stock, self.home.cache());
+        plan.driver_trouble = judge_driver(&self.catalog, machine);
+        match engine.need_alone(machine, request)? {
+            Some(need) => engine.plan_libraries_alone(&mut plan, need),
+            None => engine.plan_environment(&mut plan)?,
+        }
+        Ok(plan)
+    }
+
+    /// With the person's own folders among its sources, and their archives in its catalogue.
+    pub(super) fn for_request(&self, request: &Request, stock: &mut Stock) -> Self {
+        let mut engine = self.with_own_files(request);
+        // The person's own file comes before the cache's, which must be hashed again.
+        for (sha256, path) in self.cache().contents() {
+            stock.supply.at_hand.entry(sha256).or_insert(path);
+        }
+        stock.supply.offline = self.sources.offline;
+        let learnt = stock.adopt(&self.catalog, request.options.trusts_own_files);
+        if !learnt.is_empty() {
+            Arc::make_mut(&mut engine.catalog).learn(learnt);
+        }
+        engine
+    }
+
+    /// `None` where the request is about a whole environment.
+    pub(super) fn need_alone(
+        &self,
+        machine: &Machine,
+        request: &Request,
+    ) -> Result<Option<Result<Need, Finding>>> {
+        Ok(match (&request.wants, &request.target) {
+            (Wants::Release { cuda, cudnn }, _) => {
+                let mut need = Need::of_release(&self.catalog, machine.os, cuda, cudnn.as_ref())?;
+                need.extras.push(Component::Nvcc);
+                Some(Ok(need))
+            }
+            (Wants::Project(Subject::Framework(text)), Target::Store | Target::Bundle { .. }) => {
+                Some(named_need(&self.catalog, machine.os, &machine.driver, text)?)
+            }
+            _ => None,
+        })
+    }
+
+    fn plan_libraries_alone(&self, plan: &mut Plan, need: Result<Need, Finding>) {
+        if let (Ok(need), Some(_)) = (&need, plan.request.bundle()) {
+            let pythons = need.python.clone();
+            plan.steps = self.spare_packages(plan, need, pythons);
+            plan.repairs.clone_from(&plan.steps);
+        }
+        let libraries = self.libraries(&Setting::of(plan), None, need.map(|need| vec![need]));
+        plan.take(libraries);
+    }
+
+    /// The frameworks are settled first. All else is planned for the environment as it will then be.
+    fn plan_environment(&self, plan: &mut Plan) -> Result<()> {
+        let (request, machine) = (plan.request.clone(), plan.machine.clone());
+        let mut now = request.environment().map(|found| self.remedies(&machine, found));
+        let leading = match &request.wants {
+            Wants::Project(subject) => Vec::from_iter(self.plan_project(plan, subject)?),
+            _ => {
+                let all = now.iter().flat_map(|remedies| &remedies.repairs);
+                all.filter(|repair| repair.replaces_a_framework()).cloned().collect()
+            }
+        };
+        if let Some(now) = &now {
+            plan.diagnosis = now.diagnosis.clone();
+            plan.wants_another_framework = now.wants_another_framework && plan.project.is_none();
+        }
+        if !plan.obstacles.is_empty() {
+            return Ok(());
+        }
+        let root = plan.folder().or(request.bundle()).map(Path::to_owned).unwrap_or_default();
+        let new = || Environment { root, ..Environment::default() };
+        let mut future = request.environment().cloned().unwrap_or_else(new);
+        for mut repair in leading {
+            self.answer(&request, &machine, &mut repair);
+            let is_taken = request.includes(&repair);
+            plan.steps.push(repair.clone());
+            if is_taken && let Some(after) = foreseen(&self.catalog, machine.os, &repair, &future) {
+                (future, now) = (after, None);
+                if request.bundle().is_none() {
+                    plan.steps.extend(constraint(&repair, request.environment()));
+                }
+            } else if is_taken && repair.is_indispensable() {
+                plan.problem = repair.failure().cloned();
+                plan.repairs.push(repair);
+                return Ok(());
+            }
+        }
+        if future.framework.is_none() {
+            plan.problem = Some(TaskError::NoFramework { path: shown(&future.root) }.into());
+            return Ok(());
+        }
+        let then = now.unwrap_or_else(|| self.remedies(&machine, &future));
+        match &request.target {
+            Target::Bundle { recipient: Recipient::Twin(_), .. } => self.plan_twin(plan, &future),
+            _ => self.plan_the_rest(plan, &future, then),
+        }
+        self.choose_repairs(plan);
+        plan.toolkit = self.toolkit(plan);
+        Ok(())
+    }
+
+    fn plan_the_rest(&self, plan: &mut Plan, future: &Environment, then: Remedies) {
+        let (Remedies { diagnosis, mut repairs, may_move_aside, .. }, machine) =
+            (then, &plan.machine);
+        repairs.retain(|repair| !repair.replaces_a_framework());
+        let libraries = self.libraries_of(&Setting::of(plan), future, &diagnosis);
+        let rewires = future.active_wiring().is_none()
+            || repairs.iter().any(|repair| repair.kind == RepairKind::Libraries);
+        if !libraries.obstacles.is_empty() {
+            repairs.retain(needs_no_libraries);
+        } else if !plan.request.options.wants(Topic::Libraries) {
+            repairs.retain(|repair| may_move_aside || repair.kind != RepairKind::MoveAside);
+            plan.offers = libraries.offers;
+            return plan.steps.extend(repairs);
+        } else if rewires && let Some(set) = libraries.sets().next() {
+            repairs.retain(|repair| !repair.topic().is_some_and(Topic::follows_the_libraries));
+            repairs.extend(repairs_after(machine, future, set));
+        }
+        plan.take(libraries);
+        if plan.request.bundle().is_some() {
+            repairs.retain(|repair| repair.packages.is_some());
+        } else if !plan.sets.is_empty() && plan.problem.is_none() {
+            plan.problem = wiring_plan::ensure_launcher_is_free(future).err();
+        }
+        plan.steps.extend(repairs);
+    }
+
+    /// Of the steps that could be taken, those that the person wants and that would do something.
+    fn choose_repairs(&self, plan: &mut Plan) {
+        let (request, machine) = (&plan.request, &plan.machine);
+        let later = plan.steps.iter_mut().filter(|repair| !repair.replaces_a_framework());
+        later.for_each(|repair| self.answer(request, machine, repair));
+        let is_planned = |repair: &&Repair| {
+            let is_in_vain = !plan.obstacles.is_empty() && !needs_no_libraries(repair);
+            let resolved = repair.packages.as_ref().and_then(|work| work.resolved());
+            let is_idle = repair.kind != RepairKind::Project
+                && resolved.is_some_and(|resolved| resolved.packages.is_empty());
+            request.includes(repair)
+                && repair.kind != RepairKind::Libraries
+                && !is_in_vain
+                && !is_idle
+        };
+        plan.repairs = plan.steps.iter().filter(is_planned).cloned().collect();
+    }
+
+    /// Gives a step's order the person's options, and then the indexes' answer if there is one.
+    pub(super) fn answer(&self, request: &Request, machine: &Machine, repair: &mut Repair) {
+        let Some(work) = repair.packages.as_mut().filter(|work| work.plan.is_none()) else {
+            return;
+        };
+        if let Some(build) = &mut work.order.build {
+            build.without.extend(request.options.without.iter().cloned());
+        }
+        if let (Some(_), Some(environment)) = (request.bundle(), request.environment()) {
+            super::bundle::order_for_elsewhere(&mut work.order, machine.os, environment);
+        }
+        work.plan = request.answers.to(&work.order);
+    }
+}
+
+/// Worth doing even where no library can give the environment a GPU.
+fn needs_no_libraries(repair: &Repair) -> bool {
+    repair.replaces_a_framework() && repair.failure().is_none()
+        || matches!(repair.topic(), Some(Topic::OldWiring | Topic::Constraint))
+}

@@ -1,0 +1,126 @@
+//! The small files of a new environment: its record, its Jupyter kernel, and the way to the project.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::plan::Plan;
+use super::request::Target;
+use crate::base::error::{Result, shown};
+use crate::base::files::file_name;
+use crate::base::os::Os;
+use crate::base::{files, secrets};
+use crate::install::source_package::SourceCode;
+use crate::journal::Transaction;
+use crate::journal::step::Step;
+use crate::project::declared::{Origin, Place, STOP_PIP};
+use crate::project::spec::RECORD;
+use crate::python::Python;
+
+/// A file that is there already stays as it is.
+pub fn write(transaction: &mut Transaction, plan: &Plan) -> Result<()> {
+    let (Some(project), Some(folder), Some(python)) =
+        (&plan.project, plan.folder(), plan.interpreter())
+    else {
+        return Ok(());
+    };
+    let mut all = Vec::new();
+    if let Target::NewFolder(_) = plan.request.target {
+        all.extend(text(plan).map(|text| (folder.join(RECORD), text)));
+    }
+    if plan.request.options.jupyter {
+        let title = project.spec.frameworks.first().map(|chosen| chosen.title());
+        all.extend(kernel(folder, python, &title.unwrap_or_default()));
+    }
+    if let Some(code) = &project.project.declared.own_code {
+        let text = format!("import sys; sys.path.append({})\n", ascii_literal(code));
+        all.push((Python::open(python)?.own_site.join("cudafit-project.pth"), text));
+    }
+    for (path, text) in all.into_iter().filter(|(path, _)| !files::is_there(path)) {
+        transaction.make_folders(path.parent().unwrap_or(folder))?;
+        transaction.make(Step::NewFile { path, text })?;
+    }
+    Ok(())
+}
+
+/// The file by which Jupyter lists the environment in `folder`, and its text.
+fn kernel(folder: &Path, python: &Path, title: &str) -> Option<(PathBuf, String)> {
+    let named = std::env::var_os("JUPYTER_DATA_DIR").map(PathBuf::from);
+    let data = named.or_else(|| Some(dirs::data_dir()?.join("jupyter")))?;
+    let (name, python) = (file_name(folder), shown(python));
+    let argv = [&python, "-m", "ipykernel_launcher", "-f", "{connection_file}"];
+    let text =
+        json!({"argv": argv, "display_name": format!("{title} ({name})"), "language": "python"});
+    let plain: String =
+        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    Some((Os::HOST.join(&data, &format!("kernels/cudafit-{plain}/kernel.json")), text.to_string()))
+}
+
+/// Python reads a `.pth` file in the system's code page.
+fn ascii_literal(path: &Path) -> String {
+    let escaped = |c: char| {
+        if c.is_ascii_alphanumeric() || "/._- :".contains(c) {
+            c.to_string()
+        } else {
+            format!("\\U{:08x}", c as u32)
+        }
+    };
+    format!("'{}'", shown(path).chars().map(escaped).collect::<String>())
+}
+
+/// conda's format, so that `create --project` and conda can both make the same from it.
+pub fn text(plan: &Plan) -> Option<String> {
+    let (spec, work) = (&plan.project.as_ref()?.spec, plan.works().next()?);
+    let python = &work.resolved()?.platform.as_ref()?.python;
+    let folder = plan.folder().or(plan.request.bundle())?;
+    let of_place = |place: &Place| {
+        let option =
+            if matches!(place, Place::Links(_)) { "--find-links" } else { "--extra-index-url" };
+        let is_shared = !matches!(place, Place::Builds(_)) && place.address().scheme() != "file";
+        is_shared.then(|| format!("{option} {}", place.address()))
+    };
+    let wheels = work.planned().iter().filter_map(|package| package.wheel.as_ref()).map(|wheel| {
+        let named = spec.wants.iter().find_map(|want| match &want.origin {
+            Origin::Address(address) if want.name() == wheel.project => Some(address),
+            _ => None,
+        });
+        let chosen = spec.frameworks.iter().find(|chosen| chosen.package == wheel.project);
+        let line = match (chosen, named) {
+            (Some(chosen), _) => format!("{}=={}", wheel.project, chosen.full_version()),
+            (_, Some(address)) if address.scheme() != "file" => {
+                format!("{} @ {address}", wheel.project)
+            }
+            _ => format!("{}=={}", wheel.project, wheel.version),
+        };
+        (line, wheel.sha256.as_ref().map(|hash| format!("sha256 {hash}")))
+    });
+    let sources = work.sources().iter().map(|package| match (&package.code, &package.version) {
+        (SourceCode::Archive { .. }, Some(version)) => format!("{}=={version}", package.name),
+        (SourceCode::Folder(path), _) if files::same_drive(path, folder) => {
+            format!("{} @ ./{}", package.name, files::relative(path, folder).join("/"))
+        }
+        _ => format!("{} @ {}", package.name, package.origin()),
+    });
+    let places: Vec<_> = spec.places.iter().filter_map(of_place).collect();
+    let is_private = places.iter().any(|line| secrets::is_hidden(&secrets::hide(line)));
+    let stop = is_private.then(|| {
+        let why = "conda and pip need your secret in place of each ***, and this line deleted";
+        (STOP_PIP.to_owned(), Some(why.to_owned()))
+    });
+    let bare = |line| (line, None);
+    let lines = stop.into_iter().chain(places.into_iter().map(bare)).chain(wheels);
+    let lines = lines.chain(sources.map(bare));
+    let item = |(line, comment): (String, Option<String>)| {
+        format!(
+            "      - {}{}\n",
+            json!(secrets::hide(&line)),
+            comment.map(|comment| format!("  # {comment}")).unwrap_or_default()
+        )
+    };
+    Some(format!(
+        "# Exactly what cudafit installed here. To get the same elsewhere:\n#   cudafit create FOLDER --project {RECORD}\n\
+         channels:\n  - conda-forge\ndependencies:\n  - python={}\n  - pip\n  - pip:\n{}",
+        python,
+        lines.map(item).collect::<String>()
+    ))
+}

@@ -1,0 +1,176 @@
+//! What the person asks for. Every command and the window make one of these.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use jiff::civil::Date;
+
+use super::stock::Stock;
+use crate::base::error::{Error, Result};
+use crate::base::parallel::lock;
+use crate::base::usage::UsageError;
+use crate::base::version::Version;
+use crate::catalog::component::Component;
+use crate::home::settings::Subject;
+use crate::machine::environment::Environment;
+use crate::project::declared::Project;
+use crate::repair::kind::{Repair, Topic};
+use crate::resolve::order::{PackageOrder, PackagePlan};
+
+#[derive(Clone)]
+pub struct Request {
+    pub target: Target,
+    pub wants: Wants,
+    pub options: Options,
+    pub answers: Answers,
+}
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Environment(Box<Environment>),
+    /// An environment with a Python of its own.
+    NewFolder(PathBuf),
+    /// A set of libraries alone.
+    Store,
+    /// Nothing changes here: the plan's downloads go into this folder, for another machine.
+    Bundle {
+        folder: PathBuf,
+        recipient: Recipient,
+    },
+}
+
+/// What is known of the machine that a bundle is for.
+#[derive(Clone, Debug)]
+pub enum Recipient {
+    /// Only its system, its driver and its card.
+    Described,
+    /// Its environment, from its support log.
+    Logged(Box<Environment>),
+    /// An environment here stands for one there, which has none of this machine's libraries.
+    Twin(Box<Environment>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Wants {
+    /// That the target's own frameworks work.
+    Installed,
+    /// A framework that is only named is a project of one line. For the store, or for a bundle, it
+    /// stands for that framework's libraries.
+    Project(Subject),
+    Release {
+        cuda: Version,
+        cudnn: Option<Version>,
+    },
+}
+
+/// Where the person departs from what is recommended.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Keeps to one release or family of CUDA.
+    pub release: Option<Version>,
+    /// Which of the combinations, the recommended one being 0.
+    pub pick: usize,
+    /// The folder in which sets stand side by side, if not the usual one.
+    pub store: Option<PathBuf>,
+    /// The first set's own folder.
+    pub folder: Option<PathBuf>,
+    /// Optional components to do without.
+    pub left_out: Vec<Component>,
+    /// Usual steps that are declined, and optional ones that are asked for.
+    pub toggled: Vec<Topic>,
+    /// Companions that may go, should they have no fitting build.
+    pub without: Vec<String>,
+    /// Folders with the person's own archives and wheels, or with a bundle.
+    pub own_files: Vec<PathBuf>,
+    /// Takes their word for archives whose hash nobody knows.
+    pub trusts_own_files: bool,
+    /// In place of a project's own. `Some(None)` asks for the newest of everything.
+    pub day: Option<Option<Date>>,
+    pub jupyter: bool,
+}
+
+/// What files and servers have said so far, so that a changed option does not ask them again.
+/// Copies of a request share it. A new one asks everything anew.
+#[derive(Clone, Default)]
+pub struct Answers(Arc<Mutex<Heard>>);
+
+#[derive(Default)]
+pub(super) struct Heard {
+    pub stock: Option<Stock>,
+    pub project: Option<(Subject, Project)>,
+    pub packages: Vec<(PackageOrder, Result<PackagePlan>)>,
+}
+
+impl Request {
+    pub fn new(target: Target, wants: Wants) -> Self {
+        Self { target, wants, options: Options::default(), answers: Answers::default() }
+    }
+
+    /// The environment that is there already, on this machine or on the bundle's.
+    pub fn environment(&self) -> Option<&Environment> {
+        match &self.target {
+            Target::Environment(found)
+            | Target::Bundle {
+                recipient: Recipient::Logged(found) | Recipient::Twin(found), ..
+            } => Some(found),
+            _ => None,
+        }
+    }
+
+    /// A bundle takes another release of the framework along, for its recipient to accept.
+    pub fn includes(&self, repair: &Repair) -> bool {
+        repair.topic().is_some_and(|topic| self.options.wants(topic))
+            || self.bundle().is_some() && repair.is_of_builds()
+    }
+
+    pub fn bundle(&self) -> Option<&Path> {
+        match &self.target {
+            Target::Bundle { folder, .. } => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            release: None,
+            pick: 0,
+            store: None,
+            folder: None,
+            left_out: vec![Component::Nvcc],
+            toggled: Vec::new(),
+            without: Vec::new(),
+            own_files: Vec::new(),
+            trusts_own_files: false,
+            day: None,
+            jupyter: false,
+        }
+    }
+}
+
+impl Options {
+    /// From `2021-06-30`, or `latest`.
+    pub fn day_of(text: &str) -> Result<Option<Date>> {
+        let faulty = |_| Error::from(UsageError::BadDay { text: text.chars().take(40).collect() });
+        match text.trim() {
+            "latest" => Ok(None),
+            day => day.replace('/', "-").parse().map(Some).map_err(faulty),
+        }
+    }
+
+    pub fn wants(&self, topic: Topic) -> bool {
+        topic.is_optional() == self.toggled.contains(&topic)
+    }
+}
+
+impl Answers {
+    pub(super) fn heard(&self) -> MutexGuard<'_, Heard> {
+        lock(&self.0)
+    }
+
+    pub(super) fn to(&self, order: &PackageOrder) -> Option<Result<PackagePlan>> {
+        let heard = self.heard();
+        heard.packages.iter().find(|(asked, _)| asked == order).map(|(_, answer)| answer.clone())
+    }
+}

@@ -1,0 +1,356 @@
+//! From an order to exact files: the build first, then uv in rounds until nothing new turns up.
+
+use std::collections::BTreeMap;
+
+use pep508_rs::pep440_rs::Operator;
+use pep508_rs::{ExtraName, MarkerEnvironment, Requirement};
+
+use super::build::{BuildChoice, BuildChooser};
+use super::distribution::Distribution;
+use super::order::{PackageOrder, PackagePlan};
+use super::uv::{Locked, Uv};
+use super::{Reach, Resolver};
+use crate::base::error::{Error, Result, RunError};
+use crate::base::parallel;
+use crate::framework::companions::Contents;
+use crate::install::source_package::SourcePackage;
+use crate::journal::error::ChangeError;
+use crate::net::Network;
+use crate::packages::index::IndexClient;
+use crate::packages::source_archive::SourceArchive;
+use crate::project::declared::{Origin, Want};
+use crate::project::remark::Remark;
+use crate::project::spec::Spec;
+use crate::python::platform::Platform;
+use crate::python::requirement::{allows, bound, field, for_pip, markers, parsed};
+use crate::python::wheel::Wheel;
+
+/// Each round runs uv once, and settles at least one package.
+const ROUND_LIMIT: usize = 200;
+
+/// What stays the same while one order is resolved.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub resolver: &'a Resolver<'a>,
+    pub reach: Reach,
+    pub network: &'a Network,
+    pub client: &'a IndexClient<'a>,
+    pub platform: &'a Platform,
+}
+
+pub struct Lock {
+    pub wheels: Vec<Wheel>,
+    pub remove: Vec<String>,
+    /// All but its packages.
+    pub plan: PackagePlan,
+}
+
+pub struct Locker<'a> {
+    pub context: Context<'a>,
+    pub order: &'a PackageOrder,
+    /// Its wants and remarks follow what is found out here.
+    pub spec: Spec,
+    pub installed: Vec<Distribution>,
+    pub markers: Option<MarkerEnvironment>,
+    /// Why the Python index is not among the places.
+    pub index_failure: Option<Error>,
+    pub build: Option<BuildChoice>,
+    /// The companions that are asked for, by the project or by its packages.
+    companions: Vec<Requirement>,
+    /// The wheels at a project's addresses, each with what it requires.
+    pub addressed: Vec<(Wheel, Vec<String>)>,
+    /// Of packages without a wheel, by name.
+    pub archives: BTreeMap<String, Vec<SourceArchive>>,
+    pub sources: Vec<SourcePackage>,
+    /// What those need in turn.
+    pub of_sources: Vec<Requirement>,
+    /// Packages that may be newer than the project's day, and by how many years.
+    pub later: BTreeMap<String, i16>,
+    /// Installed packages that a change would break, by name. `None` once no release of one fits.
+    pub dependents: BTreeMap<String, Option<String>>,
+    /// Set once the project's other packages have ruled out a framework's release.
+    pub frameworks_move: bool,
+}
+
+impl Context<'_> {
+    /// The best wheel for one requirement, whatever it depends on.
+    pub fn pick(&self, requirement: &Requirement) -> Result<Wheel> {
+        let (mut wheels, failure) = self.client.wheels_of(requirement.name.as_ref());
+        for wheel in wheels.iter_mut().filter(|wheel| wheel.local_file().is_some()) {
+            // A folder does not say, as an index does, which Pythons a wheel is for.
+            let Ok(metadata) = self.client.metadata(wheel, self.resolver.cache) else { continue };
+            wheel.requires_python = field(&metadata.metadata("METADATA"), "Requires-Python").pop();
+        }
+        let (requirement_text, python) =
+            (for_pip(requirement), self.platform.python.series().to_string());
+        let none = match self.reach {
+            Reach::Online => ChangeError::NoWheel { requirement: requirement_text, python },
+            Reach::AtHand => ChangeError::PackagesOffline { requirements: vec![requirement_text] },
+        };
+        let best = self.platform.best(&wheels, requirement).cloned();
+        best.ok_or_else(|| failure.unwrap_or(none.into()))
+    }
+
+    pub fn requires_of(&self, wheel: &mut Wheel) -> Result<Vec<String>> {
+        Ok(self.client.metadata(wheel, self.resolver.cache)?.requires())
+    }
+}
+
+impl<'a> Locker<'a> {
+    pub fn new(
+        context: Context<'a>,
+        order: &'a PackageOrder,
+        mut spec: Spec,
+        mut installed: Vec<Distribution>,
+        index_failure: Option<Error>,
+    ) -> Self {
+        installed.retain(|one| !order.remove.contains(&one.name));
+        if let Some(build) = &order.build {
+            // What is incomplete must come again, though its metadata is there.
+            installed.retain(|one| parsed(&build.lacks).all(|lack| lack.name.as_ref() != one.name));
+            if order.spec.is_none() {
+                spec.wants.clear();
+            }
+        }
+        Self {
+            markers: markers(context.platform.os, Some(&context.platform.python)),
+            context,
+            order,
+            spec,
+            installed,
+            index_failure,
+            build: None,
+            companions: Vec::new(),
+            addressed: Vec::new(),
+            archives: BTreeMap::new(),
+            sources: Vec::new(),
+            of_sources: Vec::new(),
+            later: BTreeMap::new(),
+            dependents: BTreeMap::new(),
+            frameworks_move: false,
+        }
+    }
+
+    pub fn lock(mut self) -> Result<Lock> {
+        if self.order.alone {
+            let picks = self.spec.wants.iter().map(|want| self.context.pick(&want.requirement));
+            let wheels = picks.collect::<Result<_>>()?;
+            let remove = self.order.remove.clone();
+            return Ok(Lock { wheels, remove, plan: PackagePlan::default() });
+        }
+        self.take_addresses()?;
+        self.choose_build(self.named_companions())?;
+        self.find_wants()?;
+        if self.order.spec.is_none() && self.needs_nothing_more() {
+            return Ok(self.finish(Vec::new()));
+        }
+        let mut refusal = None;
+        if self.context.reach == Reach::AtHand {
+            match self.exact_wheels() {
+                Ok(wheels) => return Ok(self.finish(wheels)),
+                Err(error) => refusal = Some(error),
+            }
+        }
+        let without_uv = match Uv::fetch(self.context).map(|uv| self.with_uv(&uv)) {
+            Ok(Ok(lock)) => return Ok(lock),
+            Ok(Err(error)) if error.get::<RunError>().is_none() => {
+                return Err(refusal.unwrap_or(error));
+            }
+            Ok(Err(error)) | Err(error) => error,
+        };
+        self.context.resolver.progress.control.checkpoint()?;
+        // uv is not to be had, or could not read a file. There may be nothing to search for.
+        match refusal.map_or_else(|| self.exact_wheels(), Err) {
+            Ok(wheels) => Ok(self.finish(wheels)),
+            Err(own) if own.is_of_a_source() || self.context.reach == Reach::AtHand => Err(own),
+            Err(_) => Err(self.index_failure.unwrap_or(without_uv)),
+        }
+    }
+
+    fn with_uv(&mut self, uv: &Uv) -> Result<Lock> {
+        if self.spec.day.is_some() && !uv.knows_days()? {
+            (self.spec.day, self.spec.own_day) = (None, None);
+            self.spec.remarks.push(Remark::Undated);
+        }
+        let mut refusal = String::new();
+        for _ in 0..ROUND_LIMIT {
+            match uv.compile(&self.task())? {
+                Ok(locked) if self.frameworks_move => return Ok(self.other_releases(&locked)),
+                Ok(locked) => {
+                    let pins: Vec<_> = locked.iter().map(|one| one.pin.clone()).collect();
+                    let knows_more = self.take_sources(&pins)?
+                        | self.take_companions(&pins)?
+                        | self.take_imports(&pins)
+                        | self.take_dependents(&pins);
+                    if !knows_more {
+                        let wheels = self.wheels_of(locked)?;
+                        return Ok(self.finish(wheels));
+                    }
+                }
+                Err(said) => {
+                    let may_go_on = self.give_up_dependents(&said) || self.relax(&said)?;
+                    refusal = said;
+                    if !may_go_on {
+                        break;
+                    }
+                }
+            }
+        }
+        let detail = refusal.lines().take(12).collect::<Vec<_>>().join("\n");
+        let requirements = self.order.requirements.clone();
+        Err(ChangeError::NoFittingPackages { requirements, detail }.into())
+    }
+
+    /// The wheels that are settled before uv runs, each with what it requires.
+    pub fn fixed(&self) -> impl Iterator<Item = &(Wheel, Vec<String>)> {
+        self.build.iter().flat_map(|choice| &choice.wheels).chain(&self.addressed)
+    }
+
+    pub fn is_fixed(&self, name: &str) -> bool {
+        self.fixed().any(|(wheel, _)| wheel.project == name)
+    }
+
+    /// The installed packages that no settled wheel replaces, and that the build does not send away.
+    pub fn staying(&self) -> impl Iterator<Item = &Distribution> {
+        let goes = |name| self.build.iter().any(|choice| choice.let_go.contains(name));
+        self.installed.iter().filter(move |one| !self.is_fixed(&one.name) && !goes(&one.name))
+    }
+
+    pub fn is_installed(&self, wanted: &Requirement) -> bool {
+        self.staying().any(|one| one.meets(wanted))
+    }
+
+    /// Those of a package's requirements that hold for this Python, with these extras.
+    pub fn holding(&self, lines: &[String], extras: &[ExtraName]) -> Vec<Requirement> {
+        let holds = |line: &Requirement| {
+            self.markers.as_ref().is_none_or(|here| line.evaluate_markers(here, extras))
+        };
+        parsed(lines).filter(holds).collect()
+    }
+
+    fn chooser(&self) -> Option<BuildChooser<'a>> {
+        let order = self.order.build.as_deref()?;
+        let rules = self.context.resolver.catalog.framework(&order.module)?;
+        Some(BuildChooser::new(self.context, rules, order, self.index_failure.clone()))
+    }
+
+    /// Where the catalogue does not say which release of a companion to look for, uv says so later.
+    fn named_companions(&self) -> Vec<Requirement> {
+        let chooser = self.chooser();
+        let wants = self.spec.wants.iter().filter(|want| want.is_of_an_index());
+        let is_known = |wanted: &Requirement| chooser.iter().any(|one| one.can_look_for(wanted));
+        wants.map(|want| want.requirement.clone()).filter(is_known).collect()
+    }
+
+    /// True if these pins bring a companion that must be of the framework's build.
+    fn take_companions(&mut self, pins: &[Requirement]) -> Result<bool> {
+        let Some(chooser) = self.chooser() else {
+            return Ok(false);
+        };
+        let is_new = |pin: &&Requirement| {
+            chooser.has_builds_of(pin)
+                && !self.is_fixed(pin.name.as_ref())
+                && !self.is_installed(pin)
+                && self.companions.iter().all(|known| known.name != pin.name)
+        };
+        let new: Vec<_> = pins.iter().filter(is_new).cloned().collect();
+        if new.is_empty() {
+            return Ok(false);
+        }
+        self.choose_build(new).map(|()| true)
+    }
+
+    fn choose_build(&mut self, more: Vec<Requirement>) -> Result<()> {
+        let Some(chooser) = self.chooser() else {
+            return Ok(());
+        };
+        self.companions.extend(more);
+        let choice = chooser.best(&self.companions, self.order.spec.is_some())?;
+        let goes = |name: &str| choice.let_go.iter().any(|gone| gone == name);
+        self.spec
+            .wants
+            .retain(|want| !goes(want.name()) || !chooser.has_builds_of(&want.requirement));
+        self.build = Some(choice);
+        Ok(())
+    }
+
+    /// True if the code imports a package that none of these pins brings.
+    fn take_imports(&mut self, pins: &[Requirement]) -> bool {
+        let family = |one: &Requirement| one.name.as_ref().split('-').next().map(String::from);
+        let mut absent = std::mem::take(&mut self.spec.imported);
+        absent.retain(|one| {
+            pins.iter().all(|pin| family(pin) != family(one)) && self.context.pick(one).is_ok()
+        });
+        self.spec.remarks.extend(absent.iter().map(|one| Remark::Imported { to: for_pip(one) }));
+        let guess = |requirement| Want { requirement, origin: Origin::Guess };
+        self.spec.wants.extend(absent.iter().cloned().map(guess));
+        !absent.is_empty()
+    }
+
+    fn other_releases(&self, locked: &[Locked]) -> Lock {
+        let is_a_framework = |pin: &&Requirement| {
+            self.spec.frameworks.iter().any(|one| one.package == pin.name.as_ref())
+        };
+        let pins = locked.iter().map(|one| &one.pin).filter(is_a_framework);
+        let other_releases = pins.map(for_pip).collect();
+        let plan = PackagePlan { other_releases, ..PackagePlan::default() };
+        Lock { wheels: Vec::new(), remove: Vec::new(), plan }
+    }
+
+    /// The wheels of uv's answer that are neither installed, nor settled, nor built from source.
+    fn wheels_of(&mut self, mut locked: Vec<Locked>) -> Result<Vec<Wheel>> {
+        let is_pinned = |one: &SourcePackage| {
+            locked.iter().any(|Locked { pin, .. }| {
+                pin.name.as_ref() == one.name && bound(pin, Operator::Equal) == one.version
+            })
+        };
+        self.sources.retain(|one| one.version.is_none() || is_pinned(one));
+        locked.retain(|Locked { pin, .. }| {
+            let name = pin.name.as_ref();
+            !self.is_installed(pin)
+                && !self.is_fixed(name)
+                && self.sources.iter().all(|one| one.name != name)
+        });
+        let Context { client, platform, .. } = self.context;
+        parallel::map(&locked, 8, |one| one.wheel(platform, client)).into_iter().collect()
+    }
+
+    fn finish(&mut self, mut wheels: Vec<Wheel>) -> Lock {
+        self.tell_what_gave_way(&wheels);
+        wheels.splice(0..0, self.fixed().map(|(wheel, _)| wheel.clone()));
+        let mut remove = self.order.remove.clone();
+        remove.extend(self.build.iter().flat_map(|choice| choice.let_go.clone()));
+        remove.extend(self.orphans(&wheels));
+        let broken = self.broken_by(&super::dependents::pins_of(&wheels));
+        if let Some(choice) = &self.build {
+            self.spec.take_build(&choice.build);
+            let is_off = |want: &&Want| {
+                let mut own = choice.wheels.iter().map(|(wheel, _)| wheel);
+                own.any(|wheel| {
+                    wheel.project == want.name()
+                        && !allows(&want.requirement, &wheel.version.to_string())
+                })
+            };
+            let framework = self.order.build.iter().map(|order| choice.build.title(&order.package));
+            let framework: String = framework.collect();
+            let moved = self.spec.wants.iter().filter(is_off).map(|want| {
+                let (from, framework) = (for_pip(&want.requirement), framework.clone());
+                Remark::FollowsFramework { from, framework }
+            });
+            let moved: Vec<_> = moved.collect();
+            self.spec.remarks.extend(moved);
+        }
+        // One that is compiled against the others comes after them.
+        self.sources.sort_by_key(|one| (one.compiles, one.version.is_none()));
+        let (build, unfit) = self.build.take().map(|choice| (choice.build, choice.unfit)).unzip();
+        let plan = PackagePlan {
+            sources: self.sources.clone(),
+            spec: self.order.spec.as_ref().map(|_| Box::new(self.spec.clone())),
+            unfit: unfit.unwrap_or_default(),
+            build,
+            broken,
+            ..PackagePlan::default()
+        };
+        Lock { wheels, remove, plan }
+    }
+}

@@ -1,0 +1,217 @@
+//! What is done about a package that cannot be had as it is asked for. Each change gets a remark.
+
+use pep508_rs::pep440_rs::{Operator, Version};
+use regex::Regex;
+
+use super::Reach;
+use super::lock::Locker;
+use crate::base::error::{Error, Result};
+use crate::base::parallel;
+use crate::journal::error::ChangeError;
+use crate::project::declared::Want;
+use crate::project::remark::Remark;
+use crate::python::requirement::{
+    allows, bound, for_pip, is_within, normal_name, parse, specifiers,
+};
+
+use crate::python::wheel::Wheel;
+
+/// A package's years of grace are doubled until it has a wheel. From this many on, any day will do.
+pub const ANY_TIME: i16 = 8;
+
+impl Locker<'_> {
+    /// Only a project's list gives way. Nor does it for want of a wheel on this machine, while a
+    /// server may have that.
+    fn may_relax(&self) -> bool {
+        let resolver = self.context.resolver;
+        let has_seen_all = self.context.reach == Reach::Online
+            || resolver.online.is_none()
+            || resolver.has_a_bundle;
+        self.order.spec.is_some() && has_seen_all
+    }
+
+    /// For all wants at once, since uv names one obstacle a run, and our own errors say more.
+    pub fn find_wants(&mut self) -> Result<()> {
+        let is_open = |want: &&Want| {
+            want.is_of_an_index()
+                && !self.is_installed(&want.requirement)
+                && !self.is_fixed(want.name())
+        };
+        let open: Vec<_> = self.spec.wants.iter().filter(is_open).cloned().collect();
+        let context = self.context;
+        let picks = parallel::map(&open, 8, |want| context.pick(&want.requirement));
+        for (want, pick) in open.iter().zip(picks) {
+            match pick {
+                Ok(wheel) => {
+                    self.spec.needs_compiler.retain(|name| *name != wheel.project);
+                    // A pin holds, whenever it came out.
+                    if bound(&want.requirement, Operator::Equal).is_some() {
+                        self.later.insert(wheel.project, ANY_TIME);
+                    }
+                }
+                Err(error) if self.may_relax() && is_absent(&error) => {
+                    self.without_wheel(want.name())?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// A pin that was lifted is told with the version that took its place.
+    pub fn tell_what_gave_way(&mut self, wheels: &[Wheel]) {
+        let is_open = |name: &&String| {
+            let is_a_pin = |want: &Want| {
+                want.name() == *name && bound(&want.requirement, Operator::Equal).is_some()
+            };
+            wheels.iter().any(|wheel| wheel.project == **name)
+                && !self.spec.wants.iter().any(is_a_pin)
+        };
+        let packages: Vec<_> = self.later.keys().filter(is_open).cloned().collect();
+        if !packages.is_empty() {
+            self.spec.remarks.push(Remark::Later { packages });
+        }
+        for remark in &mut self.spec.remarks {
+            if let Remark::Conflict { to, .. } | Remark::NoWheel { to, .. } = remark
+                && let Some(wheel) = wheels.iter().find(|wheel| wheel.project == *to)
+            {
+                *to = format!("{to}=={}", wheel.version);
+            }
+        }
+    }
+
+    /// By what uv has said. False if nothing can give way.
+    pub fn relax(&mut self, said: &str) -> Result<bool> {
+        if !self.may_relax() {
+            return Ok(false);
+        }
+        let named = |pattern: &str| -> Result<Vec<_>> {
+            let pattern = Regex::new(pattern).map_err(Error::internal)?;
+            Ok(pattern.captures_iter(said).map(|found| normal_name(&found[1])).collect())
+        };
+        let unbuilt = named(r"Wheels are required for `([\w.-]+)`")?;
+        let unsuited = named(r"(?:Wheels are available|only found wheels) for `([\w.-]+)`")?;
+        let too_late = named(r"`([\w.-]+)` was filtered by `exclude-newer")?;
+        // uv also names a package whose older releases it has tried in vain, for the sake of another.
+        let dependers = named(r"([\w.-]+)(?:[<>=!]\S*)? depends? on")?;
+        let mut hinted = [&unbuilt[..], &unsuited, &too_late].concat();
+        if hinted.iter().any(|name| !dependers.contains(name)) {
+            hinted.retain(|name| !dependers.contains(name));
+        }
+        hinted.sort();
+        hinted.dedup();
+        let mut has_changed = false;
+        for name in &hinted {
+            let years = self.later.get(name).copied().unwrap_or(0);
+            if self.spec.day.is_some() && years < ANY_TIME {
+                self.later.insert(name.clone(), (2 * years).max(1));
+                has_changed = true;
+            } else if unbuilt.contains(name) || unsuited.contains(name) {
+                has_changed |= self.without_wheel(name)?;
+            }
+        }
+        let required = named(r"you require ([\w.-]+)")?;
+        let is_open = |name: &String| {
+            self.spec.frameworks.iter().any(|one| one.package == *name && one.range.is_some())
+        };
+        if !has_changed && !self.frameworks_move && required.iter().any(is_open) {
+            (self.frameworks_move, self.build) = (true, None);
+            self.spec.constraints.clear();
+            return Ok(true);
+        }
+        Ok(has_changed || self.loosen(&named(r"depends? on ([\w.-]+)")?, &required))
+    }
+
+    /// A binary package moves to its nearest release with a wheel. Any other is built from its source.
+    fn without_wheel(&mut self, name: &str) -> Result<bool> {
+        let place =
+            self.spec.wants.iter().position(|want| want.name() == name && want.is_of_an_index());
+        let (Some(any), false) = (parse(name), self.archives.contains_key(name)) else {
+            return Ok(false);
+        };
+        let wanted = place.map_or(&any, |place| &self.spec.wants[place].requirement).clone();
+        let (wheels, python) =
+            (self.context.client.wheels_of(name).0, self.context.platform.python.to_string());
+        let usable = self.context.platform.ranked(&wheels, &any);
+        let asked: Option<&Version> = specifiers(&wanted).first().map(|first| first.version());
+        let later =
+            usable.iter().rev().find(|wheel| asked.is_some_and(|asked| wheel.version >= *asked));
+        let nearest =
+            later.or(usable.first()).filter(|wheel| !allows(&wanted, &wheel.version.to_string()));
+
+        let mut archives = self.context.client.sources_of(name)?;
+        archives.retain(|one| {
+            one.requires_python.as_deref().is_none_or(|range| {
+                is_within(range, &python) || is_within(range, &format!("{python}.99"))
+            }) && usable.iter().all(|wheel| wheel.version != one.version)
+                && allows(&wanted, &one.version.to_string())
+        });
+        let is_binary = nearest.is_some_and(|wheel| wheel.tags()[2] != "any");
+        let must_compile = self.spec.needs_compiler.iter().any(|known| known == name);
+        if !archives.is_empty() && (must_compile || !is_binary || place.is_none()) {
+            self.archives.insert(name.to_owned(), archives);
+            self.later.insert(name.to_owned(), ANY_TIME);
+            return Ok(true);
+        }
+        let Some(place) = place.filter(|_| nearest.is_some() || usable.is_empty()) else {
+            return Ok(false);
+        };
+        let from = for_pip(&wanted);
+        match nearest.and_then(|wheel| parse(&format!("{name}=={}", wheel.version))) {
+            Some(pin) => {
+                self.spec.wants[place].requirement.version_or_url = pin.version_or_url;
+                self.spec.remarks.push(Remark::NoWheel {
+                    from,
+                    to: for_pip(&self.spec.wants[place].requirement),
+                });
+                self.later.insert(name.to_owned(), ANY_TIME);
+            }
+            // Offline, nothing says that the index lacks it.
+            None if self.context.reach == Reach::AtHand => return Ok(false),
+            None => {
+                self.spec.wants.remove(place);
+                self.spec.remarks.push(Remark::NotOnIndex { from });
+            }
+        }
+        Ok(true)
+    }
+
+    /// Older pips let a project's pins contradict each other. The one that another package bounds gives way.
+    fn loosen(&mut self, depended_on: &[String], required: &[String]) -> bool {
+        let place_of = |name: &String| {
+            let is_bounded = |want: &Want| {
+                want.is_of_an_index()
+                    && want.name() == name
+                    && want.requirement.version_or_url.is_some()
+            };
+            self.spec.wants.iter().position(is_bounded)
+        };
+        let both = depended_on.iter().filter(|name| required.contains(name));
+        let Some(place) = both.chain(required.iter().rev()).find_map(place_of) else {
+            // What is left are our own precautions, and a constraints file.
+            let bounds = &mut self.spec.constraints;
+            let lifted: Vec<_> = bounds
+                .extract_if(.., |one| {
+                    required.iter().chain(depended_on).any(|name| name == one.name.as_ref())
+                })
+                .collect();
+            self.spec.remarks.extend(
+                lifted
+                    .iter()
+                    .map(|one| Remark::Conflict { from: for_pip(one), to: one.name.to_string() }),
+            );
+            return !lifted.is_empty();
+        };
+        let wanted = &mut self.spec.wants[place].requirement;
+        let from = for_pip(wanted);
+        wanted.version_or_url = None;
+        self.later.remove(wanted.name.as_ref());
+        self.spec.remarks.push(Remark::Conflict { from, to: wanted.name.to_string() });
+        true
+    }
+}
+
+/// Whether every place has answered, and none has such a wheel.
+fn is_absent(error: &Error) -> bool {
+    matches!(error.get(), Some(ChangeError::NoWheel { .. } | ChangeError::PackagesOffline { .. }))
+}

@@ -1,0 +1,100 @@
+//! Packages that are no wheel of an index: at an address, in a folder, or only as source code.
+
+use std::path::PathBuf;
+
+use pep508_rs::Requirement;
+use pep508_rs::pep440_rs::Operator;
+use url::Url;
+
+use super::lock::Locker;
+use crate::base::error::Result;
+use crate::base::secrets::{HIDDEN, is_hidden};
+use crate::base::usage::UsageError;
+use crate::install::source_package::{SourceCode, SourcePackage};
+use crate::net::server;
+use crate::project::declared::Origin;
+use crate::python::requirement::bound;
+use crate::python::wheel::Wheel;
+
+impl Locker<'_> {
+    pub fn take_addresses(&mut self) -> Result<()> {
+        for want in self.spec.wants.clone() {
+            let is_there = self.is_installed(&want.requirement);
+            let code = match want.origin {
+                Origin::Index | Origin::Guess => continue,
+                _ if is_there => continue,
+                Origin::Folder { ref path, .. } => SourceCode::Folder(path.clone()),
+                Origin::Address(ref address) => match Wheel::at(address.clone()) {
+                    Some(wheel) => {
+                        // A bundle has the wheel itself, and its record lacks the secret.
+                        let mut near = self.context.client.wheels_at_hand(&wheel.project);
+                        near.retain(|one| one.file == wheel.file && is_hidden(address.as_str()));
+                        match near.pop() {
+                            Some(near) => self.fix(near)?,
+                            None => {
+                                self.fix(Wheel { address: to_try(&wheel.address)?, ..wheel })?
+                            }
+                        }
+                        continue;
+                    }
+                    None => SourceCode::Address(to_try(address)?),
+                },
+            };
+            self.add_source(want.name(), None, code);
+        }
+        Ok(())
+    }
+
+    fn add_source(&mut self, name: &str, version: Option<String>, code: SourceCode) {
+        let compiles = self.spec.needs_compiler.iter().any(|known| known == name);
+        self.sources.retain(|known| known.name != name);
+        self.sources.push(SourcePackage { name: name.to_owned(), version, code, compiles });
+    }
+
+    fn fix(&mut self, mut wheel: Wheel) -> Result<()> {
+        let requires = self.context.requires_of(&mut wheel)?;
+        self.addressed.push((wheel, requires));
+        Ok(())
+    }
+
+    /// Fetches the source that each of these pins stands for. True if one of them needs more packages.
+    pub fn take_sources(&mut self, pins: &[Requirement]) -> Result<bool> {
+        let known = self.of_sources.len();
+        for pin in pins {
+            let (name, version) = (pin.name.as_ref(), bound(pin, Operator::Equal));
+            let mut offered = self.archives.get(name).into_iter().flatten();
+            let Some(archive) =
+                offered.find(|one| Some(one.version.to_string()) == version).cloned()
+            else {
+                continue;
+            };
+            if self.is_installed(pin)
+                || self.sources.iter().any(|one| one.name == name && one.version == version)
+            {
+                continue;
+            }
+            let path: PathBuf =
+                self.context.client.fetch_source(&archive, self.context.resolver.cache)?;
+            self.of_sources.extend(self.holding(&archive.requires(&path), &[]));
+            let is_unverified = archive.sha256.is_none() && archive.address.scheme() != "file";
+            let unverified_by = is_unverified.then(|| server(&archive.address));
+            let code = SourceCode::Archive { file: archive.file, path, unverified_by };
+            self.add_source(name, version, code);
+        }
+        Ok(self.of_sources.len() > known)
+    }
+}
+
+/// Without the login or the query that a record has hidden, since `.netrc` or git may know a way in.
+/// That is safe: a package with an address is never looked for elsewhere.
+fn to_try(address: &Url) -> Result<Url> {
+    let mut bare = address.clone();
+    if address.username() == HIDDEN {
+        let _ = bare.set_username("");
+    }
+    bare.set_query(address.query().filter(|query| *query != HIDDEN));
+    match is_hidden(bare.as_str()) {
+        true => Err(UsageError::NeedsSecret { address: address.to_string() }.into()),
+        false => Ok(bare),
+    }
+}

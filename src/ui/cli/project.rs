@@ -1,0 +1,86 @@
+//! A project's part of a plan, in words and in JSON.
+
+use serde_json::{Value, json};
+
+use super::Terminal;
+use super::console::{causes, merged};
+use crate::engine::plan::Plan;
+use crate::project::spec::Spec;
+use crate::python::requirement::for_pip;
+use crate::ui::text::{Text, say};
+
+impl Terminal {
+    pub(super) fn show_project(&self, plan: &Plan, show: impl Fn(String)) {
+        let Some(project) = &plan.project else { return };
+        let (text, spec) = (self.text(), &project.spec);
+        show(Text::spec_with_cuda(spec, plan.cuda()));
+        text.basis(project).into_iter().for_each(&show);
+        let list = |heading: String, lines: Vec<String>| {
+            if !lines.is_empty() {
+                show(heading);
+            }
+            lines.iter().for_each(|line| show(format!("  {line}")));
+        };
+        let told = |findings: &[_]| {
+            findings.iter().map(|finding| text.finding(finding).text).collect::<Vec<_>>()
+        };
+        list(say!(text, "recipe-remarks"), [told(&spec.avoided), text.remarks(spec)].concat());
+        list(say!(text, "recipe-compiles"), spec.needs_compiler.clone());
+        list(say!(text, "recipe-addresses"), project.addresses());
+        list(say!(text, "recipe-impossible"), told(&spec.obstacles));
+        match &project.nearest {
+            Some(nearest) => {
+                show(say!(text, "recipe-nearest", recipe = Text::spec(nearest)));
+                let own = text.remarks(spec);
+                text.remarks(nearest)
+                    .iter()
+                    .filter(|line| !own.contains(line))
+                    .for_each(|line| show(format!("  {line}")));
+                show(say!(text, "recipe-nearest-how"));
+            }
+            None => spec
+                .obstacles
+                .iter()
+                .filter_map(|finding| text.finding(finding).next)
+                .for_each(|next| show(format!("  → {next}"))),
+        }
+    }
+
+    fn spec_json(&self, spec: &Spec) -> Value {
+        let frameworks = spec.frameworks.iter().map(
+            |one| json!({"package": one.package, "version": one.full_version(), "cuda": one.cuda}),
+        );
+        let remarks = spec.remarks.iter().map(|remark| {
+            merged(remark, json!({"message": self.text().of("remark", remark).text}))
+        });
+        let findings = [&spec.obstacles[..], &spec.avoided].concat();
+        json!({
+            "possible": spec.is_possible(),
+            "causes": causes(&findings),
+            "findings": self.console.findings_json(&findings),
+            "python": spec.python,
+            "cuda": spec.cuda(),
+            "frameworks": frameworks.collect::<Vec<_>>(),
+            "needs_compiler": spec.needs_compiler,
+            "requirements": spec.wants.iter().map(|want| for_pip(&want.requirement)).collect::<Vec<_>>(),
+            "date": spec.own_day,
+            "remarks": remarks.collect::<Vec<_>>(),
+        })
+    }
+
+    /// Empty for a plan without a project.
+    pub(super) fn project_json(&self, plan: &Plan) -> Value {
+        let Some(project) = &plan.project else { return json!({}) };
+        let differences = project.differences.iter();
+        let differences =
+            differences.map(|(wanted, version)| json!({"wanted": wanted, "version": version}));
+        let more = json!({
+            "cuda": plan.cuda(),
+            "files": project.project.declared.files,
+            "addresses": project.addresses(),
+            "nearest": project.nearest.as_ref().map(|nearest| self.spec_json(nearest)),
+            "differences": differences.collect::<Vec<_>>(),
+        });
+        merged(&self.spec_json(&project.spec), more)
+    }
+}

@@ -1,0 +1,169 @@
+//! From the options of `fix`, `create`, `install` and `bundle` to the engine's request.
+
+use std::path::Path;
+
+use super::Terminal;
+use super::arguments::{Asking, BundleOptions, ProjectOptions, RepairOptions, SetOptions};
+use crate::base::error::{Error, Result};
+use crate::base::files;
+use crate::base::os::Os;
+use crate::base::usage::UsageError;
+use crate::catalog::component::Component;
+use crate::engine::error::TaskError;
+use crate::engine::project::{ensure_free, folder_for};
+use crate::engine::request::{Options, Recipient, Request, Target, Wants};
+use crate::engine::support::SupportLog;
+use crate::home::settings::Subject;
+use crate::machine::snapshot::Machine;
+use crate::machine::survey::Scope;
+use crate::python::requirement::normal_name;
+use crate::repair::kind::Topic;
+
+impl SetOptions {
+    fn options(&self) -> Options {
+        Options {
+            folder: self.to.as_deref().map(files::absolute),
+            own_files: self.from.iter().map(|folder| files::absolute(folder)).collect(),
+            trusts_own_files: self.trust_own_files,
+            ..Options::default()
+        }
+    }
+}
+
+impl ProjectOptions {
+    pub(super) fn subject(&self) -> Option<Subject> {
+        self.project.as_deref().map(|path| Subject::Project(files::typed(path)))
+    }
+
+    pub(super) fn dated(&self, options: Options) -> Result<Options> {
+        Ok(Options { day: self.date.as_deref().map(Options::day_of).transpose()?, ..options })
+    }
+}
+
+impl RepairOptions {
+    fn toggled(&self) -> Result<Vec<Topic>> {
+        let for_windows = [(self.all_programs, "--all-programs"), (self.profiling, "--profiling")];
+        if let Some((_, option)) = for_windows.iter().find(|(is_given, _)| *is_given)
+            && Os::HOST != Os::Windows
+        {
+            return Err(not_honoured(option));
+        }
+        let flags = [
+            (self.keep_packages, Topic::Packages),
+            (self.keep_packages, Topic::Builds),
+            (self.no_constraint, Topic::Constraint),
+            (self.keep_files, Topic::Files),
+            (self.replace_framework, Topic::ReplaceFramework),
+            (self.merge, Topic::Merge),
+            (self.profiling, Topic::Profiling),
+            (self.all_programs, Topic::AllPrograms),
+        ];
+        Ok(flags.into_iter().filter_map(|(is_given, topic)| is_given.then_some(topic)).collect())
+    }
+
+    pub(super) fn options(&self, sets: &SetOptions) -> Result<Options> {
+        Ok(Options {
+            release: self.cuda.as_deref().map(str::parse).transpose()?,
+            toggled: self.toggled()?,
+            without: self.without.iter().map(|name| normal_name(name)).collect(),
+            ..sets.options()
+        })
+    }
+}
+
+impl Terminal {
+    pub(super) fn fix(
+        &self,
+        python: Option<&Path>,
+        wants: Wants,
+        options: Options,
+        asking: &Asking,
+    ) -> Result<u8> {
+        let machine = self.engine.look_at(python, &self.progress)?;
+        let found =
+            self.engine.chosen(&machine, python.is_some())?.ok_or(TaskError::NoEnvironment)?;
+        let target = Target::Environment(Box::new(found.clone()));
+        self.carry_out(&machine, &Request { options, ..Request::new(target, wants) }, asking)
+    }
+
+    pub(super) fn create(
+        &self,
+        folder: Option<&Path>,
+        (framework, project): (Option<String>, &ProjectOptions),
+        (jupyter, replaces_framework): (bool, bool),
+        sets: &SetOptions,
+    ) -> Result<u8> {
+        let usual = || Some(self.engine.catalog.fallback()?.1.requirements.first()?.clone());
+        let subject = project.subject().or(framework.or_else(usual).map(Subject::Framework));
+        let subject = subject.ok_or_else(|| Error::internal("no fallback"))?;
+        let folder =
+            folder.map_or_else(|| folder_for(&self.engine.home, &subject), files::absolute);
+        ensure_free(&self.engine.home, &folder)?;
+        let toggled = Vec::from_iter(replaces_framework.then_some(Topic::ReplaceFramework));
+        let options = project.dated(Options { jupyter, toggled, ..sets.options() })?;
+        let request = Request::new(Target::NewFolder(folder), Wants::Project(subject));
+        let machine = self.engine.look(Scope::All, &self.progress)?;
+        self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
+    }
+
+    pub(super) fn install(
+        &self,
+        cuda: &str,
+        cudnn: Option<&str>,
+        nvcc: bool,
+        sets: &SetOptions,
+    ) -> Result<u8> {
+        let request = Request::new(Target::Store, release(cuda, cudnn)?);
+        let mut options = sets.options();
+        options.left_out.retain(|extra| !(nvcc && *extra == Component::Nvcc));
+        let machine = self.engine.look(Scope::NoPython, &self.progress)?;
+        self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
+    }
+
+    pub(super) fn bundle(&self, given: &BundleOptions) -> Result<u8> {
+        let (mut log, mut options) = (None, Options::default());
+        for path in &given.from {
+            let page = files::read_text(path).ok();
+            match page.map(|page| SupportLog::parse(&page, path)).transpose()?.flatten() {
+                Some(found) => log = Some(found),
+                None => options.own_files.push(files::absolute(path)),
+            }
+        }
+        let wants = match (&given.project, &given.framework, &given.cuda) {
+            (Some(path), ..) => Wants::Project(Subject::Project(files::typed(path))),
+            (_, Some(text), _) => Wants::Project(Subject::Framework(text.clone())),
+            (.., Some(cuda)) => release(cuda, given.cudnn.as_deref())?,
+            _ => Wants::Installed,
+        };
+        let (engine, python) = (&self.engine, given.python.as_deref());
+        let (machine, recipient) = match (&wants, log) {
+            (Wants::Installed, _) if given.os.is_some() => return Err(not_honoured("--os")),
+            (Wants::Installed, Some(log)) if python.is_none() => log.recipient(&engine.catalog)?,
+            (_, Some(_)) => return Err(not_honoured("--from SUPPORT_LOG")),
+            (Wants::Installed, None) => {
+                let here = engine.look_at(python, &self.progress)?;
+                let found = engine.chosen(&here, python.is_some()).ok().flatten();
+                let found = found.filter(|found| found.framework.is_some());
+                let twin = Box::new(found.ok_or(UsageError::NothingToBundle)?.clone());
+                (here, Recipient::Twin(twin))
+            }
+            (Wants::Project(Subject::Project(_)), None) => {
+                (engine.describe(Os::HOST, &self.progress)?, Recipient::Described)
+            }
+            (_, None) => {
+                let os = given.os.unwrap_or(Os::HOST);
+                (Machine::elsewhere(os, engine.stand_in.describe()), Recipient::Described)
+            }
+        };
+        let target = Target::Bundle { folder: files::absolute(&given.output), recipient };
+        self.carry_out(&machine, &Request { options, ..Request::new(target, wants) }, &given.asking)
+    }
+}
+
+fn release(cuda: &str, cudnn: Option<&str>) -> Result<Wants> {
+    Ok(Wants::Release { cuda: cuda.parse()?, cudnn: cudnn.map(str::parse).transpose()? })
+}
+
+fn not_honoured(option: &str) -> Error {
+    UsageError::OptionNotHonoured { option: option.to_owned() }.into()
+}
