@@ -88,6 +88,7 @@ impl Distribution {
                 .compression_method(zip::CompressionMethod::Stored);
             wheel.start_file(format!("{stem}.dist-info/METADATA"), stored)?;
             wheel.write_all(text.as_bytes())?;
+            wheel.start_file(format!("{stem}.dist-info/RECORD"), stored)?;
             std::io::Result::Ok(wheel.finish()?)
         };
         write().at(&path).map(drop)

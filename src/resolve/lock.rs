@@ -6,6 +6,7 @@ use pep508_rs::pep440_rs::Operator;
 use pep508_rs::{ExtraName, MarkerEnvironment, Requirement};
 
 use super::build::{BuildChoice, BuildChooser};
+use super::dependents::pins_of;
 use super::distribution::Distribution;
 use super::order::{PackageOrder, PackagePlan};
 use super::uv::{Locked, Uv};
@@ -161,9 +162,9 @@ impl<'a> Locker<'a> {
         self.context.resolver.progress.control.checkpoint()?;
         // uv is not to be had, or could not read a file. There may be nothing to search for.
         match refusal.map_or_else(|| self.exact_wheels(), Err) {
-            Ok(wheels) => Ok(self.finish(wheels)),
+            Ok(wheels) if self.broken_by(&pins_of(&wheels)).is_empty() => Ok(self.finish(wheels)),
             Err(own) if own.is_of_a_source() || self.context.reach == Reach::AtHand => Err(own),
-            Err(_) => Err(self.index_failure.unwrap_or(without_uv)),
+            _ => Err(self.index_failure.unwrap_or(without_uv)),
         }
     }
 
@@ -321,7 +322,7 @@ impl<'a> Locker<'a> {
         let mut remove = self.order.remove.clone();
         remove.extend(self.build.iter().flat_map(|choice| choice.let_go.clone()));
         remove.extend(self.orphans(&wheels));
-        let broken = self.broken_by(&super::dependents::pins_of(&wheels));
+        let broken = self.broken_by(&pins_of(&wheels));
         if let Some(choice) = &self.build {
             self.spec.take_build(&choice.build);
             let is_off = |want: &&Want| {

@@ -20,6 +20,7 @@ mod kit;
 mod layers;
 mod leaving;
 mod machine_faults;
+mod one_plan;
 mod own_files;
 mod ownership;
 mod packages;

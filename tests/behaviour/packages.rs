@@ -53,10 +53,9 @@ fn the_plan_has_versions_and_sizes_and_undo_gives_the_same_bytes_offline() {
 #[test]
 fn a_wheel_that_does_not_arrive_whole_touches_no_package() {
     type Spoil = fn(&World);
-    // A wheel is asked for twice: for its metadata, and then whole.
     let cases: [(Spoil, &str); 4] = [
         (|world| world.server.fail("simple/numpy/", &[Fault::Status(403)]), "server-refused"),
-        (|world| world.server.fail(WHEEL, &[Fault::Status(404); 2]), "not-on-server"),
+        (|world| _ = world.server.state.lock().unwrap().files.remove(WHEEL), "not-on-server"),
         (
             |world| {
                 let other = wheel_of("numpy-1.26.4", &["numpy/__init__.py", "numpy/other.py"]);

@@ -122,6 +122,7 @@ impl<'a> Uv<'a> {
         if finished.ending == Ending::Exited {
             return pylock::read(&folder.path().join(pylock::FILE)).map(Ok);
         }
+        tracing::debug!(said = finished.last_words(12), "uv has found no packages");
         let is_a_refusal =
             |line: &String| line.contains("No solution found") || line.starts_with("hint: ");
         if finished.output.iter().any(is_a_refusal) {

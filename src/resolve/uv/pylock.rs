@@ -51,12 +51,11 @@ struct PylockHashes {
 
 /// With nothing but names and versions.
 pub fn of_pins(pins: &[String]) -> String {
-    let mut text = String::from("lock-version = '1.0'\ncreated-by = 'cudafit'\n");
-    for pin in parsed(pins) {
-        let Some(version) = bound(&pin, Operator::Equal) else { continue };
-        text += &format!("[[packages]]\nname = '{}'\nversion = '{version}'\n", pin.name);
-    }
-    text
+    let package = |pin: Requirement| {
+        Some(format!("{{name = '{}', version = '{}'}}", pin.name, bound(&pin, Operator::Equal)?))
+    };
+    let packages = parsed(pins).filter_map(package).collect::<Vec<_>>().join(", ");
+    format!("lock-version = '1.0'\ncreated-by = 'cudafit'\npackages = [{packages}]\n")
 }
 
 pub fn read(path: &Path) -> Result<Vec<Locked>> {

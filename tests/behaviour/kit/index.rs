@@ -15,9 +15,25 @@ fn files_of(release: &str, files: &[&str]) -> Vec<(String, String)> {
     own.chain([(format!("{release}.dist-info/METADATA"), metadata)]).collect()
 }
 
+/// The files of a package with one module, and these requirements.
+fn files_with(release: &str, requires: &[&str]) -> Vec<(String, String)> {
+    let mut files =
+        files_of(release, &[&format!("{}/__init__.py", release.split('-').next().unwrap())]);
+    files[1].1.extend(requires.iter().map(|line| format!("Requires-Dist: {line}\n")));
+    files
+}
+
 pub fn wheel_of(release: &str, files: &[&str]) -> Vec<u8> {
+    zipped(release, files_of(release, files))
+}
+
+pub fn wheel_with(release: &str, requires: &[&str]) -> Vec<u8> {
+    zipped(release, files_with(release, requires))
+}
+
+pub(super) fn zipped(release: &str, files: Vec<(String, String)>) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in files_of(release, files) {
+    for (name, text) in files {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
@@ -57,6 +73,10 @@ impl World {
     /// As pip leaves it.
     pub fn install(&self, release: &str, files: &[&str]) {
         self.install_files(release, &files_of(release, files));
+    }
+
+    pub fn install_with(&self, release: &str, requires: &[&str]) {
+        self.install_files(release, &files_with(release, requires));
     }
 
     pub(super) fn install_files(&self, release: &str, files: &[(String, String)]) {

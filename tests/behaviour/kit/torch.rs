@@ -1,9 +1,8 @@
 //! PyTorch and its companions as small wheels, with the files that tell which build they are.
 
-use std::io::{Cursor, Write};
-
 use sha2::{Digest, Sha256};
 
+use super::index::zipped;
 use super::{World, write};
 
 /// How an index lays out the folder of one build.
@@ -33,12 +32,7 @@ fn files_of(release: &str, torch: Option<&str>) -> Vec<(String, String)> {
 
 /// Its name and its bytes.
 pub fn build(release: &str, torch: Option<&str>) -> (String, Vec<u8>) {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in files_of(release, torch) {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
-    }
-    (format!("{release}-py3-none-any.whl"), zip.finish().unwrap().into_inner())
+    (format!("{release}-py3-none-any.whl"), zipped(release, files_of(release, torch)))
 }
 
 impl World {
@@ -83,6 +77,14 @@ impl World {
         served.entry(page).or_default().extend(format!("<a href='{link}'>{file}</a>\n").bytes());
         served.insert(path.clone(), bytes);
         path
+    }
+
+    /// On the Python index, where only its `version.py` tells which build it is.
+    pub fn offer_plain_build(&self, release: &str, torch: &str) {
+        let (plain, _) = release.split_once('+').unwrap();
+        let mut files = files_of(plain, Some(torch));
+        files[1] = files_of(release, Some(torch)).swap_remove(1);
+        self.offer_bytes(plain, zipped(plain, files), true);
     }
 
     /// The release whose files are there, such as `torch-2.3.1+cu121`.
