@@ -3,6 +3,8 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 
+use jiff::civil::Date;
+
 use crate::base::version::Version;
 use crate::catalog::component::Component;
 use crate::home::settings::{Creating, Subject};
@@ -56,6 +58,10 @@ pub enum Revision {
     /// Takes a framework's builds from this address from now on, or with none from their origin.
     BuildsFrom(String),
     AskAgain,
+    /// One of several files that could be meant.
+    ProjectFile(PathBuf),
+    Day(Option<Option<Date>>),
+    AcceptAddresses,
 }
 
 #[derive(Clone, Debug)]

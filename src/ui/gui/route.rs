@@ -7,10 +7,10 @@ pub struct Route {
     pub page: Page,
     /// The step that was left for a page on the side.
     return_page: Page,
-    /// Where the latest work was planned.
-    pub plan_page: Page,
     pub is_repairing: bool,
     pub is_creating: bool,
+    /// A bundle is planned and written on the side, with the same pages as any other plan.
+    is_bundling: bool,
 }
 
 impl Route {
@@ -22,7 +22,11 @@ impl Route {
                 step => step,
             };
         }
+        self.is_bundling = page == Bundle || page == Spec && self.is_bundling;
         match page {
+            // The bundle's request takes the place of the one that this step has shown.
+            Bundle if self.return_page == Spec => self.return_page = Create,
+            Spec if self.is_bundling => {}
             Create | Spec => (self.is_creating, self.is_repairing) = (true, false),
             Welcome => (self.is_creating, self.is_repairing) = (false, false),
             Repair => (self.is_creating, self.is_repairing) = (false, true),
@@ -37,7 +41,9 @@ impl Route {
         match self.page {
             Match if self.is_repairing => Repair,
             Match if !has_environment => Framework,
-            Download | Extract => self.plan_page,
+            Download | Extract if self.is_creating || self.is_bundling => Spec,
+            Download | Extract => Match,
+            Spec if self.is_bundling => Bundle,
             Spec | Check if self.is_creating => Create,
             Clean | History | Bundle | Settings => self.return_page,
             _ => Welcome,
@@ -66,6 +72,6 @@ impl Route {
     }
 
     fn is_aside(&self) -> bool {
-        self.page >= Page::Clean || self.shows_work() && self.plan_page == Page::Bundle
+        self.page >= Page::Clean || self.is_bundling
     }
 }

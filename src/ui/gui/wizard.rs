@@ -2,7 +2,7 @@
 
 use eframe::egui::{Context, Ui, ViewportCommand};
 
-use super::intent::{Intent, Page, Selection};
+use super::intent::{Intent, Page};
 use super::overlay::Overlay;
 use super::screens::Screen;
 use super::screens::bundle::BundleScreen;
@@ -19,19 +19,20 @@ use super::screens::repair::RepairScreen;
 use super::screens::settings::SettingsScreen;
 use super::screens::spec::SpecScreen;
 use super::screens::welcome::WelcomeScreen;
-use super::session::applying::Applied;
+use super::session::applying::Applying;
 use super::session::{Session, on_the_desktop};
 use super::{frame, theme};
 use crate::base::control::Control;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::progress::Event;
+use crate::cuda::set_plan::SetPlan;
 use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
-use crate::engine::carry_out::Outcome;
+use crate::engine::apply::Outcome;
 use crate::engine::error::TaskError;
-use crate::engine::plan::SetPlan;
-use crate::engine::propose::Options;
+use crate::engine::plan::Plan;
+use crate::engine::request::{Target, Wants};
 use crate::engine::support::SupportLog;
 use crate::home::keep::Kept;
 use crate::home::settings::{Purpose, Subject, Unfinished};
@@ -219,11 +220,11 @@ impl Wizard {
                 self.go(Page::Spec);
             }
             Intent::Revise(revision) => {
-                session.planning.revise(&mut session.backend, &session.survey, revision);
+                session.planning.revise(&mut session.backend, revision);
                 session.settings.mirrors = session.engine().home.settings().mirrors;
             }
             Intent::ReplaceFramework => {
-                session.planning.options.toggled.push(Topic::ReplaceFramework);
+                session.planning.request.options.toggled.push(Topic::ReplaceFramework);
                 self.go(Page::Match);
             }
             Intent::Start => self.start(),
@@ -275,10 +276,10 @@ impl Wizard {
         let Self { session, screens, .. } = self;
         screens.welcome.record_log(session);
         session.route.go(page);
-        session.planning.may_ask = page == Page::Match;
+        session.planning.stop();
         match page {
             Page::Welcome => screens.welcome.enter(session),
-            Page::Repair => screens.repair.enter(session),
+            Page::Repair => session.plan_selection(false),
             Page::Create => screens.create.enter(session),
             Page::Spec => screens.spec.enter(session),
             Page::Match => screens.matching.enter(session),
@@ -320,7 +321,7 @@ impl Wizard {
         if let Some(kept) = session.keeping.poll() {
             session.kept = Some(kept?);
         }
-        if session.planning.poll(&mut session.backend, &session.survey)? {
+        if session.planning.poll(&mut session.backend) {
             self.start();
         }
         let (events, ended) = self.session.applying.task.poll_events();
@@ -332,47 +333,24 @@ impl Wizard {
             route.page = if applying.only_unpacks() { Page::Extract } else { Page::Download };
         }
         match ended {
-            Some(Ok(Applied::Outcome(outcome))) => self.applied(*outcome),
-            Some(Ok(Applied::Bundle(message))) => {
-                self.session.planning.bundle = None;
-                self.session.overlay = Some(Overlay::Done(message));
-                self.go(Page::Bundle);
-                Ok(())
-            }
+            Some(Ok(outcome)) => self.applied(outcome),
             Some(Err(error)) => self.failed(error),
             None => Ok(()),
         }
     }
 
     fn start(&mut self) {
-        let Session { backend, text, route, survey, planning, .. } = &mut self.session;
-        if !route.shows_work() {
-            route.plan_page = route.page;
-        }
-        let Some(applying) = planning.apply(backend, survey, text, route.plan_page) else { return };
-        route.page = Page::Download;
-        if let (Page::Match, Some(proposal)) = (route.plan_page, &planning.proposal) {
-            let purpose = match survey.selection.clone() {
-                Some(Selection::Framework(requirement)) => Some(Purpose::Framework(requirement)),
-                Some(Selection::Cuda(release)) => Some(Purpose::Cuda(release)),
-                _ => survey
-                    .environment()
-                    .map(|found| Purpose::Environment(found.location().to_owned())),
-            };
-            let unfinished =
-                purpose.zip(proposal.plan.sets.first()).map(|(purpose, set)| Unfinished {
-                    purpose,
-                    cuda: set.combination.cuda.clone(),
-                    store: planning.store.clone(),
-                    archives: backend.engine.sources.folders.clone(),
-                });
-            if proposal.plan.sets.is_empty() {
-                route.page = Page::Extract;
-            }
+        let session = &mut self.session;
+        let Some(plan) = session.planning.plan().cloned() else { return };
+        let is_selected = session.planning.selection.is_some();
+        session.route.page =
+            if is_selected && plan.sets.is_empty() { Page::Extract } else { Page::Download };
+        if is_selected {
+            let unfinished = unfinished(session.engine(), &plan);
             // The work itself will say so if the home cannot be written.
-            let _ = self.session.save(|settings| settings.unfinished.clone_from(&unfinished));
+            let _ = session.save(|settings| settings.unfinished.clone_from(&unfinished));
         }
-        self.session.applying = applying;
+        session.applying = Applying::start(&session.backend, plan);
     }
 
     fn take_event(&mut self, event: Event) {
@@ -386,18 +364,23 @@ impl Wizard {
         session.route.page = Page::Check;
     }
 
-    fn applied(&mut self, Outcome { failures, machine, report, .. }: Outcome) -> Result<()> {
+    fn applied(
+        &mut self,
+        Outcome { failures, machine, report, bundled, .. }: Outcome,
+    ) -> Result<()> {
         let Self { session, screens: Screens { check, .. }, .. } = self;
-        let before = session.planning.proposal.take();
-        let mut findings = before.map(|proposal| proposal.diagnosis.findings).unwrap_or_default();
-        session.planning.options = Options::default();
-        let first = machine.environments.first().cloned();
+        if let (Some(bundled), Some(folder)) = (bundled, session.planning.request.bundle()) {
+            session.overlay = Some(Overlay::Done(session.text.bundled(&bundled, folder)));
+            self.go(Page::Bundle);
+            return Ok(());
+        }
+        let mut findings =
+            session.planning.plan().map_or(Vec::new(), |plan| plan.diagnosis.findings.clone());
+        session.planning.selection = None;
+        let changed = machine.environments.first().cloned();
         session.refresh(machine);
-        if session.route.is_creating
-            && let Some(created) = first
-        {
-            session.adopt(created);
-            findings.clear();
+        if let Some(found) = changed {
+            session.adopt(found);
         }
         let left = &session.survey.diagnosis.findings;
         let is_alike =
@@ -408,9 +391,7 @@ impl Wizard {
             (check.report, check.failures) = (report, failures);
             return Ok(());
         }
-        // Another package may need libraries in turn.
-        let goes_on = failures.is_empty() && session.survey.has_a_plan;
-        self.go(if goes_on { Page::Match } else { Page::Repair });
+        self.go(Page::Repair);
         match failures.into_iter().next() {
             Some(failure) => Err(failure),
             None => Ok(()),
@@ -424,38 +405,49 @@ impl Wizard {
         if session.route.page == Page::Check {
             self.screens.check.fail(error);
             // The changes stand, though their check was cut short.
-            if let Some(found) = session.survey.environment() {
-                session.adopt(session.engine().open(found.location())?);
+            if let Some(python) = session.planning.plan().and_then(Plan::interpreter) {
+                session.adopt(session.engine().open(python)?);
             }
         } else if is_outdated || error.is_cancelled() && !self.is_closing {
             let _ = session.save(|settings| settings.unfinished = None);
-            if is_outdated && session.route.is_creating {
-                let request = session.planning.request.as_mut();
-                if let Some(found) = request.and_then(|(request, _)| request.existing.as_mut()) {
-                    *found = session.backend.engine.open(found.location())?;
-                }
-            } else if is_outdated && let Some(found) = session.survey.environment() {
-                session.adopt(session.engine().open(found.location())?);
+            if is_outdated && let Target::Environment(found) = &mut session.planning.request.target
+            {
+                let renewed = session.backend.engine.open(found.location())?;
+                **found = renewed.clone();
+                session.adopt(renewed);
             }
-            self.go(self.session.route.plan_page);
+            self.apply(Intent::Back);
             return Err(error);
         } else if !error.is_cancelled() {
-            let Session { backend, route, survey, planning, applying, .. } = session;
             if error.is_want_of_files()
-                && route.plan_page == Page::Match
-                && let (Some(machine), Some(proposal)) = (&survey.machine, &planning.proposal)
+                && let Some(plan) = session.planning.plan()
             {
-                applying.wanted = backend.engine.still_wanted(machine, &planning.stock, proposal);
+                session.applying.wanted = plan.still_wanted(session.engine());
             }
-            applying.error = Some(error);
+            session.applying.error = Some(error);
         }
         Ok(())
     }
 }
 
+/// What the next start needs in order to offer to go on.
+fn unfinished(engine: &Engine, Plan { request, sets, .. }: &Plan) -> Option<Unfinished> {
+    let purpose = match &request.wants {
+        Wants::Project(Subject::Framework(name)) => Purpose::Framework(name.clone()),
+        Wants::Release { cuda, .. } => Purpose::Cuda(cuda.clone()),
+        _ => Purpose::Environment(request.environment()?.location().to_owned()),
+    };
+    Some(Unfinished {
+        purpose,
+        cuda: sets.first()?.combination.cuda.clone(),
+        store: request.options.store.clone().unwrap_or_else(|| engine.home.default_store()),
+        archives: request.options.own_files.clone(),
+    })
+}
+
 fn support_log(session: &Session) -> Result<Overlay> {
     let (Engine { catalog, home, .. }, Session { survey, text, .. }) = (session.engine(), session);
-    let plan = session.planning.proposal.as_ref().map(|proposal| &proposal.plan);
+    let plan = session.planning.plan();
     let log =
         SupportLog::collect(catalog, home, survey.machine.as_ref(), survey.selected_index(), plan)?;
     let (page, summary) = (log.page(catalog, text)?, log.summary(catalog, text));

@@ -5,6 +5,7 @@ use eframe::egui::Ui;
 use crate::base::error::shown;
 use crate::cuda::combination::Combination;
 use crate::cuda::need::Need;
+use crate::engine::plan::Plan;
 use crate::net::Wanted;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Revision};
@@ -31,6 +32,14 @@ pub fn about(ui: &mut Ui, need: &Need, combination: &Combination) {
     ui.weak(text.download_size(combination));
 }
 
+pub fn archives(ui: &mut Ui, combination: &Combination) {
+    let text = ui.text();
+    for take in &combination.takes {
+        let file = format!("{}  {}", take.archive.file_name(), text.take_size(take));
+        ui.row(&text.components(&take.components), file);
+    }
+}
+
 /// Each file's address and hash, for a browser or a download manager.
 pub fn wanted(ui: &mut Ui, files: &[Wanted]) {
     if files.is_empty() {
@@ -49,13 +58,14 @@ pub fn wanted(ui: &mut Ui, files: &[Wanted]) {
 }
 
 pub fn own_files<C>(ui: &mut Ui, session: &Session, typed: &mut String, intents: &mut Intents<C>) {
-    let (text, stock) = (&session.text, &session.planning.stock);
+    let Session { text, planning, .. } = session;
     ui.weak(say!(text, "match-own-files-about"));
     let entered =
         ui.path_field(&say!(text, "match-own-files-path"), typed, Some(FileDialog::Folder));
     intents.extend(entered.map(|folder| Intent::Revise(Revision::Archives(folder))));
-    if let Some(folder) = session.engine().sources.folders.first() {
-        if session.planning.stocking.is_running() {
+    let Some(Plan { stock, .. }) = planning.plan() else { return };
+    if let Some(folder) = planning.request.options.own_files.first() {
+        if planning.is_running() {
             ui.status(Mark::Busy, say!(text, "match-recognising"));
         } else {
             let count =

@@ -26,7 +26,6 @@ pub fn doing(ui: &mut Ui, heading: &str, event: Option<&Event>) {
     ui.marked(Mark::Busy, |ui| {
         ui.label(say!(text, heading));
         match event {
-            Some(Event::Running { command }) => _ = ui.detail(command),
             Some(Event::Building { package }) => {
                 _ = ui.detail(say!(text, "event-building", package = package))
             }

@@ -3,8 +3,8 @@
 use eframe::egui::{Id, Ui};
 
 use super::footer::Footer;
-use crate::install::change::PackageWork;
 use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::resolve::order::{Broken, PackageWork};
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Revision};
 use crate::ui::gui::session::Session;
@@ -15,9 +15,31 @@ pub fn select(
     session: &Session,
     is_meant: impl Fn(Topic, &Repair) -> bool,
 ) -> Vec<(Topic, &Repair)> {
-    let all = session.planning.proposal.iter().flat_map(|proposal| &proposal.steps);
+    let all = session.planning.plan().into_iter().flat_map(|plan| &plan.steps);
     let all = all.filter_map(|repair| Some((repair.topic()?, repair)));
     all.filter(|(topic, repair)| is_meant(*topic, repair)).collect()
+}
+
+/// Such a step is always in sight, even while it waits for a yes of its own.
+pub fn is_another_build(repair: &Repair) -> bool {
+    repair.is_of_builds() || matches!(repair.kind, RepairKind::OtherPackage { .. })
+}
+
+/// All that the plan does beside its project and its libraries.
+pub fn beside_libraries<C>(ui: &mut Ui, session: &Session, intents: &mut Intents<C>) {
+    let steps = select(session, |topic, repair| {
+        let is_planned = !topic.is_optional() || session.planning.request.options.wants(topic);
+        is_planned && ![Topic::Libraries, Topic::Project].contains(&topic)
+            || is_another_build(repair)
+    });
+    if !steps.is_empty() {
+        ui.card(|ui| {
+            ticks(ui, session, &steps, intents);
+            if session.planning.is_running() {
+                ui.status(Mark::Busy, say!(session.text, "package-asking"));
+            }
+        });
+    }
 }
 
 pub fn ticks<C>(
@@ -28,8 +50,10 @@ pub fn ticks<C>(
 ) {
     let text = &session.text;
     for (index, (topic, repair)) in steps.iter().enumerate() {
-        let (name, is_wanted) =
-            (text.of("mend-kind", &repair.kind).text, session.planning.options.wants(*topic));
+        let (name, is_wanted) = (
+            text.of("mend-kind", &repair.kind).text,
+            session.planning.request.options.wants(*topic),
+        );
         if matches!(repair.kind, RepairKind::NoConstraint { .. }) {
             let next = Some(text.repair_changes(repair).concat());
             ui.marked(Mark::Info, |ui| ui.message(&Message { text: name, next }));
@@ -52,16 +76,15 @@ fn changes<C>(ui: &mut Ui, session: &Session, repair: &Repair, intents: &mut Int
         lines.into_iter().for_each(|line| ui.copyable(line));
     }
     if let Some(work) = &repair.packages {
-        packages(ui, work);
+        packages(ui, work, 6);
         if repair.is_of_builds() {
             intents.extend(build_choices(ui, session, work).map(Intent::Revise));
         }
     }
 }
 
-/// What the person must know stays in sight, however long the list.
-fn packages(ui: &mut Ui, work: &PackageWork) {
-    const SHORT_LIST: usize = 6;
+/// A list of more than `unfolded` is folded away. What the person must know stays in sight.
+pub fn packages(ui: &mut Ui, work: &PackageWork, unfolded: usize) {
     let (text, planned) = (ui.text(), work.planned());
     ui.labels(text.why_build(work));
     let list = |ui: &mut Ui| ui.labels(planned.iter().map(|package| text.planned(package)));
@@ -72,20 +95,22 @@ fn packages(ui: &mut Ui, work: &PackageWork) {
             ui.detail(say!(text, "changed-packages", packages = packages));
         }
         Some(Err(error)) => ui.notice(Mark::Warning, &text.error_in_the_window(error)),
-        Some(Ok(_)) if planned.len() <= SHORT_LIST => list(ui),
+        Some(Ok(_)) if planned.len() <= unfolded => list(ui),
         Some(Ok(_)) => ui.fold(say!(text, "package-list", count = planned.len()), "packages", list),
     }
-    ui.details(text.package_notes(planned));
+    ui.details(text.package_cautions(planned));
+    let Some(resolved) = work.resolved() else { return };
+    resolved.unfit.iter().for_each(|unfit| ui.warning(text.unfit(unfit)));
+    for Broken { package, requirement } in &resolved.broken {
+        ui.warning(say!(text, "package-broken", package = package, requirement = requirement));
+    }
 }
 
 /// Where a framework's build comes from, and which companions go, once the indexes have answered.
 fn build_choices(ui: &mut Ui, session: &Session, work: &PackageWork) -> Option<Revision> {
     let (text, answer, dialog) = (&session.text, work.plan.as_ref()?, Id::unique("own wheels"));
     let unfit: Vec<_> = match answer {
-        Ok(plan) => {
-            plan.unfit.iter().for_each(|unfit| ui.warning(text.unfit(unfit)));
-            plan.unfit.iter().map(|unfit| unfit.package.clone()).collect()
-        }
+        Ok(plan) => plan.unfit.iter().map(|unfit| unfit.package.clone()).collect(),
         Err(error) => error.unfit_companions().to_vec(),
     };
     let mut revision = FileDialog::answer(ui.ctx(), dialog).map(Revision::Archives);
@@ -133,8 +158,8 @@ fn mirrors(ui: &mut Ui, session: &Session) -> Option<String> {
 pub fn other_release<C>(session: &Session) -> Option<Footer<C>> {
     let steps = select(session, |topic, repair| {
         topic == Topic::ReplaceFramework
-            && repair.changes_the_framework()
-            && !session.planning.options.wants(topic)
+            && is_another_build(repair)
+            && !session.planning.request.options.wants(topic)
     });
     let (_, repair) = steps.first()?;
     let build = match &repair.kind {

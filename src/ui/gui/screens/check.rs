@@ -10,7 +10,7 @@ use crate::base::progress::Event;
 use crate::check::report::{Report, Verdict};
 use crate::check::stage::{Stage, StageName, Status};
 use crate::diagnose::after_check;
-use crate::engine::creation::Creation;
+use crate::engine::plan::Plan;
 use crate::framework::harmless::warnings;
 use crate::machine::snapshot::Machine;
 use crate::machine::survey::Scope;
@@ -137,9 +137,9 @@ impl Screen for CheckScreen {
         if let Some(report) = &self.report {
             ui.marked_card(report.verdict.into(), |ui| verdict(ui, session, report));
             if session.route.is_creating
-                && let Some(creation) = session.planning.creation()
+                && let Some(plan) = session.planning.plan()
             {
-                ways_in(ui, creation, intents);
+                ways_in(ui, plan, intents);
             }
             afterwards(ui, session, report);
             pictures::chain(ui, &after_check(session.survey.chain.clone(), &report.stages));
@@ -196,12 +196,11 @@ impl Screen for CheckScreen {
                 }
             }
             CheckCommand::Open(opening) => {
-                let Some(Creation { draft, packages, .. }) = session.planning.creation() else {
-                    return Ok(None);
-                };
-                let folder = draft.workplace().map(PathBuf::from).or_else(dirs::home_dir);
-                let mut child =
-                    opening.in_a_window(&packages.order.python, &folder.unwrap_or_default())?;
+                let Some(plan) = session.planning.plan() else { return Ok(None) };
+                let Some(python) = plan.interpreter() else { return Ok(None) };
+                let root = plan.project.as_ref().and_then(|planned| planned.project.root.clone());
+                let folder = root.or_else(dirs::home_dir).unwrap_or_default();
+                let mut child = opening.in_a_window(python, &folder)?;
                 std::thread::spawn(move || child.wait());
             }
         }
@@ -263,14 +262,14 @@ fn afterwards(ui: &mut Ui, session: &Session, report: &Report) {
     }
 }
 
-fn ways_in(ui: &mut Ui, creation: &Creation, intents: &mut Intents<CheckCommand>) {
-    let (text, python) = (ui.text(), shown(&creation.packages.order.python));
+fn ways_in(ui: &mut Ui, plan: &Plan, intents: &mut Intents<CheckCommand>) {
+    let (text, Some(python)) = (ui.text(), plan.interpreter().map(shown)) else { return };
     ui.card(|ui| {
         ui.horizontal(|ui| {
             if ui.secondary(&say!(text, "create-open-terminal")) {
                 intents.push(Intent::Own(CheckCommand::Open(Opening::Terminal)));
             }
-            if creation.draft.request.jupyter && ui.secondary(&say!(text, "create-open-jupyter")) {
+            if plan.request.options.jupyter && ui.secondary(&say!(text, "create-open-jupyter")) {
                 intents.push(Intent::Own(CheckCommand::Open(Opening::Jupyter)));
             }
         });

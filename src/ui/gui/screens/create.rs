@@ -9,7 +9,8 @@ use crate::base::error::shown;
 use crate::base::files;
 use crate::base::os::Os;
 use crate::engine::Engine;
-use crate::engine::creation::Request;
+use crate::engine::project::{ensure_free, folder_for};
+use crate::engine::request::{Target, Wants};
 use crate::framework::choices;
 use crate::home::settings::{Creating, Subject};
 use crate::ui::gui::intent::{Intent, Intents, Page};
@@ -36,8 +37,7 @@ pub struct CreateScreen {
 }
 
 impl CreateScreen {
-    pub fn enter(&mut self, session: &mut Session) {
-        session.planning.forget_creation();
+    pub fn enter(&mut self, session: &Session) {
         if self.module.is_empty()
             && let Some(rules) = session.engine().catalog.for_newcomers().first()
         {
@@ -79,28 +79,29 @@ impl CreateScreen {
 
     fn propose_folder(&mut self, engine: &Engine) {
         if self.has_subject() && [&self.proposed_folder, ""].contains(&self.folder.trim()) {
-            self.folder = shown(&engine.folder_for(&self.subject()));
+            self.folder = shown(&folder_for(&engine.home, &self.subject()));
             self.proposed_folder.clone_from(&self.folder);
         }
     }
 
     /// A folder that holds other things is where the environment gets a folder of its own.
     fn use_folder(&mut self, engine: &Engine, folder: &Path) {
-        if folder.is_dir() && engine.ensure_free_for(folder).is_err() {
-            let own = engine.folder_for(&self.subject());
+        if folder.is_dir() && ensure_free(&engine.home, folder).is_err() {
+            let own = folder_for(&engine.home, &self.subject());
             self.folder = shown(&files::free_name(&folder.join(files::file_name(&own))));
         }
     }
 
     fn submit(&mut self, session: &mut Session) {
         self.propose_folder(session.engine());
-        let mut request = Request { jupyter: self.jupyter, ..Request::of(self.subject()) };
-        if self.from_project
-            && let Some(index) = self.existing
-        {
-            request.existing = session.survey.environments().get(index).cloned();
-        }
-        session.planning.request = Some((request, files::typed(self.folder.as_ref())));
+        let Session { survey, planning, .. } = session;
+        let Some(machine) = survey.machine.clone() else { return };
+        let target = match self.existing.and_then(|index| survey.environments().get(index)) {
+            Some(found) if self.from_project => Target::Environment(found.clone().into()),
+            _ => Target::NewFolder(files::typed(self.folder.as_ref())),
+        };
+        planning.ask(machine, target, Wants::Project(self.subject()), None);
+        planning.request.options.jupyter = self.jupyter;
     }
 
     fn framework_fields(&mut self, ui: &mut Ui, session: &Session) {

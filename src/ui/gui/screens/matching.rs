@@ -3,14 +3,17 @@
 use eframe::egui::{Id, Ui};
 
 use super::{Next, Screen};
-use crate::base::error::shown;
+use crate::base::error::{Error, shown};
 use crate::base::version::Version;
+use crate::cuda::set_plan::SetPlan;
 use crate::diagnose::finding::{BuildFinding, Finding};
 use crate::engine::error::TaskError;
-use crate::engine::plan::{Plan, SetPlan};
-use crate::engine::propose::{Offer, Proposal};
+use crate::engine::libraries::Offer;
+use crate::engine::plan::Plan;
+use crate::framework::grid::Grid;
 use crate::home::settings::Subject;
 use crate::repair::kind::{Repair, Topic};
+use crate::resolve::order::PackageWork;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Page, Revision, Selection};
 use crate::ui::gui::panels::footer::Footer;
@@ -28,17 +31,19 @@ pub struct BrowseForStore;
 pub struct MatchScreen {
     pub store: String,
     archives: String,
+    grid: Grid,
 }
 
 impl MatchScreen {
     pub fn enter(&mut self, session: &mut Session) {
-        let Session { backend, survey, planning, .. } = session;
-        self.store = shown(&planning.store);
-        if let Some(folder) = backend.engine.sources.folders.first() {
-            self.archives = shown(folder);
-        }
-        planning.take_stock(backend, survey);
-        planning.propose(backend, survey);
+        session.plan_selection(true);
+        let (engine, options) = (session.engine(), &session.planning.request.options);
+        self.store = shown(&options.store.clone().unwrap_or_else(|| engine.home.default_store()));
+        self.archives = options.own_files.first().map(|folder| shown(folder)).unwrap_or_default();
+        let grid = session.planning.plan().and_then(|plan| {
+            Some(Grid::new(&engine.catalog, &plan.machine.driver, &plan.offers.first()?.order.need))
+        });
+        self.grid = grid.unwrap_or_default();
     }
 
     /// Where the libraries go, and where the person's own archives are.
@@ -46,11 +51,11 @@ impl MatchScreen {
         &mut self,
         ui: &mut Ui,
         session: &Session,
-        proposal: &Proposal,
+        plan: &Plan,
         intents: &mut Intents<BrowseForStore>,
     ) {
         let text = &session.text;
-        let picked = proposal.offers.iter().filter_map(|offer| offer.picked.as_ref());
+        let picked = plan.offers.iter().filter_map(|offer| offer.picked.as_ref());
         let rooms: Vec<_> =
             picked.filter(|(plan, _)| plan.set.is_some()).map(|(_, room)| room).collect();
         if let Some(first) = rooms.first() {
@@ -65,15 +70,10 @@ impl MatchScreen {
                 intents.push(Intent::Revise(Revision::Store(store)));
             }
         }
-        let wants_files = proposal.obstacles.iter().any(Finding::is_want_of_files);
-        let takes_tensorrt =
-            proposal.offers.iter().any(|offer| offer.order.need.tensorrt().is_some());
-        if session.planning.problem().is_some()
-            || wants_files
-            || takes_tensorrt
-            || !rooms.is_empty()
-        {
-            let is_open = !proposal.wanted.is_empty() || wants_files;
+        let wants_files = plan.obstacles.iter().any(Finding::is_want_of_files);
+        let takes_tensorrt = plan.offers.iter().any(|offer| offer.order.need.tensorrt().is_some());
+        if plan.problem.is_some() || wants_files || takes_tensorrt || !rooms.is_empty() {
+            let is_open = !plan.wanted.is_empty() || wants_files;
             ui.fold_open(is_open, say!(text, "match-own-files"), "own", |ui| {
                 libraries::own_files(ui, session, &mut self.archives, intents);
             });
@@ -85,52 +85,41 @@ impl Screen for MatchScreen {
     type Command = BrowseForStore;
 
     fn title(&self, session: &Session) -> Option<String> {
-        let steps = &session.planning.proposal.as_ref()?.steps;
+        let steps = &session.planning.plan()?.steps;
         let framework = steps.iter().find_map(Repair::framework_of_builds)?;
         Some(say!(session.text, "title-match-build", framework = framework))
     }
 
     fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
         let Session { text, planning, .. } = session;
-        let Some(proposal) = &planning.proposal else { return };
-        if let Some(problem) = planning.problem() {
+        if let Some(problem) = problem(session) {
             ui.card(|ui| ui.failure(&problem, &say!(text, "failure-not-begun")));
         }
-        if let Some(main) = proposal.diagnosis.findings.iter().find(|one| one.is_mendable())
-            && proposal.obstacles.is_empty()
+        let Some(plan) = planning.plan() else { return };
+        if let Some(main) = plan.diagnosis.findings.iter().find(|one| one.is_mendable())
+            && plan.obstacles.is_empty()
         {
             ui.label(text.finding_in_brief(main).text);
         }
-        let has_a_build = proposal.steps.iter().any(Repair::changes_the_framework);
-        for finding in &proposal.obstacles {
+        let has_a_build = plan.steps.iter().any(steps::is_another_build);
+        for finding in &plan.obstacles {
             diagnosis::finding_beside(ui, Mark::Bad, finding, has_a_build);
         }
-        let wants_libraries = planning.options.wants(Topic::Libraries);
+        let wants_libraries = planning.request.options.wants(Topic::Libraries);
         if wants_libraries {
-            offers(ui, proposal, planning.options.pick, intents);
+            offers(ui, plan, planning.request.options.pick, intents);
         }
-        let others = steps::select(session, |topic, repair| {
-            topic != Topic::Libraries && (!topic.is_optional() || planning.options.wants(topic))
-                || repair.changes_the_framework()
-        });
-        if !others.is_empty() {
-            ui.card(|ui| {
-                steps::ticks(ui, session, &others, intents);
-                if planning.resolving.is_running() {
-                    ui.status(Mark::Busy, say!(text, "package-asking"));
-                }
-            });
-        }
+        steps::beside_libraries(ui, session, intents);
         if wants_libraries {
-            self.places(ui, session, proposal, intents);
-            particulars(ui, session, proposal, intents);
+            self.places(ui, session, plan, intents);
+            particulars(ui, plan, &self.grid, intents);
         }
     }
 
     fn footer(&self, session: &Session) -> Footer<Self::Command> {
         let Session { text, survey, planning, route, .. } = session;
         // Such a framework has no libraries to prepare: it is installed with them.
-        let mut offers = planning.proposal.iter().flat_map(|proposal| &proposal.offers);
+        let mut offers = planning.plan().into_iter().flat_map(|plan| &plan.offers);
         if let Some(Selection::Framework(requirement)) = &survey.selection
             && offers.any(|offer| offer.order.need.brings_own)
         {
@@ -140,17 +129,17 @@ impl Screen for MatchScreen {
         if let Some(footer) = steps::other_release(session) {
             return footer;
         }
-        let problem = planning.problem();
+        let problem = problem(session);
         if let Some(TaskError::NotEnoughSpace { .. }) =
             problem.as_ref().and_then(|error| error.get())
         {
             return Footer::new(say!(text, "match-other-folder"), Intent::Own(BrowseForStore));
         }
-        let plan = planning
-            .proposal
-            .as_ref()
-            .map(|proposal| &proposal.plan)
-            .filter(|plan| !plan.is_empty());
+        let is_unanswered = planning.plan().is_some_and(|plan| !plan.is_complete());
+        if problem.is_some() && is_unanswered && !planning.is_running() {
+            return Footer::new(say!(text, "try-again"), Intent::Revise(Revision::AskAgain));
+        }
+        let plan = planning.plan().filter(|plan| !plan.is_empty());
         let (is_settled, has_causes) =
             (problem.is_none() && !planning.is_running(), survey.environment().is_some());
         if plan.is_none() && is_settled && has_causes {
@@ -160,7 +149,7 @@ impl Screen for MatchScreen {
         let details = (has_causes && !route.is_repairing).then_some(Intent::Go(Page::Repair));
         Footer::new(say!(text, key), (plan.is_some() && is_settled).then_some(Intent::Start))
             .with(say!(text, "match-details"), details)
-            .accepting(&session.engine().catalog, &plan.map(Plan::taken).unwrap_or_default())
+            .accepting(&session.engine().catalog, &plan.map(Plan::licensed).unwrap_or_default())
     }
 
     fn run(&mut self, _: BrowseForStore, session: &mut Session) -> Next {
@@ -169,9 +158,20 @@ impl Screen for MatchScreen {
     }
 }
 
+/// What the person has to change before the work can start.
+fn problem(session: &Session) -> Option<Error> {
+    match session.planning.plan.as_ref()? {
+        Ok(plan) => plan.problem.clone().or_else(|| plan.lack_of_room()),
+        Err(error) => Some(error.clone()),
+    }
+}
+
 fn start_label(plan: &Plan) -> &'static str {
     let takes = || plan.sets.iter().flat_map(|set| &set.combination.takes);
-    if takes().any(|take| !take.at_hand) || plan.brings_cuda() {
+    let brings_cuda = |work: &PackageWork| {
+        work.build().is_some_and(|(_, build)| !build.is_present() && build.cuda.is_some())
+    };
+    if takes().any(|take| !take.at_hand) || plan.works().any(brings_cuda) {
         "match-download"
     } else if takes().next().is_some() {
         "match-install"
@@ -184,12 +184,12 @@ fn start_label(plan: &Plan) -> &'static str {
     }
 }
 
-fn offers(ui: &mut Ui, proposal: &Proposal, pick: usize, intents: &mut Intents<BrowseForStore>) {
-    let (text, Some((main, further))) = (ui.text(), proposal.offers.split_first()) else { return };
+fn offers(ui: &mut Ui, plan: &Plan, pick: usize, intents: &mut Intents<BrowseForStore>) {
+    let (text, Some((main, further))) = (ui.text(), plan.offers.split_first()) else { return };
     // The step for the build says all that there is to say.
     if main.order.need.brings_own
         && further.is_empty()
-        && proposal.plan.repairs.iter().any(Repair::is_of_builds)
+        && plan.repairs.iter().any(Repair::is_of_builds)
     {
         return;
     }
@@ -200,7 +200,7 @@ fn offers(ui: &mut Ui, proposal: &Proposal, pick: usize, intents: &mut Intents<B
             (1..count).for_each(|index| combination(ui, main, index, pick, intents));
         });
     }
-    if !further.is_empty() || !proposal.plan.repairs.is_empty() {
+    if !further.is_empty() || !plan.repairs.is_empty() {
         ui.section(say!(text, "match-also"));
     }
     for offer in further {
@@ -227,19 +227,13 @@ fn combination(
     }
 }
 
-fn particulars(
-    ui: &mut Ui,
-    session: &Session,
-    proposal: &Proposal,
-    intents: &mut Intents<BrowseForStore>,
-) {
-    let (text, grid) = (&session.text, &session.planning.grid);
-    libraries::wanted(ui, &proposal.wanted);
-    let Some(offer) = proposal.offers.first() else { return };
-    let plan = offer.picked.as_ref().map(|(plan, _)| plan);
-    if let Some(grid) = grid.as_ref().filter(|grid| !grid.rows.is_empty()) {
+fn particulars(ui: &mut Ui, plan: &Plan, grid: &Grid, intents: &mut Intents<BrowseForStore>) {
+    let text = &ui.text();
+    libraries::wanted(ui, &plan.wanted);
+    let Some(offer) = plan.offers.first() else { return };
+    if !grid.rows.is_empty() {
         ui.fold(say!(text, "match-grid"), "grid", |ui| {
-            ui.card(|ui| pictures::grid(ui, grid, plan.map(|plan| &plan.combination.cuda)))
+            ui.card(|ui| pictures::grid(ui, grid, offer.set().map(|set| &set.combination.cuda)))
         });
     }
     if !offer.matching.rejected.is_empty() {
@@ -247,7 +241,7 @@ fn particulars(
             rejected(ui, text, &offer.matching.rejected)
         });
     }
-    if let Some(plan) = plan.filter(|plan| !plan.need.brings_own) {
+    if let Some(plan) = offer.set().filter(|set| !set.need.brings_own) {
         ui.fold(say!(text, "match-components"), "components", |ui| {
             components(ui, offer, plan, intents)
         });
@@ -276,10 +270,7 @@ fn components(ui: &mut Ui, offer: &Offer, plan: &SetPlan, intents: &mut Intents<
         let (component, path) = (reuse.component.title(), shown(&reuse.root));
         ui.detail(say!(text, "plan-reuse", component = component, path = path));
     }
-    for take in &plan.combination.takes {
-        let file = format!("{}  {}", take.archive.file_name(), text.take_size(take));
-        ui.row(&text.components(&take.components), file);
-    }
+    libraries::archives(ui, &plan.combination);
     ui.horizontal_wrapped(|ui| {
         ui.label(say!(text, "match-optional"));
         for &extra in &offer.extras {

@@ -6,8 +6,9 @@ use eframe::egui::Ui;
 
 use super::Screen;
 use crate::check::stage::Stage;
+use crate::engine::plan::Plan;
 use crate::home::settings::Subject;
-use crate::repair::kind::{Repair, Topic};
+use crate::repair::kind::Topic;
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::panels::{diagnosis, steps};
@@ -19,12 +20,6 @@ use crate::ui::text::{Message, say};
 #[derive(Default)]
 pub struct RepairScreen;
 
-impl RepairScreen {
-    pub fn enter(&mut self, session: &mut Session) {
-        session.planning.propose(&session.backend, &session.survey);
-    }
-}
-
 impl Screen for RepairScreen {
     type Command = Infallible;
 
@@ -34,13 +29,12 @@ impl Screen for RepairScreen {
         ui.add_space(4.0);
         let (environment, needs_another) =
             (survey.environment(), needs_another_environment(session));
-        let (Some(machine), Some(proposal), Some(_)) =
-            (&survey.machine, &planning.proposal, environment)
+        let (Some(machine), Some(plan), Some(_)) = (&survey.machine, planning.plan(), environment)
         else {
             return ways_out(ui, session, intents);
         };
         let mut usual = steps::select(session, |topic, repair| {
-            !topic.is_optional() || repair.changes_the_framework() && !needs_another
+            !topic.is_optional() || steps::is_another_build(repair) && !needs_another
         });
         usual.sort_by_key(|(topic, _)| !topic.is_optional());
         if !usual.is_empty() {
@@ -51,16 +45,8 @@ impl Screen for RepairScreen {
         }
         let stages = survey.last_stages();
         let has_failed = Stage::first_failure(stages).is_some();
-        let has_a_build = proposal.steps.iter().any(Repair::changes_the_framework);
-        diagnosis::show(
-            ui,
-            machine,
-            environment,
-            &proposal.diagnosis,
-            stages,
-            has_failed,
-            has_a_build,
-        );
+        let has_a_build = plan.steps.iter().any(steps::is_another_build);
+        diagnosis::show(ui, machine, environment, &plan.diagnosis, stages, has_failed, has_a_build);
         if needs_another {
             ways_out(ui, session, intents);
         }
@@ -77,7 +63,7 @@ impl Screen for RepairScreen {
         let check = (!needs_another_environment(session)).then_some(Intent::Check);
         if let Some(footer) = steps::other_release(session) {
             footer
-        } else if planning.proposal.as_ref().is_some_and(|one| one.has_repairs(&planning.options)) {
+        } else if planning.plan().is_some_and(Plan::has_repairs) {
             Footer::new(say!(text, "repair-plan"), Intent::Go(Page::Match))
                 .with(say!(text, "repair-check"), check)
         } else if check.is_some() {
@@ -89,7 +75,7 @@ impl Screen for RepairScreen {
 }
 
 fn wants_another_framework(session: &Session) -> bool {
-    session.planning.proposal.as_ref().is_some_and(|proposal| proposal.wants_another_framework)
+    session.planning.plan().is_some_and(|plan| plan.wants_another_framework)
 }
 
 fn needs_another_environment(session: &Session) -> bool {

@@ -178,7 +178,7 @@ impl Screen for SettingsScreen {
                 session.backend.engine.set(&name, &value)?;
                 session.settings = session.engine().home.settings();
                 if name == "store" {
-                    session.planning.store = session.engine().home.default_store();
+                    session.planning.request.options.store = None;
                     self.looking = session.change(|_, _| Ok(()));
                 }
                 self.enter(session);

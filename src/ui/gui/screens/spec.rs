@@ -1,6 +1,6 @@
-//! The plan for a new environment, or for one that is mended towards a project.
+//! The plan for what a form has asked for: a new environment, a project or a bundle.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use eframe::egui::Ui;
 
@@ -9,23 +9,18 @@ use crate::base::error::Error;
 use crate::base::files::file_name;
 use crate::base::progress::Event;
 use crate::base::usage::UsageError;
-use crate::engine::creation::{Creation, Draft, Request};
-use crate::home::settings::Subject;
-use crate::ui::gui::intent::{Intent, Intents};
+use crate::engine::plan::Plan;
+use crate::engine::project::ProjectPlan;
+use crate::engine::request::{Options, Target};
+use crate::repair::kind::Topic;
+use crate::ui::gui::intent::{Intent, Intents, Revision};
 use crate::ui::gui::panels::footer::Footer;
-use crate::ui::gui::panels::progress;
+use crate::ui::gui::panels::{libraries, progress, steps};
 use crate::ui::gui::session::Session;
 use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::{Message, Text, say};
 
-pub enum SpecCommand {
-    /// One of several files that could be meant.
-    File(PathBuf),
-    Day,
-    Nearest,
-    /// Says yes to the project's addresses, or tries again.
-    AskIndexes,
-}
+pub struct UseTypedDay;
 
 #[derive(Default)]
 pub struct SpecScreen {
@@ -34,169 +29,169 @@ pub struct SpecScreen {
 
 impl SpecScreen {
     pub fn enter(&mut self, session: &mut Session) {
-        if session.planning.request.as_ref().is_some_and(|(request, _)| request.day.is_none()) {
+        if session.planning.request.options.day.is_none() {
             self.day.clear();
         }
-        session.planning.start_draft(&session.backend, &session.survey);
-    }
-
-    fn day_field(&mut self, ui: &mut Ui, intents: &mut Intents<SpecCommand>) {
-        let text = ui.text();
-        ui.add_space(4.0);
-        if ui.field(
-            &say!(text, "recipe-other-day"),
-            &say!(text, "recipe-other-day-hint"),
-            &mut self.day,
-        ) {
-            intents.push(Intent::Own(SpecCommand::Day));
-        }
+        session.planning.begin(&session.backend, true);
     }
 }
 
 impl Screen for SpecScreen {
-    type Command = SpecCommand;
+    type Command = UseTypedDay;
 
     fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
         let Session { text, planning, .. } = session;
-        let creation = planning.creation();
-        let draft = match &planning.draft {
+        let plan = match &planning.plan {
             None => return ui.status(Mark::Busy, say!(text, "recipe-reading")),
-            Some(Err(error)) if matches!(error.get(), Some(UsageError::BadDay { .. })) => {
-                ui.error(Mark::Bad, error);
-                return self.day_field(ui, intents);
-            }
             Some(Err(error)) => return refusal(ui, error, intents),
-            Some(Ok(draft)) => creation.map_or(draft, |creation| &creation.draft),
+            Some(Ok(plan)) => plan,
         };
-        ui.card(|ui| {
-            ui.bold(creation.map_or_else(|| Text::spec(&draft.spec), Text::creation));
-            ui.labels(creation.iter().flat_map(|creation| text.creation_size(creation)));
-            ui.details(text.basis(draft));
-        });
-        obstacles(ui, draft);
-        match &planning.creation {
-            _ if planning.locking.is_running() => {
-                let is_download = |event: &&Event| matches!(event, Event::Downloading { .. });
-                progress::doing(
-                    ui,
-                    "package-asking",
-                    planning.locking.latest.as_ref().filter(is_download),
-                );
+        let is_whole = plan.works().all(|work| work.plan.is_some())
+            && plan.obstacles.is_empty()
+            && plan.problem.is_none();
+        if plan.project.is_some() || is_whole {
+            ui.card(|ui| summary(ui, plan, is_whole));
+        }
+        obstacles(ui, plan);
+        if planning.resolving.is_running() {
+            let is_download = |event: &&Event| matches!(event, Event::Downloading { .. });
+            progress::doing(
+                ui,
+                "package-asking",
+                planning.resolving.latest.as_ref().filter(is_download),
+            );
+        } else if let Some(problem) = plan.problem.clone().or_else(|| plan.lack_of_room()) {
+            ui.error(Mark::Bad, &problem);
+        }
+        if is_whole {
+            text.cautions(plan).into_iter().for_each(|line| ui.warning(line));
+        }
+        if let Some(project) = &plan.project {
+            particulars(ui, project, is_whole);
+        }
+        if is_whole {
+            contents(ui, session, plan, intents);
+        }
+        if plan.project.as_ref().is_some_and(|planned| planned.project.root.is_some()) {
+            ui.add_space(4.0);
+            let (name, hint) =
+                (say!(text, "recipe-other-day"), say!(text, "recipe-other-day-hint"));
+            if ui.field(&name, &hint, &mut self.day) {
+                intents.push(Intent::Own(UseTypedDay));
             }
-            Some(Err(error)) => ui.error(Mark::Bad, error),
-            Some(Ok(creation)) => cautions(ui, creation),
-            None => {}
-        }
-        let avoided = draft.spec.avoided.iter().map(|finding| text.finding(finding).text);
-        lines(ui, say!(text, "recipe-addresses"), draft.addresses());
-        if creation.is_none() {
-            lines(ui, say!(text, "recipe-compiles"), draft.spec.needs_compiler.clone());
-        }
-        lines(ui, say!(text, "recipe-differences"), text.differences(draft));
-        lines(ui, say!(text, "recipe-remarks"), avoided.chain(text.remarks(&draft.spec)).collect());
-        if let Some(creation) = creation {
-            lines(ui, say!(text, "recipe-libraries"), text.creation_libraries(creation));
-            let planned = creation.packages.planned();
-            ui.fold(say!(text, "package-list", count = planned.len()), "packages", |ui| {
-                ui.details(planned.iter().map(|package| text.planned(package)));
-            });
-        }
-        if draft.project.root.is_some() {
-            self.day_field(ui, intents);
         }
     }
 
     fn footer(&self, session: &Session) -> Footer<Self::Command> {
         let Session { text, planning, .. } = session;
-        let own = |key, command| Footer::new(say!(text, key), Intent::Own(command));
-        match (&planning.draft, &planning.creation) {
-            (Some(Ok(draft)), Some(Ok(creation))) => {
-                let key =
-                    if draft.request.existing.is_some() { "recipe-mend" } else { "recipe-create" };
-                let start = creation.lack_of_room().is_none().then_some(Intent::Start);
-                Footer::new(say!(text, key), start)
-                    .accepting(&session.engine().catalog, &creation.taken())
+        let start = match planning.request.target {
+            Target::Bundle { .. } => say!(text, "match-download"),
+            Target::Environment(_) => say!(text, "recipe-mend"),
+            Target::NewFolder(_) | Target::Store => say!(text, "recipe-create"),
+        };
+        let revise = |key, revision| Footer::new(say!(text, key), Intent::Revise(revision));
+        match planning.plan() {
+            None => Footer::new(start, None),
+            Some(_) if planning.is_running() => Footer::new(start, None),
+            Some(Plan { project: Some(ProjectPlan { nearest: Some(_), .. }), .. }) => {
+                revise("recipe-take-nearest", Revision::Step(Topic::ReplaceFramework))
             }
-            (_, Some(Err(_))) => own("try-again", SpecCommand::AskIndexes),
-            (Some(Ok(draft)), _) if draft.nearest.is_some() => {
-                own("recipe-take-nearest", SpecCommand::Nearest)
+            Some(plan) if is_in_vain(plan) => Footer::new(start, None),
+            Some(_) if planning.waits_for_consent() => {
+                revise("recipe-ask-addresses", Revision::AcceptAddresses)
             }
-            (Some(Ok(draft)), _) if draft.spec.is_possible() && !planning.is_running() => {
-                own("recipe-ask-addresses", SpecCommand::AskIndexes)
-            }
-            _ => Footer::new(say!(text, "recipe-create"), None),
+            Some(plan) if plan.problem.is_some() => revise("try-again", Revision::AskAgain),
+            Some(plan) => Footer::new(start, plan.ensure_room().is_ok().then_some(Intent::Start))
+                .accepting(&session.engine().catalog, &plan.licensed()),
         }
     }
 
-    fn run(&mut self, command: SpecCommand, session: &mut Session) -> Next {
-        let Session { backend, survey, planning, .. } = session;
-        let Some((request, _)) = &mut planning.request else { return Ok(None) };
-        match command {
-            SpecCommand::File(path) => request.subject = Subject::Project(path),
-            SpecCommand::Day if self.day.trim().is_empty() => request.day = None,
-            SpecCommand::Day => match Request::day_of(&self.day) {
-                Ok(day) => request.day = Some(day),
-                Err(error) => {
-                    planning.forget_creation();
-                    planning.draft = Some(Err(error));
-                    return Ok(None);
-                }
-            },
-            SpecCommand::Nearest => request.may_replace = true,
-            SpecCommand::AskIndexes => {
-                planning.ask_indexes(backend, survey);
-                return Ok(None);
-            }
-        }
-        planning.start_draft(backend, survey);
-        Ok(None)
+    fn run(&mut self, _: UseTypedDay, _: &mut Session) -> Next {
+        let day = if self.day.trim().is_empty() { None } else { Some(Options::day_of(&self.day)?) };
+        Ok(Some(Intent::Revise(Revision::Day(day))))
     }
 }
 
-fn lines(ui: &mut Ui, heading: String, lines: Vec<String>) {
-    if !lines.is_empty() {
-        ui.section(heading);
-        ui.scope(|ui| {
-            ui.spacing_mut().item_spacing.y = 3.0;
-            ui.details(lines);
-        });
-    }
+fn is_in_vain(plan: &Plan) -> bool {
+    !plan.obstacles.is_empty() && (plan.is_empty() || plan.request.bundle().is_some())
 }
 
-fn refusal(ui: &mut Ui, error: &Error, intents: &mut Intents<SpecCommand>) {
+fn summary(ui: &mut Ui, plan: &Plan, is_whole: bool) {
+    let text = ui.text();
+    if let Some(project) = &plan.project {
+        ui.bold(Text::spec_with_cuda(&project.spec, plan.cuda()));
+    }
+    if is_whole {
+        ui.labels(text.totals(plan));
+    }
+    ui.details(plan.project.iter().flat_map(|project| text.basis(project)));
+}
+
+fn refusal(ui: &mut Ui, error: &Error, intents: &mut Intents<UseTypedDay>) {
     let Some(UsageError::SeveralProjectFiles { paths }) = error.get() else {
         return ui.error(Mark::Bad, error);
     };
     ui.label(say!(ui.text(), "recipe-which-file"));
     for path in paths {
         if ui.option(false, file_name(Path::new(path)), |ui| _ = ui.weak(path)) {
-            intents.push(Intent::Own(SpecCommand::File(path.into())));
+            intents.push(Intent::Revise(Revision::ProjectFile(path.into())));
         }
     }
 }
 
-fn obstacles(ui: &mut Ui, Draft { spec, nearest, .. }: &Draft) {
+fn obstacles(ui: &mut Ui, plan: &Plan) {
     let text = ui.text();
-    for finding in &spec.obstacles {
-        let mut message = text.finding(finding);
-        if nearest.is_some() {
-            message.next = None;
-        }
-        ui.notice(Mark::Bad, &message);
+    let Some(ProjectPlan { spec, nearest: Some(nearest), .. }) = &plan.project else {
+        return plan
+            .obstacles
+            .iter()
+            .for_each(|finding| ui.notice(Mark::Bad, &text.finding(finding)));
+    };
+    for finding in &plan.obstacles {
+        ui.notice(Mark::Bad, &Message { next: None, ..text.finding(finding) });
     }
-    if let Some(nearest) = nearest {
-        let (own, mut news) = (text.remarks(spec), text.remarks(nearest));
-        news.retain(|line| !own.contains(line));
-        let offer = say!(text, "recipe-nearest", recipe = Text::spec(nearest));
-        ui.notice(Mark::Info, &Message { text: offer, next: Some(news.join("\n")) });
+    let (own, mut news) = (text.remarks(spec), text.remarks(nearest));
+    news.retain(|line| !own.contains(line));
+    let offer = say!(text, "recipe-nearest", recipe = Text::spec(nearest));
+    ui.notice(Mark::Info, &Message { text: offer, next: Some(news.join("\n")) });
+}
+
+fn particulars(ui: &mut Ui, project: &ProjectPlan, is_whole: bool) {
+    let (text, spec) = (ui.text(), &project.spec);
+    let avoided = spec.avoided.iter().map(|finding| text.finding(finding).text);
+    for (heading, lines) in [
+        ("recipe-addresses", project.addresses()),
+        ("recipe-compiles", if is_whole { Vec::new() } else { spec.needs_compiler.clone() }),
+        ("recipe-differences", text.differences(project)),
+        ("recipe-remarks", avoided.chain(text.remarks(spec)).collect()),
+    ] {
+        if !lines.is_empty() {
+            ui.section(say!(text, heading));
+            ui.scope(|ui| {
+                ui.spacing_mut().item_spacing.y = 3.0;
+                ui.details(lines);
+            });
+        }
     }
 }
 
-fn cautions(ui: &mut Ui, creation: &Creation) {
-    if let Some(error) = creation.lack_of_room() {
-        ui.error(Mark::Bad, &error);
+/// The libraries, the packages, and the steps beside them.
+fn contents(ui: &mut Ui, session: &Session, plan: &Plan, intents: &mut Intents<UseTypedDay>) {
+    let is_bundle = plan.request.bundle().is_some();
+    for set in plan.all_sets().filter(|set| !set.need.brings_own) {
+        libraries::card(ui, &set.need, &set.combination);
+        if is_bundle {
+            libraries::archives(ui, &set.combination);
+        }
     }
-    for line in ui.text().creation_cautions(creation) {
-        ui.warning(line);
+    for (index, repair) in plan.repairs.iter().enumerate() {
+        if let Some(work) = &repair.packages
+            && (is_bundle || repair.topic() == Some(Topic::Project))
+        {
+            ui.push_id(index, |ui| steps::packages(ui, work, 0));
+        }
+    }
+    if !is_bundle {
+        steps::beside_libraries(ui, session, intents);
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Result};
-use crate::base::progress::{Event, Progress};
-use crate::engine::carry_out::Outcome;
-use crate::engine::plan::SetPlan;
+use crate::base::error::Error;
+use crate::base::progress::Event;
+use crate::cuda::set_plan::SetPlan;
+use crate::engine::apply::Outcome;
+use crate::engine::plan::Plan;
 use crate::net::Wanted;
-use crate::ui::gui::background::Background;
-use crate::ui::text::Message;
+use crate::ui::gui::background::{Backend, Background};
 
 const SPEED_WINDOW: Duration = Duration::from_secs(5);
 
@@ -24,24 +24,19 @@ pub struct Applying {
     pub unpacking: bool,
     /// From then on, the files that come are wheels.
     pub changes_packages: bool,
-    /// What follows the unpacking: the wiring, a command, or the question for an administrator.
+    /// What follows the unpacking: the wiring, a build, or the question for an administrator.
     pub doing: Option<Event>,
     pub error: Option<Error>,
     /// After every source has failed: the files to get by hand.
     pub wanted: Vec<Wanted>,
     /// Other releases than the accepted ones, for which the work waits.
     pub question: Option<SetPlan>,
-    pub task: Background<Applied>,
+    pub task: Background<Outcome>,
     samples: VecDeque<(Instant, u64)>,
     received: u64,
     /// For work that fetches in several goes: the bytes of all, and of those that are over.
     whole_bytes: u64,
     earlier_bytes: u64,
-}
-
-pub enum Applied {
-    Outcome(Box<Outcome>),
-    Bundle(Message),
 }
 
 #[derive(Default)]
@@ -56,7 +51,17 @@ pub struct FileProgress {
 }
 
 impl Applying {
-    pub fn of(task: Background<Applied>, whole_bytes: u64) -> Self {
+    pub fn start(backend: &Backend, plan: Plan) -> Self {
+        let whole_bytes = if plan.project.is_some() { plan.download_bytes() } else { 0 };
+        let task = backend.start(move |engine, progress| {
+            // Other libraries than the accepted ones are shown, and wait for the person.
+            let consent = |set: &SetPlan| {
+                progress.control.set_paused(true);
+                progress.send(Event::Replanned { plan: Box::new(set.clone()) });
+                progress.control.wait_while_paused()
+            };
+            engine.apply(&plan, &consent, progress)
+        });
         Self { task, whole_bytes, ..Self::default() }
     }
 
@@ -110,10 +115,7 @@ impl Applying {
             Event::SourceFailed { .. } | Event::Retrying { .. } | Event::Unreadable { .. } => {
                 self.trouble = Some(event)
             }
-            Event::Wiring { .. }
-            | Event::Running { .. }
-            | Event::Building { .. }
-            | Event::AskingAdministrator { .. } => {
+            Event::Wiring { .. } | Event::Building { .. } | Event::AskingAdministrator { .. } => {
                 (self.unpacking, self.doing) = (true, Some(event))
             }
             Event::Replanned { plan } => self.question = Some(*plan),
@@ -166,14 +168,5 @@ impl Applying {
         let seconds = since.elapsed().as_secs_f64();
         let speed = ((self.received - before) as f64 / seconds) as u64;
         (seconds > 0.5 && speed > 0).then_some(speed)
-    }
-}
-
-/// Shows other libraries than the accepted ones, and waits for the person.
-pub fn asking(progress: &Progress) -> impl Fn(&SetPlan) -> Result<()> + Sync {
-    |plan| {
-        progress.control.set_paused(true);
-        progress.send(Event::Replanned { plan: Box::new(plan.clone()) });
-        progress.control.wait_while_paused()
     }
 }

@@ -22,9 +22,10 @@ use crate::base::error::{Result, shown};
 use crate::base::progress::Progress;
 use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
+use crate::engine::request::{Target, Wants};
 use crate::engine::support::Activity;
 use crate::home::keep::Kept;
-use crate::home::settings::Settings;
+use crate::home::settings::{Settings, Subject};
 use crate::journal::entry::Entry;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -72,7 +73,6 @@ impl Session {
             keeping: Background::default(),
             backend: Backend { engine, context },
         };
-        session.planning.store = session.engine().home.default_store();
         session.look_again();
         session
     }
@@ -88,7 +88,7 @@ impl Session {
     }
 
     pub fn look_again(&mut self) {
-        (self.survey, self.planning.proposal, self.planning.options) = Default::default();
+        (self.survey, self.planning.plan, self.planning.selection) = Default::default();
         self.looking = self.backend.start(|engine, progress| {
             engine.recover(progress);
             engine.look(Scope::All, progress)
@@ -103,6 +103,27 @@ impl Session {
     pub fn adopt(&mut self, environment: Environment) {
         self.survey.adopt(&self.backend.engine, environment);
         self.survey.is_picked = true;
+    }
+
+    /// Plans for what is selected.
+    pub fn plan_selection(&mut self, may_ask: bool) {
+        let Self { backend, survey, planning, .. } = self;
+        planning.plan = None;
+        let (Some(machine), Some(selection)) = (&survey.machine, &survey.selection) else { return };
+        let (target, wants) = match (selection.clone(), survey.environment()) {
+            (Selection::Framework(name), _) => {
+                (Target::Store, Wants::Project(Subject::Framework(name)))
+            }
+            (Selection::Cuda(cuda), _) => {
+                let newest = backend.engine.catalog.newest_cudnn(machine.os, &cuda);
+                let cudnn = newest.map(|version| version.shortened(1));
+                (Target::Store, Wants::Release { cuda, cudnn })
+            }
+            (_, Some(found)) => (Target::Environment(found.clone().into()), Wants::Installed),
+            (_, None) => return,
+        };
+        planning.ask(machine.clone(), target, wants, Some(selection.clone()));
+        planning.begin(backend, may_ask);
     }
 
     pub fn refresh(&mut self, fresh: Machine) {

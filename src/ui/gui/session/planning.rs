@@ -1,143 +1,98 @@
-//! What the person asks for, and the engine's plan for it.
+//! The one request, and the engine's plan for it.
 
-use std::path::PathBuf;
-
-use super::applying::{Applied, Applying, asking};
-use super::survey::Survey;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::version::Version;
-use crate::cuda::combination::Combination;
-use crate::engine::carry_out::Approval;
-use crate::engine::creation::{Accepted, Creation, Draft, Request};
-use crate::engine::order::Order;
-use crate::engine::propose::{Goal, Options, Proposal};
-use crate::engine::recipient::Recipient;
-use crate::engine::resolve::{Resolved, unresolved};
-use crate::engine::stock::Stock;
-use crate::framework::grid::Grid;
-use crate::repair::kind::Repair;
+use crate::engine::plan::Plan;
+use crate::engine::request::{Answers, Options, Request, Target, Wants};
+use crate::home::settings::Subject;
+use crate::machine::snapshot::Machine;
 use crate::ui::gui::background::{Backend, Background};
-use crate::ui::gui::intent::{Page, Revision, Selection};
-use crate::ui::text::Text;
+use crate::ui::gui::intent::{Revision, Selection};
 
-#[derive(Clone)]
-pub struct BundleOffer {
-    pub recipient: Recipient,
-    pub order: Order,
-    pub stock: Stock,
-    pub combination: Combination,
-    pub folder: PathBuf,
-    pub creation: Option<Creation>,
+pub struct Planning {
+    pub request: Request,
+    machine: Option<Machine>,
+    /// What the request is for, unless it has come from a form.
+    pub selection: Option<Selection>,
+    pub plan: Option<Result<Plan>>,
+    /// Only a page that shows the whole plan asks servers.
+    may_ask: bool,
+    accepts_addresses: bool,
+    /// The release to start with once the plan is whole, when unfinished work goes on.
+    pub resuming: Option<Version>,
+    previewing: Background<Plan>,
+    pub resolving: Background<Plan>,
+    /// The request has changed since the servers were asked.
+    is_stale: bool,
 }
 
-#[derive(Default)]
-pub struct Planning {
-    pub options: Options,
-    /// What the options were chosen for.
-    selection: Option<Selection>,
-    pub store: PathBuf,
-    pub stock: Stock,
-    pub stocking: Background<Stock>,
-    /// What the indexes have said of the plan's packages.
-    resolved: Resolved,
-    pub resolving: Background<Resolved>,
-    /// Only the page that shows the whole plan asks servers.
-    pub may_ask: bool,
-    pub proposal: Option<Proposal>,
-    pub grid: Option<Grid>,
-    /// The release to start with once the stock is known, when unfinished work goes on.
-    pub resuming: Option<Version>,
-    /// For a new environment, with its folder.
-    pub request: Option<(Request, PathBuf)>,
-    pub draft: Option<Result<Draft>>,
-    pub creation: Option<Result<Creation>>,
-    pub drafting: Background<Draft>,
-    pub locking: Background<Creation>,
-    pub bundle: Option<BundleOffer>,
+impl Default for Planning {
+    fn default() -> Self {
+        Self {
+            request: Request::new(Target::Store, Wants::Installed),
+            machine: None,
+            selection: None,
+            plan: None,
+            may_ask: false,
+            accepts_addresses: false,
+            resuming: None,
+            previewing: Background::default(),
+            resolving: Background::default(),
+            is_stale: false,
+        }
+    }
 }
 
 impl Planning {
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_ref()?.as_ref().ok()
+    }
+
     pub fn is_running(&self) -> bool {
-        self.stocking.is_running()
-            || self.resolving.is_running()
-            || self.drafting.is_running()
-            || self.locking.is_running()
+        self.previewing.is_running() || self.resolving.is_running()
     }
 
-    /// What the person has to change before the work can start.
-    pub fn problem(&self) -> Option<Error> {
-        let proposal = self.proposal.as_ref()?;
-        proposal.problem.clone().or_else(|| proposal.lack_of_room())
+    /// A project's own addresses are asked only after a yes.
+    pub fn waits_for_consent(&self) -> bool {
+        let project = self.plan().and_then(|plan| plan.project.as_ref());
+        !self.accepts_addresses && project.is_some_and(|project| !project.addresses().is_empty())
     }
 
-    pub fn creation(&self) -> Option<&Creation> {
-        self.creation.as_ref()?.as_ref().ok()
-    }
-
-    pub fn forget_answers(&mut self) {
-        self.resolved.clear();
-        self.options.builds.clear();
-        // Its answer would be of the sources as they were.
-        self.resolving = Background::default();
-    }
-
-    /// For an environment it may ask the index, since that can need more than the catalogue has.
-    pub fn take_stock(&mut self, backend: &Backend, survey: &Survey) {
-        self.forget_answers();
-        let both = survey.machine.clone().zip(survey.environment().cloned());
-        self.stocking = backend.start(move |engine, progress| match &both {
-            Some((machine, found)) => {
-                engine.stock_with_index(machine, Goal::Environment(found), None, progress)
-            }
-            None => engine.stock(progress),
-        });
-    }
-
-    pub fn propose(&mut self, backend: &Backend, survey: &Survey) {
-        let catalog = &backend.engine.catalog;
-        if self.selection != survey.selection {
-            (self.options, self.selection) = (Options::default(), survey.selection.clone());
+    /// Replaces the request. The person's folders stay, and so do their ticks for one selection.
+    pub fn ask(
+        &mut self,
+        machine: Machine,
+        target: Target,
+        wants: Wants,
+        selection: Option<Selection>,
+    ) {
+        if selection.is_none() || selection != self.selection {
+            let Options { store, own_files, trusts_own_files, .. } = self.request.options.clone();
+            self.request.options =
+                Options { store, own_files, trusts_own_files, ..Options::default() };
         }
-        (self.proposal, self.grid) = (None, None);
-        let (Some(machine), Some(selection)) = (&survey.machine, &survey.selection) else { return };
-        let cudnn;
-        let goal = match (selection, survey.environment()) {
-            (Selection::Framework(requirement), _) => Goal::Framework(requirement),
-            (Selection::Cuda(cuda), _) => {
-                cudnn = catalog.newest_cudnn(machine.os, cuda).map(|version| version.shortened(1));
-                Goal::Release { cuda, cudnn: cudnn.as_ref() }
-            }
-            (_, Some(environment)) => Goal::Environment(environment),
-            (_, None) => return,
-        };
-        self.options.store = Some(self.store.clone());
-        let proposed = backend.engine.propose(machine, goal, &self.options, &self.stock);
-        let proposal = self.proposal.insert(
-            proposed
-                .unwrap_or_else(|error| Proposal { problem: Some(error), ..Proposal::default() }),
-        );
-        let first = proposal.offers.first();
-        self.grid = first.map(|offer| Grid::new(catalog, &machine.driver, &offer.order.need));
-        let is_worth_asking =
-            proposal.problem.is_none() || proposal.plan.repairs.iter().any(Repair::is_of_builds);
-        if !self.may_ask || !is_worth_asking || self.resolving.is_running() {
-            return;
-        }
-        let orders = unresolved(&proposal.plan.repairs);
-        if orders.is_empty() || orders.iter().eq(self.resolved.iter().map(|(order, _)| order)) {
-            return proposal.fill_in(&self.resolved);
-        }
-        let machine = machine.clone();
-        self.resolving = backend.start(move |engine, progress| {
-            let failed = |error: Error| {
-                Ok(orders.iter().map(|order| (order.clone(), Err(error.clone()))).collect())
-            };
-            engine.resolve(&machine, &orders, progress).or_else(failed)
-        });
+        (self.request.target, self.request.wants) = (target, wants);
+        (self.machine, self.selection, self.accepts_addresses) = (Some(machine), selection, false);
     }
 
-    pub fn revise(&mut self, backend: &mut Backend, survey: &Survey, revision: Revision) {
-        let (engine, options) = (&mut backend.engine, &mut self.options);
+    /// Plans from the start, with nothing taken over from earlier answers.
+    pub fn begin(&mut self, backend: &Backend, may_ask: bool) {
+        self.stop();
+        (self.request.answers, self.plan, self.may_ask) = (Answers::default(), None, may_ask);
+        self.replan(backend);
+    }
+
+    /// Cancelled work is still waited for, since it may hold the journal's lock.
+    pub fn stop(&mut self) {
+        (self.previewing, self.may_ask) = (Background::default(), false);
+        if let Some(control) = self.resolving.control() {
+            control.cancel();
+            self.is_stale = true;
+        }
+    }
+
+    pub fn revise(&mut self, backend: &mut Backend, revision: Revision) {
+        let Request { options, answers, wants, .. } = &mut self.request;
         if !matches!(revision, Revision::Store(_)) {
             options.pick = 0;
         }
@@ -145,133 +100,91 @@ impl Planning {
             Revision::Pick(index) => options.pick = index,
             Revision::Extra(component) => toggle(&mut options.left_out, component),
             Revision::Step(topic) => toggle(&mut options.toggled, topic),
-            Revision::Store(folder) => self.store = folder,
+            Revision::Store(folder) => options.store = Some(folder),
             Revision::Archives(folder) => {
-                engine.sources.folders = vec![folder];
-                return self.take_stock(backend, survey);
+                (options.own_files, options.trusts_own_files) = (vec![folder], false);
+                *answers = Answers::default();
             }
-            Revision::Trust => engine.trust(&mut self.stock),
+            Revision::Trust => options.trusts_own_files = true,
             Revision::Without(packages) => options.without.extend(packages),
             Revision::BuildsFrom(address) => {
+                let engine = &mut backend.engine;
                 let setting = engine.build_source().map(|source| format!("mirror.{}", source.name));
                 engine.sources.network.build_index = None;
                 // The choice holds for this run even where it cannot be saved.
                 let _ = engine.set(&setting.unwrap_or_default(), &address);
-                self.forget_answers();
+                return self.begin(backend, self.may_ask);
             }
-            Revision::AskAgain => self.forget_answers(),
+            Revision::AskAgain => *answers = Answers::default(),
+            Revision::ProjectFile(path) => {
+                (*wants, self.accepts_addresses) = (Wants::Project(Subject::Project(path)), false);
+            }
+            Revision::Day(day) => options.day = day,
+            Revision::AcceptAddresses => self.accepts_addresses = true,
         }
-        self.propose(backend, survey);
+        self.replan(backend);
     }
 
-    pub fn forget_creation(&mut self) {
-        (self.draft, self.creation, self.drafting, self.locking) = Default::default();
-    }
-
-    pub fn start_draft(&mut self, backend: &Backend, survey: &Survey) {
-        self.forget_creation();
-        if let Some((machine, (request, _))) = survey.machine.clone().zip(self.request.clone()) {
-            self.drafting = backend.start(move |engine, _| engine.draft(&machine, request));
+    fn replan(&mut self, backend: &Backend) {
+        let Some(machine) = &self.machine else { return };
+        self.is_stale = self.resolving.is_running();
+        if self.selection.is_some() {
+            return self.take_preview(backend, backend.engine.preview(machine, &self.request));
         }
+        // Reading a project may take seconds.
+        let (machine, request) = (machine.clone(), self.request.clone());
+        self.previewing = backend.start(move |engine, _| engine.preview(&machine, &request));
     }
 
-    pub fn ask_indexes(&mut self, backend: &Backend, survey: &Survey) {
-        let (Some(Ok(draft)), Some(machine), Some((_, folder))) =
-            (self.draft.clone(), survey.machine.clone(), self.request.clone())
-        else {
-            return;
+    fn take_preview(&mut self, backend: &Backend, preview: Result<Plan>) {
+        if preview.is_err() {
+            self.resuming = None;
+        }
+        self.plan = Some(preview);
+        let (Some(plan), Some(machine)) = (self.plan(), &self.machine) else { return };
+        let has_more_to_learn = match &plan.project {
+            Some(project) => project.spec.is_possible() && !self.waits_for_consent(),
+            None => !plan.is_complete(),
         };
-        self.creation = None;
-        self.locking = backend.start(move |engine, progress| {
-            engine.plan_creation(&machine, draft, &folder, &engine.stock(progress)?, progress)
-        });
+        if self.may_ask && has_more_to_learn && !self.resolving.is_running() {
+            let (machine, request) = (machine.clone(), self.request.clone());
+            self.resolving =
+                backend.start(move |engine, progress| engine.plan(&machine, &request, progress));
+        }
     }
 
     /// True where unfinished work can now go on.
-    pub fn poll(&mut self, backend: &mut Backend, survey: &Survey) -> Result<bool> {
-        if let Some(draft) = self.drafting.poll() {
-            // A project's own addresses are asked only after a yes.
-            let goes_on = draft
-                .as_ref()
-                .is_ok_and(|draft| draft.spec.is_possible() && draft.addresses().is_empty());
-            self.draft = Some(draft);
-            if goes_on {
-                self.ask_indexes(backend, survey);
+    pub fn poll(&mut self, backend: &mut Backend) -> bool {
+        if let Some(preview) = self.previewing.poll() {
+            self.take_preview(backend, preview);
+        }
+        let Some(answer) = self.resolving.poll() else { return false };
+        let resuming = self.resuming.take();
+        match (answer, &mut self.plan) {
+            _ if self.is_stale && self.may_ask => self.replan(backend),
+            _ if self.is_stale => {}
+            (Err(error), Some(Ok(preview))) => {
+                preview.problem = Some(error);
+                self.request.options.own_files.retain(|folder| folder.exists());
+            }
+            (answer, plan) => {
+                *plan = Some(answer);
+                return resuming.is_some_and(|release| self.resume(backend, &release));
             }
         }
-        self.creation = self.locking.poll().or(self.creation.take());
-        if let Some(resolved) = self.resolving.poll().transpose()? {
-            if resolved.iter().any(|(order, _)| order.build.is_some()) {
-                self.options.builds = resolved;
-            } else {
-                self.resolved = resolved;
-            }
-            self.propose(backend, survey);
-        }
-        let Some(stock) = self.stocking.poll() else { return Ok(false) };
-        if stock.is_err() {
-            backend.engine.sources.folders.clear();
-        }
-        self.stock = stock?;
-        backend.engine.adopt(&mut self.stock);
-        self.revise(backend, survey, Revision::Pick(0));
-        Ok(self.resume(backend, survey))
+        false
     }
 
     /// The person has accepted this release before. A plan with anything else waits for a new yes.
-    fn resume(&mut self, backend: &mut Backend, survey: &Survey) -> bool {
-        let Some(release) = self.resuming.take() else { return false };
-        let offer = self.proposal.iter().flat_map(|proposal| proposal.offers.first());
-        let mut combinations = offer.flat_map(|offer| &offer.matching.combinations);
-        let Some(index) = combinations.position(|one| one.cuda == release) else { return false };
-        self.revise(backend, survey, Revision::Pick(index));
-        let is_that_alone =
-            |proposal: &Proposal| proposal.plan.sets.len() == 1 && proposal.plan.repairs.is_empty();
-        self.may_ask
-            && self.problem().is_none()
-            && self.proposal.as_ref().is_some_and(is_that_alone)
-    }
-
-    /// Starts on the plan that this page has shown.
-    pub fn apply(
-        &self,
-        backend: &Backend,
-        survey: &Survey,
-        text: &Text,
-        page: Page,
-    ) -> Option<Applying> {
-        let (machine, stock) = (survey.machine.clone(), self.stock.clone());
-        if page == Page::Bundle {
-            let (offer, language) = (self.bundle.clone()?, text.language);
-            let task = backend.start(move |engine, progress| {
-                if let Some(creation) = &offer.creation {
-                    engine.bundle_creation(creation, &offer.folder, progress)?;
-                }
-                let parts = (&offer.order, &offer.stock, &offer.combination);
-                let (_, bundled) = engine.bundle(&offer.recipient, parts, progress)?;
-                Ok(Applied::Bundle(Text::new(language).bundled(&bundled, &offer.folder)))
-            });
-            return Some(Applying::of(task, 0));
-        }
-        let machine = machine?;
-        if page == Page::Spec {
-            let creation = self.creation()?.clone();
-            let total = creation.download_bytes;
-            let task = backend.start(move |engine, progress| {
-                let (stock, consent) = (&engine.stock(progress)?, &asking(progress));
-                let accepted = Accepted { machine: &machine, stock, creation: &creation, consent };
-                Ok(Applied::Outcome(engine.carry_out_creation(accepted, progress)?.into()))
-            });
-            return Some(Applying::of(task, total));
-        }
-        let proposal = self.proposal.clone()?;
-        let task = backend.start(move |engine, progress| {
-            let consent = &asking(progress);
-            let approval =
-                Approval { machine: &machine, stock: &stock, proposal: &proposal, consent };
-            Ok(Applied::Outcome(engine.apply(approval, progress)?.into()))
-        });
-        Some(Applying::of(task, 0))
+    fn resume(&mut self, backend: &mut Backend, release: &Version) -> bool {
+        let offer = self.plan().and_then(|plan| plan.offers.first());
+        let mut combinations = offer.iter().flat_map(|offer| &offer.matching.combinations);
+        let Some(index) = combinations.position(|one| one.cuda == *release) else { return false };
+        self.revise(backend, Revision::Pick(index));
+        self.plan().is_some_and(|plan| {
+            let is_that_alone = plan.sets.len() == 1 && plan.repairs.is_empty();
+            is_that_alone && plan.problem.is_none() && plan.lack_of_room().is_none()
+        })
     }
 }
 

@@ -11,6 +11,7 @@ use crate::engine::support::PastCheck;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::subjects::subjects;
+use crate::repair::planner::has_a_plan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 
 #[derive(Default)]
@@ -97,13 +98,9 @@ impl Survey {
     pub fn select(&mut self, engine: &Engine, selection: Option<Selection>) {
         self.selection = selection;
         let (Some(machine), environment) = (&self.machine, self.environment()) else { return };
-        let (has_a_plan, diagnosis) = match environment {
-            Some(found) => {
-                let remedies = engine.remedies(machine, found);
-                (remedies.has_a_plan, remedies.diagnosis)
-            }
-            None => (false, diagnose(&engine.catalog, machine, None)),
-        };
+        let diagnosis = diagnose(&engine.catalog, machine, environment);
+        let has_a_plan = environment
+            .is_some_and(|found| has_a_plan(&engine.catalog, machine, found, &diagnosis));
         let last_check =
             engine.past_work(machine, environment).last_of(machine, environment).cloned();
         self.chain = chain(machine, environment, &diagnosis);

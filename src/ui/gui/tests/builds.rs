@@ -5,7 +5,6 @@ use super::kit::torch::Layout;
 use super::kit::{World, tree};
 use crate::base::control::Control;
 use crate::base::progress::Progress;
-use crate::ui::gui::intent::Page;
 use crate::ui::text::{Language, say};
 
 impl Person {
@@ -18,12 +17,6 @@ impl Person {
         person.harness.state_mut().take_look(found);
         person.harness.run_steps(2);
         person
-    }
-
-    fn awaits_the_plan(&mut self) {
-        self.waits(|wizard| {
-            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-        });
     }
 
     fn reaches_the_plan(&mut self) {

@@ -3,12 +3,11 @@
 use super::Person;
 use super::kit::torch::Layout;
 use super::kit::{World, tree, write};
-use crate::base::version::v;
-use crate::engine::creation::{Creation, Request};
-use crate::engine::propose::Proposal;
+use super::scenes::{answer, planned_package};
+use crate::engine::request::{Options, Request, Target, Wants};
 use crate::home::settings::Subject;
-use crate::install::change::{PackageOrder, PackagePlan, PackageWork, PlannedPackage};
 use crate::install::source_package::{SourceCode, SourcePackage};
+use crate::resolve::order::PackagePlan;
 use crate::ui::gui::intent::Page;
 use crate::ui::gui::wizard::Wizard;
 use crate::ui::text::{Language, say};
@@ -19,60 +18,31 @@ const FOLDER: &str = r"D:\cudafit\splats-env";
 pub fn drafted(wizard: &mut Wizard, files: &[(&str, &str)]) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| write(&folder.path().join(name), text));
-    let subject = Subject::Project(folder.path().to_owned());
-    let day = Some(Request::day_of("2022-09-01").unwrap());
-    let request = Request { day, jupyter: true, ..Request::of(subject) };
-    wizard.session.planning.draft = Some(
-        wizard
-            .session
-            .backend
-            .engine
-            .draft(wizard.session.survey.machine.as_ref().unwrap(), request),
-    );
-    (wizard.session.route.is_creating, wizard.session.route.page) = (true, Page::Spec);
+    let (session, subject) = (&mut wizard.session, Subject::Project(folder.path().to_owned()));
+    let mut request = Request::new(Target::NewFolder(FOLDER.into()), Wants::Project(subject));
+    (request.options.day, request.options.jupyter) =
+        (Some(Options::day_of("2022-09-01").unwrap()), true);
+    let machine = session.survey.machine.as_ref().unwrap();
+    session.planning.plan = Some(session.engine().preview(machine, &request));
+    session.planning.request = request;
+    session.route.go(Page::Spec);
 }
 
 /// For a scene: once the indexes have answered. The sizes are made up.
 pub fn planned(wizard: &mut Wizard) {
     drafted(wizard, &[("requirements.txt", "torch==1.12.1+cu116\nsklearn\ntorch-scatter==2.0.9")]);
-    let package = |name, version: &str| {
-        let mut package = PlannedPackage::new(name, None, None, FOLDER.into());
-        package.change.to = Some(version.into());
-        PlannedPackage { fetch_bytes: Some(9 << 20), ..package }
-    };
-    let packages = vec![package("torch", "1.12.1+cu116"), package("scikit-learn", "1.1.2")];
+    let packages = vec![
+        planned_package("torch", None, "1.12.1+cu116", 2390),
+        planned_package("scikit-learn", None, "1.1.2", 9),
+    ];
     let code = SourceCode::Archive {
         file: "torch_scatter-2.0.9.tar.gz".into(),
         path: FOLDER.into(),
         unverified_by: None,
     };
-    wizard.session.planning.creation = Some(Ok(Creation {
-        draft: wizard.session.planning.draft.clone().unwrap().unwrap(),
-        folder: FOLDER.into(),
-        python: Vec::new(),
-        python_version: v("3.9.23"),
-        packages: PackageWork {
-            order: PackageOrder {
-                python: format!(r"{FOLDER}\python.exe").into(),
-                ..PackageOrder::default()
-            },
-            plan: Some(Ok(PackagePlan { packages, ..PackagePlan::default() })),
-        },
-        sources: vec![SourcePackage {
-            name: "torch-scatter".into(),
-            version: None,
-            code,
-            compiles: true,
-        }],
-        libraries: Proposal::default(),
-        toolkit: None,
-        compiler: None,
-        driver_trouble: None,
-        download_bytes: 2400 << 20,
-        needed_bytes: 7200 << 20,
-        free_bytes: Some(200 << 30),
-        index: None,
-    }));
+    let source =
+        SourcePackage { name: "torch-scatter".into(), version: None, code, compiles: true };
+    answer(wizard, Ok(PackagePlan { packages, sources: vec![source], ..PackagePlan::default() }));
 }
 
 #[test]
@@ -92,18 +62,18 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         person.clicks("create-environment");
         person.clicks_label(&repair);
         person.clicks("create-next");
-        person.waits(|wizard| wizard.session.planning.draft.is_some());
+        person.awaits_the_plan();
         person.sees(&person.words("recipe-which-file"));
         person.clicks_label("requirements.txt");
-        person.waits(|wizard| wizard.session.planning.draft.is_some());
+        person.awaits_the_plan();
         person.sees("/theirs");
         assert_eq!(world.server.state.lock().unwrap().requests, []);
 
         person.clicks("recipe-ask-addresses");
-        person.waits(|wizard| wizard.session.planning.creation.is_some());
+        person.awaits_the_plan();
         person.sees("torch 2.3.1+cu121");
         person.clicks("recipe-mend");
-        person.waits(|wizard| wizard.screens.check.report.is_some());
+        person.awaits_the_check();
         person.sees(&person.words("create-open-terminal"));
         assert_eq!(
             ["torch", "einops"].map(|name| world.build_of(name)),
@@ -121,10 +91,10 @@ fn a_project_that_cannot_work_offers_the_nearest_before_any_download() {
     ["framework-create", "create-project"].iter().for_each(|key| person.clicks(key));
     person.types("create-project-folder", &world.path("project"));
     person.clicks("create-next");
-    person.waits(|wizard| wizard.session.planning.draft.is_some());
+    person.awaits_the_plan();
     person.sees("knows no GPU build of torch 0.3.1");
     person.clicks("recipe-take-nearest");
-    person.waits(|wizard| wizard.session.planning.draft.is_some());
+    person.awaits_the_plan();
     person.sees("torch==0.3.1 becomes torch 1.");
     assert_eq!(world.server.state.lock().unwrap().requests, []);
 }

@@ -40,7 +40,7 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
         person.waits(|wizard| !wizard.session.planning.is_running());
         person.clicks(button);
     }
-    person.waits(|wizard| wizard.screens.check.report.is_some());
+    person.awaits_the_check();
     // Nothing has computed with it, since the driver is only named.
     person.sees("CUDA: not known");
     person.sees(&person.words("keep"));

@@ -145,6 +145,16 @@ impl Person {
         }
     }
 
+    fn awaits_the_plan(&mut self) {
+        self.waits(|Wizard { session, .. }| {
+            matches!(session.route.page, Page::Match | Page::Spec) && !session.planning.is_running()
+        });
+    }
+
+    fn awaits_the_check(&mut self) {
+        self.waits(|wizard| wizard.screens.check.report.is_some());
+    }
+
     fn downloads(&mut self) {
         self.clicks("match-download");
         self.agrees_to_the_mirrors_cudnn();
@@ -155,9 +165,7 @@ impl Person {
         self.waits(|wizard| wizard.session.survey.selection.is_some());
         self.sees("tensorflow 2.10.0");
         self.clicks("repair-plan");
-        self.waits(|wizard| {
-            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-        });
+        self.awaits_the_plan();
     }
 }
 
@@ -184,15 +192,13 @@ fn the_whole_job_in_every_language() {
         person.clicks("download-pause");
         person.sees(&person.words("download-paused"));
         person.clicks("cancel");
-        person.waits(|wizard| {
-            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-        });
+        person.awaits_the_plan();
         assert!(!world.path("home/sets").exists());
 
         person.harness.key_press(Key::Enter);
         person.harness.run_steps(2);
         person.agrees_to_the_mirrors_cudnn();
-        person.waits(|wizard| wizard.screens.check.report.is_some());
+        person.awaits_the_check();
         assert!(world.server.offsets(TOOLKIT)[1] > 0);
         person.sees(&person.words("verdict-not-run"));
         person.sees(SET);
@@ -289,7 +295,7 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     person.waits(|wizard| !wizard.session.planning.is_running());
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
-    person.waits(|wizard| wizard.screens.check.report.is_some());
+    person.awaits_the_check();
     assert!(world.path("other drive").join(SET).is_dir());
 }
 

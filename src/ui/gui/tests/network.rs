@@ -7,6 +7,17 @@ use super::kit::{TOOLKIT, World};
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::text::Language;
 
+impl Person {
+    pub(super) fn plans_a_bundle(&mut self, world: &World) {
+        self.clicks("step-bundle");
+        self.clicks("bundle-by-log");
+        self.types("bundle-log", &world.path("log.txt"));
+        self.types("bundle-folder", &world.path("usb"));
+        self.clicks("framework-next");
+        self.awaits_the_plan();
+    }
+}
+
 #[test]
 fn a_dead_proxy_is_named_and_passed_by_on_request_and_the_cache_can_be_freed() {
     let world = World::new();
@@ -26,7 +37,7 @@ fn a_dead_proxy_is_named_and_passed_by_on_request_and_the_cache_can_be_freed() {
     person.sees(&format!("through the proxy {closed}"));
     person.clicks("download-direct");
     person.agrees_to_the_mirrors_cudnn();
-    person.waits(|wizard| wizard.screens.check.report.is_some());
+    person.awaits_the_check();
 
     person.clicks("step-settings");
     person.clicks("settings-free");
@@ -39,12 +50,7 @@ fn a_bundle_is_made_from_a_support_log() {
     let world = World::new();
     world.run(&["report", "--python", "env", "-o", "log.txt"]);
     let mut person = Person::opens(&world, Language::Simplified);
-    person.clicks("step-bundle");
-    person.clicks("bundle-by-log");
-    person.types("bundle-log", &world.path("log.txt"));
-    person.types("bundle-folder", &world.path("usb"));
-    person.clicks("framework-next");
-    person.waits(|wizard| wizard.session.planning.bundle.is_some());
+    person.plans_a_bundle(&world);
     person.sees("CUDA 11.8 + cuDNN");
     person.clicks("match-download");
     person.waits(|wizard| matches!(wizard.session.overlay, Some(Overlay::Done(_))));

@@ -3,49 +3,106 @@
 use serde_json::{Value, json};
 
 use super::Person;
+use super::kit::torch::Layout;
 use super::kit::{self, World};
+use crate::base::version::v;
 use crate::engine::plan::Plan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
-use crate::ui::text::Language;
+use crate::ui::text::{Language, say};
 
 impl Person {
     fn plan(&self) -> &Plan {
-        &self.harness.state().session.planning.proposal.as_ref().unwrap().plan
+        self.harness.state().session.planning.plan().unwrap()
     }
 
-    /// The main set's release, cuDNN and archives.
-    fn answer(&self) -> Value {
-        let combination = &self.plan().sets[0].combination;
-        let files: Vec<_> = combination.downloads().map(|archive| archive.file_name()).collect();
-        json!([combination.cuda, combination.cudnn.as_ref().map(|v| v.shortened(2)), files])
+    /// Compares the libraries, the steps, the packages and the bytes with that command's.
+    #[track_caller]
+    fn has_the_plan_of(&mut self, world: &World, command: &str) {
+        self.awaits_the_plan();
+        let plan = self.plan();
+        assert!(!plan.is_empty() && plan.problem.is_none(), "{command}: {:?}", plan.problem);
+        let combination = &plan.sets[0].combination;
+        let ours = json!({
+            "cuda": combination.cuda,
+            "cudnn": combination.cudnn.as_ref().map(|version| version.shortened(2)),
+            "downloads": Vec::from_iter(combination.downloads().map(|one| one.file_name())),
+            "repairs": Vec::from_iter(plan.repairs.iter().map(|one| json!(one.kind)["kind"].take())),
+            "packages": Vec::from_iter(plan.packages()),
+            "download_bytes": plan.download_bytes(),
+            "environment": plan.folder(),
+        });
+        let json = world.run(&Vec::from_iter(command.split(' '))).json;
+        let each = |list: &str, key: &str| -> Vec<Value> {
+            json[list].as_array().into_iter().flatten().map(|item| item[key].clone()).collect()
+        };
+        let theirs = json!({
+            "cuda": json["cuda"],
+            "cudnn": json["cudnn"],
+            "downloads": each("downloads", "name"),
+            "repairs": each("repairs", "kind"),
+            "packages": json["packages"].as_array().cloned().unwrap_or_default(),
+            "download_bytes": json["download_bytes"],
+            "environment": json["environment"],
+        });
+        assert_eq!(ours, theirs, "{command}: {json}");
     }
-}
 
-fn answer(document: &Value) -> Value {
-    let files = document["downloads"].as_array().unwrap().iter().map(|file| &file["name"]);
-    json!([document["cuda"], document["cudnn"], files.collect::<Vec<_>>()])
+    fn selects(&mut self, selection: Selection) {
+        self.harness.state_mut().apply(Intent::Select(selection));
+        self.harness.state_mut().apply(Intent::Go(Page::Match));
+    }
 }
 
 #[test]
-fn plan_fix_and_the_window_give_one_answer() {
-    let world = World::new();
+fn the_commands_and_the_window_give_one_plan_for_libraries() {
+    let world = World::with_numpy_2();
     let mut person = Person::opens(&world, Language::English);
     person.reaches_match(&world);
-    assert_eq!(answer(&world.fix(&["--dry-run"]).json), person.answer());
-    assert_eq!(
-        answer(&world.run(&["plan", "--framework", "tensorflow==2.10.0"]).json),
-        person.answer()
-    );
-    for name in ["torch", "ctranslate2", "onnxruntime-gpu==1.20.2", "cupy-cuda12x"] {
-        let wizard = person.harness.state_mut();
-        wizard.apply(Intent::Select(Selection::Framework(name.into())));
-        wizard.apply(Intent::Go(Page::Match));
-        assert_eq!(
-            answer(&world.run(&["plan", "--framework", name]).json),
-            person.answer(),
-            "{name}"
-        );
+    person.has_the_plan_of(&world, "fix --python env --dry-run");
+    for name in
+        ["tensorflow==2.10.0", "torch", "ctranslate2", "onnxruntime-gpu==1.20.2", "cupy-cuda12x"]
+    {
+        person.selects(Selection::Framework(name.into()));
+        person.has_the_plan_of(&world, &format!("plan --framework {name}"));
     }
+    person.selects(Selection::Cuda(v("11.8")));
+    person.has_the_plan_of(&world, "install --cuda 11.8 --cudnn 9 --dry-run");
+
+    world.run(&["report", "--python", "env", "-o", "log.txt"]);
+    person.plans_a_bundle(&world);
+    person.has_the_plan_of(&world, "bundle --from log.txt -o usb --dry-run");
+}
+
+#[test]
+fn the_commands_and_the_window_give_one_plan_for_a_build_and_for_a_project() {
+    let world = World::with_cpu_torch(Layout::Simple);
+    world.offer_wheel("einops-0.7.0", &["einops/__init__.py"], true);
+    kit::write(&world.path("project/requirements.txt"), "torch==2.3.1\neinops");
+    let mut person = Person::opens(&world, Language::English);
+    person.drops(&world.path("env"));
+    person.clicks("repair-plan");
+    person.has_the_plan_of(&world, "fix --python env --dry-run");
+
+    person.drops(&world.path("project"));
+    person.types("create-folder", &world.path("new"));
+    person.clicks("create-next");
+    person.has_the_plan_of(&world, "create new --project project --dry-run");
+
+    let session = &person.harness.state().session;
+    let name = session.survey.environment().unwrap().name();
+    let existing = say!(session.text, "create-mend", name = name);
+    person.clicks("back");
+    person.clicks("create-environment");
+    person.clicks_label(&existing);
+    person.clicks("create-next");
+    person.has_the_plan_of(&world, "fix --python env --project project --dry-run");
+
+    person.clicks("step-bundle");
+    person.clicks("bundle-by-project");
+    person.types("create-project-folder", &world.path("project"));
+    person.types("bundle-folder", &world.path("usb"));
+    person.clicks("framework-next");
+    person.has_the_plan_of(&world, "bundle --project project -o usb --dry-run");
 }
 
 #[test]
@@ -64,7 +121,7 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
     person.downloads();
     person.waits(|wizard| wizard.session.applying.question.is_some());
     person.clicks("match-download");
-    person.waits(|wizard| wizard.screens.check.report.is_some());
+    person.awaits_the_check();
     assert_eq!(world.run(&["doctor", "--python", "env"]).json["findings"], json!([]));
     let in_the_window = changes(1);
     person.clicks("step-history");
@@ -89,7 +146,7 @@ fn an_environment_that_changed_while_the_plan_was_open_gets_a_new_plan() {
     assert!(!world.path("home/journal").exists());
     person.clicks("ok");
     person.downloads();
-    person.waits(|wizard| wizard.screens.check.report.is_some());
+    person.awaits_the_check();
 }
 
 #[test]

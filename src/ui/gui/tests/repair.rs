@@ -2,7 +2,6 @@ use egui_kittest::kittest::Queryable;
 
 use super::kit::World;
 use super::{Person, kit};
-use crate::ui::gui::intent::Page;
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::screens::history::UndoQuestion;
 use crate::ui::gui::screens::welcome::log::BroughtLog;
@@ -32,18 +31,16 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         person.sees(&person.words("route-ends"));
         person.sees(&person.words("mend-kind-libraries"));
         person.clicks("repair-plan");
-        person.waits(|wizard| {
-            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-        });
+        person.awaits_the_plan();
         person.downloads();
-        person.waits(|wizard| wizard.screens.check.report.is_some());
+        person.awaits_the_check();
         person.sees(&person.words("check-mended"));
         person.sees("This TensorFlow binary is optimized");
         person.harness.state_mut().screens.welcome.log = None;
         person.clicks("back");
         person.sees(&person.words("welcome-healthy"));
         person.clicks("repair-check");
-        person.waits(|wizard| wizard.screens.check.report.is_some());
+        person.awaits_the_check();
 
         person.clicks("step-clean");
         person.waits(|wizard| wizard.screens.clean.cleaning.is_some());
@@ -108,11 +105,9 @@ fn any_error_from_an_environment_here_leads_to_its_plan_in_one_click() {
         person.sees(words);
         person.sees("These libraries are not on this computer");
         person.clicks("repair-plan");
-        person.waits(|wizard| {
-            wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-        });
+        person.awaits_the_plan();
         person.downloads();
-        person.waits(|wizard| wizard.screens.check.report.is_some());
+        person.awaits_the_check();
         assert!(world.path("env/Lib/site-packages/cudafit.pth").exists());
     }
 }
@@ -135,6 +130,6 @@ fn a_step_can_be_skipped_and_without_a_framework_an_environment_is_offered() {
     person.sees(&person.words("repair-plan"));
     person.clicks("mend-kind-libraries");
     assert!(person.harness.query_by_label(&person.words("repair-plan")).is_none());
-    assert!(person.harness.state().session.planning.proposal.as_ref().unwrap().plan.is_empty());
+    assert!(person.harness.state().session.planning.plan().unwrap().is_empty());
     assert!(!world.path("home/journal").exists());
 }

@@ -16,14 +16,14 @@ use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
 use crate::engine::Engine;
 use crate::engine::error::TaskError;
-use crate::engine::resolve::unresolved;
+use crate::engine::plan::Plan;
 use crate::engine::support::{Activity, PastCheck, SupportLog};
 use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::{Build, Framework};
 use crate::gpu::driver::{Driver, DriverUpdate};
 use crate::gpu::kernels::kernels;
 use crate::home::settings::{Purpose, Subject, Unfinished};
-use crate::install::change::{PackagePlan, PlannedPackage};
+use crate::install::change::PlannedPackage;
 use crate::journal::entry::Entry;
 use crate::journal::error::ChangeError;
 use crate::machine::environment::EnvironmentKind;
@@ -31,6 +31,7 @@ use crate::machine::snapshot::Machine;
 use crate::net::SourceError;
 use crate::repair::clean::Cleaning;
 use crate::repair::kind::{Repair, RepairKind};
+use crate::resolve::order::PackagePlan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 use crate::ui::gui::overlay::Overlay;
 use crate::ui::gui::screens::history::{HistoryRow, UndoQuestion};
@@ -51,7 +52,7 @@ pub const SCENES: &[Scene] = &[
     }),
     ("match-from-index", Some("match-components"), |wizard| {
         matched(wizard);
-        let offer = &mut wizard.session.planning.proposal.as_mut().unwrap().offers[0];
+        let offer = &mut plan(wizard).offers[0];
         let picked = &mut offer.picked.as_mut().unwrap().0.combination;
         for combination in [&mut offer.matching.combinations[0], picked] {
             combination.takes[0].archive.voucher = HashSource::Index;
@@ -144,7 +145,7 @@ pub const SCENES: &[Scene] = &[
             needed_bytes: 5 << 30,
             free_bytes: 2 << 30,
         });
-        wizard.session.planning.proposal.as_mut().unwrap().problem = Some(problem);
+        plan(wizard).problem = Some(problem);
     }),
     ("download", None, downloading),
     ("download-failed", Some("details"), |wizard| {
@@ -169,8 +170,11 @@ pub const SCENES: &[Scene] = &[
         })
     }),
     ("match-packages", None, |wizard| {
-        let numpy = PlannedPackage { from_conda: true, ..planned("numpy", "2.2.6", "1.26.4", 16) };
-        resolved(wizard, Ok(vec![numpy, planned("protobuf", "4.24.4", "3.19.6", 1)]))
+        let numpy = PlannedPackage {
+            from_conda: true,
+            ..planned_package("numpy", Some("2.2.6"), "1.26.4", 16)
+        };
+        resolved(wizard, Ok(vec![numpy, planned_package("protobuf", Some("4.24.4"), "3.19.6", 1)]))
     }),
     ("match-packages-unreachable", None, |wizard| {
         let requirements = vec!["numpy<2".into()];
@@ -185,10 +189,10 @@ pub const SCENES: &[Scene] = &[
         })
     }),
     ("torch-plan", None, |wizard| {
-        let torch = planned("torch", "2.6.0+cpu", "2.6.0+cu126", 2380);
+        let torch = planned_package("torch", Some("2.6.0+cpu"), "2.6.0+cu126", 2380);
         build_resolved(
             wizard,
-            Ok(vec![torch, planned("torchvision", "0.21.0+cpu", "0.21.0+cu126", 6)]),
+            Ok(vec![torch, planned_package("torchvision", Some("0.21.0+cpu"), "0.21.0+cu126", 6)]),
         )
     }),
     ("torch-unfit", None, |wizard| {
@@ -366,7 +370,20 @@ fn open(wizard: &mut Wizard, page: Page, change: impl FnOnce(&mut Machine)) {
     let choice = machine.environments.first().map(|_| Selection::Environment(0));
     wizard.session.survey.set_machine(&wizard.session.backend.engine, machine, choice);
     wizard.apply(Intent::Go(page));
-    wizard.session.planning.stocking = Default::default();
+    wizard.session.planning.resolving = Default::default();
+}
+
+fn plan(wizard: &mut Wizard) -> &mut Plan {
+    wizard.session.planning.plan.as_mut().unwrap().as_mut().unwrap()
+}
+
+/// As if the indexes had said this of each change of packages.
+pub fn answer(wizard: &mut Wizard, answer: Result<PackagePlan, Error>) {
+    let Plan { steps, repairs, .. } = plan(wizard);
+    for work in steps.iter_mut().chain(repairs).flat_map(|repair| &mut repair.packages) {
+        let build = work.build().map(|(_, best)| best.clone());
+        work.plan = Some(answer.clone().map(|plan| PackagePlan { build, ..plan }));
+    }
 }
 
 fn paste(wizard: &mut Wizard, text: &str, ran_here: bool) {
@@ -391,30 +408,24 @@ fn without_cuda(machine: &mut Machine) {
 
 fn matched(wizard: &mut Wizard) {
     open(wizard, Page::Match, without_cuda);
-    let proposal = wizard.session.planning.proposal.as_mut().unwrap();
-    (proposal.offers[0].picked.as_mut().unwrap().1.free_bytes, proposal.problem) =
-        (Some(56 << 30), None);
-    wizard.session.route.plan_page = Page::Match;
+    plan(wizard).offers[0].picked.as_mut().unwrap().1.free_bytes = Some(56 << 30);
+    plan(wizard).problem = None;
     wizard.screens.matching.store = r"D:\cudafit".into();
 }
 
-fn planned(name: &str, from: &str, to: &str, megabytes: u64) -> PlannedPackage {
-    let mut package = PlannedPackage::new(name, Some(from.into()), None, ROOT.into());
+pub fn planned_package(name: &str, from: Option<&str>, to: &str, megabytes: u64) -> PlannedPackage {
+    let mut package = PlannedPackage::new(name, from.map(String::from), None, ROOT.into());
     package.change.to = Some(to.into());
-    PlannedPackage { fetch_bytes: Some(megabytes << 20), kept_bytes: megabytes << 22, ..package }
+    let kept_bytes = if from.is_some() { megabytes << 22 } else { 0 };
+    PlannedPackage { fetch_bytes: Some(megabytes << 20), kept_bytes, ..package }
 }
 
 /// With a NumPy that is too new, once the index has answered.
-fn resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
+fn resolved(wizard: &mut Wizard, packages: Result<Vec<PlannedPackage>, Error>) {
     open(wizard, Page::Match, |machine| {
         machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
     });
-    let proposal = wizard.session.planning.proposal.as_mut().unwrap();
-    proposal.fill_in(&vec![(
-        unresolved(&proposal.plan.repairs).remove(0),
-        answer.map(|packages| PackagePlan { packages, ..PackagePlan::default() }),
-    )]);
-    wizard.session.planning.resolving = Default::default();
+    answer(wizard, packages.map(|packages| PackagePlan { packages, ..PackagePlan::default() }));
 }
 
 fn cpu_torch(machine: &mut Machine) {
@@ -424,20 +435,14 @@ fn cpu_torch(machine: &mut Machine) {
     machine.environments[0].packages.insert("pip".into(), "25.0".into());
 }
 
-fn build_resolved(wizard: &mut Wizard, answer: Result<Vec<PlannedPackage>, Error>) {
+fn build_resolved(wizard: &mut Wizard, packages: Result<Vec<PlannedPackage>, Error>) {
     open(wizard, Page::Match, cpu_torch);
-    let order =
-        unresolved(&wizard.session.planning.proposal.as_ref().unwrap().plan.repairs).remove(0);
-    let build = order.build.as_ref().map(|order| order.candidates[0].clone());
-    let plan = answer.map(|packages| PackagePlan { packages, build, unfit: vec![] });
-    (wizard.session.planning.options.builds, wizard.session.planning.resolving) =
-        (vec![(order, plan)], Default::default());
-    wizard.session.planning.propose(&wizard.session.backend, &wizard.session.survey);
+    answer(wizard, packages.map(|packages| PackagePlan { packages, ..PackagePlan::default() }));
 }
 
 fn downloading(wizard: &mut Wizard) {
     matched(wizard);
-    let plan = Box::new(wizard.session.planning.proposal.as_ref().unwrap().plan.sets[0].clone());
+    let plan = Box::new(plan(wizard).sets[0].clone());
     wizard.session.applying.take(Event::Planned { plan });
     let [first, second] = [0, 1].map(|index| {
         (

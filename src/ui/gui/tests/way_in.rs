@@ -109,7 +109,7 @@ fn the_button_and_the_right_click_ask_for_the_clipboard() {
 }
 
 #[test]
-fn a_cpu_package_is_replaced_by_a_button_and_not_by_a_command() {
+fn a_cpu_package_and_its_libraries_are_one_plan_behind_a_button() {
     let world = World::with_cpu_onnxruntime();
     let before = tree(&world.path("env"));
     let mut person = Person::opens(&world, Language::English);
@@ -122,13 +122,12 @@ fn a_cpu_package_is_replaced_by_a_button_and_not_by_a_command() {
     person.clicks_label(&label);
     person.waits(|wizard| !wizard.session.planning.is_running());
     assert_eq!(tree(&world.path("env")), before);
-    person.clicks("match-repair");
-    person.waits(|wizard| {
-        wizard.session.route.page == Page::Match && !wizard.session.planning.is_running()
-    });
+    person.sees("CUDA 11.8 + cuDNN");
+    person.downloads();
+    person.awaits_the_check();
     assert!(world.site("onnxruntime_gpu-1.18.1.dist-info").exists());
     assert!(!world.site("onnxruntime-1.18.1.dist-info").exists());
-    person.sees("CUDA 11.8 + cuDNN");
+    assert_eq!(person.harness.state().session.entries.len(), 1);
 }
 
 #[test]

@@ -263,8 +263,9 @@ fn resume(session: &mut Session) -> Next {
         Purpose::Cuda(release) => session.select(Selection::Cuda(release)),
     }
     unfinished.archives.retain(|folder| folder.exists());
-    session.backend.engine.sources.folders = unfinished.archives;
-    (session.planning.store, session.planning.resuming) = (unfinished.store, Some(unfinished.cuda));
+    let options = &mut session.planning.request.options;
+    (options.store, options.own_files) = (Some(unfinished.store), unfinished.archives);
+    session.planning.resuming = Some(unfinished.cuda);
     Ok(Some(Intent::Go(Page::Match)))
 }
 
