@@ -1,16 +1,17 @@
 //! The machine, and what the person has selected on it.
 
 use crate::base::os::Os;
+use crate::catalog::Catalog;
 use crate::check::stage::Stage;
 use crate::diagnose::finding::{DriverFinding, Finding};
-use crate::diagnose::{
-    Diagnosis, Link, after_check, chain, diagnose, judge_driver, outdated_driver,
-};
+use crate::diagnose::{Diagnosis, Link, after_check, chain, diagnose, judge_driver};
 use crate::engine::Engine;
 use crate::engine::support::PastCheck;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::subjects::subjects;
+use crate::matching::need::Need;
+use crate::matching::target::GpuTarget;
 use crate::repair::planner::has_a_plan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 
@@ -158,4 +159,19 @@ fn put(known: &mut Vec<Environment>, environment: Environment) -> usize {
     let index = index.unwrap_or(known.len());
     known.splice(index..known.len().min(index + 1), [environment]);
     index
+}
+
+/// A driver that is too old for a framework on this machine or, where there is none, for the one
+/// that cudafit would install.
+fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
+    let of_each =
+        machine.environments.iter().flat_map(|found| Need::of_environment(catalog, machine, found));
+    let mut needs: Vec<_> = of_each.flatten().collect();
+    if needs.is_empty() {
+        let usual = catalog.fallback()?.1.requirements.first()?;
+        needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
+    }
+    needs.iter().find_map(|need| {
+        GpuTarget::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
+    })
 }
