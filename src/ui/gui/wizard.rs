@@ -334,9 +334,10 @@ impl Wizard {
         }
         match ended {
             Some(Ok(outcome)) => self.applied(outcome),
-            Some(Err(error)) => self.failed(error),
-            None => Ok(()),
+            Some(Err(error)) => self.failed(error)?,
+            None => {}
         }
+        Ok(())
     }
 
     fn start(&mut self) {
@@ -364,15 +365,11 @@ impl Wizard {
         session.route.page = Page::Check;
     }
 
-    fn applied(
-        &mut self,
-        Outcome { failures, machine, report, bundled, .. }: Outcome,
-    ) -> Result<()> {
+    fn applied(&mut self, Outcome { failures, machine, report, bundled, .. }: Outcome) {
         let Self { session, screens: Screens { check, .. }, .. } = self;
         if let (Some(bundled), Some(folder)) = (bundled, session.planning.request.bundle()) {
             session.overlay = Some(Overlay::Done(session.text.bundled(&bundled, folder)));
-            self.go(Page::Bundle);
-            return Ok(());
+            return self.go(Page::Bundle);
         }
         let mut findings =
             session.planning.plan().map_or(Vec::new(), |plan| plan.diagnosis.findings.clone());
@@ -389,12 +386,9 @@ impl Wizard {
         session.mended = findings;
         if report.is_some() {
             (check.report, check.failures) = (report, failures);
-            return Ok(());
-        }
-        self.go(Page::Repair);
-        match failures.into_iter().next() {
-            Some(failure) => Err(failure),
-            None => Ok(()),
+        } else {
+            session.overlay = failures.into_iter().next().map(Overlay::Failure);
+            self.go(Page::Repair);
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::Error;
 use crate::base::progress::Event;
+use crate::cuda::combination::Take;
 use crate::cuda::set_plan::SetPlan;
 use crate::engine::apply::Outcome;
 use crate::engine::plan::Plan;
@@ -50,6 +51,12 @@ pub struct FileProgress {
     pub unpacked: f32,
 }
 
+impl FileProgress {
+    fn new(name: &str, total: Option<u64>) -> Self {
+        Self { name: name.to_owned(), total, ..Self::default() }
+    }
+}
+
 impl Applying {
     pub fn start(backend: &Backend, plan: Plan) -> Self {
         let whole_bytes = if plan.project.is_some() { plan.download_bytes() } else { 0 };
@@ -69,11 +76,7 @@ impl Applying {
         match event {
             Event::FetchingPackages { ref files } => {
                 let coming = files.iter().filter(|(_, bytes)| *bytes != Some(0));
-                self.files.extend(coming.map(|(name, total)| FileProgress {
-                    name: name.clone(),
-                    total: *total,
-                    ..FileProgress::default()
-                }));
+                self.files.extend(coming.map(|(name, total)| FileProgress::new(name, *total)));
                 (self.unpacking, self.changes_packages, self.doing) = (true, true, Some(event))
             }
             Event::Unpacking { .. } | Event::Swapping { .. } | Event::Building { .. }
@@ -86,15 +89,10 @@ impl Applying {
                 if std::mem::take(&mut self.changes_packages) {
                     (self.earlier_bytes, self.doing) = (self.totals().0, None);
                 }
-                let takes = plan.combination.takes.iter();
-                let row = |name: &str, total| FileProgress {
-                    name: name.to_owned(),
-                    total,
-                    ..FileProgress::default()
+                let row = |take: &Take| {
+                    FileProgress::new(take.archive.file_name(), take.download_bytes())
                 };
-                self.files = takes
-                    .map(|take| row(take.archive.file_name(), take.download_bytes()))
-                    .collect();
+                self.files = plan.combination.takes.iter().map(row).collect();
                 self.files.sort_by_key(|file| std::cmp::Reverse(file.total.unwrap_or(u64::MAX)));
                 (self.plan, self.unpacking) = (Some(*plan), false);
             }

@@ -3,35 +3,25 @@
 use super::Person;
 use super::kit::torch::Layout;
 use super::kit::{World, tree};
-use crate::base::control::Control;
-use crate::base::progress::Progress;
 use crate::ui::text::{Language, say};
 
 impl Person {
     /// With the world's environment as the only one that the look has found.
     fn opens_on_torch(world: &World, language: Language) -> Self {
         let mut person = Self::opens(world, language);
-        let engine = &person.harness.state().session.backend.engine;
-        let unheard = Progress::new(Control::default(), drop);
-        let found = engine.look_at(Some(&world.path("env")), &unheard).unwrap();
-        person.harness.state_mut().take_look(found);
-        person.harness.run_steps(2);
+        person.has(&[&world.path("env")]);
         person
     }
 
     fn reaches_the_plan(&mut self) {
         self.clicks("repair-plan");
         self.awaits_the_plan();
-        self.sees(&say!(
-            self.harness.state().session.text,
-            "mend-kind-build",
-            framework = "PyTorch"
-        ));
+        self.sees(&say!(self.session().text, "mend-kind-build", framework = "PyTorch"));
     }
 
     fn accepts(&mut self) {
         self.clicks("match-download");
-        self.waits(|wizard| wizard.screens.check.report.is_some());
+        self.awaits_the_check();
     }
 }
 
@@ -42,11 +32,7 @@ fn a_cpu_build_is_mended_and_put_back_after_a_later_install_without_typing() {
         let mut person = Person::opens_on_torch(&world, language);
         person.pastes("AssertionError: Torch not compiled with CUDA enabled");
         person.reaches_the_plan();
-        person.sees(&say!(
-            person.harness.state().session.text,
-            "why-build-newest",
-            build = "torch 2.3.1+cu121"
-        ));
+        person.sees(&say!(person.session().text, "why-build-newest", build = "torch 2.3.1+cu121"));
         person.sees(&person.words("mirror-aliyun"));
         person.accepts();
         assert_eq!(person.click_count, 2);
@@ -83,6 +69,6 @@ fn a_companion_without_a_build_is_named_before_the_download_and_can_be_let_go() 
 
     person.clicks("step-history");
     person.undoes();
-    person.waits(|wizard| !wizard.is_busy());
+    person.awaits_rest();
     assert_eq!(tree(&world.path("env")), before);
 }

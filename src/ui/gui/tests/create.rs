@@ -18,10 +18,14 @@ const FOLDER: &str = r"D:\cudafit\splats-env";
 pub fn drafted(wizard: &mut Wizard, files: &[(&str, &str)]) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| write(&folder.path().join(name), text));
-    let (session, subject) = (&mut wizard.session, Subject::Project(folder.path().to_owned()));
+    let subject = Subject::Project(folder.path().to_owned());
     let mut request = Request::new(Target::NewFolder(FOLDER.into()), Wants::Project(subject));
     (request.options.day, request.options.jupyter) =
         (Some(Options::day_of("2022-09-01").unwrap()), true);
+    previewed(wizard, request);
+}
+
+pub fn previewed(Wizard { session, .. }: &mut Wizard, request: Request) {
     let machine = session.survey.machine.as_ref().unwrap();
     session.planning.plan = Some(session.engine().preview(machine, &request));
     session.planning.request = request;
@@ -55,8 +59,8 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         write(&world.path("project/requirements.txt"), theirs);
         write(&world.path("project/environment.yml"), "dependencies: [pytorch=1.13]");
         let (before, mut person) = (tree(&world.path("project")), Person::opens(&world, language));
-        let found = person.harness.state().session.backend.engine.open(&world.path("env")).unwrap();
-        let repair = say!(person.harness.state().session.text, "create-mend", name = found.name());
+        let found = person.session().engine().open(&world.path("env")).unwrap();
+        let repair = say!(person.session().text, "create-mend", name = found.name());
         person.finds(|machine| machine.environments.push(found));
         person.drops(&world.path("project"));
         person.clicks("create-environment");

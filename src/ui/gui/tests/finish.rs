@@ -11,12 +11,6 @@ use crate::ui::gui::overlay::Overlay;
 use crate::ui::text::Language;
 
 impl Person {
-    fn has_one_environment(&mut self, world: &World) {
-        let wizard = self.harness.state_mut();
-        wizard.session.adopt(wizard.session.backend.engine.open(&world.path("env")).unwrap());
-        self.harness.run_steps(2);
-    }
-
     fn tabs_to(&mut self, key: &str) {
         let name = self.words(key);
         let reached = (0..60).any(|_| {
@@ -35,9 +29,9 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
     let world = World::with_the_recommended_cudnn();
     let before = kit::tree(&world.path(""));
     let mut person = Person::opens(&world, Language::English);
-    person.has_one_environment(&world);
+    person.has(&[&world.path("env")]);
     for button in ["repair-plan", "match-download"] {
-        person.waits(|wizard| !wizard.session.planning.is_running());
+        person.awaits_rest();
         person.clicks(button);
     }
     person.awaits_the_check();
@@ -65,13 +59,11 @@ fn closing_in_the_middle_asks_and_the_next_start_goes_on() {
     person.reaches_match(&world);
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
-    person.waits(|wizard| {
-        wizard.session.applying.files.iter().any(|file| file.name == TOOLKIT && file.done > 0)
-    });
-    person.harness.state_mut().apply(Intent::Close);
+    person.awaits_bytes_of(TOOLKIT);
+    person.wizard().apply(Intent::Close);
     person.harness.run_steps(3);
     person.clicks("closing-stop");
-    person.waits(|wizard| !wizard.is_busy());
+    person.awaits_rest();
 
     let mut person = Person::opens(&world, Language::English);
     person.clicks("resume");
@@ -81,13 +73,5 @@ fn closing_in_the_middle_asks_and_the_next_start_goes_on() {
         wizard.session.route.page == Page::Check && wizard.screens.check.report.is_some()
     });
     assert!(world.path("other drive").join(SET).is_dir() && world.server.offsets(TOOLKIT)[1] > 0);
-    assert!(
-        Person::opens(&world, Language::English)
-            .harness
-            .state()
-            .session
-            .settings
-            .unfinished
-            .is_none()
-    );
+    assert!(Person::opens(&world, Language::English).session().settings.unfinished.is_none());
 }

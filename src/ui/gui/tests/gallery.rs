@@ -33,9 +33,9 @@ fn stage(
 }
 
 fn play(person: &mut Person, scene: &Scene) {
-    person.harness.state_mut().session.backend.engine.catalog =
+    person.wizard().session.backend.engine.catalog =
         crate::catalog::Catalog::built_in().unwrap().into();
-    scene.2(person.harness.state_mut());
+    scene.2(person.wizard());
     person.harness.run_steps(3);
     if let Some(fold) = scene.1 {
         person.harness.get_by_label(&person.words(fold)).click_accesskit();
@@ -66,9 +66,9 @@ fn picture((person, canvas): &(Person, Canvas)) -> RgbImage {
 fn in_the_smallest_window_nothing_sticks_out_and_every_control_has_a_name() {
     for language in Language::ALL {
         in_each_scene(SCENES, language, SMALLEST_SIZE, |scene, person| {
-            let page = person.harness.state().session.route.page;
+            let page = person.session().route.page;
             for prefix in ["step", "title"] {
-                let words = person.harness.state().session.text.part_of(prefix, &page, None);
+                let words = person.session().text.part_of(prefix, &page, None);
                 assert!(words.is_some(), "{page:?} has no {prefix}");
             }
             for node in person.harness.root().children_recursive() {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use regex::Regex;
 
-type Sources = BTreeMap<String, String>;
+type Modules = BTreeMap<String, String>;
 
 /// Each module's text, by its path below the window, such as `screens::check`.
-fn read(folder: &Path, prefix: &str, sources: &mut Sources) {
+fn read(folder: &Path, prefix: &str, sources: &mut Modules) {
     for entry in std::fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let name = format!("{prefix}{}", path.file_stem().unwrap().to_str().unwrap());
@@ -22,7 +22,7 @@ fn read(folder: &Path, prefix: &str, sources: &mut Sources) {
 }
 
 /// The other modules of the window that this one names.
-fn imports<'a>(sources: &'a Sources, module: &str) -> BTreeSet<&'a str> {
+fn imports<'a>(sources: &'a Modules, module: &str) -> BTreeSet<&'a str> {
     let paths =
         Regex::new(r"(?m)(crate::ui::gui::|(?:super::)+|^(?:pub )?use )([\w:]*)(\{[^;]*\})?")
             .unwrap();
@@ -49,7 +49,7 @@ fn imports<'a>(sources: &'a Sources, module: &str) -> BTreeSet<&'a str> {
 
 #[test]
 fn no_screen_imports_another_and_no_imports_form_a_circle() {
-    let mut sources = Sources::new();
+    let mut sources = Modules::new();
     read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/ui/gui"), "", &mut sources);
     let mut left: BTreeMap<_, _> =
         sources.keys().map(|module| (module.as_str(), imports(&sources, module))).collect();

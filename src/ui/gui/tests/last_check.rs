@@ -23,7 +23,7 @@ fn not_run(name: &str) -> Value {
 impl Person {
     /// On a machine whose files show no fault. Without `environment` it was the driver alone.
     fn returns_after_a_check(&mut self, environment: Option<&str>, stages: [Value; 5]) {
-        let activity = Activity::new(&self.harness.state().session.backend.engine.home);
+        let activity = Activity::new(&self.session().engine().home);
         activity.record(&json!({"event": "check-started", "environment": environment}));
         for stage in stages {
             activity.record(&json!({"event": "stage-finished", "stage": stage}));
@@ -37,7 +37,7 @@ impl Person {
     }
 
     fn sound_links_on(&mut self, page: Page) -> Vec<&'static str> {
-        self.harness.state_mut().apply(Intent::Go(page));
+        self.wizard().apply(Intent::Go(page));
         self.harness.run_steps(2);
         let is_sound = |part: &&str| {
             let label = format!("{part}: in order");
@@ -66,7 +66,7 @@ fn a_failed_check_is_on_the_first_screen_and_what_did_not_run_is_not_green() {
 
     let stages = ["load", "driver", "cublas", "cudnn", "framework"].map(passed);
     person.returns_after_a_check(Some(ROOT), stages);
-    person.harness.state_mut().session.select(Selection::Environment(1));
+    person.wizard().session.select(Selection::Environment(1));
     person.harness.run_steps(2);
     person.sees("GPU test: PASS");
     assert_eq!(person.sound_links_on(Page::Repair).len(), 5);

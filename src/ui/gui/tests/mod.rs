@@ -15,6 +15,7 @@ mod repair;
 mod scenes;
 mod way_in;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use eframe::egui::accesskit::Role;
@@ -25,6 +26,8 @@ use kit::server::Fault;
 use kit::{CUDNN, SET, TOOLKIT, World};
 
 use super::intent::Page;
+use super::session::Session;
+use super::session::applying::FileProgress;
 use super::wizard::Wizard;
 use crate::base::progress::Event;
 use crate::base::version::v;
@@ -88,8 +91,23 @@ impl Person {
         self.harness.run_steps(2);
     }
 
+    fn session(&self) -> &Session {
+        &self.harness.state().session
+    }
+
+    fn wizard(&mut self) -> &mut Wizard {
+        self.harness.state_mut()
+    }
+
+    /// With these as the only environments that the look has found.
+    fn has(&mut self, folders: &[&Path]) {
+        let open = |folder: &&Path| self.session().engine().open(folder).unwrap();
+        let all = folders.iter().map(open).collect();
+        self.finds(|machine| machine.environments = all);
+    }
+
     fn words(&self, key: &str) -> String {
-        self.harness.state().session.text.format(key, None, &[]).unwrap()
+        self.session().text.format(key, None, &[]).unwrap()
     }
 
     fn waits(&mut self, done: impl Fn(&Wizard) -> bool) {
@@ -110,7 +128,7 @@ impl Person {
         self.clicks_label(&self.words(key));
     }
 
-    fn types(&mut self, field: &str, path: &std::path::Path) {
+    fn types(&mut self, field: &str, path: &Path) {
         self.types_text(field, &path.to_string_lossy());
         self.harness.key_press(Key::Enter);
         self.harness.run_steps(3);
@@ -129,7 +147,7 @@ impl Person {
         assert!(
             self.harness.query_all_by_label_contains(words).next().is_some(),
             "{words} is not on {:?}",
-            self.harness.state().session.route.page
+            self.session().route.page
         );
     }
 
@@ -140,7 +158,7 @@ impl Person {
                 || wizard.session.applying.plan.is_some()
                 || !wizard.is_busy()
         });
-        if self.harness.state().session.applying.question.is_some() {
+        if self.session().applying.question.is_some() {
             self.clicks("match-download");
         }
     }
@@ -149,6 +167,15 @@ impl Person {
         self.waits(|Wizard { session, .. }| {
             matches!(session.route.page, Page::Match | Page::Spec) && !session.planning.is_running()
         });
+    }
+
+    fn awaits_rest(&mut self) {
+        self.waits(|wizard| !wizard.is_busy() && !wizard.session.planning.is_running());
+    }
+
+    fn awaits_bytes_of(&mut self, name: &str) {
+        let has_begun = |file: &FileProgress| file.name == name && file.done > 0;
+        self.waits(|wizard| wizard.session.applying.files.iter().any(has_begun));
     }
 
     fn awaits_the_check(&mut self) {
@@ -185,9 +212,7 @@ fn the_whole_job_in_every_language() {
         person.sees("CUDA 12.0–");
 
         person.downloads();
-        person.waits(|wizard| {
-            wizard.session.applying.files.iter().any(|file| file.name == TOOLKIT && file.done > 0)
-        });
+        person.awaits_bytes_of(TOOLKIT);
         person.sees(TOOLKIT);
         person.clicks("download-pause");
         person.sees(&person.words("download-paused"));
@@ -207,7 +232,7 @@ fn the_whole_job_in_every_language() {
         assert!(world.path("env/Lib/site-packages/cudafit.pth").exists());
 
         // Small archives are unpacked between two frames, so that page is opened by hand.
-        person.harness.state_mut().session.route.page = Page::Extract;
+        person.wizard().session.route.page = Page::Extract;
         person
             .harness
             .state_mut()
@@ -215,11 +240,7 @@ fn the_whole_job_in_every_language() {
             .applying
             .take(Event::AskingAdministrator { path: "site".into() });
         person.harness.run_steps(2);
-        person.sees(&say!(
-            person.harness.state().session.text,
-            "event-administrator",
-            path = "site"
-        ));
+        person.sees(&say!(person.session().text, "event-administrator", path = "site"));
 
         person.clicks("export");
         person.types("export-file", &world.path("log.txt"));
@@ -244,11 +265,7 @@ fn the_driver_screen_tells_no_card_from_no_driver_from_an_old_one() {
             (
                 vec![card.clone()],
                 Driver::default(),
-                say!(
-                    person.harness.state().session.text,
-                    "finding-driver-missing",
-                    card = "GeForce"
-                ),
+                say!(person.session().text, "finding-driver-missing", card = "GeForce"),
                 "driver-go-on",
             ),
             (
@@ -282,17 +299,13 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     person.sees(&person.words("download-mirror"));
 
     kit::write(&world.path("own/any name"), world.served(CUDNN));
-    let wanted = person.harness.state().session.applying.wanted.clone();
-    person.clicks_label(&say!(
-        person.harness.state().session.text,
-        "wanted-files",
-        count = wanted.len()
-    ));
+    let wanted = person.session().applying.wanted.clone();
+    person.clicks_label(&say!(person.session().text, "wanted-files", count = wanted.len()));
     person.sees(&format!("SHA-256 {}", wanted[0].sha256));
     person.types("match-own-files-path", &world.path("own"));
-    person.waits(|wizard| !wizard.session.planning.is_running());
+    person.awaits_rest();
     person.clicks("back");
-    person.waits(|wizard| !wizard.session.planning.is_running());
+    person.awaits_rest();
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
     person.awaits_the_check();

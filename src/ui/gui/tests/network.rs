@@ -51,6 +51,10 @@ fn a_bundle_is_made_from_a_support_log() {
     world.run(&["report", "--python", "env", "-o", "log.txt"]);
     let mut person = Person::opens(&world, Language::Simplified);
     person.plans_a_bundle(&world);
+    for button in ["back", "framework-next"] {
+        person.clicks(button);
+    }
+    person.awaits_the_plan();
     person.sees("CUDA 11.8 + cuDNN");
     person.clicks("match-download");
     person.waits(|wizard| matches!(wizard.session.overlay, Some(Overlay::Done(_))));

@@ -12,7 +12,7 @@ use crate::ui::text::{Language, say};
 
 impl Person {
     fn plan(&self) -> &Plan {
-        self.harness.state().session.planning.plan().unwrap()
+        self.session().planning.plan().unwrap()
     }
 
     /// Compares the libraries, the steps, the packages and the bytes with that command's.
@@ -48,8 +48,8 @@ impl Person {
     }
 
     fn selects(&mut self, selection: Selection) {
-        self.harness.state_mut().apply(Intent::Select(selection));
-        self.harness.state_mut().apply(Intent::Go(Page::Match));
+        self.wizard().apply(Intent::Select(selection));
+        self.wizard().apply(Intent::Go(Page::Match));
     }
 }
 
@@ -88,7 +88,7 @@ fn the_commands_and_the_window_give_one_plan_for_a_build_and_for_a_project() {
     person.clicks("create-next");
     person.has_the_plan_of(&world, "create new --project project --dry-run");
 
-    let session = &person.harness.state().session;
+    let session = person.session();
     let name = session.survey.environment().unwrap().name();
     let existing = say!(session.text, "create-mend", name = name);
     person.clicks("back");
@@ -126,7 +126,7 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
     let in_the_window = changes(1);
     person.clicks("step-history");
     person.undoes();
-    person.waits(|wizard| !wizard.is_busy());
+    person.awaits_rest();
     assert_eq!(kit::tree(&world.path("env")), before);
 
     assert_eq!(world.fix(&[]).status, 0);
@@ -161,7 +161,7 @@ fn another_release_than_the_accepted_one_waits_for_a_yes() {
         person.sees("cuDNN 8.2");
         assert!(!world.path("home/sets").exists());
         person.clicks(button);
-        person.waits(|wizard| !wizard.is_busy() && !wizard.session.planning.is_running());
+        person.awaits_rest();
         assert_eq!(world.path("home/sets/cuda-11.8-cudnn-8.2").exists(), is_made);
     }
 }

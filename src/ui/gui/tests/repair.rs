@@ -20,10 +20,7 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         ));
         person.sees(&person.words("cause-missing-library"));
         person.sees("CUDA 11");
-        assert_eq!(
-            person.harness.state().session.survey.environment().unwrap().root,
-            world.path("env")
-        );
+        assert_eq!(person.session().survey.environment().unwrap().root, world.path("env"));
 
         person.clicks("repair-plan");
         person.clicks("match-details");
@@ -36,7 +33,7 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         person.awaits_the_check();
         person.sees(&person.words("check-mended"));
         person.sees("This TensorFlow binary is optimized");
-        person.harness.state_mut().screens.welcome.log = None;
+        person.wizard().screens.welcome.log = None;
         person.clicks("back");
         person.sees(&person.words("welcome-healthy"));
         person.clicks("repair-check");
@@ -56,9 +53,9 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
             .last()
             .unwrap()
             .clone();
-        person.clicks_label(&person.harness.state().session.text.of("mend-kind", &free.kind).text);
+        person.clicks_label(&person.session().text.of("mend-kind", &free.kind).text);
         person.clicks("clean-do");
-        person.waits(|wizard| !wizard.is_busy());
+        person.awaits_rest();
         assert!(!world.path("home/cache").exists());
 
         let data = world.path("env/Lib/site-packages/_cudafit/tensorflow.json");
@@ -70,8 +67,8 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
         });
         assert!(data.exists());
         person.clicks("history-overwrite");
-        person.waits(|wizard| !wizard.is_busy());
-        assert!(matches!(person.harness.state().session.overlay, Some(Overlay::Done(_))));
+        person.awaits_rest();
+        assert!(matches!(person.session().overlay, Some(Overlay::Done(_))));
         person.clicks("ok");
         person.sees(&person.words("state-undone"));
         std::fs::remove_file(data.with_extension("json.edited")).unwrap();
@@ -130,6 +127,6 @@ fn a_step_can_be_skipped_and_without_a_framework_an_environment_is_offered() {
     person.sees(&person.words("repair-plan"));
     person.clicks("mend-kind-libraries");
     assert!(person.harness.query_by_label(&person.words("repair-plan")).is_none());
-    assert!(person.harness.state().session.planning.plan().unwrap().is_empty());
+    assert!(person.session().planning.plan().unwrap().is_empty());
     assert!(!world.path("home/journal").exists());
 }

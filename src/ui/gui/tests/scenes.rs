@@ -14,9 +14,9 @@ use crate::cuda::library::{LibraryGroup, Origin};
 use crate::cuda::matching::tests::{cudnn, file};
 use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
-use crate::engine::Engine;
 use crate::engine::error::TaskError;
 use crate::engine::plan::Plan;
+use crate::engine::request::{Recipient, Request, Target, Wants};
 use crate::engine::support::{Activity, PastCheck, SupportLog};
 use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::{Build, Framework};
@@ -72,9 +72,7 @@ pub const SCENES: &[Scene] = &[
         checked(wizard, Verdict::Pass)
     }),
     ("undo", None, |wizard| {
-        let changes = UndoQuestion::Changes(wizard.session.text.changes(&entry()));
-        (wizard.session.route.page, wizard.screens.history.question) =
-            (Page::History, Some((1, changes)));
+        ask_to_undo(wizard, UndoQuestion::Changes(wizard.session.text.changes(&entry())))
     }),
     ("welcome-resume", None, |wizard| {
         let (purpose, store) = (Purpose::Environment(ROOT.into()), "D:".into());
@@ -115,19 +113,11 @@ pub const SCENES: &[Scene] = &[
                 vec![(other("ctranslate2", "4.4.0"), None), (other("torch", "2.6.0"), None)];
         })
     }),
-    ("match-other", None, |wizard| {
-        open(wizard, Page::Match, |machine| {
-            machine.environments[0].framework = Some(other("ctranslate2", "4.4.0"))
-        })
-    }),
-    ("match-nothing", None, |wizard| {
-        open(wizard, Page::Match, |machine| {
-            machine.environments[0].framework = Some(other("torch", "2.6.0"))
-        })
-    }),
+    ("match-other", None, |wizard| open(wizard, Page::Match, only(other("ctranslate2", "4.4.0")))),
+    ("match-nothing", None, |wizard| open(wizard, Page::Match, only(other("torch", "2.6.0")))),
     ("repair-command", None, |wizard| {
         let cpu = Framework { gpu_build: Some(false), ..other("torch", "2.6.0") };
-        open(wizard, Page::Repair, |machine| machine.environments[0].framework = Some(cpu))
+        open(wizard, Page::Repair, only(cpu))
     }),
     ("framework-none", None, |wizard| {
         open(wizard, Page::Framework, |machine| machine.environments.clear())
@@ -165,7 +155,7 @@ pub const SCENES: &[Scene] = &[
     ("match-steps", None, |wizard| {
         open(wizard, Page::Match, |machine| {
             without_cuda(machine);
-            machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
+            numpy_2(machine);
             machine.environments[0].others = vec![(other("ctranslate2", "4.6.3"), None)];
         })
     }),
@@ -174,11 +164,15 @@ pub const SCENES: &[Scene] = &[
             from_conda: true,
             ..planned_package("numpy", Some("2.2.6"), "1.26.4", 16)
         };
-        resolved(wizard, Ok(vec![numpy, planned_package("protobuf", Some("4.24.4"), "3.19.6", 1)]))
+        resolved(
+            wizard,
+            numpy_2,
+            Ok(vec![numpy, planned_package("protobuf", Some("4.24.4"), "3.19.6", 1)]),
+        )
     }),
     ("match-packages-unreachable", None, |wizard| {
         let requirements = vec!["numpy<2".into()];
-        resolved(wizard, Err(ChangeError::PackagesOffline { requirements }.into()))
+        resolved(wizard, numpy_2, Err(ChangeError::PackagesOffline { requirements }.into()))
     }),
     ("torch-repair", None, |wizard| open(wizard, Page::Repair, cpu_torch)),
     ("torch-other-release", None, |wizard| {
@@ -190,18 +184,20 @@ pub const SCENES: &[Scene] = &[
     }),
     ("torch-plan", None, |wizard| {
         let torch = planned_package("torch", Some("2.6.0+cpu"), "2.6.0+cu126", 2380);
-        build_resolved(
-            wizard,
-            Ok(vec![torch, planned_package("torchvision", Some("0.21.0+cpu"), "0.21.0+cu126", 6)]),
-        )
+        let vision = planned_package("torchvision", Some("0.21.0+cpu"), "0.21.0+cu126", 6);
+        resolved(wizard, cpu_torch, Ok(vec![torch, vision]))
     }),
     ("torch-unfit", None, |wizard| {
         let (framework, packages) = ("torch 2.6.0+cu126".into(), vec!["flash-attn".into()]);
-        build_resolved(wizard, Err(ChangeError::NoFittingCompanion { framework, packages }.into()))
+        resolved(
+            wizard,
+            cpu_torch,
+            Err(ChangeError::NoFittingCompanion { framework, packages }.into()),
+        )
     }),
     ("torch-unreachable", None, |wizard| {
         let (server, mirrors) = ("index.example".into(), vec!["aliyun".into()]);
-        build_resolved(wizard, Err(ChangeError::IndexUnreachable { server, mirrors }.into()))
+        resolved(wizard, cpu_torch, Err(ChangeError::IndexUnreachable { server, mirrors }.into()))
     }),
     ("torch-replaced", None, |wizard| {
         open(wizard, Page::Welcome, |machine| {
@@ -255,16 +251,10 @@ pub const SCENES: &[Scene] = &[
         for stage in wizard.screens.check.stages.clone() {
             activity.record(&Event::StageFinished { stage });
         }
-        let Engine { catalog, home, .. } = &wizard.session.backend.engine;
-        let log = SupportLog::collect(
-            catalog,
-            home,
-            wizard.session.survey.machine.as_ref(),
-            Some(0),
-            None,
-        )
-        .unwrap();
-        let examination = wizard.session.backend.engine.replay(&log);
+        let (engine, machine) = (wizard.session.engine(), wizard.session.survey.machine.as_ref());
+        let log =
+            SupportLog::collect(&engine.catalog, &engine.home, machine, Some(0), None).unwrap();
+        let examination = engine.replay(&log);
         wizard.session.route.page = Page::Welcome;
         wizard.screens.welcome.log = Some(BroughtLog::Support(Box::new((log, examination))));
     }),
@@ -284,7 +274,7 @@ pub const SCENES: &[Scene] = &[
     }),
     ("repair", None, |wizard| {
         open(wizard, Page::Repair, |machine| {
-            machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
+            numpy_2(machine);
             machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll");
         })
     }),
@@ -334,6 +324,20 @@ pub const SCENES: &[Scene] = &[
         wizard.apply(Intent::Go(Page::Settings))
     }),
     ("bundle", None, |wizard| wizard.apply(Intent::Go(Page::Bundle))),
+    ("bundle-plan", None, |wizard| {
+        open(wizard, Page::Bundle, |_| {});
+        let target =
+            Target::Bundle { folder: r"E:\bundle".into(), recipient: Recipient::Described };
+        let wants = Wants::Project(Subject::Framework("tensorflow==2.10.1".into()));
+        create::previewed(wizard, Request::new(target, wants));
+        answer(
+            wizard,
+            Ok(PackagePlan {
+                packages: vec![planned_package("numpy", None, "1.26.4", 16)],
+                ..PackagePlan::default()
+            }),
+        );
+    }),
     ("uninstall", None, |wizard| {
         wizard.apply(Intent::Go(Page::Settings));
         wizard.screens.settings.to_undo = Some(wizard.session.text.changes(&entry()));
@@ -345,9 +349,7 @@ pub const SCENES: &[Scene] = &[
             ChangeError::StillNeeded { names: vec!["numba".into(), r"D:\论文\venv".into()] },
             ChangeError::TargetNotFound { path: ROOT.into() },
         ];
-        let question = UndoQuestion::Obstacles(obstacles.map(Error::from).into());
-        (wizard.session.route.page, wizard.screens.history.question) =
-            (Page::History, Some((1, question)));
+        ask_to_undo(wizard, UndoQuestion::Obstacles(obstacles.map(Error::from).into()))
     }),
     ("closing", None, |wizard| wizard.session.overlay = Some(Overlay::Closing)),
     ("failure", None, |wizard| {
@@ -420,12 +422,27 @@ pub fn planned_package(name: &str, from: Option<&str>, to: &str, megabytes: u64)
     PlannedPackage { fetch_bytes: Some(megabytes << 20), kept_bytes, ..package }
 }
 
-/// With a NumPy that is too new, once the index has answered.
-fn resolved(wizard: &mut Wizard, packages: Result<Vec<PlannedPackage>, Error>) {
-    open(wizard, Page::Match, |machine| {
-        machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
-    });
+/// On the plan's page, once the index has answered.
+fn resolved(
+    wizard: &mut Wizard,
+    change: fn(&mut Machine),
+    packages: Result<Vec<PlannedPackage>, Error>,
+) {
+    open(wizard, Page::Match, change);
     answer(wizard, packages.map(|packages| PackagePlan { packages, ..PackagePlan::default() }));
+}
+
+fn numpy_2(machine: &mut Machine) {
+    machine.environments[0].packages.insert("numpy".into(), "2.2.6".into());
+}
+
+fn only(framework: Framework) -> impl FnOnce(&mut Machine) {
+    |machine| machine.environments[0].framework = Some(framework)
+}
+
+fn ask_to_undo(wizard: &mut Wizard, question: UndoQuestion) {
+    wizard.session.route.page = Page::History;
+    wizard.screens.history.question = Some((1, question));
 }
 
 fn cpu_torch(machine: &mut Machine) {
@@ -435,27 +452,19 @@ fn cpu_torch(machine: &mut Machine) {
     machine.environments[0].packages.insert("pip".into(), "25.0".into());
 }
 
-fn build_resolved(wizard: &mut Wizard, packages: Result<Vec<PlannedPackage>, Error>) {
-    open(wizard, Page::Match, cpu_torch);
-    answer(wizard, packages.map(|packages| PackagePlan { packages, ..PackagePlan::default() }));
-}
-
 fn downloading(wizard: &mut Wizard) {
     matched(wizard);
     let plan = Box::new(plan(wizard).sets[0].clone());
     wizard.session.applying.take(Event::Planned { plan });
-    let [first, second] = [0, 1].map(|index| {
-        (
-            wizard.session.applying.files[index].name.clone(),
-            wizard.session.applying.files[index].total,
-        )
-    });
-    wizard.session.applying.take(Event::Verified { file: first.0, bytes: first.1.unwrap() });
-    wizard.session.applying.take(Event::Downloading {
-        file: second.0,
+    let applying = &mut wizard.session.applying;
+    let [(first, bytes), (file, total)] =
+        [0, 1].map(|index| (applying.files[index].name.clone(), applying.files[index].total));
+    applying.take(Event::Verified { file: first, bytes: bytes.unwrap() });
+    applying.take(Event::Downloading {
+        file,
         server: "mirror.example".into(),
         done: 90 << 20,
-        total: second.1,
+        total,
     });
     wizard.session.applying.task = wizard.session.backend.start(|_, progress| {
         progress.control.sleep(Duration::from_secs(60)).and(Err(Error::cancelled()))

@@ -23,7 +23,7 @@ impl Person {
     }
 
     pub(super) fn drops(&mut self, path: &Path) {
-        self.harness.state_mut().apply(Intent::Open(path.to_owned()));
+        self.wizard().apply(Intent::Open(path.to_owned()));
         self.waits(|wizard| !wizard.screens.welcome.is_reading());
     }
 
@@ -32,12 +32,6 @@ impl Person {
         assert!(!self.harness.state().is_busy());
         self.sees(&self.words("history-ask"));
         self.clicks("history-undo");
-    }
-
-    fn has(&mut self, folders: &[&Path]) {
-        let engine = self.harness.state().session.backend.engine.clone();
-        let all = folders.iter().map(|folder| engine.open(folder).unwrap());
-        self.finds(|machine| machine.environments = all.collect());
     }
 
     fn main_button_leads_to(&self) -> Option<Page> {
@@ -61,12 +55,12 @@ fn only_a_step_that_needs_a_decision_is_shown() {
     assert_eq!(person.main_button_leads_to(), Some(Page::Framework));
 
     assert_eq!(world.fix(&[]).status, 0);
-    person.harness.state_mut().session.look_again();
+    person.wizard().session.look_again();
     person.awaits_the_look();
     person.has(&[&first]);
     assert_eq!(person.main_button_leads_to(), Some(Page::Check));
     person.has(&[&first, &second]);
-    assert_eq!(person.harness.state().session.survey.environment().unwrap().root, second);
+    assert_eq!(person.session().survey.environment().unwrap().root, second);
     assert_eq!(person.main_button_leads_to(), Some(Page::Match));
     person.finds(|machine| machine.driver = Driver::default());
     assert_eq!(person.main_button_leads_to(), Some(Page::Driver));
@@ -120,14 +114,14 @@ fn a_cpu_package_and_its_libraries_are_one_plan_behind_a_button() {
     let label = wizard.screens.matching.footer(&wizard.session).primary.unwrap().0;
     assert!(label.contains("onnxruntime-gpu 1.18.1"), "{label}");
     person.clicks_label(&label);
-    person.waits(|wizard| !wizard.session.planning.is_running());
+    person.awaits_rest();
     assert_eq!(tree(&world.path("env")), before);
     person.sees("CUDA 11.8 + cuDNN");
     person.downloads();
     person.awaits_the_check();
     assert!(world.site("onnxruntime_gpu-1.18.1.dist-info").exists());
     assert!(!world.site("onnxruntime-1.18.1.dist-info").exists());
-    assert_eq!(person.harness.state().session.entries.len(), 1);
+    assert_eq!(person.session().entries.len(), 1);
 }
 
 #[test]
@@ -136,9 +130,6 @@ fn a_cpu_package_that_cudafit_cannot_replace_leads_to_the_advice_and_not_to_an_e
     write(&world.site("onnxruntime-1.18.1.dist-info/INSTALLER"), "conda");
     let mut person = Person::opens(&world, Language::English);
     person.has(&[&world.path("env")]);
-    assert_eq!(
-        person.harness.state().session.survey.diagnosis.findings[0].cause(),
-        Cause::CpuOnlyBuild
-    );
+    assert_eq!(person.session().survey.diagnosis.findings[0].cause(), Cause::CpuOnlyBuild);
     assert_eq!(person.main_button_leads_to(), Some(Page::Repair));
 }
