@@ -81,7 +81,8 @@ fn rail<C>(ui: &mut Ui, session: &Session, is_busy: bool, intents: &mut Intents<
         }
         for page in [Page::Settings, Page::Bundle, Page::History, Page::Clean] {
             let name = RichText::new(text.of("step", &page).text);
-            let name = if page == route.page { name.family(bold()) } else { name };
+            let is_here = page == route.page || page == Page::Bundle && route.is_bundling;
+            let name = if is_here { name.family(bold()) } else { name };
             if ui.add_enabled(!is_busy, Link::new(name)).clicked() {
                 intents.push(Intent::Go(page));
             }

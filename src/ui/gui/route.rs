@@ -10,7 +10,7 @@ pub struct Route {
     pub is_repairing: bool,
     pub is_creating: bool,
     /// A bundle is planned and written on the side, with the same pages as any other plan.
-    is_bundling: bool,
+    pub is_bundling: bool,
 }
 
 impl Route {
