@@ -2,9 +2,10 @@
 //!
 //! Each folder is one subject, and imports only from those before it: `base`, `gpu`, `catalog`,
 //! `finding`, `home`, `archive`, `net`, `python`, `cuda`, `framework`, `journal`, `machine`,
-//! `matching`, `packages`, `install`, `store`, `project`, `diagnose`, `repair`, `check`, `engine`, `ui`.
+//! `matching`, `packages`, `install`, `store`, `project`, `resolve`, `diagnose`, `repair`, `check`,
+//! `engine`, `ui`.
 //!
-//! A wheel's version is chosen in `packages`, and it is downloaded in `net`. Only `base::erase` deletes
+//! A wheel's version is chosen in `resolve`, and it is downloaded in `net`. Only `base::erase` deletes
 //! a file, and `journal` keeps the proof that it may.
 
 // CI denies warnings, and so finds a crate that nothing uses.

@@ -27,9 +27,6 @@ pub struct CondaPrefix<'a> {
     pub site: &'a str,
 }
 
-// SHIM: name it `CondaPrefix`.
-pub use CondaPrefix as Target;
-
 #[derive(Default)]
 pub struct Unpacked {
     /// Its `index.json`.

@@ -23,38 +23,6 @@ use crate::base::progress::{Event, Progress};
 use crate::base::stamp::Hashing;
 use crate::catalog::archive::Format;
 
-// SHIM: use `python::wheel::WheelFile`.
-pub mod wheel {}
-
-// SHIM: the cache no longer offers a split, so delete the code that asks about one.
-pub mod split {
-    use std::ops::Range;
-    use std::path::Path;
-
-    use crate::base::control::Control;
-    use crate::base::error::Result;
-
-    pub enum Split {}
-
-    impl Split {
-        pub fn read(_: &Path) -> Option<Self> {
-            None
-        }
-
-        pub fn covers(&self, _: &Range<u64>) -> bool {
-            false
-        }
-
-        pub fn is_whole(&self) -> bool {
-            false
-        }
-
-        pub fn is_intact(&self, _: &Control) -> Result<bool> {
-            Ok(false)
-        }
-    }
-}
-
 /// NVIDIA's libraries shrink to a quarter at best.
 const GROWTH_LIMIT: u64 = 30;
 const SMALL_ARCHIVE_ALLOWANCE: u64 = 64 << 20;

@@ -6,20 +6,12 @@ use serde::Serialize;
 
 use super::control::Control;
 use super::error::Error;
-use crate::check::checked::Checked;
-use crate::check::stage::{Stage, StageName};
-use crate::journal::entry::Entry;
-use crate::matching::set_plan::SetPlan;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
     Recognising {
         file: String,
-    },
-    /// The plan that is being carried out. It comes again when a source has failed.
-    Planned {
-        plan: Box<SetPlan>,
     },
     SourceFailed {
         error: Error,
@@ -55,9 +47,6 @@ pub enum Event {
     AskingAdministrator {
         path: String,
     },
-    Running {
-        command: String,
-    },
     /// A package's own script is making a wheel of it.
     Building {
         package: String,
@@ -69,15 +58,6 @@ pub enum Event {
     /// Packages are being laid out and put in place.
     Swapping {
         path: String,
-    },
-    /// The changes are made, and the check comes next. `None` if all was in place already.
-    Applied {
-        #[serde(skip)]
-        entry: Option<Entry>,
-    },
-    /// Only other releases than the accepted ones can be had, and the work waits for a yes.
-    Replanned {
-        plan: Box<SetPlan>,
     },
     Undone,
     /// A part of the work has failed, and the rest goes on.
@@ -94,20 +74,6 @@ pub enum Event {
     /// A record that cannot be read, and is passed over.
     Unreadable {
         error: Error,
-    },
-    CheckStarted {
-        #[serde(flatten)]
-        subject: Checked,
-    },
-    StageStarted {
-        name: StageName,
-    },
-    /// The stage takes long; [`Control::keep_waiting`] gives it more.
-    StageSlow {
-        name: StageName,
-    },
-    StageFinished {
-        stage: Stage,
     },
 }
 

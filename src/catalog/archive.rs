@@ -33,9 +33,8 @@ pub struct Archive {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unpacked: Option<u64>,
     pub sha256: String,
-    // SHIM: make this `trimmed: Option<Trimmed>`, and rename `has_sound_spans` to match.
-    #[serde(default, skip_serializing, rename = "trimmed")]
-    pub spans: Vec<Trimmed>,
+    #[serde(default, skip_serializing)]
+    pub trimmed: Option<Trimmed>,
     #[serde(default, skip_serializing)]
     pub evidence: String,
     #[serde(skip)]
@@ -95,8 +94,8 @@ impl Archive {
     }
 
     /// Whether a trimmed form has a hash, and its gaps lie in order within the file.
-    pub fn has_sound_spans(&self) -> bool {
-        self.spans.iter().all(|Trimmed { gaps, sha256 }| {
+    pub fn is_soundly_trimmed(&self) -> bool {
+        self.trimmed.iter().all(|Trimmed { gaps, sha256 }| {
             let edges = gaps.iter().flat_map(|gap| [gap.start, gap.end]);
             self.size.is_some_and(|size| edges.chain([size]).is_sorted())
                 && sha256.len() == 64

@@ -41,7 +41,7 @@ impl Archive {
             size: None,
             unpacked: None,
             sha256: String::new(),
-            spans: Vec::new(),
+            trimmed: None,
             evidence: String::new(),
             voucher: HashSource::Person,
         }

@@ -138,7 +138,7 @@ impl Catalog {
             parse::<Entries>(include_str!("../../manifests/archives.json"))?.archives;
         let TrimmedWheels { mut wheels } = parse(include_str!("../../manifests/trimmed.json"))?;
         for archive in &mut archives {
-            archive.spans.extend(wheels.remove(&archive.sha256));
+            archive.trimmed = wheels.remove(&archive.sha256);
         }
         Ok(Self {
             general,

@@ -52,8 +52,8 @@ impl Archive {
             Some("provides")
         } else if self.cuda.is_none() && self.provides != [Component::Zlib] {
             Some("cuda")
-        } else if !self.has_sound_spans() {
-            Some("spans")
+        } else if !self.is_soundly_trimmed() {
+            Some("trimmed")
         } else {
             None
         }

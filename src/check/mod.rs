@@ -14,14 +14,13 @@ use std::time::Duration;
 
 use checked::Checked;
 use report::{Report, Verdict};
-use serde::Serialize;
 use stage::{Reason, Stage, StageName, Status};
 
 use crate::base::child;
 use crate::base::child::Finished;
 use crate::base::error::{At, Result};
 use crate::base::list::add_new;
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Progress;
 use crate::base::variables::renew_variables;
 use crate::catalog::Catalog;
 use crate::cuda::set::InstalledSet;
@@ -33,12 +32,33 @@ use crate::gpu::worker;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::need::Need;
+use serde::Serialize;
 
 /// Python files by name. `start` is run, and is given `word`.
 struct Script<'a> {
     files: &'a [(&'a str, &'a str)],
     start: &'a str,
     word: &'a str,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum CheckEvent {
+    #[serde(rename = "check-started")]
+    Started {
+        #[serde(flatten)]
+        subject: Checked,
+    },
+    StageStarted {
+        name: StageName,
+    },
+    /// The stage takes long; `Control::keep_waiting` gives it more.
+    StageSlow {
+        name: StageName,
+    },
+    StageFinished {
+        stage: Stage,
+    },
 }
 
 /// Whose libraries are checked.
@@ -58,12 +78,13 @@ pub struct Check<'a> {
     /// For each stage, in place of its own limit.
     pub time_limit: Option<Duration>,
     pub progress: &'a Progress,
+    pub tell: &'a (dyn Fn(CheckEvent) + Sync),
 }
 
 impl Check<'_> {
     /// Each stage runs for every framework of an environment.
     pub fn run(&self) -> Result<Report> {
-        self.progress.send(Event::CheckStarted {
+        (self.tell)(CheckEvent::Started {
             subject: Checked::of(self.catalog, self.machine, self.environment()),
         });
         let mut findings: Vec<_> = judge_driver(self.catalog, self.machine).into_iter().collect();
@@ -89,7 +110,7 @@ impl Check<'_> {
         add_new(&mut findings, judged.filter_map(|(need, ..)| need.clone().err().flatten()));
         let mut stages: Vec<Stage> = Vec::new();
         for name in StageName::ALL {
-            self.progress.send(Event::StageStarted { name });
+            (self.tell)(CheckEvent::StageStarted { name });
             let mut each: Vec<Stage> = Vec::new();
             for (need, check, earlier) in &mut runs {
                 let stage = match (name, &*need, &no_gpu, each.first()) {
@@ -114,7 +135,7 @@ impl Check<'_> {
                 each.push(stage);
             }
             let stage = Stage::joined(each);
-            self.progress.send(Event::StageFinished { stage: stage.clone() });
+            (self.tell)(CheckEvent::StageFinished { stage: stage.clone() });
             stages.push(stage);
         }
         Ok(Report { verdict: Verdict::of(&stages), stages, findings })
@@ -213,7 +234,7 @@ impl Check<'_> {
             command.env("CUDA_CACHE_MAXSIZE", (4u64 << 30).to_string());
         }
         let limit = self.time_limit.unwrap_or(Duration::from_secs(seconds));
-        let slow = || self.progress.send(Event::StageSlow { name });
+        let slow = || (self.tell)(CheckEvent::StageSlow { name });
         child::run(
             command,
             &crate::base::files::to_json(request)?,
@@ -223,5 +244,3 @@ impl Check<'_> {
         )
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use CheckSubject as Subject; // SHIM

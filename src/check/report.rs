@@ -77,12 +77,3 @@ pub fn gaps(diagnosis: &Diagnosis, stages: &[Stage]) -> Vec<Unexamined> {
     let is_open = |gap: &&Unexamined| !is_tried || **gap != Unexamined::Computation;
     diagnosis.unexamined.iter().filter(is_open).cloned().collect()
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::check::checked::Checked; // SHIM
-
-#[allow(dead_code)] // SHIM
-impl Diagnosis {
-    pub fn gaps(&self, stages: &[Stage]) -> Vec<Unexamined> {
-        gaps(self, stages)
-    }
-}

@@ -8,6 +8,7 @@ use crate::base::child::{Ending, Finished};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
 use crate::gpu::driver::DriverUpdate;
+use crate::gpu::worker::Measure;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -223,5 +224,3 @@ pub(super) fn bad_ending(child: &Finished, place: &str) -> Option<Reason> {
         }
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::worker::Measure; // SHIM

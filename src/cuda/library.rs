@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::component::{Component, Library};
+use crate::gpu::binary::Identity;
 use crate::gpu::kernels::Kernels;
 
 /// Ends the name of a folder that was moved aside.
@@ -147,5 +148,3 @@ impl LibraryFile {
         self.identity.as_ref()?.version.as_ref()
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::binary::Identity; // SHIM

@@ -140,8 +140,6 @@ pub fn launcher(stem: &str, program: &str, folders: &[PathBuf]) -> (String, Stri
     }
 }
 
-#[rustfmt::skip] #[allow(unused_imports)] pub use ShellVariable as Variable; // SHIM
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -62,5 +62,3 @@ pub fn chain(
         link(Part::Framework, framework.is_some(), framework, None),
     ]
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use ChainLink as Link; // SHIM

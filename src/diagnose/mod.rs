@@ -17,13 +17,14 @@ mod unexamined;
 use std::collections::BTreeSet;
 
 pub use chain::{ChainLink, LinkState, chain};
-pub use driver::judge_driver;
+pub use driver::{judge_driver, outdated_driver};
 pub use route::{Stop, route};
 use serde::Serialize;
 pub use table::LibraryRow;
 pub use unexamined::Unexamined;
 
 use crate::base::error::shown;
+use crate::base::list::add_new;
 use crate::base::variables::DIALOG_LIMIT;
 use crate::catalog::Catalog;
 use crate::finding::cause::Cause;
@@ -34,7 +35,7 @@ use crate::machine::snapshot::Machine;
 use crate::machine::subjects::subjects;
 use crate::matching::need::Need;
 use crate::matching::target::GpuTarget;
-use crate::repair::builds::Builds;
+use crate::matching::variant::Variant;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Diagnosis {
@@ -135,8 +136,7 @@ impl Diagnosis {
             }
         }
         if self.findings.iter().any(Finding::is_mended_by_a_build) {
-            let builds = Builds::of(catalog, machine, environment);
-            self.findings.extend(builds.and_then(|builds| builds.for_another_python()));
+            self.findings.extend(Variant::for_another_python(catalog, machine, environment));
         }
     }
 
@@ -204,17 +204,3 @@ pub fn needs_in_order(
     });
     needs
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use ChainLink as Link; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use LibraryRow as Row; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::check::chain::after_check; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod places { pub use crate::diagnose::log::places::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod finding { pub use crate::finding::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod cause { pub use crate::finding::cause::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::base::list::add_new; // SHIM

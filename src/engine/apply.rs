@@ -10,12 +10,11 @@ use super::order::Destination;
 use super::plan::Plan;
 use super::repair::Remedies;
 use super::request::{Request, Target, Wants};
+use super::watch::{Update, Watch};
 use super::{Engine, project, record};
 use crate::base::error::{Error, Result, shown};
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Event;
 use crate::check::report::{Report, Verdict};
-use crate::cuda::set_plan::SetPlan;
-use crate::cuda::{assemble, connect};
 use crate::gpu::driver::DriverState;
 use crate::home::settings::Creating;
 use crate::install;
@@ -23,11 +22,15 @@ use crate::journal::Transaction;
 use crate::journal::entry::{Action, Entry};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
+use crate::matching::set_plan::SetPlan;
+use crate::matching::target::GpuTarget;
 use crate::net::{Cache, Wanted};
 use crate::python::new_python::NewPython;
 use crate::repair::future::constraint;
 use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::store::assemble;
+use crate::store::connect;
 
 /// How a piece of work ended.
 #[derive(Debug)]
@@ -78,7 +81,7 @@ impl Plan {
 impl Engine {
     /// The frameworks and their libraries are all or nothing. `consent` asks the person again where
     /// only other libraries than the plan's will do, or can be had.
-    pub fn apply(&self, plan: &Plan, consent: Consent, progress: &Progress) -> Result<Outcome> {
+    pub fn apply(&self, plan: &Plan, consent: Consent, progress: &Watch) -> Result<Outcome> {
         let mut plan = plan.clone();
         let (engine, plan) = (self.for_request(&plan.request, &mut plan.stock), &plan);
         let journal = self.journal(progress)?;
@@ -119,10 +122,10 @@ impl Engine {
         })?;
         drop(journal);
         self.remember_places(plan, &sets);
-        progress.send(Event::Applied { entry: entry.clone() });
+        progress.update(Update::Applied { entry: entry.clone() });
 
         let machine =
-            self.look(plan.interpreter().map_or(Scope::NoPython, Scope::Only), progress)?;
+            self.look(plan.interpreter().map_or(Coverage::NoPython, Coverage::Only), progress)?;
         let mut report = None;
         if plan.obstacles.is_empty() || plan.project.is_some() {
             let set = sets.first().and_then(SetPlan::folder);
@@ -176,7 +179,7 @@ impl Engine {
         transaction: &mut Transaction,
         plan: &Plan,
         consent: Consent,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Vec<SetPlan>> {
         if !plan.request.options.wants(Topic::Libraries) {
             return Ok(Vec::new());
@@ -185,7 +188,7 @@ impl Engine {
         else {
             return self.supply(transaction, &Setting::of(plan), &plan.offers, consent, progress);
         };
-        let machine = &self.look(Scope::Only(python), progress)?;
+        let machine = &self.look(Coverage::Only(python), progress)?;
         let found =
             machine.environments.first().ok_or_else(|| Error::internal("no environment"))?;
         let target = Target::Environment(Box::new(found.clone()));
@@ -212,7 +215,7 @@ impl Engine {
         &Setting { machine, stock, .. }: &Setting,
         offers: &[Offer],
         consent: Consent,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Vec<SetPlan>> {
         let (mut supplied, mut spills) = (Vec::new(), Vec::new());
         for (order, planned) in offers.iter().filter_map(|offer| Some((&offer.order, offer.set()?)))
@@ -240,12 +243,11 @@ impl Engine {
         &self,
         transaction: &mut Transaction,
         accepted: Accepted,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<(SetPlan, Option<PathBuf>)> {
         let mut pythons = accepted.order.environment.iter().chain(&accepted.machine.environments);
         let python = pythons.find_map(|found| found.interpreter.clone());
-        let card = crate::gpu::fit::Target::new(&accepted.machine.driver, accepted.order.need.os)
-            .capability;
+        let card = GpuTarget::new(&accepted.machine.driver, accepted.order.need.os).capability;
         self.gather(accepted, python, progress, |plan, arrivals| {
             let Some(set) = &plan.set else { return Ok(()) };
             transaction.attempt(|attempt| {
@@ -260,14 +262,14 @@ impl Engine {
         &self,
         transaction: &mut Transaction,
         plan: &Plan,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Vec<Error>> {
         let (leading, rest): (Vec<_>, Vec<_>) =
             plan.repairs.iter().partition(|one| comes_first(one));
         let is_open = |repair: &&Repair| repair.kind == RepairKind::MoveAside || repair.is_open();
         let mut now = Remedies::default();
         if let (Some(python), true) = (plan.interpreter(), rest.iter().any(is_open)) {
-            let machine = self.look(Scope::Only(python), progress)?;
+            let machine = self.look(Coverage::Only(python), progress)?;
             if let Some(fresh) = machine.environments.first() {
                 now = self.remedies(&machine, fresh);
                 now.repairs.extend(leading.iter().filter_map(|step| constraint(step, Some(fresh))));

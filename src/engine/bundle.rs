@@ -13,22 +13,22 @@ use super::plan::Plan;
 use super::request::Recipient;
 use super::sources::{ARCHIVES, PACKAGES, RECORD};
 use super::support::SupportLog;
+use super::watch::Watch;
 use super::{Engine, record};
+use crate::base::aside;
 use crate::base::error::{At, Result};
 use crate::base::files::{self, file_name};
 use crate::base::os::Os;
-use crate::base::progress::Progress;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
-use crate::cuda::need::Need;
-use crate::cuda::set_plan::SetPlan;
 use crate::diagnose::diagnose_all;
 use crate::install::source_package::SourceCode;
-use crate::journal::aside;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
+use crate::matching::need::Need;
+use crate::matching::set_plan::SetPlan;
 use crate::net::Cache;
 use crate::project::spec;
 use crate::python::platform::Platform;
@@ -114,7 +114,7 @@ impl Engine {
         &self,
         plan: &Plan,
         folder: &Path,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Outcome> {
         let mut bundled: Bundled = match files::read_versioned(&folder.join(RECORD), FORMAT) {
             Err(newer) if newer.is_newer_format() => return Err(newer),
@@ -145,9 +145,9 @@ impl Engine {
         Plan { machine, stock, offers, toolkit, .. }: &Plan,
         folder: &Path,
         bundled: &mut Bundled,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Vec<SetPlan>> {
-        let python = super::index::with_a_pip(&self.look(Scope::All, progress)?);
+        let python = super::index::with_a_pip(&self.look(Coverage::All, progress)?);
         let (mut arrived, mut sets) = (BTreeMap::new(), Vec::new());
         // A bundle changes nothing here, and its plan is shown again on the other machine.
         let consent = &|_: &SetPlan| Ok(());
@@ -182,12 +182,7 @@ impl Engine {
 
     /// Returns the requirements that could not be fetched. The libraries are of use without those
     /// that only mend a framework's neighbours.
-    fn bundle_packages(
-        &self,
-        plan: &Plan,
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<Vec<String>> {
+    fn bundle_packages(&self, plan: &Plan, folder: &Path, progress: &Watch) -> Result<Vec<String>> {
         for (archive, file) in self.fetch_new_python(plan, progress)? {
             aside::copy(&file, &folder.join(archive.file_name()))?;
         }

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use super::Engine;
 use crate::base::error::{Result, shown};
 use crate::base::progress::Progress;
+use crate::cuda::clutter::Clutter;
 use crate::journal::entry::{Action, Entry};
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
 use crate::net::Cache;
 use crate::repair::clean::Cleaning;
-use crate::repair::clutter::Clutter;
 use crate::repair::kind::{Repair, RepairKind};
 
 impl Engine {
     pub fn cleaning(&self, progress: &Progress) -> Result<Cleaning> {
-        let machine = self.look(Scope::All, progress)?;
+        let machine = self.look(Coverage::All, progress)?;
         let mut cleaning = Cleaning::new(&self.catalog, &machine, &self.clutter(progress)?);
         for entry in self.history() {
             let aside = entry.set_aside();
@@ -37,7 +37,7 @@ impl Engine {
             .try_for_each(|entry| journal.free(entry))?;
         journal.transact(Action::Clean, progress, |transaction| {
             for name in names {
-                let machine = self.look(Scope::NoPython, progress)?;
+                let machine = self.look(Coverage::NoPython, progress)?;
                 let offers =
                     Cleaning::new(&self.catalog, &machine, &self.clutter(progress)?).offers;
                 for (_, repair) in offers.iter().filter(|(offered, _)| offered == name) {

@@ -6,19 +6,20 @@ use super::Engine;
 use super::gather::Consent;
 use super::libraries::Setting;
 use super::plan::Plan;
+use super::watch::Watch;
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
 use crate::base::os::Os;
-use crate::base::progress::{Event, Progress};
-use crate::cuda::set_plan::SetPlan;
+use crate::base::progress::Event;
+use crate::base::requirement::{allows, for_pip, markers, parsed};
 use crate::install;
 use crate::install::build::Builder;
 use crate::install::compiler::Compiler;
 use crate::install::source_package::SourcePackage;
 use crate::journal::Transaction;
-use crate::journal::error::ChangeError;
+use crate::matching::set_plan::SetPlan;
 use crate::python::Python;
 use crate::python::package::Package;
-use crate::python::requirement::{allows, for_pip, markers, parsed};
 
 impl Engine {
     pub(super) fn build_sources(
@@ -26,7 +27,7 @@ impl Engine {
         transaction: &mut Transaction,
         plan: &Plan,
         consent: Consent,
-        progress: &Progress,
+        progress: &Watch,
     ) -> Result<Vec<Error>> {
         let Some(work) = plan.works().find(|work| !work.sources().is_empty()) else {
             return Ok(Vec::new());

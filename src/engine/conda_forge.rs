@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::Engine;
+use crate::base::change_error::ChangeError;
 use crate::base::error::Result;
 use crate::base::progress::{Event, Progress};
 use crate::catalog::archive::Archive;
-use crate::journal::error::ChangeError;
 use crate::net::{Fetcher, Locator};
 
 impl Engine {

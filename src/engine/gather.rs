@@ -7,19 +7,21 @@ use std::sync::{Mutex, mpsc};
 use super::Engine;
 use super::order::{Order, nearest};
 use super::stock::Stock;
+use super::watch::{Update, Watch};
 use crate::base::error::{Error, Result};
 use crate::base::parallel::{self, lock};
 use crate::base::progress::{Event, Progress};
 use crate::base::version::Version;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
-use crate::cuda::assemble::Arrivals;
-use crate::cuda::combination::{Combination, Supply, Take};
-use crate::cuda::set_plan::SetPlan;
-use crate::cuda::store;
 use crate::machine::snapshot::Machine;
+use crate::matching::combination::{Combination, Supply, Take};
+use crate::matching::set_plan::SetPlan;
 use crate::net::error::Severity;
 use crate::net::{Artifact, Cache, Fetcher, Locator, SourceError, Wanted, hash_in_name};
+use crate::store::assemble::Arrivals;
+use crate::store::place;
+use crate::store::verify::unfit_archive;
 
 /// What the person has said yes to, and all that it was planned from.
 #[derive(Clone, Copy)]
@@ -58,12 +60,12 @@ impl Engine {
         &self,
         accepted: Accepted,
         python: Option<PathBuf>,
-        progress: &Progress,
+        watch: &Watch,
         mut consume: impl FnMut(&SetPlan, Arrivals) -> Result<()>,
     ) -> Result<(SetPlan, Option<PathBuf>)> {
         let Accepted { order, stock, .. } = accepted;
         let network = &self.sources.network_of(order.root());
-        let (cache, progress) = (self.home.cache(), &progress.part());
+        let (cache, progress) = (self.home.cache(), &watch.part());
         let own_files = stock.supply.at_hand.iter().filter(|(_, path)| !path.starts_with(&cache));
         let mut gathering = Gathering {
             engine: self,
@@ -83,7 +85,7 @@ impl Engine {
             if gathering.all_on_offer(&plan)? {
                 gathering.refuse_a_lesser_set(order, stock, &combination)?;
                 if let Some(set) = &plan.set {
-                    store::ensure_usable(set)?;
+                    place::ensure_usable(set)?;
                 }
                 let room = self.room(order, &plan);
                 room.ensure()?;
@@ -91,7 +93,7 @@ impl Engine {
                     (accepted.consent)(&plan)?;
                     agreed = plan.clone();
                 }
-                progress.send(Event::Planned { plan: Box::new(plan.clone()) });
+                watch.update(Update::Planned { plan: Box::new(plan.clone()) });
                 let cache = Cache { folder: room.spill.clone().unwrap_or_else(|| cache.clone()) };
                 match gathering.fetch_beside(&cache, room.drops_downloads, &plan, &mut consume) {
                     Ok(true) => return Ok((plan, room.spill)),
@@ -198,7 +200,7 @@ impl Gathering<'_> {
             let consumed = consume(plan, arrivals);
             let is_own_fault = consumed.as_ref().is_err_and(|error| !error.is_cancelled());
             // Files are found unfit only once all have arrived, and other archives may be tried.
-            let is_unfit = consumed.as_ref().is_err_and(|error| error.unfit_archive().is_some());
+            let is_unfit = consumed.as_ref().is_err_and(|error| unfit_archive(&error).is_some());
             if is_own_fault && !is_unfit {
                 control.cancel();
             }
@@ -296,7 +298,7 @@ impl Gathering<'_> {
     /// Goes on without an archive whose files do not suit.
     fn pass_over(&mut self, plan: &SetPlan, error: Error) -> Result<()> {
         let mut archives = plan.combination.takes.iter().map(|take| &take.archive);
-        let Some(unfit) = archives.find(|one| Some(one.file_name()) == error.unfit_archive())
+        let Some(unfit) = archives.find(|one| Some(one.file_name()) == unfit_archive(&error))
         else {
             return Err(error);
         };

@@ -6,16 +6,17 @@ use std::path::PathBuf;
 use super::Engine;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
+use crate::base::search_paths::SearchPaths;
 use crate::base::usage::UsageError;
-use crate::cuda::connect;
 use crate::cuda::set::InstalledSet;
-use crate::cuda::sets;
 use crate::journal::Journal;
 use crate::journal::entry::Entry;
 use crate::journal::history::{entries, sites_using};
-use crate::journal::whereabouts::{environments_near, root_of};
-use crate::machine::snapshot::SearchPaths;
-use crate::python;
+use crate::journal::locate::{environments_near, root_of};
+use crate::machine::environment::Environment;
+use crate::python::discover;
+use crate::store;
+use crate::store::connect;
 
 impl Entry {
     /// The folders in which its swaps keep old files, each with its size.
@@ -40,7 +41,10 @@ impl Search<'_> {
             // The newest first, since the search is limited.
             let near =
                 environments_near(entries.iter().rev().flat_map(Entry::parts).filter_map(root_of));
-            let known = python::discover(&self.engine.catalog, &SearchPaths::read(), Vec::new());
+            let known = Environment::open_all(
+                &self.engine.catalog,
+                &discover::places(&SearchPaths::read()),
+            );
             let unseen =
                 known.into_iter().map(|found| found.root).filter(|root| !near.contains(root));
             unseen.collect::<Vec<_>>().into_iter().chain(near).collect()
@@ -64,7 +68,7 @@ impl Engine {
 
     /// Each with the `site-packages` folders that use it.
     pub fn sets(&self) -> Vec<(InstalledSet, Vec<PathBuf>)> {
-        let (entries, all) = (self.history(), sets::installed(&self.home).into_iter());
+        let (entries, all) = (self.history(), store::installed(&self.home).into_iter());
         all.map(|set| (sites_using(&entries, &set.path), set))
             .map(|(sites, set)| (set, sites))
             .collect()
@@ -115,7 +119,7 @@ impl Engine {
         consent: impl FnOnce(&[PathBuf]) -> Result<()>,
         progress: &Progress,
     ) -> Result<(InstalledSet, Vec<PathBuf>)> {
-        let (set, journal) = (sets::find(&self.home, name)?, self.journal(progress)?);
+        let (set, journal) = (store::find(&self.home, name)?, self.journal(progress)?);
         consent(&journal.sites_using(&set.path))?;
         let unwired = connect::remove(&journal, &set, progress)?;
         Ok((set, unwired))

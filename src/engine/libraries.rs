@@ -9,16 +9,16 @@ use super::stock::Stock;
 use crate::base::error::Error;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
-use crate::cuda::matching::Matching;
-use crate::cuda::need::Need;
-use crate::cuda::set_plan::SetPlan;
-use crate::cuda::store;
-use crate::diagnose::finding::Finding;
 use crate::diagnose::{Diagnosis, needs_in_order};
+use crate::finding::Finding;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
+use crate::matching::planner::Matching;
+use crate::matching::set_plan::SetPlan;
 use crate::net::Wanted;
 use crate::repair::kind::Topic;
+use crate::store::place;
 
 /// The libraries for one need.
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl Engine {
             let options = if index == 0 { &request.options } else { &of_further };
             let offer = self.offer(setting, environment, need, options);
             let problem = match offer.set() {
-                Some(plan) => plan.set.as_deref().and_then(|set| store::ensure_usable(set).err()),
+                Some(plan) => plan.set.as_deref().and_then(|set| place::ensure_usable(set).err()),
                 None => self.shortage(machine, &offer.order, stock),
             };
             if problem.as_ref().is_some_and(Error::is_want_of_files) {

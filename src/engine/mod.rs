@@ -30,6 +30,7 @@ pub mod support;
 mod tests;
 pub mod uninstall;
 mod unseen;
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -49,7 +50,7 @@ use crate::journal::entry::Entry;
 use crate::journal::history::{entries, sets_made};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::{Scope, Surveyor};
+use crate::machine::survey::{Coverage, Surveyor};
 
 /// What stays the same throughout a run.
 #[derive(Clone)]
@@ -90,7 +91,7 @@ impl Engine {
         Self { batch: Some(Arc::new(Mutex::new(batch))), ..self.clone() }
     }
 
-    pub fn look(&self, scope: Scope, progress: &Progress) -> Result<Machine> {
+    pub fn look(&self, scope: Coverage, progress: &Progress) -> Result<Machine> {
         let made = self.batch.as_ref().map(|batch| lock(batch).sets_made.clone());
         let Self { catalog, home, program, stand_in, .. } = self;
         let surveyor = Surveyor { catalog, home, program, stand_in, made: made.as_deref() };
@@ -100,7 +101,7 @@ impl Engine {
 
     /// At the named environment, or else at all of them.
     pub fn look_at(&self, python: Option<&Path>, progress: &Progress) -> Result<Machine> {
-        self.look(python.map_or(Scope::All, Scope::Only), progress)
+        self.look(python.map_or(Coverage::All, Coverage::Only), progress)
     }
 
     /// A machine of which only the driver and the cards are known: these, unless others are named.
@@ -108,7 +109,7 @@ impl Engine {
         if os != Os::HOST {
             return Ok(Machine::elsewhere(os, self.stand_in.describe()));
         }
-        Ok(Machine::elsewhere(os, self.look(Scope::NoPython, progress)?.driver))
+        Ok(Machine::elsewhere(os, self.look(Coverage::NoPython, progress)?.driver))
     }
 
     pub fn open(&self, path: &Path) -> Result<Environment> {

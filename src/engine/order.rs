@@ -4,20 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::Engine;
 use super::stock::Stock;
-use crate::archive::split::Split;
-use crate::base::error::{Error, Result, shown};
+use crate::base::error::{Error, shown};
 use crate::base::version::Version;
-use crate::cuda::combination::{Combination, Supply, Take};
-use crate::cuda::matching::{Matching, Planner};
-use crate::cuda::need::Need;
-use crate::cuda::set_plan::SetPlan;
-use crate::cuda::sets;
-use crate::cuda::store;
-use crate::diagnose::finding::Finding;
 use crate::home::folder::Home;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::combination::{Combination, Supply};
+use crate::matching::need::Need;
+use crate::matching::planner::{Matching, Planner};
+use crate::matching::set_plan::SetPlan;
 use crate::net::{Locator, SourceError};
+use crate::store;
+use crate::store::place;
 
 /// What the person wants, and where.
 #[derive(Clone, Debug)]
@@ -52,7 +50,7 @@ impl Order {
             Destination::Store(store) => store.clone(),
             Destination::Exactly(_) | Destination::Bundle(_) => home.default_store(),
         };
-        let own = crate::cuda::search::variable("TEMP")
+        let own = crate::base::variables::variable("TEMP")
             .filter(|_| cfg!(windows) && !self.need.brings_own)?;
         Some(wired.unwrap_or_else(|| store.join("temp")))
             .filter(|folder| is_plain(folder) && !own.is_ascii())
@@ -65,7 +63,9 @@ impl Engine {
         let network = self.sources.network_of(order.root());
         let near_sources = Locator::new(&self.catalog, &network, None).near_sources();
         let mut supply = Supply { near_sources, ..supply.clone() };
-        supply.at_hand.retain(|hash, path| self.serves(order, hash, path));
+        if order.need.only_infers && !matches!(order.destination, Destination::Bundle(_)) {
+            supply.accept_trimmed(&self.catalog.archives);
+        }
         let supply = &supply;
         let from = |supply: &Supply| {
             let groups = order
@@ -104,7 +104,7 @@ impl Engine {
     pub fn set_plan(&self, order: &Order, combination: &Combination) -> SetPlan {
         let existing = self.same_set(order, combination);
         let set = match &order.destination {
-            Destination::Store(folder) => Some(store::place_for(folder, combination)),
+            Destination::Store(folder) => Some(place::place_for(folder, combination)),
             Destination::Exactly(folder) => Some(folder.clone()),
             Destination::Bundle(_) => None,
         };
@@ -121,20 +121,6 @@ impl Engine {
         }
     }
 
-    /// A split may lack what this order takes, and is never the file that a bundle needs.
-    fn serves(&self, order: &Order, sha256: &str, held: &Path) -> bool {
-        let has_the_spans = |split: &Split| {
-            let archive = self.catalog.archives.iter().find(|archive| archive.sha256 == sha256);
-            let spans = archive.map(|archive| Take::new(archive, &order.need, true).spans());
-            spans.is_some_and(|all| {
-                !all.is_empty() && all.iter().all(|one| split.covers(&one.range()))
-            })
-        };
-        !held.is_dir()
-            || !matches!(order.destination, Destination::Bundle(_))
-                && Split::read(held).is_some_and(|split| split.is_whole() || has_the_spans(&split))
-    }
-
     fn same_set(&self, order: &Order, combination: &Combination) -> Option<PathBuf> {
         if order.environment.is_some() {
             return None;
@@ -144,9 +130,9 @@ impl Engine {
             Destination::Exactly(folder) => path == folder,
             Destination::Bundle(_) => false,
         };
-        let sets = sets::installed(&self.home).into_iter();
+        let sets = store::installed(&self.home).into_iter();
         sets.filter(|set| in_place(&set.path))
-            .find(|set| set.holds(&order.need, combination) && set.altered_files().is_empty())
+            .find(|set| order.need.is_met_by(set, combination) && set.altered_files().is_empty())
             .map(|set| set.path)
     }
 }

@@ -6,6 +6,7 @@ use super::Engine;
 use super::error::TaskError;
 use super::index::with_a_pip;
 use super::plan::Plan;
+use crate::base::change_error::ChangeError;
 use crate::base::command::touched;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files::file_name;
@@ -13,10 +14,9 @@ use crate::base::progress::Progress;
 use crate::catalog::archive::Archive;
 use crate::framework::builds::{InstalledBuild, KnownWheel};
 use crate::install;
-use crate::install::change::PlannedPackage;
+use crate::install::PlannedPackage;
 use crate::journal::entry::{Action, Entry};
-use crate::journal::error::ChangeError;
-use crate::journal::step::{Standing, Step};
+use crate::journal::step::{Step, StepStatus};
 use crate::journal::{Journal, Transaction};
 use crate::machine::snapshot::Machine;
 use crate::net::{Cache, Network, hash_in_name};
@@ -109,7 +109,7 @@ impl Engine {
                 continue;
             };
             // That release noted an environment that it could not read as an empty one.
-            if before.is_empty() && standing != Standing::Gone {
+            if before.is_empty() && standing != StepStatus::Gone {
                 return Err(ChangeError::UnknownPackages { path: shown(&installer.python) }.into());
             }
             // A name that starts with `~` is what a killed pip has left.
@@ -135,7 +135,7 @@ impl Engine {
             let made = journal
                 .transact(action, progress, |transaction| fetched.swap(transaction, progress))?;
             // What went is what cudafit had installed, unless the person has changed it since.
-            if let (Some(made), Standing::InEffect) = (made, standing) {
+            if let (Some(made), StepStatus::InEffect) = (made, standing) {
                 journal.free(&made)?;
                 if made.kept().is_empty() {
                     journal.forget(&made)?;

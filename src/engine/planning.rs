@@ -13,19 +13,19 @@ use super::stock::Stock;
 use crate::base::error::{Result, shown};
 use crate::base::progress::Progress;
 use crate::catalog::component::Component;
-use crate::cuda::need::Need;
-use crate::cuda::wiring_plan;
-use crate::diagnose::finding::Finding;
 use crate::diagnose::judge_driver;
+use crate::finding::Finding;
 use crate::home::settings::Subject;
 use crate::install::compiler::Compiler;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
+use crate::matching::need::Need;
 use crate::project::planner::named_need;
 use crate::repair::future::{constraint, foreseen};
 use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::repair::planner::repairs_after;
+use crate::store::connect;
 
 impl Engine {
     /// The whole plan. This may ask servers and fill the cache, and changes nothing else.
@@ -37,7 +37,7 @@ impl Engine {
             request.answers.heard().stock = Some(stock);
         }
         // The Pythons of this machine know its package index.
-        let here = request.bundle().map(|_| self.look(Scope::All, progress)).transpose()?;
+        let here = request.bundle().map(|_| self.look(Coverage::All, progress)).transpose()?;
         loop {
             let mut plan = self.preview(machine, request)?;
             let Some((at, work)) = plan.open_question() else {
@@ -187,7 +187,7 @@ impl Engine {
         if plan.request.bundle().is_some() {
             repairs.retain(|repair| repair.packages.is_some());
         } else if !plan.sets.is_empty() && plan.problem.is_none() {
-            plan.problem = wiring_plan::ensure_launcher_is_free(future).err();
+            plan.problem = connect::ensure_launcher_is_free(future).err();
         }
         plan.steps.extend(repairs);
     }

@@ -13,7 +13,7 @@ use crate::base::{files, secrets};
 use crate::install::source_package::SourceCode;
 use crate::journal::Transaction;
 use crate::journal::step::Step;
-use crate::project::declared::{Origin, Place, STOP_PIP};
+use crate::project::declared::{PackageSource, STOP_PIP, WantSource};
 use crate::project::spec::RECORD;
 use crate::python::Python;
 
@@ -73,15 +73,19 @@ pub fn text(plan: &Plan) -> Option<String> {
     let (spec, work) = (&plan.project.as_ref()?.spec, plan.works().next()?);
     let python = &work.resolved()?.platform.as_ref()?.python;
     let folder = plan.folder().or(plan.request.bundle())?;
-    let of_place = |place: &Place| {
-        let option =
-            if matches!(place, Place::Links(_)) { "--find-links" } else { "--extra-index-url" };
-        let is_shared = !matches!(place, Place::Builds(_)) && place.address().scheme() != "file";
+    let of_place = |place: &PackageSource| {
+        let option = if matches!(place, PackageSource::Links(_)) {
+            "--find-links"
+        } else {
+            "--extra-index-url"
+        };
+        let is_shared =
+            !matches!(place, PackageSource::Builds(_)) && place.address().scheme() != "file";
         is_shared.then(|| format!("{option} {}", place.address()))
     };
     let wheels = work.planned().iter().filter_map(|package| package.wheel.as_ref()).map(|wheel| {
         let named = spec.wants.iter().find_map(|want| match &want.origin {
-            Origin::Address(address) if want.name() == wheel.project => Some(address),
+            WantSource::Address(address) if want.name() == wheel.project => Some(address),
             _ => None,
         });
         let chosen = spec.frameworks.iter().find(|chosen| chosen.package == wheel.project);

@@ -9,7 +9,7 @@ use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::catalog::component::Component;
 use crate::cuda::library::Origin;
-use crate::cuda::sets;
+use crate::cuda::set;
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::journal::Transaction;
 use crate::journal::step::Step;
@@ -88,7 +88,7 @@ fn merge(
     };
     let (toolkit, set) = (
         home_of(Component::Cudart, Origin::Toolkit)?,
-        sets::open(home_of(Component::Cudnn, Origin::Set)?)?,
+        set::open(home_of(Component::Cudnn, Origin::Set)?)?,
     );
     // The toolkit's own parts for training would stay, beside others of another version.
     let has = |ending: &str| set.manifest.files.keys().any(|name| name.contains(ending));

@@ -8,8 +8,8 @@ use super::order::{Destination, Order};
 use super::sources::ARCHIVES;
 use crate::base::error::{Result, shown};
 use crate::base::files::{free_space, same_drive};
-use crate::cuda::combination::Take;
-use crate::cuda::set_plan::SetPlan;
+use crate::matching::combination::Take;
+use crate::matching::set_plan::SetPlan;
 use crate::net::{Cache, Footprint, Space};
 
 #[derive(Clone, Debug)]

@@ -9,10 +9,10 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::catalog::Catalog;
 use crate::catalog::archive::Archive;
-use crate::cuda::combination::Supply;
-use crate::cuda::unseen::with_releases;
 use crate::machine::snapshot::Machine;
-use crate::net;
+use crate::matching::combination::Supply;
+use crate::matching::unseen::with_releases;
+use crate::store::recognise::recognise;
 
 /// The archives that can be had, before any server has been asked.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +47,7 @@ impl Engine {
     ) -> Result<Stock> {
         let mut stock = Stock::default();
         for folder in self.sources.folders.iter().chain(&self.sources.bundle) {
-            let recognised = net::recognise(&self.catalog, machine.os, folder, progress)?;
+            let recognised = recognise(&self.catalog, machine.os, folder, progress)?;
             stock.supply.at_hand.extend(recognised.files);
             stock.damaged.extend(recognised.damaged);
             stock.unknown.extend(recognised.unknown);

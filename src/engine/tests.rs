@@ -8,15 +8,15 @@ use fastrand::Rng;
 use super::support::SupportLog;
 use crate::base::os::Os;
 use crate::catalog::Catalog;
-use crate::cuda::combination::Supply;
-use crate::cuda::library::Identity;
-use crate::cuda::matching::Planner;
-use crate::cuda::need::Need;
 use crate::diagnose::explain::explain;
 use crate::diagnose::log;
+use crate::gpu::binary::Identity;
 use crate::gpu::driver::StandIn;
 use crate::home::folder::Home;
 use crate::machine::environment::Environment;
+use crate::matching::combination::Supply;
+use crate::matching::need::Need;
+use crate::matching::planner::Planner;
 use crate::ui::text::{Language, Text};
 
 /// Some bytes changed, cut out, or put in: among them, numbers at the edge of their range.

@@ -9,12 +9,12 @@ use super::{Engine, space};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::progress::Progress;
-use crate::cuda::connect;
-use crate::cuda::sets;
 use crate::home::keep::Kept;
 use crate::journal::entry::Entry;
 use crate::journal::step::Step;
 use crate::net::Cache;
+use crate::store;
+use crate::store::connect;
 
 #[derive(Default, Serialize)]
 pub struct Farewell {
@@ -67,7 +67,7 @@ impl Engine {
             return Ok(Farewell { waits_for_them: true, ..farewell });
         }
 
-        for set in sets::installed(&self.home) {
+        for set in store::installed(&self.home) {
             connect::remove(&journal, &set, progress)?;
             farewell.left.extend(files::is_there(&set.path).then_some(set.path));
         }
@@ -79,7 +79,8 @@ impl Engine {
         let mut folders = steps.rev().filter(|step| matches!(step, Step::Folder { .. }));
         folders.try_for_each(|step| step.revert(&self.cache()))?;
         Kept::remove(&self.home, &self.program)?;
-        farewell.left.splice(0..0, self.home.erase(journal)?);
+        journal.erase_entries()?;
+        farewell.left.splice(0..0, self.home.erase_own_files(journal)?);
         Ok(farewell)
     }
 }

@@ -9,11 +9,11 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
 use crate::catalog::archive::{Archive, HashSource, Layout};
 use crate::catalog::component::Component;
-use crate::cuda::need::Need;
-use crate::cuda::unseen::Gap;
+use crate::catalog::nvidia_packages::META_PACKAGE;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
+use crate::matching::unseen::Gap;
 use crate::packages::index::IndexClient;
-use crate::python::requirement::META_PACKAGE;
 use crate::python::wheel::Wheel;
 
 impl Engine {

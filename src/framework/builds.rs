@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::companion::Companion;
+use super::companions::Companion;
 use crate::base::version::Version;
 
 /// One build of a framework, as far as its companions care.

@@ -158,20 +158,3 @@ impl Build {
         Self { cuda, ..Self::default() }
     }
 }
-
-#[allow(dead_code)] // SHIM
-impl Catalog {
-    pub fn rules_of(&self, found: &Framework) -> Option<&Rules> {
-        found.rules(self)
-    }
-    pub fn leads(&self, found: &Framework) -> bool {
-        found.leads(self)
-    }
-}
-
-#[allow(dead_code)] // SHIM
-impl Framework {
-    pub fn title_of(package: &str, version: &Version) -> String {
-        version.titled(package)
-    }
-}

@@ -5,5 +5,3 @@ pub mod driver;
 pub mod hardware;
 pub mod kernels;
 pub mod worker;
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod fit { pub use crate::matching::target::*; } // SHIM

@@ -3,5 +3,3 @@
 pub mod folder;
 pub mod keep;
 pub mod settings;
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod changes { pub use crate::home::folder::*; } // SHIM

@@ -27,7 +27,7 @@ pub struct Settings {
 /// A new environment that was begun and not finished.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Creating {
-    pub subject: CreatedFor,
+    pub subject: Subject,
     pub folder: PathBuf,
     pub jupyter: bool,
 }
@@ -35,7 +35,7 @@ pub struct Creating {
 /// What an environment is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum CreatedFor {
+pub enum Subject {
     /// A name, and perhaps a version.
     Framework(String),
     /// A folder, or one file of it.
@@ -68,5 +68,3 @@ pub enum Purpose {
     Framework(String),
     Cuda(Version),
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use CreatedFor as Subject; // SHIM

@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::source_package::{SourceCode, SourcePackage};
+use crate::base::change_error::ChangeError;
 use crate::base::child;
 use crate::base::child::{Ending, Finished};
 use crate::base::control::Control;
@@ -16,7 +17,6 @@ use crate::base::error::{At, Error, Result};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::version::Version;
-use crate::journal::error::ChangeError;
 use crate::net::server;
 use crate::python::inside;
 use crate::python::wheel::Wheel;

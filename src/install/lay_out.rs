@@ -9,8 +9,6 @@ use std::sync::Mutex;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::record::NewFile;
-use super::scripts::Scripts;
 use crate::archive::Content;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{At, Error, Result};
@@ -18,8 +16,10 @@ use crate::base::files;
 use crate::base::parallel::lock;
 use crate::base::progress::Progress;
 use crate::base::stamp::{Hashing, Stamp};
+use crate::journal::swap::record::NewFile;
 use crate::python::Python;
 use crate::python::owned::Scheme;
+use crate::python::scripts::Scripts;
 use crate::python::wheel::{Wheel, WheelFile};
 
 pub struct WheelInstaller<'a> {

@@ -2,24 +2,13 @@
 //! by renames, so that undo needs no network, no pip and no working Python.
 
 pub mod build;
-pub mod change;
 pub mod compiler;
 mod lay_out;
 mod moves;
-mod old_files;
+pub mod new_python;
 mod placement;
-mod record;
-pub mod scripts;
 pub mod source_package;
 mod stage;
-mod swap;
 
-pub use placement::{ensure_not_held, place};
-#[expect(unused_imports, reason = "SHIM: it takes the place of `change`")]
+pub use placement::{PlannedPackage, ensure_not_held, place};
 pub use stage::change_packages;
-
-// SHIM: use `net::Footprint`, and leave the threads to `IndexClient::fetch_all`.
-pub mod footprint {
-
-    pub const WHEELS_AT_ONCE: usize = 3;
-}

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::base::change_error::ChangeError;
 use crate::base::error::{At, Result, shown};
 use crate::base::files::is_there;
-use crate::journal::error::ChangeError;
 use crate::python::owned::key;
 
 /// The files, with each folder that holds nothing else standing for its content.

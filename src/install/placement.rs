@@ -2,15 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
-use super::change::{PackageChange, PlannedPackage};
+use crate::base::change_error::ChangeError;
 use crate::base::error::{At, Error, Result, shown};
-use crate::base::{files, system};
-use crate::journal::error::ChangeError;
+use crate::base::files;
+use crate::journal::swap::PackageChange;
+use crate::journal::swap::renames::ensure_free;
 use crate::python::Python;
-use crate::python::owned::{Ledger, Owned};
+use crate::python::owned::{Owned, SitePackages};
 use crate::python::package;
 use crate::python::package::Package;
 use crate::python::wheel::Wheel;
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PlannedPackage {
+    #[serde(flatten)]
+    pub change: PackageChange,
+    /// The `site-packages` that changes.
+    pub site: PathBuf,
+    #[serde(skip)]
+    pub wheel: Option<Wheel>,
+    /// `None` where the server does not say.
+    pub fetch_bytes: Option<u64>,
+    /// Of its files, unpacked.
+    pub needed_bytes: u64,
+    /// Of the files that are set aside for undo.
+    pub kept_bytes: u64,
+    pub from_conda: bool,
+    #[serde(skip)]
+    pub is_restored: bool,
+    /// The `site-packages` of a copy that stays as it is, and that the new one will hide.
+    pub hides: Option<PathBuf>,
+    /// A server that states no hash for the wheel. Accepting the plan accepts that server.
+    pub unverified_by: Option<String>,
+}
 
 /// What follows from putting these wheels into a Python, and taking the packages in `remove` out. A
 /// new one goes to `new_site`, if not where pip would put it. Changes nothing.
@@ -21,7 +46,8 @@ pub fn place(
     new_site: Option<&Path>,
 ) -> Result<Vec<PlannedPackage>> {
     let installed = python.installed();
-    let ledgers: Vec<_> = python.sites.iter().map(|site| (site, Ledger::read(site))).collect();
+    let ledgers: Vec<_> =
+        python.sites.iter().map(|site| (site, SitePackages::read(site))).collect();
     let only_going =
         remove.iter().filter(|name| wheels.iter().all(|wheel| wheel.project != **name));
     let subjects = only_going
@@ -84,7 +110,7 @@ impl PlannedPackage {
 }
 
 /// The files of every copy of that name.
-pub(super) fn owned(ledger: &Ledger, name: &str) -> Result<Owned> {
+pub(super) fn owned(ledger: &SitePackages, name: &str) -> Result<Owned> {
     let mut all = Owned::default();
     for package in ledger.named(name) {
         let unlisted = || {
@@ -111,14 +137,10 @@ fn writable(site: &Path) -> Result<PathBuf> {
 /// Before anything is fetched. The swap asks again for itself.
 pub fn ensure_not_held(planned: &[PlannedPackage]) -> Result<()> {
     for same_site in planned.chunk_by(|one, two| one.site == two.site).filter(|_| cfg!(windows)) {
-        let ledger = Ledger::read(&same_site[0].site);
+        let ledger = SitePackages::read(&same_site[0].site);
         same_site
             .iter()
             .try_for_each(|package| ensure_free(&owned(&ledger, &package.change.name)?.files))?;
     }
     Ok(())
-}
-
-pub(super) fn ensure_free(files: &[PathBuf]) -> Result<()> {
-    system::holders(files).map_or(Ok(()), |(path, programs)| Err(Error::held(&path, programs)))
 }

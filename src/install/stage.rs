@@ -4,35 +4,27 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::change::{PlannedPackage, Swap};
+use super::PlannedPackage;
 use super::lay_out::WheelInstaller;
-use super::placement::{ensure_free, owned};
-use super::record::{NewFile, SwapRecord};
-use super::swap::{NEW, OLD, RECORD};
-use super::{moves, old_files};
+use super::moves;
+use super::placement::owned;
+use crate::base::change_error::ChangeError;
 use crate::base::erase::{Proof, compiled_forms, erase};
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
 use crate::base::progress::{Event, Progress};
 use crate::framework::builds::InstalledBuild;
 use crate::journal::Transaction;
-use crate::journal::error::ChangeError;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
+use crate::journal::swap::Swap;
+use crate::journal::swap::old_files;
+use crate::journal::swap::record::{NewFile, SwapRecord};
+use crate::journal::swap::renames::ensure_free;
+use crate::journal::swap::renames::{NEW, OLD, RECORD};
 use crate::python::Python;
-use crate::python::listed::Listed;
-use crate::python::owned::{Ledger, Scheme, key};
-
-// SHIM: call `change_packages`.
-pub fn change(
-    transaction: &mut Transaction,
-    python: &Python,
-    packages: &[(&PlannedPackage, Option<PathBuf>)],
-    mended: Option<&InstalledBuild>,
-    progress: &Progress,
-) -> Result<()> {
-    change_packages(transaction, python, packages, mended, &|_| {}, progress)
-}
+use crate::python::owned::{Scheme, SitePackages, key};
+use crate::python::record::RecordEntry;
 
 /// Each package comes with its verified wheel, unless it only goes. `unpacked` hears of each file
 /// that is no longer needed. Every `site-packages` is ready before the first of them changes.
@@ -86,13 +78,13 @@ pub fn change_packages(
 /// Refuses a wheel with any file that the installed package's record does not have.
 fn ensure_the_same(package: &PlannedPackage, record: &SwapRecord) -> Result<()> {
     let (name, scheme, ledger) =
-        (&package.change.name, Scheme::of(&package.site), Ledger::read(&package.site));
+        (&package.change.name, Scheme::of(&package.site), SitePackages::read(&package.site));
     let listed = ledger.named(name).flat_map(|installed| installed.listed()).flatten();
     let hashes: BTreeMap<_, _> = listed.map(|one| (one.path, one.sha256)).collect();
     let is_known = |(file, new): (&PathBuf, &NewFile)| {
         let path = scheme.prefix.join(file);
         // A script names the environment's folder, which may have moved, and so does the record's hash of it.
-        let may_differ = path.starts_with(&scheme.scripts) || Listed::is_a_list(&path);
+        let may_differ = path.starts_with(&scheme.scripts) || RecordEntry::is_a_list(&path);
         hashes.get(&path).is_some_and(|hash| may_differ || hash.as_ref() == Some(&new.stamp.sha256))
     };
     if !record.new_files.iter().filter(|(_, new)| new.package == *name).all(is_known) {
@@ -135,7 +127,7 @@ fn get_ready(swap: &mut Swap, tree: &Path, mut record: SwapRecord) -> Result<()>
 
 /// The packages' files that no other package needs, and whatever lies where a new file goes.
 fn leaving(swap: &Swap, new: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let ledger = Ledger::read(&swap.site);
+    let ledger = SitePackages::read(&swap.site);
     let names: Vec<_> = swap.changes.iter().map(|change| change.name.as_str()).collect();
     let (needed, mut leaving) = (ledger.needed_beside(&names), Vec::new());
     for name in names {

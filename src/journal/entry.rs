@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::locate::is_at_its_place;
 use super::step::{Step, StepStatus};
+use super::swap::Swap;
 use crate::base::files;
-use crate::install::change::Swap;
 use crate::python;
 use crate::python::layout::SEEDS;
 
@@ -164,5 +164,3 @@ impl Entry {
         }
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use StepRecord as Record; // SHIM

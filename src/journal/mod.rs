@@ -8,6 +8,7 @@ mod obstacles;
 pub mod own_folder;
 pub mod registry;
 pub mod step;
+pub mod swap;
 mod transaction;
 pub mod unmarked;
 
@@ -256,21 +257,3 @@ fn write_state_in_place(path: &Path, state: State) -> Option<()> {
     file.seek(SeekFrom::Start(old.start() as u64)).ok()?;
     file.write_all(format!("{new:>width$}", width = old.len()).as_bytes()).ok()
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod make { pub use crate::journal::step::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod aside { pub use crate::base::aside::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod inventory { pub use crate::base::inventory::*; } // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod whereabouts { pub use crate::journal::locate::*; } // SHIM
-
-#[allow(dead_code)] // SHIM
-impl Home {
-    pub fn erase(&self, journal: std::sync::Arc<Journal>) -> Result<Vec<PathBuf>> {
-        journal.erase_entries()?;
-        self.erase_own_files(journal)
-    }
-}
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod error { pub use crate::base::change_error::ChangeError; } // SHIM

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::entry::{Action, Entry};
 use super::history;
 use super::step::{Step, StepStatus};
+use super::swap::Swap;
 use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::os::Os;
 use crate::base::requirement::{allows, markers, parsed};
 use crate::cuda::set;
-use crate::install::change::Swap;
 use crate::python::package::Package;
 use crate::python::{Python, package};
 

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::locate::is_at_its_place;
+use super::swap::Swap;
 use super::{own_folder, registry, unmarked};
 use crate::base::aside::Seals;
 use crate::base::change_error::ChangeError;
@@ -26,7 +27,6 @@ use crate::catalog::component::Component;
 use crate::cuda::clutter::{Uninstaller, release_of_folder};
 use crate::cuda::library::ASIDE_SUFFIX;
 use crate::cuda::wiring::{Wiring, write};
-use crate::install::change::Swap;
 use crate::net::Cache;
 use crate::python;
 use crate::python::constraint::Constraint;
@@ -499,5 +499,3 @@ pub enum StepStatus {
 fn both<'a>(before: &'a Option<Box<Wiring>>, after: &'a Option<Box<Wiring>>) -> Vec<&'a Wiring> {
     before.iter().chain(after).map(Box::as_ref).collect()
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use StepStatus as Standing; // SHIM

@@ -6,5 +6,3 @@ pub mod missing_symbols;
 pub mod snapshot;
 pub mod subjects;
 pub mod survey;
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod variables { pub use crate::base::variables::*; } // SHIM

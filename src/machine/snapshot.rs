@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::base::variables::StoredVariables;
 use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
 use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::Driver;
+use crate::gpu::hardware::Adapter;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Machine {
@@ -157,7 +159,3 @@ impl Machine {
         order
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::base::search_paths::SearchPaths; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::gpu::hardware::Adapter; // SHIM

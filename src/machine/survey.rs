@@ -100,5 +100,3 @@ impl Surveyor<'_> {
         })
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use Coverage as Scope; // SHIM

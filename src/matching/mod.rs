@@ -1,7 +1,9 @@
 //! What a framework needs, and which CUDA, cuDNN and build of it meet that on a GPU. It changes nothing.
 
+pub mod combination;
 pub mod grid;
 pub mod installed_need;
+pub mod named;
 pub mod need;
 pub mod planner;
 pub mod ranking;

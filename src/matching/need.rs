@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::combination::Combination;
 use crate::base::error::Result;
 use crate::base::list::add_new;
 use crate::base::os::Os;
@@ -9,7 +10,6 @@ use crate::base::usage::UsageError;
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::catalog::component::{Component, Library};
-use crate::cuda::combination::Combination;
 use crate::cuda::set::{InstalledSet, Manifest};
 use crate::finding::{BuildFinding, Finding, WrongFile};
 use crate::gpu::kernels::Kernels;
@@ -276,14 +276,5 @@ impl Need {
                 .iter()
                 .all(|c| components.contains(c) || combination.lacks.contains(c))
             && (components.contains(&Component::Nvcc) || !self.extras.contains(&Component::Nvcc))
-    }
-}
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use FrameworkNeed as Member; // SHIM
-
-#[allow(dead_code)] // SHIM
-impl InstalledSet {
-    pub fn holds(&self, need: &Need, combination: &Combination) -> bool {
-        need.is_met_by(self, combination)
     }
 }

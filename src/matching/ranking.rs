@@ -9,14 +9,52 @@ use super::variant::{Variant, python_line};
 use crate::base::command::Invocation;
 use crate::base::error::shown;
 use crate::base::files::file_name;
+use crate::base::os::Os;
 use crate::base::version::Version;
+use crate::catalog::Catalog;
 use crate::catalog::{Release, recorded_kernels};
 use crate::finding::cause::Cause;
 use crate::finding::{BuildFinding, DriverFinding, Finding};
+use crate::framework::installed::Framework;
 use crate::gpu::driver::Driver;
 use crate::machine::environment::Environment;
+use crate::machine::snapshot::Machine;
 
 impl<'a> Variant<'a> {
+    /// The framework of an environment whose builds cudafit can swap, in no build yet.
+    pub fn with_builds(
+        catalog: &'a Catalog,
+        os: Os,
+        environment: &'a Environment,
+    ) -> Option<(&'a Framework, Self)> {
+        if environment.program.is_some() {
+            return None;
+        }
+        environment.frameworks().find_map(|found| {
+            let rules = catalog.framework(&found.module).filter(|rules| rules.index.is_some())?;
+            let (package, version) = (&found.package, &found.version);
+            Some((found, Self { catalog, os, rules, package, version, release: None, build: None }))
+        })
+    }
+
+    /// Where a build would suit the machine, and none of those has a wheel for this Python.
+    pub fn for_another_python(
+        catalog: &'a Catalog,
+        machine: &Machine,
+        environment: &'a Environment,
+    ) -> Option<Finding> {
+        let (found, variant) = Self::with_builds(catalog, machine.os, environment)?;
+        let (driver, python) = (&machine.driver, environment.python.as_ref()?);
+        let own = Need::of_installed(catalog, machine, environment, found).err()?;
+        let best = variant.best(driver, Some(python));
+        let (oldest, newest) = best.release?.python.clone()?;
+        if !own.is_mended_by_a_build() || best.fit(driver).is_err() || best.supports(Some(python)) {
+            return None;
+        }
+        let (python, wanted) = (python.series(), best.title());
+        Some(BuildFinding::NoBuildForPython { python, wanted, oldest, newest }.into())
+    }
+
     /// Every listed build, each in the release that is nearest to this one. The best comes first.
     pub fn ranked(&self, driver: &Driver, python: Option<&Version>) -> Vec<Self> {
         let variant = |release: &'a Release| {

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use super::combination::Supply;
 use super::planner::Planner;
 use super::variant::Variant;
 use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::{Catalog, Release, Rules, recorded_kernels};
-use crate::cuda::combination::Supply;
 use crate::finding::Finding;
 use crate::gpu::driver::Driver;
 
@@ -148,5 +148,3 @@ impl ReleaseRange {
             .to_owned()
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use ReleaseRange as Span; // SHIM

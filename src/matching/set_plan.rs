@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::combination::Combination;
 use super::need::Need;
 use crate::base::version::Version;
-use crate::cuda::combination::Combination;
 
 /// The libraries for one need: where they come from, and where they go.
 #[derive(Clone, Debug, Serialize)]

@@ -152,5 +152,3 @@ impl GpuTarget {
         self.driver(rules, &need.cuda.series())
     }
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use GpuTarget as Target; // SHIM

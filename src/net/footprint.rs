@@ -31,13 +31,6 @@ impl Space {
     }
 }
 
-impl Footprint {
-    // SHIM: call `Space::needed` once for the whole plan.
-    pub fn parts_of_the_peak(all: &[Self], has_cache: bool, _shares: bool) -> Vec<u64> {
-        all.iter().map(|one| Space::needed(&[*one], has_cache, None).bytes).collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -29,6 +29,3 @@ pub use footprint::{Footprint, Space};
 pub use locate::{Locator, Wanted, ask_pip};
 pub use network::{Mirror, Network, Proxy, server};
 pub use proxy_route::ProxyRoute;
-
-// SHIM: call `cuda::recognise::recognise`.
-pub use crate::cuda::recognise::recognise;

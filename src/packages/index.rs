@@ -132,7 +132,6 @@ impl<'a> IndexClient<'a> {
     }
 
     /// The bytes to fetch and to unpack of each. Large wheels' directories are read by ranges.
-    #[expect(dead_code, reason = "SHIM: it takes the place of `Chooser::footprints`")]
     pub fn footprints(&self, wheels: &[Wheel], cache: &Cache) -> Vec<Footprint> {
         parallel::map(wheels, 8, |wheel| self.footprint(wheel, cache))
     }
@@ -155,7 +154,6 @@ impl<'a> IndexClient<'a> {
     }
 
     /// The same for many, in their order. Each comes with its [`Footprint::fetch`].
-    #[expect(dead_code, reason = "SHIM: it takes the place of the loop in `Engine::fetch_wheels`")]
     pub fn fetch_all(
         &self,
         wheels: &[(&Wheel, Option<u64>)],
@@ -166,16 +164,6 @@ impl<'a> IndexClient<'a> {
         let artifacts: Vec<_> =
             wheels.iter().map(|(wheel, bytes)| wheel.artifact(*bytes)).collect();
         self.fetcher.fetch_all(&artifacts, cache)
-    }
-
-    // SHIM: call `fetch_all`.
-    pub fn fetch_for(
-        &self,
-        (wheel, bytes): (&Wheel, Option<u64>),
-        _: &Path,
-        cache: &Cache,
-    ) -> Result<PathBuf> {
-        self.fetcher.fetch(&wheel.artifact(bytes), cache)
     }
 
     /// By ranges where the server has them. Otherwise the wheel is fetched whole, and says where to.

@@ -1,4 +1,4 @@
-//! Which wheels: the indexes that offer them, and the choice of their versions.
+//! What package indexes and folders have on offer. `resolve` chooses among it.
 
 pub mod index;
 pub mod remote_metadata;

@@ -6,8 +6,8 @@ use std::io::{Read, Seek};
 use zip::ZipArchive;
 
 use crate::base::encoding::decode;
+use crate::base::requirement::field;
 use crate::framework::companions::Contents;
-use crate::python::requirement::field;
 
 const TEXT_LIMIT: u64 = 4 << 20;
 const TELLING_FILES: [&str; 3] = ["METADATA", "version.py", "cpp_lib.json"];

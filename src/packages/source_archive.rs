@@ -7,8 +7,8 @@ use pep508_rs::pep440_rs::Version;
 use url::Url;
 
 use crate::base::encoding::decode;
+use crate::base::requirement::{field, normal_name};
 use crate::net::page::PageLink;
-use crate::python::requirement::{field, normal_name};
 use crate::python::wheel::stated_sha256;
 
 const TEXT_LIMIT: u64 = 1 << 20;

@@ -131,7 +131,3 @@ pub fn cuda_of_tag(tag: &str) -> Option<Version> {
     let number = tag.strip_prefix("cu")?.parse::<u32>().ok().filter(|number| *number >= 80)?;
     Some(Version::from_digits(number))
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use WantSource as Origin; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use PackageSource as Place; // SHIM

@@ -3,14 +3,14 @@
 use jiff::civil::Date;
 use pep508_rs::Requirement;
 
-use super::declared::Origin;
-use super::declared::{Place, Want};
+use super::declared::WantSource;
+use super::declared::{PackageSource, Want};
 use super::remark::Remark;
+use crate::base::requirement::parsed;
 use crate::base::version::Version;
-use crate::diagnose::finding::Finding;
+use crate::finding::Finding;
 use crate::framework::builds::Candidate;
 use crate::machine::environment::Environment;
-use crate::python::requirement::parsed;
 
 /// The file in which a new environment lists exactly what it got.
 pub const RECORD: &str = "cudafit-environment.yml";
@@ -30,7 +30,7 @@ pub struct Spec {
     pub locked: Vec<String>,
     /// Whether it comes from the record of an environment.
     pub is_a_record: bool,
-    pub places: Vec<Place>,
+    pub places: Vec<PackageSource>,
     /// For the packages that the project names.
     pub own_day: Option<Date>,
     /// For those that they depend on: the project's day, or a framework's if that came out later.
@@ -107,7 +107,7 @@ impl Spec {
 
     /// A plain list of requirements, with no framework to choose and no date.
     pub fn of_requirements(python: &Version, requirements: &[String]) -> Self {
-        let want = |requirement| Want { requirement, origin: Origin::Index };
+        let want = |requirement| Want { requirement, origin: WantSource::Index };
         Self { wants: parsed(requirements).map(want).collect(), ..Self::empty(python) }
     }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Python;
 use super::layout::ALONE_FILE;
 use super::owned::Scheme;
-use crate::archive::conda::{Target, Unpacked};
+use super::scripts::Scripts;
+use crate::archive::conda::{CondaPrefix, Unpacked};
 use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::base::files::file_name;
@@ -14,7 +15,6 @@ use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::base::version::Version;
 use crate::catalog::archive::Archive;
-use crate::install::scripts::Scripts;
 
 const RECORDS: &str = "conda-meta";
 /// What `pip install --user` has left would otherwise come before the environment's own packages.
@@ -51,7 +51,7 @@ impl NewPython<'_> {
 
     pub fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
         let (site, records) = (site(self.series), staging.join(RECORDS));
-        let target = Target { staging, prefix, site: &site };
+        let target = CondaPrefix { staging, prefix, site: &site };
         let each =
             self.archives.iter().map(|(archive, file)| target.unpack(archive, file, progress));
         let mut packages = each.collect::<Result<Vec<_>>>()?;

@@ -98,5 +98,3 @@ impl SitePackages {
 pub fn key(path: &Path) -> String {
     Os::HOST.path_key(path)
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use SitePackages as Ledger; // SHIM

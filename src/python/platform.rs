@@ -3,9 +3,9 @@
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::{self, Operator, VersionSpecifiers};
 
-use super::requirement::{bound, specifiers};
 use super::wheel::Wheel;
 use crate::base::os::Os;
+use crate::base::requirement::{bound, specifiers};
 use crate::base::system;
 use crate::base::version::Version;
 

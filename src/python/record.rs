@@ -100,8 +100,6 @@ impl RecordEntry {
     }
 }
 
-#[rustfmt::skip] #[allow(unused_imports)] pub use RecordEntry as Listed; // SHIM
-
 /// One file of `conda-meta`.
 #[derive(Deserialize)]
 pub struct CondaRecord {

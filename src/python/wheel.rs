@@ -10,10 +10,10 @@ use serde::Serialize;
 use url::Url;
 use zip::ZipArchive;
 
-use super::requirement::normal_name;
 use crate::archive::{ArchiveFile, plain_parts};
 use crate::base::encoding::decode;
 use crate::base::error::{At, Result};
+use crate::base::requirement::normal_name;
 use crate::catalog::archive::Format;
 use crate::net::artifact::{Artifact, Location, local_path};
 use crate::net::page::PageLink;

@@ -5,15 +5,15 @@ use std::cmp::Reverse;
 use super::kind::{Repair, RepairKind};
 use crate::base::os::Os;
 use crate::catalog::{Catalog, Rules};
-use crate::cuda::need::Need;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::diagnose::companions;
+use crate::finding::cause::Cause;
+use crate::finding::{BuildFinding, Finding};
 use crate::framework::builds::{BuildOrder, Candidate, InstalledBuild, Why};
-use crate::framework::companion_fit;
 use crate::framework::installed::Framework;
-use crate::framework::variant::Variant;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::need::Need;
+use crate::matching::variant::Variant;
 use crate::resolve::order::PackageOrder;
 
 /// Each may cost a few requests, and the later ones are far from what the person had.
@@ -26,6 +26,7 @@ pub struct Builds<'a> {
     environment: &'a Environment,
     rules: &'a Rules,
     found: &'a Framework,
+    variant: Variant<'a>,
 }
 
 impl<'a> Builds<'a> {
@@ -34,11 +35,8 @@ impl<'a> Builds<'a> {
         machine: &'a Machine,
         environment: &'a Environment,
     ) -> Option<Self> {
-        let mut all = environment.frameworks().filter(|_| environment.program.is_none());
-        all.find_map(|found| {
-            let rules = catalog.framework(&found.module).filter(|rules| rules.index.is_some())?;
-            Some(Self { catalog, machine, environment, rules, found })
-        })
+        let (found, variant) = Variant::with_builds(catalog, machine.os, environment)?;
+        Some(Self { catalog, machine, environment, rules: variant.rules, found, variant })
     }
 
     pub fn package(&self) -> &str {
@@ -47,11 +45,11 @@ impl<'a> Builds<'a> {
 
     /// The step that mends those of `findings` that are this framework's.
     pub fn repair(&self, findings: &[Finding]) -> Option<Repair> {
-        let Self { catalog, machine, environment, rules, found } = *self;
+        let Self { catalog, machine, environment, rules, found, .. } = *self;
         let own = Need::of_installed(catalog, machine, environment, found)
             .err()
             .filter(|own| findings.contains(own));
-        let mut theirs = companion_fit::findings(rules, machine, environment, found);
+        let mut theirs = companions::findings(rules, machine, environment, found);
         theirs.retain(Finding::is_mended_by_a_build);
         let lacks = match &own {
             Some(Finding::Build(BuildFinding::OwnPackagesMissing { missing, .. })) => {
@@ -138,26 +136,13 @@ impl<'a> Builds<'a> {
         Candidate { tag: built.tag(), version: built.version, cuda: built.cuda, may_be_plain, why }
     }
 
-    fn variant(&self) -> Variant<'a> {
-        let Self { catalog, machine, rules, found, .. } = *self;
-        Variant {
-            catalog,
-            os: machine.os,
-            rules,
-            package: &found.package,
-            version: &found.version,
-            release: None,
-            build: None,
-        }
-    }
-
     /// None without a driver or a card to go by: three gigabytes are too much for a guess.
     fn candidates(&self) -> Vec<Candidate> {
         let (driver, python) = (&self.machine.driver, self.environment.python.as_ref());
         let is_known = driver.version.is_some()
             || driver.cuda.is_some()
             || driver.gpus.iter().any(|gpu| gpu.capability.is_some());
-        let all = self.variant().ranked(driver, python);
+        let all = self.variant.ranked(driver, python);
         let runs = |one: &&Variant| is_known && one.fit(driver).is_ok() && one.supports(python);
         let mut fitting: Vec<_> = all.iter().filter(runs).take(CANDIDATE_LIMIT).collect();
         let Some(&best) = fitting.first() else { return Vec::new() };
@@ -198,7 +183,7 @@ impl<'a> Builds<'a> {
     fn again(&self, mended: &InstalledBuild) -> Option<Candidate> {
         let builds = self.rules.builds(self.machine.os, &mended.package, &mended.version);
         let release = builds.into_iter().find(|release| release.cuda == mended.cuda);
-        let variant = Variant { version: &mended.version, release, ..self.variant() };
+        let variant = Variant { version: &mended.version, release, ..self.variant };
         (release.is_some() && variant.fit(&self.machine.driver).is_ok())
             .then(|| self.candidate(&variant, Why::Again))
     }
@@ -246,25 +231,6 @@ impl<'a> Builds<'a> {
             .iter()
             .filter(|one| one.survives(self.rules, &present, &built))
             .count()
-    }
-
-    /// Where a build would suit the machine, and none of those has a wheel for this Python.
-    pub fn for_another_python(&self) -> Option<Finding> {
-        let (driver, python) = (&self.machine.driver, self.environment.python.as_ref()?);
-        let own =
-            Need::of_installed(self.catalog, self.machine, self.environment, self.found).err()?;
-        let best = self.variant().best(driver, Some(python));
-        let (oldest, newest) = best.release?.python.clone()?;
-        (own.is_mended_by_a_build() && best.fit(driver).is_ok() && !best.supports(Some(python)))
-            .then(|| {
-                BuildFinding::NoBuildForPython {
-                    python: python.series(),
-                    wanted: best.title(),
-                    oldest,
-                    newest,
-                }
-                .into()
-            })
     }
 }
 

@@ -7,16 +7,15 @@ use pep508_rs::pep440_rs::Operator;
 
 use super::kind::{Repair, RepairKind};
 use crate::base::os::Os;
+use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
 use crate::catalog::Catalog;
 use crate::cuda::library::Origin;
-use crate::framework::companion::Company;
+use crate::framework::companions::Company;
 use crate::framework::installed::{Build, Framework, Pins};
 use crate::journal::step::Step;
 use crate::machine::environment::Environment;
-use crate::python::constraint::Constraint;
 use crate::python::new_python;
-use crate::python::requirement::{bound, parsed};
 use crate::resolve::order::PackageWork;
 
 /// The environment after that step, as far as the rest of a plan cares. `None` if the step cannot be had.
@@ -152,7 +151,7 @@ pub fn constraint(step: &Repair, environment: Option<&Environment>) -> Option<Re
         Some(package) if work.order.future.is_none() => &package.site,
         _ => work.order.site.as_ref().unwrap_or(&environment.site_packages),
     };
-    match Constraint::plan(environment, site, format!("{}=={}", order.package, build.version)) {
+    match environment.constraint(site, format!("{}=={}", order.package, build.version)) {
         Ok(constraint) => Repair::of(kind, vec![Step::Constraint(constraint)]),
         Err(reason) => Some(Repair::without_steps(RepairKind::NoConstraint { reason })),
     }

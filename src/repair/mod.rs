@@ -6,5 +6,3 @@ pub mod future;
 pub mod kind;
 pub mod planner;
 pub mod variables;
-
-#[rustfmt::skip] #[allow(unused_imports)] pub mod clutter { pub use crate::cuda::clutter::*; } // SHIM

@@ -7,18 +7,18 @@ use super::kind::{Repair, RepairKind};
 use super::variables;
 use crate::base::error::shown;
 use crate::base::os::Os;
+use crate::base::requirement::parse;
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
 use crate::cuda::library::Origin;
-use crate::cuda::need::Need;
-use crate::cuda::set_plan::SetPlan;
 use crate::diagnose::Diagnosis;
-use crate::diagnose::finding::{BuildFinding, DriverFinding, Finding, PythonFinding};
+use crate::finding::{BuildFinding, DriverFinding, Finding, PythonFinding};
 use crate::framework::installed::Framework;
 use crate::journal::step::Step;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::python::requirement::parse;
+use crate::matching::need::Need;
+use crate::matching::set_plan::SetPlan;
 use crate::resolve::order::PackageOrder;
 
 pub struct RepairPlanner<'a> {

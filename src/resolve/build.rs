@@ -5,18 +5,18 @@ use pep508_rs::pep440_rs::Operator;
 
 use super::Reach;
 use super::lock::Context;
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
+use crate::base::requirement::{allows, bound, is_within, parse, specifiers};
 use crate::base::version::Version;
 use crate::catalog::{CompanionRule, Rules};
 use crate::framework::builds::{BuildOrder, Built, Candidate, Unfit, Why};
-use crate::framework::companion::Companion;
-use crate::framework::companion_fit::followed_pin;
+use crate::framework::companions::Companion;
 use crate::framework::companions::Contents;
-use crate::journal::error::ChangeError;
+use crate::framework::companions::fit::followed_pin;
 use crate::packages::remote_metadata::RemoteMetadata;
 use crate::packages::tagged_index::TaggedIndex;
 use crate::python::package::assigned;
-use crate::python::requirement::{allows, bound, is_within, parse, specifiers};
 use crate::python::wheel::Wheel;
 
 /// For one companion in one place. Each costs a few requests.

@@ -6,7 +6,8 @@ use pep508_rs::pep440_rs::Operator;
 use super::distribution::Distribution;
 use super::lock::Locker;
 use super::order::Broken;
-use crate::python::requirement::{META_PACKAGE, allows, bound, for_pip, parse, parsed, stem};
+use crate::base::requirement::{allows, bound, for_pip, parse, parsed};
+use crate::catalog::nvidia_packages::{META_PACKAGE, stem};
 use crate::python::wheel::Wheel;
 
 pub fn pins_of(wheels: &[Wheel]) -> Vec<Requirement> {

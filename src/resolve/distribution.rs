@@ -8,12 +8,12 @@ use pep508_rs::Requirement;
 
 use crate::base::error::{At, Result};
 use crate::base::files;
+use crate::base::requirement::{allows, field, parse};
 use crate::catalog::archive::Archive;
-use crate::install::change::PlannedPackage;
-use crate::machine::environment::SEEDS;
+use crate::install::PlannedPackage;
 use crate::python::Python;
+use crate::python::layout::SEEDS;
 use crate::python::package::Package;
-use crate::python::requirement::{allows, field, parse};
 
 #[derive(Clone, Debug, Default)]
 pub struct Distribution {

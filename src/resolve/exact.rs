@@ -8,10 +8,10 @@ use super::Reach;
 use super::dependents::pins_of;
 use super::distribution::Distribution;
 use super::lock::Locker;
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
-use crate::journal::error::ChangeError;
+use crate::base::requirement::{allows, for_pip, parsed, specifiers};
 use crate::project::declared::Want;
-use crate::python::requirement::{allows, for_pip, parsed, specifiers};
 use crate::python::wheel::Wheel;
 
 impl Locker<'_> {

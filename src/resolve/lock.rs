@@ -11,19 +11,19 @@ use super::distribution::Distribution;
 use super::order::{PackageOrder, PackagePlan};
 use super::uv::{Locked, Uv};
 use super::{Reach, Resolver};
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result, RunError};
 use crate::base::parallel;
+use crate::base::requirement::{allows, bound, field, for_pip, markers, parsed};
 use crate::framework::companions::Contents;
 use crate::install::source_package::SourcePackage;
-use crate::journal::error::ChangeError;
 use crate::net::Network;
 use crate::packages::index::IndexClient;
 use crate::packages::source_archive::SourceArchive;
-use crate::project::declared::{Origin, Want};
+use crate::project::declared::{Want, WantSource};
 use crate::project::remark::Remark;
 use crate::project::spec::Spec;
 use crate::python::platform::Platform;
-use crate::python::requirement::{allows, bound, field, for_pip, markers, parsed};
 use crate::python::wheel::Wheel;
 
 /// Each round runs uv once, and settles at least one package.
@@ -283,7 +283,7 @@ impl<'a> Locker<'a> {
             pins.iter().all(|pin| family(pin) != family(one)) && self.context.pick(one).is_ok()
         });
         self.spec.remarks.extend(absent.iter().map(|one| Remark::Imported { to: for_pip(one) }));
-        let guess = |requirement| Want { requirement, origin: Origin::Guess };
+        let guess = |requirement| Want { requirement, origin: WantSource::Guess };
         self.spec.wants.extend(absent.iter().cloned().map(guess));
         !absent.is_empty()
     }

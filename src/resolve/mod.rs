@@ -25,14 +25,14 @@ use lock::{Lock, Locker};
 use order::{PackageOrder, PackagePlan};
 use url::Url;
 
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Result, shown};
 use crate::base::files::{free_space, same_drive};
 use crate::base::progress::Progress;
 use crate::catalog::{Catalog, ReleaseHistory};
 use crate::framework::builds::KnownWheel;
 use crate::install;
-use crate::install::change::PlannedPackage;
-use crate::journal::error::ChangeError;
+use crate::install::PlannedPackage;
 use crate::net::{Cache, Footprint, Network, Space, server};
 use crate::packages::index::{IndexClient, Places};
 use crate::project::spec::Spec;

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::base::error::Result;
 use crate::framework::builds::{BuildOrder, Candidate, Unfit};
-use crate::install::change::PlannedPackage;
+use crate::install::PlannedPackage;
 use crate::install::source_package::SourcePackage;
 use crate::net::Space;
 use crate::project::spec::Spec;

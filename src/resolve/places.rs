@@ -4,16 +4,16 @@ use url::Url;
 
 use super::{Reach, Resolver};
 use crate::base::error::{Error, Result};
+use crate::base::requirement::specifiers;
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
 use crate::base::{parallel, secrets};
 use crate::net::{Mirror, Network, SourceError};
 use crate::packages::index::{IndexClient, Places};
-use crate::project::declared::Place;
+use crate::project::declared::PackageSource;
 use crate::project::remark::Remark;
 use crate::project::spec::Spec;
 use crate::python::platform::Platform;
-use crate::python::requirement::specifiers;
 
 impl Resolver<'_> {
     /// A project's own index of builds serves where the person has named none.
@@ -22,8 +22,8 @@ impl Resolver<'_> {
         let mut sources =
             self.catalog.frameworks.iter().filter_map(|rules| self.catalog.index_of(rules));
         let has_a_mirror = sources.any(|source| network.mirrors.contains_key(&source.name));
-        if let Some(Place::Builds(address)) =
-            spec.places.iter().find(|place| matches!(place, Place::Builds(_)))
+        if let Some(PackageSource::Builds(address)) =
+            spec.places.iter().find(|place| matches!(place, PackageSource::Builds(_)))
             && network.build_index.is_none()
             && !has_a_mirror
             && !self.catalog.is_index_of_builds(address)
@@ -40,7 +40,7 @@ impl Resolver<'_> {
         spec: &mut Spec,
     ) -> Result<Places> {
         spec.places.retain(|place| reach == Reach::Online || place.address().scheme() == "file");
-        for address in spec.places.iter_mut().map(Place::address_mut) {
+        for address in spec.places.iter_mut().map(PackageSource::address_mut) {
             *address = self.with_its_secret(address, &own)?;
         }
         self.leave_out_silent_places(spec)?;
@@ -73,10 +73,10 @@ impl Resolver<'_> {
         let client = IndexClient::new(self.network, further, self.progress)?;
         client.wheels_of("uv");
         let Places { links, indexes, .. } = client.answering();
-        let is_silent = |place: &mut Place| match place {
-            Place::Index(address) => !indexes.contains(address),
-            Place::Links(address) => !links.contains(address),
-            Place::FirstIndex(_) | Place::Builds(_) => false,
+        let is_silent = |place: &mut PackageSource| match place {
+            PackageSource::Index(address) => !indexes.contains(address),
+            PackageSource::Links(address) => !links.contains(address),
+            PackageSource::FirstIndex(_) | PackageSource::Builds(_) => false,
         };
         for place in spec.places.extract_if(.., is_silent) {
             let address = secrets::hide(place.address().as_str());
@@ -97,12 +97,12 @@ impl Resolver<'_> {
 fn joined(mut places: Places, spec: &Spec) -> Places {
     for place in &spec.places {
         match place.clone() {
-            Place::Index(address) if !places.indexes.contains(&address) => {
+            PackageSource::Index(address) if !places.indexes.contains(&address) => {
                 places.indexes.push(address)
             }
-            Place::FirstIndex(address) => places.earlier_indexes.push(address),
-            Place::Links(address) => places.links.push(address),
-            Place::Index(_) | Place::Builds(_) => {}
+            PackageSource::FirstIndex(address) => places.earlier_indexes.push(address),
+            PackageSource::Links(address) => places.links.push(address),
+            PackageSource::Index(_) | PackageSource::Builds(_) => {}
         }
     }
     places

@@ -5,14 +5,12 @@ use regex::Regex;
 
 use super::Reach;
 use super::lock::Locker;
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
-use crate::journal::error::ChangeError;
+use crate::base::requirement::{allows, bound, for_pip, is_within, normal_name, parse, specifiers};
 use crate::project::declared::Want;
 use crate::project::remark::Remark;
-use crate::python::requirement::{
-    allows, bound, for_pip, is_within, normal_name, parse, specifiers,
-};
 
 use crate::python::wheel::Wheel;
 

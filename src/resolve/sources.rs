@@ -8,12 +8,12 @@ use url::Url;
 
 use super::lock::Locker;
 use crate::base::error::Result;
+use crate::base::requirement::bound;
 use crate::base::secrets::{HIDDEN, is_hidden};
 use crate::base::usage::UsageError;
 use crate::install::source_package::{SourceCode, SourcePackage};
 use crate::net::server;
-use crate::project::declared::Origin;
-use crate::python::requirement::bound;
+use crate::project::declared::WantSource;
 use crate::python::wheel::Wheel;
 
 impl Locker<'_> {
@@ -21,10 +21,10 @@ impl Locker<'_> {
         for want in self.spec.wants.clone() {
             let is_there = self.is_installed(&want.requirement);
             let code = match want.origin {
-                Origin::Index | Origin::Guess => continue,
+                WantSource::Index | WantSource::Guess => continue,
                 _ if is_there => continue,
-                Origin::Folder { ref path, .. } => SourceCode::Folder(path.clone()),
-                Origin::Address(ref address) => match Wheel::at(address.clone()) {
+                WantSource::Folder { ref path, .. } => SourceCode::Folder(path.clone()),
+                WantSource::Address(ref address) => match Wheel::at(address.clone()) {
                     Some(wheel) => {
                         // A bundle has the wheel itself, and its record lacks the secret.
                         let mut near = self.context.client.wheels_at_hand(&wheel.project);

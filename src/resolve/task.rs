@@ -9,9 +9,9 @@ use super::distribution::Distribution;
 use super::lock::Locker;
 use super::relaxation::ANY_TIME;
 use super::uv::Problem;
+use crate::base::requirement::for_pip;
 use crate::project::declared::Want;
 use crate::project::spec::{Chosen, Spec};
-use crate::python::requirement::for_pip;
 
 impl Locker<'_> {
     pub fn task(&self) -> Problem {

@@ -1,7 +1,9 @@
 //! The store of sets: where a new one goes, pointing an environment at it, and removing it.
 
+pub mod assemble;
 pub mod connect;
 pub mod place;
+pub mod recognise;
 pub mod verify;
 use std::path::Path;
 

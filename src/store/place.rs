@@ -8,8 +8,8 @@ use crate::base::error::{Result, shown};
 use crate::base::system;
 use crate::base::usage::UsageError;
 use crate::catalog::component::Component;
-use crate::cuda::combination::Combination;
 use crate::home::folder::HomeError;
+use crate::matching::combination::Combination;
 
 /// A folder in `store` that is not taken, named for what the combination unpacks.
 pub fn place_for(store: &Path, combination: &Combination) -> PathBuf {

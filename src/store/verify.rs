@@ -85,10 +85,3 @@ fn ensure_complete(catalog: &Catalog, plan: &SetPlan, staging: &Path) -> Result<
     let libraries = libraries.into_iter().map(|library| library.file).collect();
     Err(SetError::IncompleteSet { libraries }.into())
 }
-
-#[allow(dead_code)] // SHIM
-impl Error {
-    pub fn unfit_archive(&self) -> Option<&str> {
-        unfit_archive(self)
-    }
-}

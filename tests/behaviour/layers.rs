@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each imports only from those before it.
-const ORDER: [&str; 22] = [
+const ORDER: [&str; 23] = [
     "base",
     "gpu",
     "catalog",
@@ -25,6 +25,7 @@ const ORDER: [&str; 22] = [
     "install",
     "store",
     "project",
+    "resolve",
     "diagnose",
     "repair",
     "check",

@@ -126,7 +126,6 @@ fn what_only_training_needs_is_fetched_when_a_framework_that_trains_comes() {
 }
 
 #[test]
-#[ignore = "SHIM: it waits for `Engine::matching` to call `Supply::accept_trimmed`"]
 fn a_trimmed_wheel_serves_offline_until_it_is_damaged_but_not_for_training() {
     let (world, _) = with_a_wheel_of_cudnn();
     assert_eq!(world.fix_whisper().status, 0);

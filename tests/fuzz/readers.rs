@@ -17,23 +17,23 @@ use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::catalog::archive::{Archive, Format, Layout};
 use crate::catalog::{Catalog, ReleaseHistory};
-use crate::cuda::assemble;
-use crate::cuda::combination::Take;
-use crate::cuda::library::Identity;
 use crate::diagnose::diagnose;
 use crate::diagnose::explain::explain;
 use crate::diagnose::log;
 use crate::engine::support::SupportLog;
+use crate::gpu::binary::Identity;
 use crate::gpu::binary::fat::FatBinaries;
 use crate::gpu::binary::{linkage, symbols};
 use crate::gpu::driver::Driver;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
+use crate::matching::combination::Take;
 use crate::net::access::Access;
 use crate::net::page::linked;
 use crate::packages::remote_metadata::RemoteMetadata;
 use crate::project;
 use crate::python::wheel::{Wheel, WheelFile};
+use crate::store::assemble;
 
 static KNOWN: LazyLock<(Catalog, ReleaseHistory)> =
     LazyLock::new(|| (Catalog::built_in().unwrap(), ReleaseHistory::built_in().unwrap()));

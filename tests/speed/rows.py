@@ -1,4 +1,4 @@
-"""One function for each row of docs/performance.md."""
+"""One function for each row of docs/dev/performance.md."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-//! The signatures in `manifests/`. `docs/errors.md` describes their format.
+//! The signatures in `manifests/`. `docs/dev/catalogue.md` describes their format.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};

@@ -69,5 +69,3 @@ fn here(paths: &[String]) -> impl Iterator<Item = PathBuf> {
     });
     whole.filter(|path| path.is_absolute() && path.exists())
 }
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use LogPaths as Places; // SHIM

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::plan::Plan;
 use super::request::{Request, Target};
+use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files::{self, file_name};
+use crate::base::inventory::Inventory;
+use crate::base::requirement::{allows, for_pip, parse};
 use crate::base::secrets;
 use crate::base::usage::UsageError;
 use crate::catalog::ReleaseHistory;
@@ -14,15 +17,12 @@ use crate::catalog::archive::Archive;
 use crate::framework::builds::BuildOrder;
 use crate::home::folder::Home;
 use crate::home::settings::Subject;
-use crate::journal::error::ChangeError;
-use crate::journal::inventory::Inventory;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::project::declared::{DatedBy, Origin, Project, Want};
+use crate::project::declared::{DatedBy, Project, Want, WantSource};
 use crate::project::planner::{ProjectPlanner, named_project};
 use crate::project::spec::Spec;
 use crate::python::platform::Platform;
-use crate::python::requirement::{allows, for_pip, parse};
 use crate::python::{Python, new_python};
 use crate::repair::builds::Builds;
 use crate::repair::kind::{Repair, RepairKind, Topic};
@@ -46,7 +46,7 @@ impl ProjectPlan {
     /// Every index and address that the project names. They are asked only after a yes.
     pub fn addresses(&self) -> Vec<String> {
         let of_wants = self.spec.wants.iter().filter_map(|want| match &want.origin {
-            Origin::Address(address) => Some(address),
+            WantSource::Address(address) => Some(address),
             _ => None,
         });
         let all = self.spec.places.iter().map(|place| place.address()).chain(of_wants);
@@ -172,7 +172,7 @@ impl Engine {
         if request.options.jupyter && project.declared.wants.is_empty() {
             project.imports.extend(FOR_JUPYTER.map(|name| (name.to_owned(), 0)));
         } else if request.options.jupyter {
-            let want = |requirement| Want { requirement, origin: Origin::Index };
+            let want = |requirement| Want { requirement, origin: WantSource::Index };
             project.declared.wants.extend(FOR_JUPYTER.into_iter().filter_map(parse).map(want));
         }
         // What the environment has is kept where the project allows it.

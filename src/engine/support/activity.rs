@@ -11,8 +11,8 @@ use super::past::Pasted;
 use crate::base::control::Control;
 use crate::base::error::Error;
 use crate::base::files;
-use crate::base::progress::{Event, Progress};
 use crate::base::secrets::{hide_all, hide_in_log};
+use crate::engine::watch::{Update, Watch};
 use crate::home::folder::Home;
 
 const FORMAT: u32 = 1;
@@ -34,14 +34,14 @@ impl Activity {
     pub fn recording(
         &self,
         control: Control,
-        sink: impl Fn(Event) + Send + Sync + 'static,
-    ) -> Progress {
+        sink: impl Fn(Update) + Send + Sync + 'static,
+    ) -> Watch {
         let activity = self.clone();
-        Progress::new(control, move |event| {
-            if !event.is_progress() {
-                activity.record(&event);
+        Watch::new(control, move |update| {
+            if !matches!(&update, Update::Event(event) if event.is_progress()) {
+                activity.record(&update);
             }
-            sink(event);
+            sink(update);
         })
     }
 

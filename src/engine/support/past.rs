@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::catalog::Catalog;
-use crate::check::report::{Checked, Verdict};
+use crate::check::checked::Checked;
+use crate::check::report::Verdict;
 use crate::check::stage::{Stage, StageName};
 use crate::diagnose::explain::Explanation;
 use crate::machine::environment::Environment;

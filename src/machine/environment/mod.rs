@@ -15,6 +15,7 @@ use crate::cuda::library::{LibraryFile, LibraryGroup, MissingSymbol, Origin};
 use crate::cuda::wiring::Wiring;
 use crate::framework::installed::Framework;
 use crate::python::constraint::{Constraint, NoConstraint};
+use crate::python::layout::EnvironmentKind;
 
 /// Where a program's folder keeps a Python of its own. The first is ComfyUI's spelling.
 pub const INNER_PYTHONS: [&str; 8] = [
@@ -136,16 +137,5 @@ impl Environment {
             return Err(NoConstraint::OddFile { path: shown(file) });
         }
         Constraint::new(&self.root, site, pin)
-    }
-}
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::python::layout::SEEDS; // SHIM
-
-#[rustfmt::skip] #[allow(unused_imports)] pub use crate::python::layout::EnvironmentKind; // SHIM
-
-#[allow(dead_code)] // SHIM
-impl Constraint {
-    pub fn plan(environment: &Environment, site: &Path, pin: String) -> Result<Self, NoConstraint> {
-        environment.constraint(site, pin)
     }
 }

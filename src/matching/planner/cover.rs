@@ -8,8 +8,8 @@ use crate::base::version::Version;
 use crate::catalog::archive::{Archive, Layout};
 use crate::catalog::component::Component;
 use crate::catalog::{SourceKind, Zlib};
-use crate::cuda::combination::Take;
 use crate::finding::Finding;
+use crate::matching::combination::Take;
 
 impl Planner<'_> {
     pub(super) fn offered(&self, component: Component) -> impl Iterator<Item = &Archive> {

@@ -10,6 +10,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::combination::{Combination, Reuse, Supply, Take};
 use super::need::Need;
 use super::target::GpuTarget;
 use super::unseen::Gap;
@@ -17,7 +18,6 @@ use crate::base::error::shown;
 use crate::base::version::Version;
 use crate::catalog::component::{Component, Library};
 use crate::catalog::{Catalog, Zlib};
-use crate::cuda::combination::{Combination, Reuse, Supply, Take};
 use crate::cuda::library::{LibraryFile, LibraryGroup, Origin};
 use crate::finding::{BuildFinding, DriverFinding, Finding, WrongFile};
 use crate::gpu::driver::Driver;

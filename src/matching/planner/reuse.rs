@@ -3,8 +3,8 @@
 use super::Planner;
 use crate::base::version::Version;
 use crate::catalog::component::Component;
-use crate::cuda::combination::Reuse;
 use crate::cuda::library::{LibraryGroup, Origin};
+use crate::matching::combination::Reuse;
 
 impl<'a> Planner<'a> {
     /// Nothing is built on a file that somebody dropped into a Windows folder.

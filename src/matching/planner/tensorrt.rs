@@ -3,8 +3,8 @@
 use super::Planner;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
-use crate::cuda::combination::Combination;
 use crate::finding::{Finding, MissingFile};
+use crate::matching::combination::Combination;
 
 impl Planner<'_> {
     /// Where it is optional, nothing is said of its absence.

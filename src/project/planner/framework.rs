@@ -5,20 +5,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::ProjectPlanner;
-use super::subjects::Subject;
+use super::subjects::FrameworkSubject;
 use crate::base::error::shown;
 use crate::base::os::Os;
+use crate::base::requirement::{allows_release, allows_series, normal_name};
 use crate::base::version::Version;
 use crate::catalog::{Published, Release};
-use crate::cuda::combination::Supply;
-use crate::cuda::matching::Planner;
-use crate::diagnose::finding::{BuildFinding, Finding};
+use crate::finding::{BuildFinding, Finding};
 use crate::framework::builds::{Candidate, Why};
 use crate::framework::installed::Build;
-use crate::framework::variant::Variant;
+use crate::matching::combination::Supply;
+use crate::matching::planner::Planner;
+use crate::matching::variant::Variant;
 use crate::project::remark::Remark;
 use crate::project::spec::{Chosen, Spec};
-use crate::python::requirement::{allows_release, allows_series, normal_name};
 
 /// Counts as so many steps from the best release, since any other Python is better.
 pub(super) const NO_WHEEL: usize = 10_000;
@@ -55,7 +55,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Adds the framework to the recipe. Returns how far that is from the release that is meant.
-    pub fn choose(&self, subject: &Subject, spec: &mut Spec) -> usize {
+    pub fn choose(&self, subject: &FrameworkSubject, spec: &mut Spec) -> usize {
         let (rows, allowed) = self.rows(subject, spec);
         let open = if self.planner.may_replace {
             &rows[..]
@@ -118,7 +118,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The first release of the next generation, and the file that is written for an earlier one.
-    fn old_code<'s>(&self, subject: &Subject<'s>) -> Option<(&'s Version, String)> {
+    fn old_code<'s>(&self, subject: &FrameworkSubject<'s>) -> Option<(&'s Version, String)> {
         let project = self.planner.project;
         let (_, path) =
             project.old_code.iter().find(|(module, _)| *module == subject.rules.module)?;
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The one that is meant first, with the number of those that the project allows.
-    fn rows<'s>(&'s self, subject: &'s Subject, spec: &Spec) -> (Vec<Row<'s>>, usize) {
+    fn rows<'s>(&'s self, subject: &'s FrameworkSubject, spec: &Spec) -> (Vec<Row<'s>>, usize) {
         let rules = subject.rules;
         let mut all: Vec<_> = rules
             .packages
@@ -199,13 +199,13 @@ impl<'a> Judge<'a> {
         (allowed, count)
     }
 
-    fn has_named_cuda(&self, subject: &Subject, row: &Row) -> bool {
+    fn has_named_cuda(&self, subject: &FrameworkSubject, row: &Row) -> bool {
         let builds = subject.rules.builds(self.planner.os, row.package, &row.version);
         !subject.rules.brings_own
             || builds.iter().any(|one| subject.cuda.iter().any(|cuda| one.cuda.belongs_to(cuda)))
     }
 
-    fn has_wheel(&self, subject: &Subject, row: &Row, python: &Version) -> bool {
+    fn has_wheel(&self, subject: &FrameworkSubject, row: &Row, python: &Version) -> bool {
         let rules = subject.rules;
         // Its own index has the builds for Windows, and a release for Linux alone is judged as that.
         let as_for_linux = rules.index.is_some() || !rules.runs_on(self.planner.os, &row.version);
@@ -230,12 +230,12 @@ impl<'a> Judge<'a> {
         is_past && is_later && project.declared.places.is_empty()
     }
 
-    fn verdict(&self, subject: &Subject, row: &Row) -> Verdict {
+    fn verdict(&self, subject: &FrameworkSubject, row: &Row) -> Verdict {
         let key = (row.package.to_owned(), row.version.clone(), subject.cuda.clone());
         self.verdicts.borrow_mut().entry(key).or_insert_with(|| self.judge(subject, row)).clone()
     }
 
-    fn judge(&self, subject: &Subject, row: &Row) -> Verdict {
+    fn judge(&self, subject: &FrameworkSubject, row: &Row) -> Verdict {
         let (ProjectPlanner { catalog, os, driver, .. }, rules) = (*self.planner, subject.rules);
         let early = rules
             .early_builds

@@ -11,16 +11,16 @@ use jiff::ToSpan;
 use pep508_rs::pep440_rs::Operator;
 
 use self::framework::Judge;
-use super::declared::{Origin, Place, Project, Want};
+use super::declared::{PackageSource, Project, Want, WantSource};
 use super::remark::Remark;
 use super::spec::RECORD;
 use super::spec::Spec;
 use crate::base::os::Os;
+use crate::base::requirement::{allows, bound, is_within, markers, specifiers};
 use crate::base::version::Version;
 use crate::catalog::{Catalog, ReleaseHistory};
 use crate::gpu::driver::Driver;
 use crate::python::platform::Platform;
-use crate::python::requirement::{allows, bound, is_within, markers, specifiers};
 use crate::python::wheel::Wheel;
 pub use named::{named_need, named_project};
 
@@ -145,9 +145,9 @@ impl ProjectPlanner<'_> {
     }
 
     /// Any page of a framework's own server is for its builds, which the person may have a mirror of.
-    fn sorted(&self, place: &Place) -> Place {
+    fn sorted(&self, place: &PackageSource) -> PackageSource {
         if self.catalog.is_index_of_builds(place.address()) {
-            Place::Builds(place.address().clone())
+            PackageSource::Builds(place.address().clone())
         } else {
             place.clone()
         }
@@ -175,7 +175,7 @@ impl ProjectPlanner<'_> {
 
     /// Whether the releases that it allows are known, and none has a wheel for this Python.
     fn lacks_wheel(&self, want: &Want, python: &Version) -> bool {
-        if let Origin::Address(address) = &want.origin {
+        if let WantSource::Address(address) = &want.origin {
             let platform = Platform {
                 os: self.os,
                 python: python.clone(),

@@ -5,13 +5,13 @@ use pep508_rs::pep440_rs::Operator;
 use super::ProjectPlanner;
 use crate::base::error::Result;
 use crate::base::os::Os;
+use crate::base::requirement::{bound, for_pip, normal_name, parse};
 use crate::base::usage::UsageError;
 use crate::catalog::{Catalog, ReleaseHistory};
-use crate::cuda::need::Need;
-use crate::diagnose::finding::Finding;
+use crate::finding::Finding;
 use crate::gpu::driver::Driver;
-use crate::project::declared::{Origin, Project, Want};
-use crate::python::requirement::{bound, for_pip, normal_name, parse};
+use crate::matching::need::Need;
+use crate::project::declared::{Project, Want, WantSource};
 
 /// A requirement as pip takes it, but by any name that the framework is known by.
 pub fn named_project(catalog: &Catalog, history: &ReleaseHistory, text: &str) -> Result<Project> {
@@ -46,9 +46,9 @@ pub fn named_project(catalog: &Catalog, history: &ReleaseHistory, text: &str) ->
     let requirement = parse(&format!("{package}{extras}{range}"))
         .ok_or_else(|| UsageError::BadVersion { text: shown() })?;
     let mut project = Project::default();
-    project.declared.wants.push(Want { requirement, origin: Origin::Index });
+    project.declared.wants.push(Want { requirement, origin: WantSource::Index });
     let companions = rules.starts_with.iter().filter_map(|name| parse(name));
-    let guess = |requirement| Want { requirement, origin: Origin::Guess };
+    let guess = |requirement| Want { requirement, origin: WantSource::Guess };
     project.declared.wants.extend(companions.map(guess));
     Ok(project)
 }

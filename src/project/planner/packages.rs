@@ -5,14 +5,15 @@ use pep508_rs::pep440_rs::Operator;
 
 use super::{ProjectPlanner, pin_of};
 use crate::base::os::Os;
+use crate::base::requirement::{allows, for_pip, is_within, parse, range_of, specifiers};
 use crate::base::version::Version;
 use crate::catalog::Rules;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::finding::{BuildFinding, Finding};
-use crate::project::declared::{Origin, Want};
+use crate::catalog::nvidia_packages::stem;
+use crate::finding::cause::Cause;
+use crate::finding::{BuildFinding, Finding};
+use crate::project::declared::{Want, WantSource};
 use crate::project::remark::Remark;
 use crate::project::spec::{Chosen, Spec};
-use crate::python::requirement::{allows, for_pip, is_within, parse, range_of, specifiers, stem};
 use crate::python::wheel::Wheel;
 
 impl ProjectPlanner<'_> {
@@ -63,12 +64,12 @@ impl ProjectPlanner<'_> {
                     nearest.and_then(|version| parse(&format!("{}=={version}", want.name())));
                 want.requirement.version_or_url = pinned.and_then(|pinned| pinned.version_or_url);
             }
-            want.origin = Origin::Guess;
+            want.origin = WantSource::Guess;
             spec.remarks.push(Remark::NoWheel { from, to: for_pip(&want.requirement) });
         }
         let compiles = |want: &&Want| match &want.origin {
-            Origin::Folder { compiles, .. } => *compiles,
-            Origin::Address(address) if Wheel::at(address.clone()).is_some() => false,
+            WantSource::Folder { compiles, .. } => *compiles,
+            WantSource::Address(address) if Wheel::at(address.clone()).is_some() => false,
             _ => self.history.names.is_compiled(&want.requirement),
         };
         spec.needs_compiler =
@@ -181,7 +182,7 @@ fn follow(rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
     for rule in rules.companions.iter().filter(|rule| rule.is_published) {
         let ranges: Vec<_> = rule.ranges_for(&chosen.version).collect();
         for want in spec.wants.iter_mut().filter(|want| want.name() == rule.package) {
-            let is_a_build = matches!(want.origin, Origin::Address(_))
+            let is_a_build = matches!(want.origin, WantSource::Address(_))
                 && rule.with_cuda.is_some()
                 && rules.starts_with.contains(&rule.package);
             let Some(pin) = pin_of(want).filter(|_| want.is_of_an_index() || is_a_build) else {
@@ -199,7 +200,7 @@ fn follow(rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
                 want.requirement = release;
             }
             if is_a_build {
-                want.origin = Origin::Index;
+                want.origin = WantSource::Index;
             }
         }
         // Older releases of these do not say which framework they were built for.

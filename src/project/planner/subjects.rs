@@ -5,18 +5,18 @@ use jiff::civil::Date;
 use pep508_rs::pep440_rs::Operator;
 
 use super::{ProjectPlanner, pin_of};
+use crate::base::requirement::{bound, for_pip, parse, range_of, specifiers};
 use crate::base::version::Version;
 use crate::catalog::Rules;
-use crate::project::declared::{Origin, Want, cuda_of_tag};
+use crate::project::declared::{Want, WantSource, cuda_of_tag};
 use crate::project::remark::Remark;
 use crate::project::spec::Spec;
-use crate::python::requirement::{bound, for_pip, parse, range_of, specifiers};
 
 /// Where no file names the frameworks, one that far fewer files import is taken for a side matter.
 const SHARE_OF_IMPORTS: usize = 4;
 
 /// All that a project says of one framework.
-pub(super) struct Subject<'a> {
+pub(super) struct FrameworkSubject<'a> {
     pub rules: &'a Rules,
     /// As the project wrote it.
     pub asked: String,
@@ -36,7 +36,7 @@ pub(super) struct Subject<'a> {
 
 impl<'a> ProjectPlanner<'a> {
     /// Takes the frameworks out of the recipe's wants.
-    pub(super) fn take_subjects(&self, spec: &mut Spec) -> Vec<Subject<'a>> {
+    pub(super) fn take_subjects(&self, spec: &mut Spec) -> Vec<FrameworkSubject<'a>> {
         self.add_unnamed(spec);
         let has_gpu = |want: &Want| {
             let mut packages = self.catalog.frameworks.iter().flat_map(|rules| &rules.packages);
@@ -79,8 +79,9 @@ impl<'a> ProjectPlanner<'a> {
 
     /// Many a README has its readers install the framework by hand.
     fn add_unnamed(&self, spec: &mut Spec) {
-        let guess =
-            |name: &str| parse(name).map(|requirement| Want { requirement, origin: Origin::Guess });
+        let guess = |name: &str| {
+            parse(name).map(|requirement| Want { requirement, origin: WantSource::Guess })
+        };
         let has = |spec: &Spec, rules: &Rules| {
             spec.wants.iter().any(|want| {
                 self.rules_of(want.name()).is_some_and(|own| own.module == rules.module)
@@ -121,7 +122,7 @@ impl<'a> ProjectPlanner<'a> {
         }
     }
 
-    fn subject(&self, rules: &'a Rules, own: &[Want], spec: &Spec) -> Option<Subject<'a>> {
+    fn subject(&self, rules: &'a Rules, own: &[Want], spec: &Spec) -> Option<FrameworkSubject<'a>> {
         let main = own
             .iter()
             .max_by_key(|want| (want.requirement.version_or_url.is_some(), want.name().len()))?;
@@ -148,7 +149,7 @@ impl<'a> ProjectPlanner<'a> {
             Some(release.day.saturating_add(3.days()))
         });
         let for_companions = pins.iter().map(|(rule, pin)| rule.frameworks_for(&pin.to_string()));
-        Some(Subject {
+        Some(FrameworkSubject {
             rules,
             asked: for_pip(&main.requirement),
             package: main.name().to_owned(),

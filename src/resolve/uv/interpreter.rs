@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::base::os::Os;
+use crate::base::requirement::markers;
 use crate::base::version::Version;
 use crate::python::platform::Platform;
-use crate::python::requirement::markers;
 
 /// Holds the answer, for the copy of our exe that uv starts.
 pub const VARIABLE: &str = "CUDAFIT_INTERPRETER";

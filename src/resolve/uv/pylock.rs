@@ -7,11 +7,11 @@ use pep508_rs::pep440_rs::Operator;
 use serde::Deserialize;
 use url::Url;
 
+use crate::base::change_error::ChangeError;
 use crate::base::error::{At, Error, Result};
-use crate::journal::error::ChangeError;
+use crate::base::requirement::{bound, for_pip, parse, parsed};
 use crate::packages::index::{IndexClient, Places};
 use crate::python::platform::Platform;
-use crate::python::requirement::{bound, for_pip, parse, parsed};
 use crate::python::wheel::Wheel;
 
 pub const FILE: &str = "pylock.toml";

@@ -8,6 +8,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::console::Console;
 use crate::base::parallel::lock;
 use crate::base::progress::Event;
+use crate::check::CheckEvent;
+use crate::engine::watch::Update;
+use crate::ui::text::Text;
 use crate::ui::text::say;
 
 const STYLE: &str =
@@ -24,7 +27,29 @@ impl Bars {
         Self { console, by_file: Mutex::default(), servers: Mutex::default() }
     }
 
-    pub fn show(&self, event: &Event) {
+    pub fn show(&self, update: &Update) {
+        let (console, text) = (&self.console, &self.console.text);
+        match update {
+            Update::Event(event) => self.show_event(event),
+            Update::Planned { plan } if plan.set.is_some() => {
+                let (pair, download) =
+                    (Text::pair(&plan.combination), text.download_size(&plan.combination));
+                console.note(say!(text, "event-planned", pair = pair, download = download));
+            }
+            Update::Applied { entry } => {
+                let nothing = || vec![say!(text, "changed-nothing")];
+                let changes = entry.as_ref().map_or_else(nothing, |entry| text.changes(entry));
+                console.line(format!("\n{}\n", changes.join("\n")));
+            }
+            Update::Check(CheckEvent::StageSlow { .. }) => console.note(say!(text, "event-slow")),
+            Update::Check(CheckEvent::StageFinished { stage }) => {
+                super::check::show_stage(console, stage)
+            }
+            Update::Planned { .. } | Update::Replanned { .. } | Update::Check(_) => {}
+        }
+    }
+
+    fn show_event(&self, event: &Event) {
         let text = &self.console.text;
         let note = match event {
             Event::Downloading { file, server, done, total } => {
@@ -58,17 +83,7 @@ impl Bars {
             Event::Retrying { file, error } if lock(&self.by_file).contains_key(file) => {
                 say!(text, "event-retrying", reason = text.error(error).text)
             }
-            Event::Planned { plan } if plan.set.is_some() => {
-                let pair = crate::ui::text::Text::pair(&plan.combination);
-                say!(
-                    text,
-                    "event-planned",
-                    pair = pair,
-                    download = text.download_size(&plan.combination)
-                )
-            }
             Event::AskingAdministrator { path } => say!(text, "event-administrator", path = path),
-            Event::Running { command } => format!("> {command}"),
             Event::Building { package } => say!(text, "event-building", package = package),
             Event::Swapping { path } => say!(text, "event-swapping", path = path),
             Event::RolledBack => say!(text, "event-rolled-back"),
@@ -76,24 +91,11 @@ impl Bars {
             Event::LeftUnfinished { number } => {
                 say!(text, "event-left-unfinished", number = number.to_string())
             }
-            Event::Applied { entry } => {
-                let nothing = || vec![say!(text, "changed-nothing")];
-                let changes = entry.as_ref().map_or_else(nothing, |entry| text.changes(entry));
-                return self.console.line(format!("\n{}\n", changes.join("\n")));
-            }
-            Event::StageSlow { .. } => say!(text, "event-slow"),
-            Event::StageFinished { stage } => {
-                return super::check::show_stage(&self.console, stage);
-            }
-            Event::Planned { .. }
-            | Event::Retrying { .. }
+            Event::Retrying { .. }
             | Event::Wiring { .. }
             | Event::FetchingPackages { .. }
-            | Event::Replanned { .. }
             | Event::Undone
-            | Event::Failed { .. }
-            | Event::CheckStarted { .. }
-            | Event::StageStarted { .. } => return,
+            | Event::Failed { .. } => return,
         };
         self.console.note(note);
     }

@@ -14,7 +14,7 @@ use crate::base::{files, system};
 use crate::engine::error::TaskError;
 use crate::engine::request::{Options, Wants};
 use crate::machine::subjects::subjects;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
 use crate::ui::text::say;
 
 const FORMAT: u32 = 1;
@@ -28,7 +28,7 @@ impl Terminal {
         asking: &Asking,
     ) -> Result<u8> {
         let (text, engine, mut results) = (self.text(), self.engine.for_a_batch(), Vec::new());
-        let machine = engine.look(Scope::All, &self.progress)?;
+        let machine = engine.look(Coverage::All, &self.progress)?;
         for environment in subjects(&engine.catalog, &machine) {
             self.console.tell(format!("\n== {}", text.environment(environment)));
             let (status, document) = self.console.keeping(|console| {

@@ -14,8 +14,8 @@ use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
 use crate::base::secrets::{hide, hide_all};
 use crate::base::usage::UsageError;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::finding::Finding;
+use crate::finding::Finding;
+use crate::finding::cause::Cause;
 use crate::net::Wanted;
 use crate::ui::text::{Message, Text, say};
 

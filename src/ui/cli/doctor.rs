@@ -10,13 +10,15 @@ use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::command::Invocation;
 use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
+use crate::base::list::add_new;
 use crate::base::os::Os;
+use crate::check::report::gaps;
 use crate::diagnose::explain::Lead;
-use crate::diagnose::finding::{DriverFinding, Finding, Note};
-use crate::diagnose::{Diagnosis, Unexamined, add_new};
+use crate::diagnose::{Diagnosis, Unexamined};
 use crate::engine::error::TaskError;
 use crate::engine::examine::Examination;
 use crate::engine::support::{Activity, SupportLog};
+use crate::finding::{DriverFinding, Finding, Note};
 use crate::ui::text::say;
 
 impl Terminal {
@@ -52,7 +54,7 @@ impl Terminal {
                     |found| text.environment(found)
                 )
             ));
-            let gaps = diagnosis.gaps(outcome.stages_of(machine, environment));
+            let gaps = gaps(diagnosis, outcome.stages_of(machine, environment));
             self.show_diagnosis(diagnosis, &gaps, examination.has_failed(environment));
             all.push(json!({"path": environment.map(|found| &found.root), "need": diagnosis.need, "libraries": diagnosis.table,
                 "findings": self.console.findings_json(&diagnosis.findings)}));

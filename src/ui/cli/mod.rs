@@ -32,12 +32,12 @@ use super::gui;
 use super::text::{Language, Text};
 use crate::base::control::Control;
 use crate::base::error::Result;
-use crate::base::progress::Progress;
 use crate::base::{files, secrets};
 use crate::engine::Engine;
 use crate::engine::request::{Options, Wants};
 use crate::engine::sources::Sources;
 use crate::engine::support::{Activity, crash};
+use crate::engine::watch::Watch;
 use crate::gpu::driver::StandIn;
 use crate::home::folder::Home;
 
@@ -48,7 +48,7 @@ const WRONG_USE: u8 = 2;
 struct Terminal {
     engine: Engine,
     console: Console,
-    progress: Progress,
+    progress: Watch,
 }
 
 pub fn main(words: Vec<OsString>) -> ExitCode {
@@ -164,7 +164,7 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
     let (activity, bars) = (Activity::new(&engine.home), bars::Bars::new(console.clone()));
     let sink = move |event| bars.show(&event);
     let progress =
-        if is_recorded { activity.recording(control, sink) } else { Progress::new(control, sink) };
+        if is_recorded { activity.recording(control, sink) } else { Watch::new(control, sink) };
     // These two say what they find, and change nothing.
     if !matches!(command, Command::Doctor { .. } | Command::Report { .. }) {
         engine.recover(&progress);

@@ -7,16 +7,16 @@ use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::{Error, Result, shown};
 use crate::base::os::Os;
 use crate::catalog::archive::Archive;
-use crate::cuda::combination::Combination;
-use crate::cuda::need::Need;
-use crate::diagnose::finding::Finding;
 use crate::engine::libraries::Offer;
 use crate::engine::order::Order;
 use crate::engine::plan::Plan;
 use crate::engine::project::folder_for;
 use crate::engine::request::{Options, Request, Target, Wants};
-use crate::framework::choices;
+use crate::finding::Finding;
 use crate::home::settings::Subject;
+use crate::matching::combination::Combination;
+use crate::matching::need::Need;
+use crate::matching::release_ranges;
 use crate::repair::kind::Repair;
 use crate::resolve::order::PackageWork;
 use crate::ui::text::{Text, say};
@@ -106,7 +106,7 @@ impl Terminal {
         } else {
             known.join("\n")
         });
-        let spans = choices::spans(&self.engine.catalog, os, &driver);
+        let spans = release_ranges::spans(&self.engine.catalog, os, &driver);
         for of_one in spans.chunk_by(|one, two| one.framework == two.framework) {
             self.console.line(format!("\n{}", of_one[0].framework));
             for span in of_one {

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::Terminal;
 use super::console::{causes, merged};
+use crate::base::requirement::for_pip;
 use crate::engine::plan::Plan;
 use crate::project::spec::Spec;
-use crate::python::requirement::for_pip;
 use crate::ui::text::{Text, say};
 
 impl Terminal {

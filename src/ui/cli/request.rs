@@ -7,6 +7,7 @@ use super::arguments::{Asking, BundleOptions, ProjectOptions, RepairOptions, Set
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::os::Os;
+use crate::base::requirement::normal_name;
 use crate::base::usage::UsageError;
 use crate::catalog::component::Component;
 use crate::engine::error::TaskError;
@@ -15,8 +16,7 @@ use crate::engine::request::{Options, Recipient, Request, Target, Wants};
 use crate::engine::support::SupportLog;
 use crate::home::settings::Subject;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
-use crate::python::requirement::normal_name;
+use crate::machine::survey::Coverage;
 use crate::repair::kind::Topic;
 
 impl SetOptions {
@@ -102,7 +102,7 @@ impl Terminal {
         let toggled = Vec::from_iter(replaces_framework.then_some(Topic::ReplaceFramework));
         let options = project.dated(Options { jupyter, toggled, ..sets.options() })?;
         let request = Request::new(Target::NewFolder(folder), Wants::Project(subject));
-        let machine = self.engine.look(Scope::All, &self.progress)?;
+        let machine = self.engine.look(Coverage::All, &self.progress)?;
         self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
     }
 
@@ -116,7 +116,7 @@ impl Terminal {
         let request = Request::new(Target::Store, release(cuda, cudnn)?);
         let mut options = sets.options();
         options.left_out.retain(|extra| !(nvcc && *extra == Component::Nvcc));
-        let machine = self.engine.look(Scope::NoPython, &self.progress)?;
+        let machine = self.engine.look(Coverage::NoPython, &self.progress)?;
         self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
     }
 

@@ -10,11 +10,12 @@ use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::At;
 use crate::base::error::{Error, Result, RunError, shown};
 use crate::cuda::set::InstalledSet;
+use crate::cuda::shell;
 use crate::cuda::shell::Shell;
-use crate::cuda::{sets, shell};
 use crate::engine::error::TaskError;
 use crate::home::folder::HomeError;
 use crate::python::inside::Opening;
+use crate::store;
 
 impl Terminal {
     pub(super) fn open(&self, environment: &Path, jupyter: bool) -> Result<u8> {
@@ -28,7 +29,7 @@ impl Terminal {
 
     /// Both systems' loaders split their search path at a semicolon, quoted or not.
     fn searchable(&self, name: &str) -> Result<InstalledSet> {
-        let set = sets::find(&self.engine.home, name)?;
+        let set = store::find(&self.engine.home, name)?;
         if shown(&set.path).contains(';') {
             self.console.note(
                 self.text()

@@ -6,9 +6,10 @@ use eframe::egui::Context;
 
 use crate::base::control::Control;
 use crate::base::error::{Error, Result};
-use crate::base::progress::{Event, Progress};
+use crate::base::progress::Event;
 use crate::engine::Engine;
 use crate::engine::support::{Activity, crash};
+use crate::engine::watch::{Update, Watch};
 
 /// The engine, and the window that its work has to wake.
 pub struct Backend {
@@ -16,21 +17,21 @@ pub struct Backend {
     pub context: Context,
 }
 
-enum Update<T> {
-    Event(Box<Event>),
+enum News<T> {
+    Update(Box<Update>),
     Ended(Result<T>),
 }
 
 /// At most one piece of work. Dropping it cancels the work.
 pub struct Background<T> {
-    running: Option<(Control, Receiver<Update<T>>)>,
+    running: Option<(Control, Receiver<News<T>>)>,
     pub latest: Option<Event>,
 }
 
 impl Backend {
     pub fn start<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Engine, &Progress) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Engine, &Watch) -> Result<T> + Send + 'static,
     ) -> Background<T> {
         let (control, (sender, updates)) = (Control::default(), mpsc::channel());
         let (engine, context) = (self.engine.clone(), self.context.clone());
@@ -41,7 +42,7 @@ impl Backend {
         };
         let (activity, send_event) = (Activity::new(&engine.home), send.clone());
         let progress = activity
-            .recording(control.clone(), move |event| send_event(Update::Event(Box::new(event))));
+            .recording(control.clone(), move |event| send_event(News::Update(Box::new(event))));
         std::thread::spawn(move || {
             let outcome = crash::guarded(|| work(&engine, &progress));
             if let Err(error) = &outcome
@@ -49,7 +50,7 @@ impl Backend {
             {
                 activity.failed(error);
             }
-            send(Update::Ended(outcome));
+            send(News::Ended(outcome));
         });
         Background { running: Some((control, updates)), latest: None }
     }
@@ -70,20 +71,20 @@ impl<T> Background<T> {
     }
 
     /// Also gives the events since the last call.
-    pub fn poll_events(&mut self) -> (Vec<Event>, Option<Result<T>>) {
+    pub fn poll_events(&mut self) -> (Vec<Update>, Option<Result<T>>) {
         let mut events = Vec::new();
         let Some((_, updates)) = &self.running else { return (events, None) };
         let outcome = loop {
             match updates.try_recv() {
-                Ok(Update::Event(event)) => events.push(*event),
-                Ok(Update::Ended(outcome)) => break Some(outcome),
+                Ok(News::Update(event)) => events.push(*event),
+                Ok(News::Ended(outcome)) => break Some(outcome),
                 Err(TryRecvError::Empty) => break None,
                 Err(lost) => break Some(Err(Error::internal(lost))),
             }
         };
         if outcome.is_some() {
             *self = Self::default();
-        } else if let Some(last) = events.last() {
+        } else if let Some(Update::Event(last)) = events.last() {
             self.latest = Some(last.clone());
         }
         (events, outcome)

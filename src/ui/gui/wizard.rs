@@ -25,18 +25,18 @@ use super::{frame, theme};
 use crate::base::control::Control;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
-use crate::base::progress::Event;
-use crate::cuda::set_plan::SetPlan;
-use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
 use crate::engine::apply::Outcome;
 use crate::engine::error::TaskError;
 use crate::engine::plan::Plan;
 use crate::engine::request::{Target, Wants};
 use crate::engine::support::SupportLog;
+use crate::engine::watch::Update;
+use crate::finding::Finding;
 use crate::home::keep::Kept;
 use crate::home::settings::{Purpose, Subject, Unfinished};
 use crate::machine::snapshot::Machine;
+use crate::matching::set_plan::SetPlan;
 use crate::net::Proxy;
 use crate::repair::kind::Topic;
 use crate::ui::text::Language;
@@ -354,10 +354,10 @@ impl Wizard {
         session.applying = Applying::start(&session.backend, plan);
     }
 
-    fn take_event(&mut self, event: Event) {
+    fn take_event(&mut self, event: Update) {
         let Self { session, screens: Screens { check, .. }, .. } = self;
         check.take(&event);
-        let Event::Applied { entry } = event else { return session.applying.take(event) };
+        let Update::Applied { entry } = event else { return session.applying.take(event) };
         let _ = session.save(|settings| settings.unfinished = None);
         session.entries.extend(entry);
         check.begin();

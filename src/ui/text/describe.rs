@@ -7,17 +7,17 @@ use crate::catalog::archive::{HashSource, UNKNOWN_SIZE_CAP};
 use crate::catalog::component::Component;
 use crate::check::report::{FrameworkResult, Verdict};
 use crate::check::stage::{Blame, Loaded, Stage, StageName};
-use crate::cuda::combination::{Combination, Take};
 use crate::cuda::library::LibraryFile;
-use crate::cuda::need::Need;
-use crate::diagnose::cause::Cause;
-use crate::diagnose::finding::Finding;
-use crate::diagnose::{Row, Unexamined};
+use crate::diagnose::{LibraryRow, Unexamined};
 use crate::engine::bundle::Bundled;
-use crate::framework::choices::Span;
+use crate::finding::Finding;
+use crate::finding::cause::Cause;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::{Driver, DriverUpdate, Gpu};
 use crate::machine::environment::Environment;
+use crate::matching::combination::{Combination, Take};
+use crate::matching::need::Need;
+use crate::matching::release_ranges::ReleaseRange;
 use crate::net::Wanted;
 
 impl Text {
@@ -113,7 +113,7 @@ impl Text {
     }
 
     /// Whether some releases run here, in a few words.
-    pub fn outlook(&self, span: &Span) -> String {
+    pub fn outlook(&self, span: &ReleaseRange) -> String {
         match (span.possible, span.reason.as_ref().map(Finding::cause)) {
             (true, None) => say!(self, "outlook-runs"),
             (true, Some(Cause::DriverTooOld)) => say!(self, "outlook-driver-behind"),
@@ -313,7 +313,7 @@ impl Text {
     }
 
     /// Lines about one file of the table: the winner, what it hides, and copies elsewhere.
-    pub fn copies(&self, row: &Row) -> Vec<String> {
+    pub fn copies(&self, row: &LibraryRow) -> Vec<String> {
         let copy = |file: &LibraryFile| {
             let narrow = file
                 .identity

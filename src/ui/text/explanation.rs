@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{Message, Text, say};
-use crate::diagnose::cause::Cause;
 use crate::diagnose::explain::{Explanation, Lead, Sign};
+use crate::finding::cause::Cause;
 
 impl Text {
     /// What is wrong, each with the words of the log that show it. Only the first has a next step.

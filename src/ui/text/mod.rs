@@ -12,7 +12,7 @@ use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource};
 use serde::Serialize;
 use serde_json::Value;
-pub use units::size;
+pub use units::{difference, duration, size};
 
 use crate::base::secrets;
 

@@ -6,7 +6,8 @@ use super::{Text, say, size};
 use crate::base::error::shown;
 use crate::framework::builds::Unfit;
 use crate::framework::builds::Why;
-use crate::install::change::{PackageChange, PlannedPackage};
+use crate::install::PlannedPackage;
+use crate::journal::swap::PackageChange;
 use crate::resolve::order::Broken;
 use crate::resolve::order::PackageWork;
 

@@ -8,6 +8,7 @@ use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::catalog::Catalog;
 use crate::check::report::Verdict;
+use crate::check::report::gaps;
 use crate::check::stage::{Stage, StageName};
 use crate::engine::support::{DATA_START, PastCheck, PastWork, SupportLog};
 use crate::journal::entry::{Entry, State};
@@ -107,7 +108,7 @@ impl SupportLog {
                 lines.push(text.no_finding(self.outcome.has_failed()));
                 let checked =
                     self.machine.as_ref().map(|it| self.outcome.stages_of(it, environment));
-                let gaps = diagnosis.gaps(checked.unwrap_or_default());
+                let gaps = gaps(&diagnosis, checked.unwrap_or_default());
                 lines.extend(gaps.iter().map(|gap| text.unexamined(gap)));
             }
         }

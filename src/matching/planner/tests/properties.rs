@@ -9,8 +9,8 @@ use crate::base::os::Os;
 use crate::base::version::{Version, v};
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
-use crate::cuda::combination::{Supply, Take};
 use crate::gpu::driver::StandIn;
+use crate::matching::combination::{Supply, Take};
 use crate::matching::need::Need;
 use crate::matching::planner::Planner;
 

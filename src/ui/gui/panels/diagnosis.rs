@@ -2,9 +2,10 @@
 
 use eframe::egui::{Button, RichText, Ui};
 
+use crate::check::report::gaps;
 use crate::check::stage::Stage;
-use crate::diagnose::finding::Finding;
-use crate::diagnose::{Diagnosis, Row, route};
+use crate::diagnose::{Diagnosis, LibraryRow, route};
+use crate::finding::Finding;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::ui::gui::pictures;
@@ -23,7 +24,7 @@ pub fn show(
 ) {
     let text = ui.text();
     if diagnosis.findings.is_empty() {
-        let gaps = diagnosis.gaps(checked);
+        let gaps = gaps(diagnosis, checked);
         let next = gaps.iter().map(|gap| text.unexamined(gap)).reduce(|one, two| one + "\n" + &two);
         let mark = if has_failed { Mark::Warning } else { Mark::Good };
         ui.notice(mark, &Message { text: text.no_finding(has_failed), next });
@@ -63,7 +64,7 @@ pub fn finding_beside(ui: &mut Ui, mark: Mark, finding: &Finding, has_a_build: b
 fn search(ui: &mut Ui, machine: &Machine, environment: &Environment, diagnosis: &Diagnosis) {
     let blamed: Vec<_> =
         diagnosis.findings.iter().flat_map(|finding| finding.libraries()).collect();
-    let is_sound = |row: &Row| row.is_sound() && !blamed.contains(&&row.name);
+    let is_sound = |row: &LibraryRow| row.is_sound() && !blamed.contains(&&row.name);
     let id = ui.scope_id().with("picked");
     let mut picked =
         ui.data(|data| data.get_temp::<String>(id)).or(blamed.first().map(|name| (*name).clone()));

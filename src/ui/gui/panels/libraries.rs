@@ -3,9 +3,9 @@
 use eframe::egui::Ui;
 
 use crate::base::error::shown;
-use crate::cuda::combination::Combination;
-use crate::cuda::need::Need;
 use crate::engine::plan::Plan;
+use crate::matching::combination::Combination;
+use crate::matching::need::Need;
 use crate::net::Wanted;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Revision};

@@ -6,7 +6,7 @@ use eframe::egui::{
     Align, Align2, Color32, FontId, Pos2, Rect, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2,
 };
 
-use crate::diagnose::{Link, LinkState};
+use crate::diagnose::{ChainLink, LinkState};
 use crate::ui::gui::theme::{RADIUS, bold, palette};
 use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::{Text, say};
@@ -16,7 +16,7 @@ const HEIGHT: f32 = 84.0;
 /// Half of a mark, which sits on the upper edge of its box.
 const LEDGE: f32 = 10.0;
 
-pub fn chain(ui: &mut Ui, links: &[Link]) {
+pub fn chain(ui: &mut Ui, links: &[ChainLink]) {
     let (text, colours, count) = (ui.text(), palette(ui), links.len() as f32);
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     let width = (area.width() - GAP * (count - 1.0)) / count;
@@ -47,7 +47,7 @@ pub fn chain(ui: &mut Ui, links: &[Link]) {
     }
 }
 
-fn caption(text: &Text, link: &Link) -> String {
+fn caption(text: &Text, link: &ChainLink) -> String {
     match (link.state, &link.found, &link.needed) {
         (LinkState::Broken, Some(found), Some(_)) => say!(text, "link-faulty", version = found),
         (LinkState::Broken, None, Some(needed)) => say!(text, "link-needs", version = needed),

@@ -4,7 +4,7 @@ use eframe::egui::accesskit::Role;
 use eframe::egui::{Align2, FontId, Pos2, Rect, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 
 use crate::base::version::Version;
-use crate::framework::grid::{Cell, Grid};
+use crate::matching::grid::{Cell, Grid};
 use crate::ui::gui::theme::{bold, palette};
 use crate::ui::gui::widgets::Widgets;
 use crate::ui::text::say;

@@ -4,13 +4,13 @@ use eframe::egui::{Stroke, Ui};
 
 use crate::base::error::shown;
 use crate::cuda::library::LibraryFile;
-use crate::diagnose::{Row, Stop};
+use crate::diagnose::{LibraryRow, Stop};
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::say;
 
 /// `is_sound` says whether the copy that wins is the right one.
-pub fn route(ui: &mut Ui, row: &Row, stops: &[Stop], is_sound: bool) {
+pub fn route(ui: &mut Ui, row: &LibraryRow, stops: &[Stop], is_sound: bool) {
     let text = ui.text();
     let copy = |ui: &mut Ui, mark, words: String, file: &LibraryFile| {
         ui.marked(mark, |ui| {

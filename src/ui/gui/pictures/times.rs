@@ -3,10 +3,10 @@
 use eframe::egui::accesskit::Role;
 use eframe::egui::{Align2, FontId, Rect, Sense, Ui, WidgetInfo, vec2};
 
-use crate::check::stage::Measure;
+use crate::gpu::worker::Measure;
 use crate::ui::gui::theme::palette;
 use crate::ui::gui::widgets::Widgets;
-use crate::ui::text::say;
+use crate::ui::text::{difference, say};
 
 const LINE: f32 = 15.0;
 
@@ -44,13 +44,4 @@ pub fn times(ui: &mut Ui, measure: &Measure) {
         say!(text, "times-difference", error = error),
         ink,
     );
-}
-
-/// Between the GPU's result and the CPU's.
-fn difference(error: f64) -> String {
-    if error > 0.0 && error < 0.001 {
-        format!("{error:.0e}")
-    } else {
-        ((error * 1e3).round() / 1e3).to_string()
-    }
 }

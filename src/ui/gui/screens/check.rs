@@ -6,14 +6,15 @@ use eframe::egui::{RichText, Ui};
 
 use super::{Next, Screen};
 use crate::base::error::{Error, shown};
-use crate::base::progress::Event;
+use crate::check::CheckEvent;
+use crate::check::chain::after_check;
 use crate::check::report::{Report, Verdict};
 use crate::check::stage::{Stage, StageName, Status};
-use crate::diagnose::after_check;
+use crate::diagnose::harmless::warnings;
 use crate::engine::plan::Plan;
-use crate::framework::harmless::warnings;
+use crate::engine::watch::Update;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
 use crate::python::inside::Opening;
 use crate::ui::gui::background::Background;
 use crate::ui::gui::intent::{Intent, Intents, Page};
@@ -45,13 +46,14 @@ pub struct CheckScreen {
 }
 
 impl CheckScreen {
-    pub fn take(&mut self, event: &Event) {
+    pub fn take(&mut self, update: &Update) {
+        let Update::Check(event) = update else { return };
         match event {
-            Event::StageStarted { name } => {
+            CheckEvent::StageStarted { name } => {
                 (self.running_stage, self.is_slow) = (Some(*name), false)
             }
-            Event::StageSlow { .. } => self.is_slow = true,
-            Event::StageFinished { stage } => {
+            CheckEvent::StageSlow { .. } => self.is_slow = true,
+            CheckEvent::StageFinished { stage } => {
                 self.stages.push(stage.clone());
                 (self.running_stage, self.is_slow) = (None, false);
             }
@@ -72,8 +74,8 @@ impl CheckScreen {
         let set = self.set.clone();
         self.begin();
         self.checking = session.backend.start(move |engine, progress| {
-            let machine =
-                engine.look(python.as_deref().map_or(Scope::NoPython, Scope::Only), progress)?;
+            let machine = engine
+                .look(python.as_deref().map_or(Coverage::NoPython, Coverage::Only), progress)?;
             Ok((engine.check_of(&machine, set.as_deref(), progress)?, machine))
         });
     }

@@ -6,7 +6,6 @@ use eframe::egui::Ui;
 
 use super::{Next, Screen};
 use crate::base::error::shown;
-use crate::engine::Engine;
 use crate::journal::entry::Entry;
 use crate::repair::clean::Cleaning;
 use crate::ui::gui::background::Background;
@@ -31,7 +30,10 @@ pub struct CleanScreen {
 
 impl CleanScreen {
     pub fn enter(&mut self, session: &Session) {
-        *self = Self { measuring: session.backend.start(Engine::cleaning), ..Self::default() };
+        *self = Self {
+            measuring: session.backend.start(|engine, progress| engine.cleaning(progress)),
+            ..Self::default()
+        };
     }
 
     pub fn poll(&mut self, session: &mut Session) -> Next {

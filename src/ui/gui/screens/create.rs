@@ -11,8 +11,8 @@ use crate::base::os::Os;
 use crate::engine::Engine;
 use crate::engine::project::{ensure_free, folder_for};
 use crate::engine::request::{Target, Wants};
-use crate::framework::choices;
 use crate::home::settings::{Creating, Subject};
+use crate::matching::release_ranges;
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::session::Session;
@@ -111,7 +111,7 @@ impl CreateScreen {
             self.fill_in(Subject::Framework(module), session);
         }
         let own = all.iter().filter(|rules| rules.module == self.module);
-        let listed = own.flat_map(|rules| choices::releases(rules, Os::HOST));
+        let listed = own.flat_map(|rules| release_ranges::releases(rules, Os::HOST));
         let mut series: Vec<_> =
             listed.flat_map(|one| [&one.series, &one.until]).flatten().collect();
         series.dedup();

@@ -13,7 +13,7 @@ use crate::ui::gui::panels::{libraries, progress};
 use crate::ui::gui::session::Session;
 use crate::ui::gui::session::applying::{Applying, FileProgress};
 use crate::ui::gui::widgets::{Mark, Widgets};
-use crate::ui::text::{Text, say, size};
+use crate::ui::text::{Text, duration, say, size};
 
 #[derive(Default)]
 pub struct DownloadScreen {
@@ -104,11 +104,4 @@ fn file_row(ui: &mut Ui, text: &Text, work: &Applying, file: &FileProgress) {
             ui.bar(&file.name, share, 4.0);
         }
     });
-}
-
-fn duration(seconds: u64) -> String {
-    match seconds {
-        0..3600 => format!("{}:{:02}", seconds / 60, seconds % 60),
-        _ => format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
-    }
 }

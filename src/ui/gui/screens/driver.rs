@@ -4,9 +4,10 @@ use eframe::egui::Ui;
 
 use super::{Next, Screen};
 use crate::diagnose::LinkState;
-use crate::diagnose::finding::Part;
-use crate::framework::choices::{self, Span};
+use crate::finding::Part;
 use crate::machine::snapshot::Machine;
+use crate::matching::release_ranges;
+use crate::matching::release_ranges::ReleaseRange;
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::pictures;
@@ -19,7 +20,7 @@ pub struct LookAgain;
 #[derive(Default)]
 pub struct DriverScreen {
     /// Which releases this machine can run. Filled when they are first shown.
-    spans: Option<Vec<Span>>,
+    spans: Option<Vec<ReleaseRange>>,
 }
 
 impl Screen for DriverScreen {
@@ -38,7 +39,7 @@ impl Screen for DriverScreen {
             let catalog = &session.engine().catalog;
             let spans = self
                 .spans
-                .get_or_insert_with(|| choices::spans(catalog, machine.os, &machine.driver));
+                .get_or_insert_with(|| release_ranges::spans(catalog, machine.os, &machine.driver));
             for of_one in spans.chunk_by(|one, two| one.framework == two.framework) {
                 table(ui, of_one);
             }
@@ -62,7 +63,7 @@ impl Screen for DriverScreen {
     }
 }
 
-fn table(ui: &mut Ui, spans: &[Span]) {
+fn table(ui: &mut Ui, spans: &[ReleaseRange]) {
     let text = ui.text();
     ui.card(|ui| {
         ui.bold(&spans[0].framework);

@@ -7,7 +7,7 @@ use eframe::egui::Ui;
 use super::Screen;
 use crate::base::error::shown;
 use crate::base::progress::Event;
-use crate::cuda::set_plan::SetPlan;
+use crate::matching::set_plan::SetPlan;
 use crate::ui::gui::intent::Intents;
 use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::panels::progress;

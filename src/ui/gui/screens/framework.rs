@@ -8,10 +8,10 @@ use super::{Next, Screen};
 use crate::base::error::shown;
 use crate::base::os::Os;
 use crate::catalog::Catalog;
-use crate::cuda::need::Need;
-use crate::diagnose::cause::Cause;
-use crate::framework::choices;
+use crate::finding::cause::Cause;
 use crate::machine::environment::Environment;
+use crate::matching::need::Need;
+use crate::matching::release_ranges;
 use crate::ui::gui::background::Background;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Page, Selection};
@@ -93,11 +93,11 @@ impl Screen for FrameworkScreen {
 fn frameworks(catalog: &Catalog) -> Vec<(String, Selection)> {
     let mut all = Vec::new();
     for rules in catalog.for_newcomers() {
-        for release in choices::releases(rules, Os::HOST).into_iter().rev() {
-            let versions = choices::versions(release.series.as_ref(), release.last());
+        for release in release_ranges::releases(rules, Os::HOST).into_iter().rev() {
+            let versions = release_ranges::versions(release.series.as_ref(), release.last());
             let label =
                 format!("{} {}", rules.title, release.package.as_ref().unwrap_or(&versions));
-            all.push((label, Selection::Framework(choices::requirement(rules, release))));
+            all.push((label, Selection::Framework(release_ranges::requirement(rules, release))));
         }
     }
     all

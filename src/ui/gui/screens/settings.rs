@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use eframe::egui::{Button, Ui};
 
 use super::{Next, Screen};
+use crate::base::change_error::ChangeError;
 use crate::base::control::Control;
 use crate::base::error::{Error, shown};
 use crate::catalog::SourceKind;
 use crate::engine::uninstall::Farewell;
 use crate::home::settings::Appearance;
-use crate::journal::error::ChangeError;
 use crate::ui::gui::background::Background;
 use crate::ui::gui::intent::{Intent, Intents};
 use crate::ui::gui::overlay::Overlay;

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::Error;
 use crate::base::progress::Event;
-use crate::cuda::combination::Take;
-use crate::cuda::set_plan::SetPlan;
 use crate::engine::apply::Outcome;
 use crate::engine::plan::Plan;
+use crate::engine::watch::Update;
+use crate::matching::combination::Take;
+use crate::matching::set_plan::SetPlan;
 use crate::net::Wanted;
 use crate::ui::gui::background::{Backend, Background};
 
@@ -64,7 +65,7 @@ impl Applying {
             // Other libraries than the accepted ones are shown, and wait for the person.
             let consent = |set: &SetPlan| {
                 progress.control.set_paused(true);
-                progress.send(Event::Replanned { plan: Box::new(set.clone()) });
+                progress.update(Update::Replanned { plan: Box::new(set.clone()) });
                 progress.control.wait_while_paused()
             };
             engine.apply(&plan, &consent, progress)
@@ -72,7 +73,26 @@ impl Applying {
         Self { task, whole_bytes, ..Self::default() }
     }
 
-    pub fn take(&mut self, event: Event) {
+    pub fn take(&mut self, update: Update) {
+        match update {
+            Update::Planned { plan } => {
+                if std::mem::take(&mut self.changes_packages) {
+                    (self.earlier_bytes, self.doing) = (self.totals().0, None);
+                }
+                let row = |take: &Take| {
+                    FileProgress::new(take.archive.file_name(), take.download_bytes())
+                };
+                self.files = plan.combination.takes.iter().map(row).collect();
+                self.files.sort_by_key(|file| std::cmp::Reverse(file.total.unwrap_or(u64::MAX)));
+                (self.plan, self.unpacking) = (Some(*plan), false);
+            }
+            Update::Replanned { plan } => self.question = Some(*plan),
+            Update::Event(event) => self.take_event(event),
+            Update::Applied { .. } | Update::Check(_) => {}
+        }
+    }
+
+    fn take_event(&mut self, event: Event) {
         match event {
             Event::FetchingPackages { ref files } => {
                 let coming = files.iter().filter(|(_, bytes)| *bytes != Some(0));
@@ -84,17 +104,6 @@ impl Applying {
             {
                 self.files.iter_mut().for_each(|file| (file.verified, file.unpacked) = (true, 1.0));
                 self.doing = Some(event)
-            }
-            Event::Planned { plan } => {
-                if std::mem::take(&mut self.changes_packages) {
-                    (self.earlier_bytes, self.doing) = (self.totals().0, None);
-                }
-                let row = |take: &Take| {
-                    FileProgress::new(take.archive.file_name(), take.download_bytes())
-                };
-                self.files = plan.combination.takes.iter().map(row).collect();
-                self.files.sort_by_key(|file| std::cmp::Reverse(file.total.unwrap_or(u64::MAX)));
-                (self.plan, self.unpacking) = (Some(*plan), false);
             }
             Event::Downloading { file, server, done, total } => {
                 self.downloading(&file, server, done, total)
@@ -116,7 +125,6 @@ impl Applying {
             Event::Wiring { .. } | Event::Building { .. } | Event::AskingAdministrator { .. } => {
                 (self.unpacking, self.doing) = (true, Some(event))
             }
-            Event::Replanned { plan } => self.question = Some(*plan),
             _ => {}
         }
     }

@@ -20,16 +20,17 @@ use super::theme;
 use crate::base::control::Control;
 use crate::base::error::{Result, shown};
 use crate::base::progress::Progress;
-use crate::diagnose::finding::Finding;
 use crate::engine::Engine;
 use crate::engine::request::{Target, Wants};
 use crate::engine::support::Activity;
+use crate::engine::watch::Watch;
+use crate::finding::Finding;
 use crate::home::keep::Kept;
 use crate::home::settings::{Settings, Subject};
 use crate::journal::entry::Entry;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::survey::Scope;
+use crate::machine::survey::Coverage;
 use crate::ui::text::{Language, Message, Text, say};
 
 /// A change to the machine, and the look that follows it.
@@ -91,7 +92,7 @@ impl Session {
         (self.survey, self.planning.plan, self.planning.selection) = Default::default();
         self.looking = self.backend.start(|engine, progress| {
             engine.recover(progress);
-            engine.look(Scope::All, progress)
+            engine.look(Coverage::All, progress)
         });
     }
 
@@ -133,7 +134,7 @@ impl Session {
     /// Looks again afterwards. After a failure or a cancel too, or an outdated step would be offered.
     pub fn change<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Engine, &Progress) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Engine, &Watch) -> Result<T> + Send + 'static,
     ) -> Changing<T> {
         let selected = self.survey.environment().map(|found| found.location().to_owned());
         self.backend.start(move |engine, progress| {
@@ -142,9 +143,9 @@ impl Session {
             if let Err(error) = &outcome {
                 Activity::new(&engine.home).failed(error);
             }
-            let mut machine = engine.look(Scope::All, &quiet)?;
+            let mut machine = engine.look(Coverage::All, &quiet)?;
             // It may be one that only its name leads to.
-            let named = selected.and_then(|path| engine.look(Scope::Only(&path), &quiet).ok());
+            let named = selected.and_then(|path| engine.look(Coverage::Only(&path), &quiet).ok());
             machine.environments.extend(named.into_iter().flat_map(|named| named.environments));
             Ok((outcome, machine))
         })

@@ -1,17 +1,15 @@
 //! The machine, and what the person has selected on it.
 
 use crate::base::os::Os;
-use crate::catalog::Catalog;
+use crate::check::chain::after_check;
 use crate::check::stage::Stage;
-use crate::diagnose::finding::{DriverFinding, Finding};
-use crate::diagnose::{Diagnosis, Link, after_check, chain, diagnose, judge_driver};
+use crate::diagnose::{ChainLink, Diagnosis, chain, diagnose, judge_driver, outdated_driver};
 use crate::engine::Engine;
 use crate::engine::support::PastCheck;
+use crate::finding::{DriverFinding, Finding};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::subjects::subjects;
-use crate::matching::need::Need;
-use crate::matching::target::GpuTarget;
 use crate::repair::planner::has_a_plan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 
@@ -31,7 +29,7 @@ pub struct Survey {
     pub trouble: Option<Finding>,
     pub outdated_driver: Option<Finding>,
     /// From the GPU to the selected framework, by their files.
-    pub chain: Vec<Link>,
+    pub chain: Vec<ChainLink>,
     /// The selected environment's, unless it is outdated.
     pub last_check: Option<PastCheck>,
 }
@@ -42,7 +40,7 @@ impl Survey {
     }
 
     /// The chain, with what the last check has shown.
-    pub fn links(&self) -> Vec<Link> {
+    pub fn links(&self) -> Vec<ChainLink> {
         after_check(self.chain.clone(), self.last_stages())
     }
 
@@ -159,19 +157,4 @@ fn put(known: &mut Vec<Environment>, environment: Environment) -> usize {
     let index = index.unwrap_or(known.len());
     known.splice(index..known.len().min(index + 1), [environment]);
     index
-}
-
-/// A driver that is too old for a framework on this machine or, where there is none, for the one
-/// that cudafit would install.
-fn outdated_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
-    let of_each =
-        machine.environments.iter().flat_map(|found| Need::of_environment(catalog, machine, found));
-    let mut needs: Vec<_> = of_each.flatten().collect();
-    if needs.is_empty() {
-        let usual = catalog.fallback()?.1.requirements.first()?;
-        needs.extend(Need::of_requirement(catalog, machine.os, usual).into_iter().flatten());
-    }
-    needs.iter().find_map(|need| {
-        GpuTarget::new(&machine.driver, need.os).driver(&catalog.cuda, &need.cuda).err()
-    })
 }

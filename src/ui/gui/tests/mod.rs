@@ -31,11 +31,14 @@ use super::session::applying::FileProgress;
 use super::wizard::Wizard;
 use crate::base::progress::Event;
 use crate::base::version::v;
+use crate::check::CheckEvent;
 use crate::check::stage::StageName;
 use crate::engine::Engine;
+use crate::engine::watch::Update;
 use crate::gpu::driver::{Driver, StandIn};
+use crate::gpu::hardware::Adapter;
 use crate::home::folder::Home;
-use crate::machine::snapshot::{Adapter, Machine};
+use crate::machine::snapshot::Machine;
 use crate::ui::text::{Language, say};
 
 fn engine_of(world: &World) -> Engine {
@@ -238,7 +241,7 @@ fn the_whole_job_in_every_language() {
             .state_mut()
             .session
             .applying
-            .take(Event::AskingAdministrator { path: "site".into() });
+            .take(Update::Event(Event::AskingAdministrator { path: "site".into() }));
         person.harness.run_steps(2);
         person.sees(&say!(person.session().text, "event-administrator", path = "site"));
 
@@ -332,8 +335,8 @@ fn a_slow_stage_offers_to_keep_waiting() {
     let mut person = Person::opens(&World::new(), Language::English);
     let wizard = person.harness.state_mut();
     wizard.session.route.page = Page::Check;
-    wizard.screens.check.take(&Event::StageStarted { name: StageName::Cudnn });
-    wizard.screens.check.take(&Event::StageSlow { name: StageName::Cudnn });
+    wizard.screens.check.take(&Update::Check(CheckEvent::StageStarted { name: StageName::Cudnn }));
+    wizard.screens.check.take(&Update::Check(CheckEvent::StageSlow { name: StageName::Cudnn }));
     person.harness.run_steps(2);
     person.sees("may compile for some minutes");
     person.clicks("check-keep-waiting");

@@ -3,32 +3,36 @@
 use std::time::Duration;
 
 use super::create;
+use crate::base::change_error::ChangeError;
 use crate::base::error::Error;
 use crate::base::progress::Event;
 use crate::base::usage::UsageError;
 use crate::base::version::v;
 use crate::catalog::archive::HashSource;
-use crate::check::report::{Checked, Report, Verdict};
-use crate::check::stage::{Blame, Measure, Reason, Stage, StageName, Status};
+use crate::check::CheckEvent;
+use crate::check::checked::Checked;
+use crate::check::report::{Report, Verdict};
+use crate::check::stage::{Blame, Reason, Stage, StageName, Status};
 use crate::cuda::library::{LibraryGroup, Origin};
-use crate::cuda::matching::tests::{cudnn, file};
 use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
 use crate::engine::error::TaskError;
 use crate::engine::plan::Plan;
 use crate::engine::request::{Recipient, Request, Target, Wants};
 use crate::engine::support::{Activity, PastCheck, SupportLog};
+use crate::engine::watch::Update;
 use crate::framework::builds::InstalledBuild;
 use crate::framework::installed::{Build, Framework};
 use crate::gpu::driver::{Driver, DriverUpdate};
 use crate::gpu::kernels::kernels;
+use crate::gpu::worker::Measure;
 use crate::home::settings::{Purpose, Subject, Unfinished};
-use crate::install::change::PlannedPackage;
+use crate::install::PlannedPackage;
 use crate::journal::entry::Entry;
-use crate::journal::error::ChangeError;
-use crate::machine::environment::EnvironmentKind;
 use crate::machine::snapshot::Machine;
+use crate::matching::planner::tests::{cudnn, file};
 use crate::net::SourceError;
+use crate::python::layout::EnvironmentKind;
 use crate::repair::clean::Cleaning;
 use crate::repair::kind::{Repair, RepairKind};
 use crate::resolve::order::PackagePlan;
@@ -217,7 +221,7 @@ pub const SCENES: &[Scene] = &[
     ("extract", None, |wizard| {
         downloading(wizard);
         let file = wizard.session.applying.files[0].name.clone();
-        wizard.session.applying.take(Event::Unpacking { file, done: 2, total: 5 });
+        wizard.session.applying.take(Update::Event(Event::Unpacking { file, done: 2, total: 5 }));
         wizard.session.route.page = Page::Extract;
     }),
     ("check", None, |wizard| checked(wizard, Verdict::Pass)),
@@ -249,7 +253,7 @@ pub const SCENES: &[Scene] = &[
         checked(wizard, Verdict::Fail);
         let activity = Activity::new(&wizard.session.backend.engine.home);
         for stage in wizard.screens.check.stages.clone() {
-            activity.record(&Event::StageFinished { stage });
+            activity.record(&Update::Check(CheckEvent::StageFinished { stage }));
         }
         let (engine, machine) = (wizard.session.engine(), wizard.session.survey.machine.as_ref());
         let log =
@@ -455,17 +459,17 @@ fn cpu_torch(machine: &mut Machine) {
 fn downloading(wizard: &mut Wizard) {
     matched(wizard);
     let plan = Box::new(plan(wizard).sets[0].clone());
-    wizard.session.applying.take(Event::Planned { plan });
+    wizard.session.applying.take(Update::Planned { plan });
     let applying = &mut wizard.session.applying;
     let [(first, bytes), (file, total)] =
         [0, 1].map(|index| (applying.files[index].name.clone(), applying.files[index].total));
-    applying.take(Event::Verified { file: first, bytes: bytes.unwrap() });
-    applying.take(Event::Downloading {
+    applying.take(Update::Event(Event::Verified { file: first, bytes: bytes.unwrap() }));
+    applying.take(Update::Event(Event::Downloading {
         file,
         server: "mirror.example".into(),
         done: 90 << 20,
         total,
-    });
+    }));
     wizard.session.applying.task = wizard.session.backend.start(|_, progress| {
         progress.control.sleep(Duration::from_secs(60)).and(Err(Error::cancelled()))
     });

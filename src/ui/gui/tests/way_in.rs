@@ -7,7 +7,7 @@ use egui_kittest::kittest::Queryable;
 
 use super::Person;
 use super::kit::{World, tree, write};
-use crate::diagnose::cause::Cause;
+use crate::finding::cause::Cause;
 use crate::gpu::driver::Driver;
 use crate::ui::gui::intent::{Intent, Page};
 use crate::ui::gui::screens::Screen;

@@ -18,7 +18,7 @@ use super::file_dialog::FileDialog;
 use super::theme::{RADIUS, bold, palette};
 use crate::base::error::{Error, shown};
 use crate::base::files;
-use crate::diagnose::finding::Finding;
+use crate::finding::Finding;
 use crate::ui::text::{Language, Message, NAMED_FILES, Text, say};
 
 pub trait Widgets {

@@ -6,8 +6,9 @@ use std::path::Path;
 use eframe::egui::Ui;
 
 use crate::base::error::Result;
+use crate::check::chain::after_check;
+use crate::diagnose::chain;
 use crate::diagnose::explain::{Explanation, Lead};
-use crate::diagnose::{after_check, chain};
 use crate::engine::Engine;
 use crate::engine::examine::Examination;
 use crate::engine::support::{Pasted, SupportLog};

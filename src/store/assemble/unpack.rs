@@ -7,13 +7,14 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::layout;
-use crate::archive::{self, ArchiveFile, Content};
+use crate::archive;
+use crate::archive::{ArchiveFile, Content};
 use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::base::os::Os;
 use crate::base::parallel::lock;
 use crate::base::progress::Progress;
-use crate::cuda::combination::Take;
+use crate::matching::combination::Take;
 
 /// Returns the size of each file written, by its path below `target`.
 pub fn unpack(

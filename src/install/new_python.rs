@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::new_python::NewPython;
+use crate::base::change_error::ChangeError;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::progress::Progress;
 use crate::journal::Transaction;
-use crate::journal::error::ChangeError;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
+use crate::python::new_python::NewPython;
 
 impl NewPython<'_> {
     /// The inventory comes first, so that undo knows the files whenever the work is cut short.

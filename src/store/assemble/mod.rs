@@ -11,10 +11,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
 pub use unpack::unpack;
 
-use super::combination::Combination;
-use super::set::{LIBDEVICE, MANIFEST, Manifest, SET_FORMAT};
-use super::set_plan::SetPlan;
-use super::store::ensure_usable;
+use super::place::ensure_usable;
 use super::verify;
 use crate::base::control::TICK;
 use crate::base::error::{At, Error, Result};
@@ -24,9 +21,12 @@ use crate::base::version::Version;
 use crate::base::{files, parallel};
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
+use crate::cuda::set::{LIBDEVICE, MANIFEST, Manifest, SET_FORMAT};
 use crate::journal::Transaction;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
+use crate::matching::combination::Combination;
+use crate::matching::set_plan::SetPlan;
 use crate::net::Cache;
 
 pub struct Arrivals {

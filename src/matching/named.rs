@@ -1,15 +1,15 @@
 //! What one release of a framework needs, by the catalogue alone, as in `onnxruntime-gpu==1.18.1`.
 
+use super::need::Need;
 use super::variant::Variant;
 use crate::base::error::{Error, Result};
 use crate::base::os::Os;
+use crate::base::requirement::{parse, specifiers};
 use crate::base::usage::UsageError;
 use crate::base::version::Version;
 use crate::catalog::{Catalog, Release};
-use crate::cuda::need::Need;
-use crate::diagnose::finding::Finding;
+use crate::finding::Finding;
 use crate::gpu::driver::Driver;
-use crate::python::requirement::{parse, specifiers};
 
 impl Need {
     /// For a machine of which only the system is known.

@@ -8,8 +8,8 @@ use crate::base::erase::{erase_stamped, prune, source_of};
 use crate::base::error::Result;
 use crate::base::files::is_there;
 use crate::base::stamp::Stamp;
-use crate::python::listed::Listed;
 use crate::python::owned::key;
+use crate::python::record::RecordEntry;
 
 struct Sorted<T> {
     /// As their installer listed them, each by where it lies now.
@@ -22,8 +22,9 @@ struct Sorted<T> {
 
 /// The person's own among them, before they move. This reads only files that seem to have changed.
 pub fn persons(prefix: &Path, record: &SwapRecord) -> Vec<PathBuf> {
-    let proof =
-        |listed: &Listed, file: &Path| if listed.seems_changed(file) { None } else { Some(()) };
+    let proof = |listed: &RecordEntry, file: &Path| {
+        if listed.seems_changed(file) { None } else { Some(()) }
+    };
     let sorted = sorted(prefix, record, |file| Some(prefix.join(file)), proof);
     sorted.persons.into_iter().map(|(_, place)| place).collect()
 }
@@ -37,12 +38,13 @@ pub fn delete(
 ) -> Result<()> {
     let slot_of = waiting(old, &record.outgoing);
     let place_of = |file: &Path| Some(slot_of(file)?.1);
-    let proof = |listed: &Listed, file: &Path| listed.stamp(file).filter(|stamp| stamp.fits(file));
+    let proof =
+        |listed: &RecordEntry, file: &Path| listed.stamp(file).filter(|stamp| stamp.fits(file));
     let Sorted { installed, bytecode, persons } = sorted(prefix, record, place_of, proof);
     persons.iter().try_for_each(|(file, place)| keep(place, file))?;
     let bytecode =
         bytecode.into_iter().filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?)));
-    let lists = record.old_files.iter().filter(|file| Listed::is_a_list(file));
+    let lists = record.old_files.iter().filter(|file| RecordEntry::is_a_list(file));
     let lists: HashSet<_> = lists.filter_map(|file| place_of(file)).collect();
     // The lists go last, so that a run that is cut short can still tell whose the rest is.
     let (last, first): (Vec<_>, Vec<_>) =
@@ -57,13 +59,15 @@ fn sorted<T>(
     prefix: &Path,
     record: &SwapRecord,
     place_of: impl Fn(&Path) -> Option<PathBuf>,
-    proof: impl Fn(&Listed, &Path) -> Option<T>,
+    proof: impl Fn(&RecordEntry, &Path) -> Option<T>,
 ) -> Sorted<T> {
     let placed = record.old_files.iter().filter_map(|file| Some((file, place_of(file)?)));
     let placed: Vec<_> = placed.filter(|(_, place)| is_there(place)).collect();
-    let lists = placed.iter().filter(|(file, _)| Listed::is_a_list(file));
+    let lists = placed.iter().filter(|(file, _)| RecordEntry::is_a_list(file));
     let mut listed = HashMap::<_, Vec<_>>::new();
-    for one in lists.flat_map(|(file, place)| Listed::read(place, &prefix.join(file))).flatten() {
+    for one in
+        lists.flat_map(|(file, place)| RecordEntry::read(place, &prefix.join(file))).flatten()
+    {
         listed.entry(key(&one.path)).or_default().push(one);
     }
     let mut sorted = Sorted { installed: Vec::new(), bytecode: Vec::new(), persons: Vec::new() };

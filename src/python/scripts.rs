@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use configparser::ini::Ini;
 use regex::Regex;
 
+use super::Python;
+use super::owned::Scheme;
 use crate::archive::plain_parts;
 use crate::base::error::shown;
 use crate::base::files;
 use crate::base::os::Os;
-use crate::python::Python;
-use crate::python::owned::Scheme;
 
 /// Linux reads no more of a script's first line, and ends the program's path at a space.
 const FIRST_LINE_LIMIT: usize = 120;

@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::library::LibraryGroup;
 use crate::base::error::{Error, FileError, Result, shown};
 use crate::base::files::file_name;
 use crate::base::os::Os;
@@ -15,6 +14,7 @@ use crate::base::{files, parallel};
 use crate::catalog::archive::{Archive, Format, HashSource};
 use crate::catalog::component::Component;
 use crate::catalog::{Catalog, recorded_sha256};
+use crate::cuda::library::LibraryGroup;
 use crate::net::SourceError;
 use crate::net::cache::sha256_of;
 

@@ -1,37 +1,17 @@
-//! A change of Python packages: as it is planned, and as the journal keeps it.
+//! A change of Python packages, as the journal keeps it: old and new files trade places by renames.
+
+pub mod old_files;
+pub mod record;
+pub mod renames;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::framework::builds::InstalledBuild;
-use crate::python::wheel::Wheel;
 
 /// The start of the name of a swap's folder in `site-packages`. Python cannot import it.
 pub const SWAP_FOLDER: &str = ".cudafit-";
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct PlannedPackage {
-    #[serde(flatten)]
-    pub change: PackageChange,
-    /// The `site-packages` that changes.
-    pub site: PathBuf,
-    #[serde(skip)]
-    pub wheel: Option<Wheel>,
-    /// `None` where the server does not say.
-    pub fetch_bytes: Option<u64>,
-    /// Of its files, unpacked.
-    pub needed_bytes: u64,
-    /// Of the files that are set aside for undo.
-    pub kept_bytes: u64,
-    pub from_conda: bool,
-    #[serde(skip)]
-    pub is_restored: bool,
-    /// The `site-packages` of a copy that stays as it is, and that the new one will hide.
-    pub hides: Option<PathBuf>,
-    /// A server that states no hash for the wheel. Accepting the plan accepts that server.
-    pub unverified_by: Option<String>,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PackageChange {

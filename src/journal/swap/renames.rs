@@ -8,27 +8,28 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::change::Swap;
+use super::Swap;
 use super::old_files;
-use super::placement::ensure_free;
 use super::record::{SwapRecord, waiting};
 use crate::base::erase::{
     Proof, erase, erase_bytecode, erase_if_empty, erase_stamped, prune, source_of,
 };
+use crate::base::error::Error;
 use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::base::files::is_there;
-use crate::python::owned::{Ledger, Scheme};
+use crate::base::system;
+use crate::python::owned::{Scheme, SitePackages};
 use crate::python::package::Package;
 
-pub(super) const RECORD: &str = "swap.json";
+pub const RECORD: &str = "swap.json";
 /// The record's name once the old files are being deleted.
 const FREED: &str = "freed.json";
 /// The new files, while they are not in place.
-pub(super) const NEW: &str = "n";
+pub const NEW: &str = "n";
 /// That folder's name once an undo has got all of them back.
 const SPENT: &str = "s";
-pub(super) const OLD: &str = "o";
+pub const OLD: &str = "o";
 /// The person's own files that an undo had to move, or that lay among the old ones.
 const KEPT: &str = "kept";
 
@@ -77,7 +78,8 @@ impl Swap {
                 && !is_compiled(root)
         };
         names.extend(
-            self.later_releases(&record, &Ledger::read(&self.site)).map(|one| one.name.clone()),
+            self.later_releases(&record, &SitePackages::read(&self.site))
+                .map(|one| one.name.clone()),
         );
         if names.is_empty() && record.outgoing.iter().enumerate().any(is_taken) {
             names.extend(self.changes.iter().map(|change| change.name.clone()));
@@ -152,7 +154,7 @@ impl Swap {
 
     /// Another release that the person has installed since would be mixed with the old one.
     fn keep_later_releases(&self, record: &SwapRecord) -> Result<()> {
-        let (prefix, ledger) = (self.prefix(), Ledger::read(&self.site));
+        let (prefix, ledger) = (self.prefix(), SitePackages::read(&self.site));
         let relative = |path: &Path| path.strip_prefix(&prefix).unwrap_or(path).to_owned();
         for package in self.later_releases(record, &ledger) {
             let mut owned = ledger.owned_by(package).unwrap_or_default().files;
@@ -169,7 +171,7 @@ impl Swap {
     fn later_releases<'a>(
         &'a self,
         record: &'a SwapRecord,
-        ledger: &'a Ledger,
+        ledger: &'a SitePackages,
     ) -> impl Iterator<Item = &'a Package> {
         let present = self.changes.iter().flat_map(|change| ledger.named(&change.name));
         present.filter(|package| {
@@ -296,4 +298,8 @@ fn move_out(path: &Path, slot: &Path) -> Result<()> {
 fn move_to(from: &Path, to: &Path) -> Result<()> {
     to.parent().map_or(Ok(()), fs::create_dir_all).at(to)?;
     files::rename(from, to)
+}
+
+pub fn ensure_free(files: &[PathBuf]) -> Result<()> {
+    system::holders(files).map_or(Ok(()), |(path, programs)| Err(Error::held(&path, programs)))
 }

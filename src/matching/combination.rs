@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::library::{LibraryFile, LibraryGroup};
 use super::need::{Need, is_for_training};
 use crate::base::version::Version;
 use crate::catalog::archive::{Archive, Trimmed};
 use crate::catalog::component::Component;
-use crate::diagnose::finding::Finding;
+use crate::cuda::library::{LibraryFile, LibraryGroup};
+use crate::finding::Finding;
 
 /// Which archives can be had.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +31,8 @@ impl Supply {
     /// For a set that only infers: a trimmed wheel in the cache stands for the whole one.
     pub fn accept_trimmed(&mut self, archives: &[Archive]) {
         for archive in archives.iter().filter(|archive| !self.failed.contains(&archive.sha256)) {
-            let held = archive.spans.first().and_then(|trimmed| self.at_hand.get(&trimmed.sha256));
+            let held =
+                archive.trimmed.as_ref().and_then(|trimmed| self.at_hand.get(&trimmed.sha256));
             if let Some(path) = held.cloned() {
                 self.at_hand.entry(archive.sha256.clone()).or_insert(path);
             }
@@ -97,26 +98,12 @@ impl Take {
 
     /// The smaller form of the archive, if that is enough.
     pub fn trimmed(&self) -> Option<&Trimmed> {
-        if self.only_infers { self.archive.spans.first() } else { None }
+        if self.only_infers { self.archive.trimmed.as_ref() } else { None }
     }
 
     pub fn download_bytes(&self) -> Option<u64> {
         let gaps = self.trimmed().into_iter().flat_map(|trimmed| &trimmed.gaps);
         Some(gaps.map(|gap| gap.end - gap.start).fold(self.archive.size?, u64::saturating_sub))
-    }
-
-    // SHIM: delete `Engine::serves`, and call `Supply::accept_trimmed` in its place.
-    pub fn spans(&self) -> Vec<NoSpan> {
-        Vec::new()
-    }
-}
-
-// SHIM: it goes with `Take::spans`.
-pub enum NoSpan {}
-
-impl NoSpan {
-    pub fn range(&self) -> std::ops::Range<u64> {
-        0..0
     }
 }
 

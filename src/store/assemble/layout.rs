@@ -2,8 +2,8 @@
 
 use crate::catalog::archive::Layout;
 use crate::catalog::component::Component;
-use crate::cuda::combination::Take;
 use crate::cuda::set::LIBDEVICE;
+use crate::matching::combination::Take;
 
 /// The entry's path in the set, with `/`.
 pub fn place(take: &Take, parts: &[&str]) -> Option<String> {
