@@ -124,13 +124,14 @@ impl Engine {
         self.remember_places(plan, &sets);
         progress.update(Update::Applied { entry: entry.clone() });
 
-        let machine =
-            self.look(plan.interpreter().map_or(Coverage::NoPython, Coverage::Only), progress)?;
-        let mut report = None;
-        if plan.obstacles.is_empty() || plan.project.is_some() {
-            let set = sets.first().and_then(SetPlan::folder);
-            report = Some(engine.check_of(&machine, set.map(PathBuf::as_path), progress)?);
-        }
+        let coverage = plan.interpreter().map_or(Coverage::NoPython, Coverage::Only);
+        let (report, machine) = if plan.obstacles.is_empty() || plan.project.is_some() {
+            let set = sets.first().and_then(SetPlan::folder).map(PathBuf::as_path);
+            let (report, machine) = engine.check(coverage, set, progress)?;
+            (Some(report), machine)
+        } else {
+            (None, self.look(coverage, progress)?)
+        };
         if self.home.settings().creating.is_some_and(|begun| Some(&*begun.folder) == plan.folder())
         {
             // The work is done by now, and this is not worth failing it for.
@@ -167,7 +168,7 @@ impl Engine {
                 found.packages.iter().filter(|(name, _)| self.catalog.is_of_interest(name));
             packages.map(|(name, version)| (name.clone(), version.clone())).collect()
         };
-        if state(&self.open(planned.location())?) == state(planned) {
+        if state(&Environment::open(&self.catalog, planned.location())?) == state(planned) {
             return Ok(());
         }
         Err(TaskError::PlanOutdated { path: shown(&planned.root) }.into())

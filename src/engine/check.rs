@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Engine;
+use super::examine::chosen;
 use super::watch::{Update, Watch};
 use crate::base::error::Result;
 use crate::check::report::Report;
@@ -13,51 +14,28 @@ use crate::machine::survey::Coverage;
 use crate::store;
 
 impl Engine {
-    /// The named set or environment; else the likeliest environment, the newest set, or the driver alone.
+    /// Of the environments that the look covers, the likeliest. Without one, the set; without that,
+    /// the newest set where all were looked at; or else the driver alone.
     pub fn check(
         &self,
-        python: Option<&Path>,
-        set: Option<&str>,
+        coverage: Coverage,
+        set: Option<&Path>,
         progress: &Watch,
-    ) -> Result<Report> {
-        let named = set.map(|name| store::find(&self.home, name)).transpose()?;
-        let machine = match named {
-            Some(_) => self.look(Coverage::NoPython, progress)?,
-            None => self.look_at(python, progress)?,
+    ) -> Result<(Report, Machine)> {
+        let machine = self.look(coverage, progress)?;
+        let set = match (set, coverage) {
+            (None, Coverage::All) => store::installed(&self.home).pop(),
+            _ => set.and_then(set::open),
         };
-        let set = named.or_else(|| store::installed(&self.home).pop());
-        let subject = match self.chosen(&machine, python.is_some())? {
+        let subject = match chosen(&self.catalog, &machine, coverage)? {
             Some(environment) => CheckSubject::Environment(environment),
             None => set.as_ref().map_or(CheckSubject::DriverAlone, CheckSubject::Set),
         };
-        self.run_check(&machine, subject, progress)
-    }
-
-    /// A snapshot's one environment, or else a set.
-    pub fn check_of(
-        &self,
-        machine: &Machine,
-        set: Option<&Path>,
-        progress: &Watch,
-    ) -> Result<Report> {
-        let set = set.and_then(set::open);
-        let subject = machine
-            .environments
-            .first()
-            .map(CheckSubject::Environment)
-            .or(set.as_ref().map(CheckSubject::Set));
-        self.run_check(machine, subject.unwrap_or(CheckSubject::DriverAlone), progress)
-    }
-
-    fn run_check(
-        &self,
-        machine: &Machine,
-        subject: CheckSubject,
-        progress: &Watch,
-    ) -> Result<Report> {
-        let (catalog, program) = (&*self.catalog, self.program.as_path());
+        let (catalog, program, time_limit) = (&*self.catalog, &*self.program, self.time_limit);
         let tell = &|event| progress.update(Update::Check(event));
-        Check { catalog, machine, subject, program, time_limit: self.time_limit, progress, tell }
-            .run()
+        let report =
+            Check { catalog, machine: &machine, subject, program, time_limit, progress, tell }
+                .run()?;
+        Ok((report, machine))
     }
 }

@@ -106,7 +106,7 @@ impl Engine {
     }
 
     /// What is still to be got, by a browser or a download manager, after every source has failed.
-    pub fn wanted(
+    pub(super) fn wanted(
         &self,
         machine: &Machine,
         order: &Order,

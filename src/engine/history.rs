@@ -11,33 +11,29 @@ use crate::base::usage::UsageError;
 use crate::cuda::set::InstalledSet;
 use crate::journal::Journal;
 use crate::journal::entry::Entry;
-use crate::journal::history::{entries, sites_using};
+use crate::journal::history;
 use crate::journal::locate::{environments_near, root_of};
 use crate::machine::environment::Environment;
 use crate::python::discover;
 use crate::store;
 use crate::store::connect;
 
-impl Entry {
-    /// The folders in which its swaps keep old files, each with its size.
-    pub fn set_aside(&self) -> Vec<(PathBuf, u64)> {
-        self.swaps()
-            .map(|swap| (swap.folder(), swap.aside_bytes()))
-            .filter(|(_, bytes)| *bytes > 0)
-            .collect()
-    }
+/// The folders in which an entry's swaps keep old files, each with its size.
+pub fn set_aside(entry: &Entry) -> Vec<(PathBuf, u64)> {
+    let all = entry.swaps().map(|swap| (swap.folder(), swap.aside_bytes()));
+    all.filter(|(_, bytes)| *bytes > 0).collect()
 }
 
 /// The environments that one piece of work could find. They are looked for once, if at all.
-pub(super) struct Search<'a> {
+pub(super) struct EnvironmentSearch<'a> {
     engine: &'a Engine,
     found: OnceCell<Vec<PathBuf>>,
 }
 
-impl Search<'_> {
+impl EnvironmentSearch<'_> {
     pub fn environments(&self) -> &[PathBuf] {
         self.found.get_or_init(|| {
-            let entries = self.engine.history();
+            let entries = history::entries(&self.engine.home);
             // The newest first, since the search is limited.
             let near =
                 environments_near(entries.iter().rev().flat_map(Entry::parts).filter_map(root_of));
@@ -53,7 +49,7 @@ impl Search<'_> {
 
     /// The journal, with the present paths of environments that have been moved.
     pub fn entries(&self) -> Vec<Entry> {
-        let mut entries = self.engine.history();
+        let mut entries = history::entries(&self.engine.home);
         let astray = entries.iter_mut().filter(|entry| entry.astray().next().is_some());
         astray.for_each(|entry| entry.follow_into(self.environments()));
         entries
@@ -61,19 +57,6 @@ impl Search<'_> {
 }
 
 impl Engine {
-    /// Oldest first.
-    pub fn history(&self) -> Vec<Entry> {
-        entries(&self.home)
-    }
-
-    /// Each with the `site-packages` folders that use it.
-    pub fn sets(&self) -> Vec<(InstalledSet, Vec<PathBuf>)> {
-        let (entries, all) = (self.history(), store::installed(&self.home).into_iter());
-        all.map(|set| (sites_using(&entries, &set.path), set))
-            .map(|(sites, set)| (set, sites))
-            .collect()
-    }
-
     /// Takes back the numbered entry, or else the latest that is in effect, once `consent` has seen
     /// it and all that speaks against that. Without `force`, the first of those is the error.
     pub fn undo(
@@ -93,12 +76,14 @@ impl Engine {
         };
         let obstacles = entry.obstacles(&entries, || search.environments());
         consent(entry, &obstacles)?;
-        obstacles.into_iter().next().filter(|_| !force).map_or(Ok(()), Err)?;
+        if let (Some(first), false) = (obstacles.first(), force) {
+            return Err(first.clone());
+        }
         self.take_back(&journal, entry, progress).map(Some)
     }
 
-    pub(super) fn environment_search(&self) -> Search<'_> {
-        Search { engine: self, found: OnceCell::new() }
+    pub(super) fn environment_search(&self) -> EnvironmentSearch<'_> {
+        EnvironmentSearch { engine: self, found: OnceCell::new() }
     }
 
     pub(super) fn take_back(

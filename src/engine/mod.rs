@@ -9,19 +9,19 @@ mod conda_forge;
 pub mod error;
 pub mod examine;
 mod gather;
-mod history;
+pub mod history;
 mod index;
 pub mod libraries;
 pub mod order;
 mod packages;
 pub mod plan;
 mod planning;
-mod privacy;
+pub mod privacy;
 pub mod project;
 mod record;
 mod repair;
 pub mod request;
-mod settings;
+pub mod settings;
 pub mod sources;
 pub mod space;
 pub mod stock;
@@ -48,9 +48,9 @@ use crate::home::folder::Home;
 use crate::journal::Journal;
 use crate::journal::entry::Entry;
 use crate::journal::history::{entries, sets_made};
-use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::survey::{Coverage, Surveyor};
+use crate::net::Cache;
 
 /// What stays the same throughout a run.
 #[derive(Clone)]
@@ -99,11 +99,6 @@ impl Engine {
         progress.control.checkpoint().map(|()| machine)
     }
 
-    /// At the named environment, or else at all of them.
-    pub fn look_at(&self, python: Option<&Path>, progress: &Progress) -> Result<Machine> {
-        self.look(python.map_or(Coverage::All, Coverage::Only), progress)
-    }
-
     /// A machine of which only the driver and the cards are known: these, unless others are named.
     pub fn describe(&self, os: Os, progress: &Progress) -> Result<Machine> {
         if os != Os::HOST {
@@ -112,12 +107,12 @@ impl Engine {
         Ok(Machine::elsewhere(os, self.look(Coverage::NoPython, progress)?.driver))
     }
 
-    pub fn open(&self, path: &Path) -> Result<Environment> {
-        Environment::open(&self.catalog, path)
+    fn cache(&self) -> Cache {
+        Cache { folder: self.home.cache() }
     }
 
     /// The right to change things.
-    pub fn journal(&self, progress: &Progress) -> Result<Arc<Journal>> {
+    pub(super) fn journal(&self, progress: &Progress) -> Result<Arc<Journal>> {
         let open = || Journal::open(&self.home, &self.program, progress).map(Arc::new);
         let Some(mut batch) = self.batch.as_deref().map(lock) else { return open() };
         let journal = batch.journal.clone().map_or_else(open, Ok)?;

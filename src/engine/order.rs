@@ -59,7 +59,7 @@ impl Order {
 
 impl Engine {
     /// A set without an environment must stand alone, so it builds on nothing that is here.
-    pub fn matching(&self, machine: &Machine, order: &Order, supply: &Supply) -> Matching {
+    pub(super) fn matching(&self, machine: &Machine, order: &Order, supply: &Supply) -> Matching {
         let network = self.sources.network_of(order.root());
         let near_sources = Locator::new(&self.catalog, &network, None).near_sources();
         let mut supply = Supply { near_sources, ..supply.clone() };
@@ -91,7 +91,12 @@ impl Engine {
     }
 
     /// Why there is no combination, where the stock is the reason and not the machine.
-    pub fn shortage(&self, machine: &Machine, order: &Order, stock: &Stock) -> Option<Error> {
+    pub(super) fn shortage(
+        &self,
+        machine: &Machine,
+        order: &Order,
+        stock: &Stock,
+    ) -> Option<Error> {
         if !stock.supply.offline {
             return None;
         }
@@ -101,7 +106,7 @@ impl Engine {
         Some(stock.damaged.first().cloned().unwrap_or(Error::from(SourceError::Offline { files })))
     }
 
-    pub fn set_plan(&self, order: &Order, combination: &Combination) -> SetPlan {
+    pub(super) fn set_plan(&self, order: &Order, combination: &Combination) -> SetPlan {
         let existing = self.same_set(order, combination);
         let set = match &order.destination {
             Destination::Store(folder) => Some(place::place_for(folder, combination)),

@@ -9,27 +9,25 @@ use crate::home::folder::Home;
 use crate::journal::history;
 use crate::project::spec::RECORD;
 
-impl Home {
-    /// Makes each of our files private that holds one. The home may hold other people's files too.
-    pub fn protect_secrets(&self) {
-        let ours = [
-            "settings.damaged",
-            "activity.jsonl",
-            "activity-older.jsonl",
-            "cudafit-crash.txt",
-            "cudafit-result-",
-        ];
-        let is_ours = |file: &PathBuf| ours.iter().any(|start| file_name(file).starts_with(start));
-        let settings = (self.settings().format > 0).then(|| self.settings_file());
-        let all = [&self.root, &self.logs()].map(|folder| files::children(folder)).concat();
-        let protect = |file: &PathBuf| private::protect(file, hide_in_log);
-        all.into_iter().filter(is_ours).chain(settings).for_each(|file| _ = protect(&file));
-        let entries = history::entry_files(self).into_iter().map(|(_, file)| file);
-        for entry in entries.filter(protect).flat_map(|at| history::read(&at)) {
-            let written = entry.steps.iter().map(|record| record.step.path());
-            written
-                .filter(|file| file.ends_with(RECORD))
-                .for_each(|file| _ = private::protect(file, hide));
-        }
+/// Makes each of our files private that holds one. The home may hold other people's files too.
+pub fn protect_secrets(home: &Home) {
+    let ours = [
+        "settings.damaged",
+        "activity.jsonl",
+        "activity-older.jsonl",
+        "cudafit-crash.txt",
+        "cudafit-result-",
+    ];
+    let is_ours = |file: &PathBuf| ours.iter().any(|start| file_name(file).starts_with(start));
+    let settings = (home.settings().format > 0).then(|| home.settings_file());
+    let all = [&home.root, &home.logs()].map(|folder| files::children(folder)).concat();
+    let protect = |file: &PathBuf| private::protect(file, hide_in_log);
+    all.into_iter().filter(is_ours).chain(settings).for_each(|file| _ = protect(&file));
+    let entries = history::entry_files(home).into_iter().map(|(_, file)| file);
+    for entry in entries.filter(protect).flat_map(|at| history::read(&at)) {
+        let written = entry.steps.iter().map(|record| record.step.path());
+        written
+            .filter(|file| file.ends_with(RECORD))
+            .for_each(|file| _ = private::protect(file, hide));
     }
 }

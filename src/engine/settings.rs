@@ -1,6 +1,7 @@
 //! The settings that are typed by name, and what they mean for the network.
 
 use super::Engine;
+use super::sources::network_of;
 use crate::base::error::{Result, shown};
 use crate::base::usage::UsageError;
 use crate::base::{files, secrets};
@@ -10,91 +11,77 @@ use crate::net::{Mirror, Network, Proxy};
 
 const MIRROR: &str = "mirror.";
 
-impl Settings {
-    /// Those that are typed, by name. An empty value is the default. Secrets are hidden.
-    pub fn typed(&self, catalog: &Catalog) -> Vec<(String, String)> {
-        let hidden = |address: Option<&String>| address.map(|text| secrets::hide_in_address(text));
-        let mirrors = catalog.sources.iter().map(|source| {
-            (format!("{MIRROR}{}", source.name), hidden(self.mirrors.get(&source.name)))
-        });
-        let own = [
-            ("store".into(), self.store.as_deref().map(shown)),
-            ("proxy".into(), hidden(self.proxy.as_ref())),
-        ];
-        own.into_iter()
-            .chain(mirrors)
-            .map(|(name, value)| (name, value.unwrap_or_default()))
-            .collect()
-    }
+/// Those that are typed, by name. An empty value is the default. Secrets are hidden.
+pub fn typed(settings: &Settings, catalog: &Catalog) -> Vec<(String, String)> {
+    let hidden = |address: Option<&String>| address.map(|text| secrets::hide_in_address(text));
+    let mirrors = catalog.sources.iter().map(|source| {
+        (format!("{MIRROR}{}", source.name), hidden(settings.mirrors.get(&source.name)))
+    });
+    let own = [
+        ("store".into(), settings.store.as_deref().map(shown)),
+        ("proxy".into(), hidden(settings.proxy.as_ref())),
+    ];
+    own.into_iter().chain(mirrors).map(|(name, value)| (name, value.unwrap_or_default())).collect()
+}
 
-    pub fn set(&mut self, catalog: &Catalog, name: &str, value: &str) -> Result<()> {
-        let typed = self.typed(catalog);
-        let Some((_, present)) = typed.iter().find(|(known, _)| known == name) else {
-            let known = typed.iter().map(|(name, _)| name.clone()).collect();
-            return Err(UsageError::UnknownSetting {
-                name: name.chars().take(60).collect(),
-                known,
-            }
-            .into());
+pub fn set(settings: &mut Settings, catalog: &Catalog, name: &str, value: &str) -> Result<()> {
+    let typed = typed(settings, catalog);
+    let Some((_, present)) = typed.iter().find(|(known, _)| known == name) else {
+        let known = typed.iter().map(|(name, _)| name.clone()).collect();
+        return Err(
+            UsageError::UnknownSetting { name: name.chars().take(60).collect(), known }.into()
+        );
+    };
+    // What was shown must not take the place of the secret.
+    if secrets::is_hidden(value) {
+        let address = secrets::hide_in_address(value);
+        return if present == value {
+            Ok(())
+        } else {
+            Err(UsageError::NeedsSecret { address }.into())
         };
-        // What was shown must not take the place of the secret.
-        if secrets::is_hidden(value) {
-            let address = secrets::hide_in_address(value);
-            return if present == value {
-                Ok(())
-            } else {
-                Err(UsageError::NeedsSecret { address }.into())
-            };
-        }
-        let value = Some(value.trim()).filter(|value| !value.is_empty());
-        match (name.strip_prefix(MIRROR), value) {
-            (Some(source), None) => _ = self.mirrors.remove(source),
-            (Some(source), Some(value)) => {
-                let known = catalog.sources.iter().find(|known| known.name == source);
-                let value = known.map_or(value, |known| known.mirror(value));
-                _ = self
-                    .mirrors
-                    .insert(source.into(), value.parse::<Mirror>().map(|_| value.into())?)
-            }
-            (None, _) if name == "proxy" => {
-                self.proxy =
-                    value.map(|value| value.parse::<Proxy>().map(|_| value.into())).transpose()?
-            }
-            (None, _) => {
-                let folder = value.map(|value| files::typed(value.as_ref()));
-                if let Some(absent) = folder.as_ref().filter(|folder| !folder.is_dir()) {
-                    return Err(UsageError::NotAFolder { path: shown(absent) }.into());
-                }
-                self.store = folder;
-            }
-        }
-        Ok(())
     }
+    let value = Some(value.trim()).filter(|value| !value.is_empty());
+    match (name.strip_prefix(MIRROR), value) {
+        (Some(source), None) => _ = settings.mirrors.remove(source),
+        (Some(source), Some(value)) => {
+            let known = catalog.sources.iter().find(|known| known.name == source);
+            let value = known.map_or(value, |known| known.mirror(value));
+            _ = settings
+                .mirrors
+                .insert(source.into(), value.parse::<Mirror>().map(|_| value.into())?)
+        }
+        (None, _) if name == "proxy" => {
+            settings.proxy =
+                value.map(|value| value.parse::<Proxy>().map(|_| value.into())).transpose()?
+        }
+        (None, _) => {
+            let folder = value.map(|value| files::typed(value.as_ref()));
+            if let Some(absent) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+                return Err(UsageError::NotAFolder { path: shown(absent) }.into());
+            }
+            settings.store = folder;
+        }
+    }
+    Ok(())
+}
+
+/// The source of a framework's builds.
+pub fn build_source(catalog: &Catalog) -> Option<&Source> {
+    catalog.frameworks.iter().find_map(|rules| catalog.index_of(rules))
 }
 
 impl Engine {
-    /// The source of a framework's builds.
-    pub fn build_source(&self) -> Option<&Source> {
-        self.catalog.frameworks.iter().find_map(|rules| self.catalog.index_of(rules))
-    }
-
-    /// For this run. `text` is an address, or the name of a public mirror.
-    pub fn use_build_index(&mut self, text: &str) -> Result<()> {
-        let index = self.build_source().map_or(text, |source| source.mirror(text)).parse()?;
-        self.sources.network.build_index = Some(index);
-        Ok(())
-    }
-
     /// Sets one by name, for this run and for later ones. A wrong name or value changes nothing.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let mut settings = self.home.settings();
-        settings.set(&self.catalog, name, value)?;
+        set(&mut settings, &self.catalog, name, value)?;
         let network = &mut self.sources.network;
         *network = Network {
             mirror: network.mirror.take(),
             build_index: network.build_index.take(),
-            ..settings.network()
+            ..network_of(&settings)
         };
-        self.home.update_settings(|stored| _ = stored.set(&self.catalog, name, value))
+        self.home.update_settings(|stored| _ = set(stored, &self.catalog, name, value))
     }
 }

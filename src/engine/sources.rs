@@ -35,7 +35,7 @@ impl Sources {
                 .parent()
                 .filter(|folder| folder.join(RECORD).is_file())
                 .map(Path::to_owned),
-            network: Network { mirror, ..settings.network() },
+            network: Network { mirror, ..network_of(settings) },
             offline: variable("CUDAFIT_OFFLINE").is_some_and(is_on),
         })
     }
@@ -55,18 +55,12 @@ impl Sources {
     }
 }
 
-impl Settings {
-    /// A value that was edited into nonsense counts as none.
-    pub fn network(&self) -> Network {
-        let mirrors = self
-            .mirrors
-            .iter()
-            .filter_map(|(source, text)| Some((source.clone(), text.parse().ok()?)));
-        let proxy = self.proxy.as_ref().and_then(|text| text.parse().ok());
-        Network {
-            mirrors: mirrors.collect(),
-            proxy: proxy.unwrap_or_default(),
-            ..Network::default()
-        }
-    }
+/// A value that was edited into nonsense counts as none.
+pub fn network_of(settings: &Settings) -> Network {
+    let mirrors = settings
+        .mirrors
+        .iter()
+        .filter_map(|(source, text)| Some((source.clone(), text.parse().ok()?)));
+    let proxy = settings.proxy.as_ref().and_then(|text| text.parse().ok());
+    Network { mirrors: mirrors.collect(), proxy: proxy.unwrap_or_default(), ..Network::default() }
 }

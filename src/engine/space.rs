@@ -25,7 +25,7 @@ pub struct Room {
 }
 
 impl Engine {
-    pub fn room(&self, order: &Order, plan: &SetPlan) -> Room {
+    pub(super) fn room(&self, order: &Order, plan: &SetPlan) -> Room {
         let (cache, takes) = (self.home.cache(), &plan.combination.takes);
         let all_to_come = |folder: &Path| {
             takes.iter().map(|take| still_to_come(take, folder)).fold(0, u64::saturating_add)

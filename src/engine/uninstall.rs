@@ -9,6 +9,7 @@ use super::{Engine, space};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::progress::Progress;
+use crate::engine::history::set_aside;
 use crate::home::keep::Kept;
 use crate::journal::entry::Entry;
 use crate::journal::step::Step;
@@ -44,14 +45,17 @@ impl Engine {
             let astray = entry.astray().next().map(|step| step.path().to_owned());
             // Once its entry is gone, nothing could undo it where it turns up again.
             let must_wait =
-                astray.is_some() || waiting.iter().any(|later| later.uses_a_set_of(&entry));
+                astray.is_some() || waiting.iter().any(|later| uses_a_set_of(later, &entry));
             farewell.not_found.extend(astray.filter(|path| !farewell.not_found.contains(path)));
             if must_wait && !force {
                 waiting.push(entry);
                 continue;
             }
-            let obstacle = (!force).then(|| entry.obstacles(&entries, || search.environments()));
-            obstacle.into_iter().flatten().next().map_or(Ok(()), Err)?;
+            if !force
+                && let Some(first) = entry.obstacles(&entries, || search.environments()).first()
+            {
+                return Err(first.clone());
+            }
             entries[index] = self.take_back(&journal, &entry, progress)?;
         }
         let undone = entries.iter().filter(|entry| waiting.iter().all(|one| one.id != entry.id));
@@ -61,7 +65,7 @@ impl Engine {
             .flat_map(|entry| entry.held_by(search.environments()))
             .filter(|root| !has_kept(root));
         farewell.copies = Vec::from_iter(copies.cloned().collect::<BTreeSet<_>>());
-        let aside = entries.iter().flat_map(Entry::set_aside).map(|(folder, _)| folder);
+        let aside = entries.iter().flat_map(set_aside).map(|(folder, _)| folder);
         farewell.left = aside.chain(entries.iter().flat_map(Entry::kept)).collect();
         if !waiting.is_empty() {
             return Ok(Farewell { waits_for_them: true, ..farewell });
@@ -85,11 +89,10 @@ impl Engine {
     }
 }
 
-impl Entry {
-    fn uses_a_set_of(&self, earlier: &Self) -> bool {
-        let uses = |set: &Step| {
-            self.parts().any(|step| matches!(step, Step::Wiring { after: Some(wiring), .. } if wiring.uses(set.path())))
-        };
-        earlier.parts().filter(|step| matches!(step, Step::Set { .. })).any(uses)
-    }
+fn uses_a_set_of(later: &Entry, earlier: &Entry) -> bool {
+    let is_used = |set: &Step| {
+        let is_wired = |step: &Step| matches!(step, Step::Wiring { after: Some(wiring), .. } if wiring.uses(set.path()));
+        later.parts().any(is_wired)
+    };
+    earlier.parts().filter(|step| matches!(step, Step::Set { .. })).any(is_used)
 }

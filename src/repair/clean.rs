@@ -16,6 +16,9 @@ use crate::diagnose::diagnose;
 use crate::journal::step::Step;
 use crate::machine::snapshot::Machine;
 
+/// The name of the item that empties the cache.
+pub const DOWNLOADS: &str = "downloads";
+
 #[derive(Clone, Debug, Default)]
 pub struct Cleaning {
     pub toolkits: Vec<ToolkitUse>,
@@ -83,7 +86,7 @@ impl Cleaning {
         offers.extend(variables::tidy_path(machine).map(|repair| ("path".into(), repair)));
         let free =
             Repair::without_steps(RepairKind::FreeDownloads { cache_bytes: clutter.cache_bytes });
-        offers.extend((clutter.cache_bytes > 0).then(|| ("downloads".into(), free)));
+        offers.extend((clutter.cache_bytes > 0).then(|| (DOWNLOADS.into(), free)));
         Self { toolkits: clutter.toolkits.iter().map(with_users).collect(), offers }
     }
 }

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Activity;
 use crate::catalog::Catalog;
 use crate::check::checked::Checked;
 use crate::check::report::Verdict;
 use crate::check::stage::{Stage, StageName};
 use crate::diagnose::explain::Explanation;
+use crate::home::folder::Home;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 
@@ -63,6 +65,10 @@ impl PastCheck {
 }
 
 impl PastWork {
+    pub fn of(home: &Home) -> Self {
+        Self::read(&Activity::new(home).recent())
+    }
+
     pub fn read(activity: &[Value]) -> Self {
         let (mut outcome, mut subject, mut stages) = (Self::default(), None, Vec::<Stage>::new());
         for line in activity {

@@ -9,10 +9,16 @@ use super::{ALL_WELL, PROBLEM, Terminal};
 use crate::base::error::Result;
 use crate::check::report::{FrameworkResult, Report};
 use crate::check::stage::{Stage, StageName};
+use crate::engine::examine::coverage_of;
+use crate::machine::survey::Coverage;
+use crate::store;
 
 impl Terminal {
     pub(super) fn check(&self, python: Option<&Path>, set: Option<&str>) -> Result<u8> {
-        let report = self.engine.check(python, set, &self.progress)?;
+        let set =
+            set.map(|name| store::find(&self.engine.home, name)).transpose()?.map(|set| set.path);
+        let coverage = if set.is_some() { Coverage::NoPython } else { coverage_of(python) };
+        let (report, _) = self.engine.check(coverage, set.as_deref(), &self.progress)?;
         self.show_verdict(&report);
         self.console.document(self.report_json(&report));
         Ok(if report.verdict.is_well() { ALL_WELL } else { PROBLEM })

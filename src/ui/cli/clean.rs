@@ -38,6 +38,7 @@ impl Terminal {
         }
         let picked: Vec<_> =
             cleaning.offers.iter().map(|(name, _)| name.clone()).filter(is_picked).collect();
+        let mut kept = Vec::new();
         if picked.is_empty() {
             self.console.line(if cleaning.offers.is_empty() {
                 say!(text, "clean-nothing")
@@ -46,10 +47,9 @@ impl Terminal {
             });
         } else {
             self.console.confirm(&say!(text, "ask-go-on"), yes)?;
-            self.engine.clean(&picked, &self.progress)?;
+            (_, kept) = self.engine.clean(&picked, &self.progress)?;
             self.console.line(say!(text, "clean-done"));
         }
-        let kept = self.engine.kept_by_cleaning(&picked);
         kept.iter().for_each(|path| self.console.line(say!(text, "undo-kept", path = shown(path))));
         let offers: Vec<_> = cleaning
             .offers

@@ -17,8 +17,10 @@ use crate::diagnose::explain::Lead;
 use crate::diagnose::{Diagnosis, Unexamined};
 use crate::engine::error::TaskError;
 use crate::engine::examine::Examination;
+use crate::engine::examine::Explained;
 use crate::engine::support::{Activity, SupportLog};
 use crate::finding::{DriverFinding, Finding, Note};
+use crate::machine::survey::Coverage;
 use crate::ui::text::say;
 
 impl Terminal {
@@ -30,7 +32,8 @@ impl Terminal {
                     .into_iter()
                     .chain([String::new()])
                     .for_each(|line| self.console.line(line));
-                self.engine.replay(&log).ok_or(TaskError::NoSupportLog { path: shown(path) })?
+                Examination::of_log(&self.engine.catalog, &log)
+                    .ok_or(TaskError::NoSupportLog { path: shown(path) })?
             }
             None => self.engine.examine(python, &self.progress)?,
         };
@@ -116,19 +119,23 @@ impl Terminal {
     }
 
     pub(super) fn explain(&self, file: &Path) -> Result<u8> {
-        let (text, (explanation, pasted)) = (
-            self.text(),
-            match file == "-" {
-                true => self.engine.explain(std::io::stdin().lock(), file)?,
-                false => self.engine.explain(File::open(file).at(file)?, file)?,
-            },
-        );
-        pasted.inspect(|pasted| Activity::new(&self.engine.home).pasted(pasted));
-        let lead = match explanation.is_harmless() {
-            true => None,
-            // The log is explained even if the look fails.
-            false => self.engine.follow(&explanation, &self.progress).ok().flatten(),
+        let (text, engine) = (self.text(), &self.engine);
+        let Explained { explanation, pasted, environment } = if file == "-" {
+            engine.explain(std::io::stdin().lock(), file)?
+        } else {
+            engine.explain(File::open(file).at(file)?, file)?
         };
+        if let Some(pasted) = &pasted {
+            Activity::new(&engine.home).pasted(pasted);
+        }
+        let mut lead = None;
+        // The log is explained even if the look fails.
+        if let (Some(named), false) = (environment, explanation.is_harmless())
+            && let Ok(machine) = engine.look(Coverage::Only(named.location()), &self.progress)
+            && let Some(found) = machine.environments.first()
+        {
+            lead = Some(Lead::new(&engine.catalog, &machine, found, &explanation));
+        }
         let explanation = lead.as_ref().map_or(&explanation, |lead| &lead.explanation);
         let answer = text.explanation(explanation);
         for (message, evidence) in &answer {

@@ -6,6 +6,7 @@ use super::console::merged;
 use super::{ALL_WELL, Terminal};
 use crate::base::error::{Result, shown};
 use crate::home::keep::Kept;
+use crate::journal::history;
 use crate::ui::text::say;
 
 impl Terminal {
@@ -19,7 +20,7 @@ impl Terminal {
     pub(super) fn uninstall(&self, yes: bool, force: bool) -> Result<u8> {
         let text = self.text();
         self.console.tell(say!(text, "uninstall-about"));
-        let entries = self.engine.history();
+        let entries = history::entries(&self.engine.home);
         let changes = text.changes_in_effect(&entries);
         changes.iter().for_each(|change| self.console.tell(format!("  {change}")));
         self.console.confirm(&say!(text, "ask-go-on"), yes)?;

@@ -34,7 +34,9 @@ use crate::base::control::Control;
 use crate::base::error::Result;
 use crate::base::{files, secrets};
 use crate::engine::Engine;
+use crate::engine::privacy::protect_secrets;
 use crate::engine::request::{Options, Wants};
+use crate::engine::settings::build_source;
 use crate::engine::sources::Sources;
 use crate::engine::support::{Activity, crash};
 use crate::engine::watch::Watch;
@@ -90,14 +92,14 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
         let rewrites = arguments.command.as_ref().is_none_or(|command| {
             command.is_recorded() || matches!(command, Command::Settings { .. })
         });
-        home.protect_secrets();
+        protect_secrets(&home);
         let status = match arguments.command {
             None => gui::run(engine, language).map(|()| ALL_WELL),
             Some(command) => execute(engine, console.clone(), command),
         };
         // What was written anew, such as an entry that was undone, has lost its rights.
         if rewrites {
-            home.protect_secrets();
+            protect_secrets(&home);
         }
         status
     });
@@ -141,7 +143,8 @@ fn prepare(home: Home, arguments: &Arguments) -> Result<Engine> {
     }
     let variable = std::env::var("CUDAFIT_TORCH_INDEX").ok().filter(|text| !text.trim().is_empty());
     if let Some(index) = arguments.torch_index.as_ref().or(variable.as_ref()) {
-        engine.use_build_index(index)?;
+        let address = build_source(&engine.catalog).map_or(&**index, |source| source.mirror(index));
+        engine.sources.network.build_index = Some(address.parse()?);
     }
     if let Some(proxy) = &arguments.proxy {
         engine.sources.network.proxy = proxy.parse()?;

@@ -14,6 +14,7 @@ use crate::engine::project::folder_for;
 use crate::engine::request::{Options, Request, Target, Wants};
 use crate::finding::Finding;
 use crate::home::settings::Subject;
+use crate::machine::environment::Environment;
 use crate::matching::combination::Combination;
 use crate::matching::need::Need;
 use crate::matching::release_ranges;
@@ -37,7 +38,9 @@ impl Terminal {
         python: Option<&Path>,
     ) -> Result<u8> {
         let target = match python {
-            Some(path) => Target::Environment(Box::new(self.engine.open(path)?)),
+            Some(path) => {
+                Target::Environment(Box::new(Environment::open(&self.engine.catalog, path)?))
+            }
             None => Target::NewFolder(folder_for(&self.engine.home, &subject)),
         };
         let request = Request { options, ..Request::new(target, Wants::Project(subject)) };

@@ -11,6 +11,7 @@ use crate::base::requirement::normal_name;
 use crate::base::usage::UsageError;
 use crate::catalog::component::Component;
 use crate::engine::error::TaskError;
+use crate::engine::examine::{chosen, coverage_of};
 use crate::engine::project::{ensure_free, folder_for};
 use crate::engine::request::{Options, Recipient, Request, Target, Wants};
 use crate::engine::support::SupportLog;
@@ -79,9 +80,9 @@ impl Terminal {
         options: Options,
         asking: &Asking,
     ) -> Result<u8> {
-        let machine = self.engine.look_at(python, &self.progress)?;
-        let found =
-            self.engine.chosen(&machine, python.is_some())?.ok_or(TaskError::NoEnvironment)?;
+        let machine = self.engine.look(coverage_of(python), &self.progress)?;
+        let found = chosen(&self.engine.catalog, &machine, coverage_of(python))?
+            .ok_or(TaskError::NoEnvironment)?;
         let target = Target::Environment(Box::new(found.clone()));
         self.carry_out(&machine, &Request { options, ..Request::new(target, wants) }, asking)
     }
@@ -141,8 +142,8 @@ impl Terminal {
             (Wants::Installed, Some(log)) if python.is_none() => log.recipient(&engine.catalog)?,
             (_, Some(_)) => return Err(not_honoured("--from SUPPORT_LOG")),
             (Wants::Installed, None) => {
-                let here = engine.look_at(python, &self.progress)?;
-                let found = engine.chosen(&here, python.is_some()).ok().flatten();
+                let here = engine.look(coverage_of(python), &self.progress)?;
+                let found = chosen(&engine.catalog, &here, coverage_of(python)).ok().flatten();
                 let found = found.filter(|found| found.framework.is_some());
                 let twin = Box::new(found.ok_or(UsageError::NothingToBundle)?.clone());
                 (here, Recipient::Twin(twin))

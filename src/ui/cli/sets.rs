@@ -7,14 +7,18 @@ use serde_json::json;
 
 use super::{ALL_WELL, Terminal};
 use crate::base::error::{Error, Result, shown};
+use crate::engine::history::set_aside;
 use crate::journal::entry::Entry;
+use crate::journal::history;
+use crate::store;
 use crate::ui::text::{say, size};
 
 impl Terminal {
     pub(super) fn list(&self) -> Result<u8> {
         let (text, mut listed) = (self.text(), Vec::new());
-        for (set, sites) in self.engine.sets() {
-            let manifest = &set.manifest;
+        let entries = history::entries(&self.engine.home);
+        for set in store::installed(&self.engine.home) {
+            let (manifest, sites) = (&set.manifest, history::sites_using(&entries, &set.path));
             self.console.line(format!(
                 "{}  {}\n  {}",
                 set.name(),
@@ -37,14 +41,14 @@ impl Terminal {
 
     pub(super) fn history(&self) -> Result<u8> {
         let (text, mut listed) = (self.text(), Vec::new());
-        for entry in self.engine.history() {
+        for entry in history::entries(&self.engine.home) {
             let (action, state) =
                 (text.of("action", &entry.action).text, text.of("state", &entry.state).text);
             self.console.line(format!("{}  {}  {action}  [{state}]", entry.id, entry.local_time()));
             text.changes(&entry)
                 .iter()
                 .for_each(|change| self.console.line(format!("    {change}")));
-            let aside = entry.set_aside();
+            let aside = set_aside(&entry);
             aside.iter().for_each(|(folder, bytes)| {
                 self.console.line(format!("    {}", text.set_aside(folder, *bytes)))
             });

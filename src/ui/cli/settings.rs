@@ -4,6 +4,7 @@ use serde_json::{Map, json};
 
 use super::{ALL_WELL, Terminal};
 use crate::base::error::Result;
+use crate::engine::settings::{set, typed};
 use crate::home::settings::Settings;
 
 impl Terminal {
@@ -11,12 +12,12 @@ impl Terminal {
         match (name, value) {
             (Some(name), Some(value)) => self.engine.set(name, value)?,
             // On a copy, which only tells whether there is such a setting.
-            (Some(name), None) => Settings::default().set(&self.engine.catalog, name, "")?,
+            (Some(name), None) => set(&mut Settings::default(), &self.engine.catalog, name, "")?,
             (None, _) => {}
         }
         let (catalog, home) = (&self.engine.catalog, &self.engine.home);
         let mut shown = Map::new();
-        for (key, value) in home.settings().typed(catalog) {
+        for (key, value) in typed(&home.settings(), catalog) {
             if name.is_none_or(|name| name == key) {
                 self.console.line(format!("{key} = {value}"));
                 shown.insert(key, value.into());

@@ -14,13 +14,14 @@ use crate::cuda::shell;
 use crate::cuda::shell::Shell;
 use crate::engine::error::TaskError;
 use crate::home::folder::HomeError;
+use crate::machine::environment::Environment;
 use crate::python::inside::Opening;
 use crate::store;
 
 impl Terminal {
     pub(super) fn open(&self, environment: &Path, jupyter: bool) -> Result<u8> {
         let (found, opening) = (
-            self.engine.open(environment)?,
+            Environment::open(&self.engine.catalog, environment)?,
             if jupyter { Opening::Jupyter } else { Opening::Terminal },
         );
         let status = opening.here(found.location(), Path::new("."))?.wait().at(found.location())?;
@@ -65,7 +66,8 @@ impl Terminal {
     pub(super) fn run(&self, set: &str, words: &[OsString]) -> Result<u8> {
         let variables =
             self.searchable(set).map(|set| shell::variables(&set.path)).or_else(|no_set| {
-                let environment = self.engine.open(Path::new(set)).map_err(|_| no_set)?;
+                let environment =
+                    Environment::open(&self.engine.catalog, Path::new(set)).map_err(|_| no_set)?;
                 let folders: Vec<_> =
                     environment.wirings().flat_map(|wiring| wiring.folders.clone()).collect();
                 (!folders.is_empty())

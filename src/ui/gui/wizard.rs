@@ -35,6 +35,7 @@ use crate::engine::watch::Update;
 use crate::finding::Finding;
 use crate::home::keep::Kept;
 use crate::home::settings::{Purpose, Subject, Unfinished};
+use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::set_plan::SetPlan;
 use crate::net::Proxy;
@@ -400,13 +401,13 @@ impl Wizard {
             self.screens.check.fail(error);
             // The changes stand, though their check was cut short.
             if let Some(python) = session.planning.plan().and_then(Plan::interpreter) {
-                session.adopt(session.engine().open(python)?);
+                session.adopt(Environment::open(&session.engine().catalog, python)?);
             }
         } else if is_outdated || error.is_cancelled() && !self.is_closing {
             let _ = session.save(|settings| settings.unfinished = None);
             if is_outdated && let Target::Environment(found) = &mut session.planning.request.target
             {
-                let renewed = session.backend.engine.open(found.location())?;
+                let renewed = Environment::open(&session.backend.engine.catalog, found.location())?;
                 **found = renewed.clone();
                 session.adopt(renewed);
             }

@@ -3,6 +3,7 @@
 use eframe::egui::{Id, Ui};
 
 use super::footer::Footer;
+use crate::engine::settings::build_source;
 use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::resolve::order::{Broken, PackageWork};
 use crate::ui::gui::file_dialog::FileDialog;
@@ -139,7 +140,7 @@ fn build_choices(ui: &mut Ui, session: &Session, work: &PackageWork) -> Option<R
 }
 
 fn mirrors(ui: &mut Ui, session: &Session) -> Option<String> {
-    let (text, source) = (&session.text, session.engine().build_source()?);
+    let (text, source) = (&session.text, build_source(&session.engine().catalog)?);
     let chosen = session.settings.mirrors.get(&source.name).cloned().unwrap_or_default();
     let named = source.mirrors.iter().map(|(name, address)| {
         (text.format(&format!("mirror-{name}"), None, &[]).unwrap_or(name.clone()), address.clone())

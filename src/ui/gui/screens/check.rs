@@ -74,9 +74,8 @@ impl CheckScreen {
         let set = self.set.clone();
         self.begin();
         self.checking = session.backend.start(move |engine, progress| {
-            let machine = engine
-                .look(python.as_deref().map_or(Coverage::NoPython, Coverage::Only), progress)?;
-            Ok((engine.check_of(&machine, set.as_deref(), progress)?, machine))
+            let coverage = python.as_deref().map_or(Coverage::NoPython, Coverage::Only);
+            engine.check(coverage, set.as_deref(), progress)
         });
     }
 

@@ -98,9 +98,7 @@ impl Screen for CleanScreen {
         let offers = self.cleaning.iter().flat_map(|cleaning| &cleaning.offers);
         let names = offers.map(|(name, _)| name.clone());
         let names: Vec<_> = names.filter(|name| self.ticked.contains(name)).collect();
-        self.removing = session.change(move |engine, progress| {
-            Ok((engine.clean(&names, progress)?, engine.kept_by_cleaning(&names)))
-        });
+        self.removing = session.change(move |engine, progress| engine.clean(&names, progress));
         Ok(None)
     }
 }

@@ -6,7 +6,9 @@ use eframe::egui::Ui;
 
 use super::{Next, Screen};
 use crate::base::error::{Error, shown};
+use crate::engine::history::set_aside;
 use crate::journal::entry::Entry;
+use crate::journal::history;
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::progress;
 use crate::ui::gui::session::{Changing, Session};
@@ -46,11 +48,11 @@ impl HistoryScreen {
     pub fn enter(&mut self, session: &Session) {
         let row = |entry: Entry| HistoryRow {
             can_be_undone: entry.can_be_undone(),
-            set_aside: entry.set_aside(),
+            set_aside: set_aside(&entry),
             kept: entry.kept(),
             entry,
         };
-        self.rows = session.engine().history().into_iter().rev().map(row).collect();
+        self.rows = history::entries(&session.engine().home).into_iter().rev().map(row).collect();
     }
 
     pub fn poll(&mut self, session: &mut Session) -> Next {

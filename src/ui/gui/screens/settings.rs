@@ -8,9 +8,14 @@ use super::{Next, Screen};
 use crate::base::change_error::ChangeError;
 use crate::base::control::Control;
 use crate::base::error::{Error, shown};
+use crate::base::progress::Progress;
 use crate::catalog::SourceKind;
+use crate::engine::settings::typed;
 use crate::engine::uninstall::Farewell;
 use crate::home::settings::Appearance;
+use crate::journal::history;
+use crate::net::Cache;
+use crate::repair::clean::DOWNLOADS;
 use crate::ui::gui::background::Background;
 use crate::ui::gui::intent::{Intent, Intents};
 use crate::ui::gui::overlay::Overlay;
@@ -50,8 +55,9 @@ impl SettingsScreen {
     pub fn enter(&mut self, session: &mut Session) {
         let engine = &session.backend.engine;
         session.settings.store = Some(engine.home.default_store());
-        self.fields = session.settings.typed(&engine.catalog);
-        (self.fault, self.cache_bytes) = (engine.home.settings_fault(), engine.cache().bytes());
+        self.fields = typed(&session.settings, &engine.catalog);
+        (self.fault, self.cache_bytes) =
+            (engine.home.settings_fault(), Cache { folder: engine.home.cache() }.bytes());
     }
 
     pub fn running(&self) -> Option<&Control> {
@@ -163,7 +169,7 @@ impl Screen for SettingsScreen {
         ui.section(say!(text, "settings-itself"));
         kept_copy(ui, session, intents);
         if ui.button(say!(text, "uninstall")).clicked() {
-            self.to_undo = Some(text.changes_in_effect(&session.engine().history()));
+            self.to_undo = Some(text.changes_in_effect(&history::entries(&session.engine().home)));
         }
         intents.extend(self.ask_to_uninstall(ui).map(Intent::Own));
     }
@@ -184,7 +190,9 @@ impl Screen for SettingsScreen {
                 self.enter(session);
             }
             SettingsCommand::FreeCache => {
-                session.engine().free_cache()?;
+                session
+                    .engine()
+                    .clean(&[DOWNLOADS.into()], &Progress::new(Control::default(), drop))?;
                 self.enter(session);
             }
             SettingsCommand::Uninstall { force } => {

@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::base::version::Version;
 use crate::engine::plan::Plan;
 use crate::engine::request::{Answers, Options, Request, Target, Wants};
+use crate::engine::settings::build_source;
 use crate::home::settings::Subject;
 use crate::machine::snapshot::Machine;
 use crate::ui::gui::background::{Backend, Background};
@@ -109,7 +110,8 @@ impl Planning {
             Revision::Without(packages) => options.without.extend(packages),
             Revision::BuildsFrom(address) => {
                 let engine = &mut backend.engine;
-                let setting = engine.build_source().map(|source| format!("mirror.{}", source.name));
+                let setting =
+                    build_source(&engine.catalog).map(|source| format!("mirror.{}", source.name));
                 engine.sources.network.build_index = None;
                 // The choice holds for this run even where it cannot be saved.
                 let _ = engine.set(&setting.unwrap_or_default(), &address);

@@ -5,7 +5,9 @@ use crate::check::chain::after_check;
 use crate::check::stage::Stage;
 use crate::diagnose::{ChainLink, Diagnosis, chain, diagnose, judge_driver, outdated_driver};
 use crate::engine::Engine;
+use crate::engine::examine::likeliest;
 use crate::engine::support::PastCheck;
+use crate::engine::support::PastWork;
 use crate::finding::{DriverFinding, Finding};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -100,8 +102,10 @@ impl Survey {
         let diagnosis = diagnose(&engine.catalog, machine, environment);
         let has_a_plan = environment
             .is_some_and(|found| has_a_plan(&engine.catalog, machine, found, &diagnosis));
-        let last_check =
-            engine.past_work(machine, environment).last_of(machine, environment).cloned();
+        let last_check = PastWork::of(&engine.home)
+            .narrowed(&engine.catalog, machine, environment)
+            .last_of(machine, environment)
+            .cloned();
         self.chain = chain(machine, environment, &diagnosis);
         (self.diagnosis, self.has_a_plan, self.last_check) = (diagnosis, has_a_plan, last_check);
     }
@@ -134,9 +138,9 @@ impl Survey {
     /// Selects the environment that is likeliest to be the one in trouble.
     pub fn take_look(&mut self, engine: &Engine, machine: Machine) {
         let catalog = &engine.catalog;
-        let (likeliest, driver) = (engine.likeliest(&machine), judge_driver(catalog, &machine));
+        let (likeliest, driver) = (likeliest(catalog, &machine), judge_driver(catalog, &machine));
         let mut troubled = subjects(catalog, &machine);
-        let past = engine.past_work(&machine, None);
+        let past = PastWork::of(&engine.home).narrowed(catalog, &machine, None);
         troubled.retain(|found| {
             let mut own = past.checks.iter().filter(|check| check.subject.is_of(&machine, found));
             let findings = diagnose(catalog, &machine, Some(found)).findings;

@@ -7,6 +7,7 @@ use super::scenes::{answer, planned_package};
 use crate::engine::request::{Options, Request, Target, Wants};
 use crate::home::settings::Subject;
 use crate::install::source_package::{SourceCode, SourcePackage};
+use crate::machine::environment::Environment;
 use crate::resolve::order::PackagePlan;
 use crate::ui::gui::intent::Page;
 use crate::ui::gui::wizard::Wizard;
@@ -59,7 +60,8 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         write(&world.path("project/requirements.txt"), theirs);
         write(&world.path("project/environment.yml"), "dependencies: [pytorch=1.13]");
         let (before, mut person) = (tree(&world.path("project")), Person::opens(&world, language));
-        let found = person.session().engine().open(&world.path("env")).unwrap();
+        let found =
+            Environment::open(&person.session().engine().catalog, &world.path("env")).unwrap();
         let repair = say!(person.session().text, "create-mend", name = found.name());
         person.finds(|machine| machine.environments.push(found));
         person.drops(&world.path("project"));

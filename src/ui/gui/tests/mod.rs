@@ -38,6 +38,7 @@ use crate::engine::watch::Update;
 use crate::gpu::driver::{Driver, StandIn};
 use crate::gpu::hardware::Adapter;
 use crate::home::folder::Home;
+use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::ui::text::{Language, say};
 
@@ -104,7 +105,8 @@ impl Person {
 
     /// With these as the only environments that the look has found.
     fn has(&mut self, folders: &[&Path]) {
-        let open = |folder: &&Path| self.session().engine().open(folder).unwrap();
+        let open =
+            |folder: &&Path| Environment::open(&self.session().engine().catalog, folder).unwrap();
         let all = folders.iter().map(open).collect();
         self.finds(|machine| machine.environments = all);
     }

@@ -17,6 +17,7 @@ use crate::cuda::library::{LibraryGroup, Origin};
 use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
 use crate::engine::error::TaskError;
+use crate::engine::examine::Examination;
 use crate::engine::plan::Plan;
 use crate::engine::request::{Recipient, Request, Target, Wants};
 use crate::engine::support::{Activity, PastCheck, SupportLog};
@@ -258,7 +259,7 @@ pub const SCENES: &[Scene] = &[
         let (engine, machine) = (wizard.session.engine(), wizard.session.survey.machine.as_ref());
         let log =
             SupportLog::collect(&engine.catalog, &engine.home, machine, Some(0), None).unwrap();
-        let examination = engine.replay(&log);
+        let examination = Examination::of_log(&engine.catalog, &log);
         wizard.session.route.page = Page::Welcome;
         wizard.screens.welcome.log = Some(BroughtLog::Support(Box::new((log, examination))));
     }),

@@ -11,6 +11,7 @@ use crate::diagnose::chain;
 use crate::diagnose::explain::{Explanation, Lead};
 use crate::engine::Engine;
 use crate::engine::examine::Examination;
+use crate::engine::examine::Explained;
 use crate::engine::support::{Pasted, SupportLog};
 use crate::machine::environment::Environment;
 use crate::ui::gui::panels::diagnosis;
@@ -37,11 +38,11 @@ impl BroughtLog {
     /// `whole` is the text if it is small enough to be a support log.
     pub fn read(engine: &Engine, whole: &str, source: impl Read, origin: &Path) -> Result<Self> {
         if let Some(log) = SupportLog::parse(whole, origin)? {
-            let examination = engine.replay(&log);
+            let examination = Examination::of_log(&engine.catalog, &log);
             return Ok(Self::Support(Box::new((log, examination))));
         }
-        let (explanation, unrecorded) = engine.explain(source, origin)?;
-        let environment = engine.environment_of(&explanation);
+        let Explained { explanation, pasted: unrecorded, environment } =
+            engine.explain(source, origin)?;
         Ok(Self::Error(Box::new(ErrorLog { explanation, unrecorded, environment, lead: None })))
     }
 
