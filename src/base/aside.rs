@@ -90,30 +90,28 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 
 /// It is the copy that is verified, where only this account can write, before it gets its name.
 pub fn copy_sealed(from: &Path, to: &Path, seals: &Seals) -> Result<()> {
-    let scratch = files::scratch_twin(to);
     files::create_parent(to)?;
-    let write = || {
-        let (mut source, mut output) = (File::open(from)?, files::create_scratch(&scratch)?);
+    let write = |scratch: &Path| {
+        let (mut source, mut output) = (File::open(from)?, files::create_scratch(scratch)?);
         io::copy(&mut source, &mut output)?;
         let found = source.metadata()?;
         output.set_modified(found.modified()?)?;
         output.set_permissions(found.permissions())
     };
-    let copied = match fs::read_link(from) {
-        #[cfg(unix)]
-        Ok(target) => erase(&scratch, Proof::Scratch)
-            .and_then(|()| std::os::unix::fs::symlink(target, &scratch).at(to)),
-        _ => write().at(to),
-    };
-    let verify = |()| match seals.get(from) {
-        Some(expected) if Stamp::read(&scratch)?.sha256 != *expected => {
-            Err(ChangeError::AlteredMeanwhile { path: shown(from) }.into())
+    files::put_in_place(to, |scratch| {
+        match fs::read_link(from) {
+            #[cfg(unix)]
+            Ok(target) => {
+                erase(scratch, Proof::Scratch)?;
+                std::os::unix::fs::symlink(target, scratch).at(to)?
+            }
+            _ => write(scratch).at(to)?,
         }
-        _ => Ok(()),
-    };
-    let placed = copied.and_then(verify).and_then(|()| files::rename(&scratch, to));
-    if placed.is_err() {
-        let _ = files::erase_scratch_twin(to);
-    }
-    placed
+        match seals.get(from) {
+            Some(expected) if Stamp::read(scratch)?.sha256 != *expected => {
+                Err(ChangeError::AlteredMeanwhile { path: shown(from) }.into())
+            }
+            _ => Ok(()),
+        }
+    })
 }

@@ -138,10 +138,6 @@ impl Error {
         }
     }
 
-    pub fn is_no_wheel(&self) -> bool {
-        matches!(self.get(), Some(ChangeError::NoWheel { .. }))
-    }
-
     /// Whether an undo stopped at something that the person may choose to pass over.
     pub fn yields_to_force(&self) -> bool {
         matches!(

@@ -16,7 +16,7 @@ use super::{secrets, system};
 
 /// Starts each line that is meant for us, among whatever libraries and frameworks print.
 pub const REPLY_MARK: &str = "@cudafit ";
-const PATIENCE: Duration = Duration::from_secs(20);
+const SLOW_AFTER: Duration = Duration::from_secs(20);
 const KEPT_LINES: usize = 200;
 const LINE_LIMIT: u64 = 64 << 10;
 
@@ -69,14 +69,14 @@ pub fn run(
     };
     tracing::debug!(program, ?limit, "starting a child");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut family = system::ProcessGroup::spawn(command).map_err(failed)?;
+    let mut group = system::ProcessGroup::spawn(command).map_err(failed)?;
     let (sender, lines) = mpsc::sync_channel(256);
-    if let Some(mut stdin) = family.child.stdin.take() {
+    if let Some(mut stdin) = group.child.stdin.take() {
         let input = input.to_owned();
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     }
-    forward(family.child.stdout.take(), sender.clone());
-    forward(family.child.stderr.take(), sender);
+    forward(group.child.stdout.take(), sender.clone());
+    forward(group.child.stderr.take(), sender);
 
     let mut finished = Finished { ending: Ending::TimedOut, replies: vec![], output: vec![] };
     let (mut started, mut extensions, mut warned) = (Instant::now(), control.extensions(), false);
@@ -87,19 +87,19 @@ pub fn run(
             Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(TICK / 25),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
         }
-        if let Some(status) = family.child.try_wait().map_err(failed)? {
-            let failure = (!status.success()).then(|| Ending::Failed(status.to_string()));
-            finished.ending = failure.unwrap_or(Ending::Exited);
+        if let Some(status) = group.child.try_wait().map_err(failed)? {
+            finished.ending =
+                if status.success() { Ending::Exited } else { Ending::Failed(status.to_string()) };
             break;
         }
         if extensions != control.extensions() {
             (started, extensions, warned) = (Instant::now(), control.extensions(), false);
-        } else if !warned && started.elapsed() > PATIENCE.min(limit / 2) {
+        } else if !warned && started.elapsed() > SLOW_AFTER.min(limit / 2) {
             warned = true;
             slow();
         }
     }
-    drop(family);
+    drop(group);
     while let Ok(line) = lines.recv_timeout(Duration::from_secs(1)) {
         finished.take(line);
     }

@@ -27,13 +27,10 @@ impl Invocation {
 
     /// As one would type it: for sh on Linux, for cmd on Windows.
     pub fn line(&self, os: Os) -> String {
+        let is_plain =
+            |c: char| c.is_alphanumeric() || "-_./:".contains(c) || c == '\\' && os == Os::Windows;
         let quoted = |word: &String| match os {
-            _ if word.chars().all(|c| {
-                c.is_alphanumeric() || "-_./:".contains(c) || c == '\\' && os == Os::Windows
-            }) =>
-            {
-                word.clone()
-            }
+            _ if word.chars().all(is_plain) => word.clone(),
             Os::Windows => format!("\"{word}\""),
             Os::Linux => format!("'{}'", word.replace('\'', r"'\''")),
         };
@@ -54,10 +51,6 @@ pub struct Installer {
     /// A bundle's folder of wheels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wheels: Option<PathBuf>,
-}
-
-pub fn is_uv(tool: &Path) -> bool {
-    shown(tool).trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some("uv")
 }
 
 /// The packages that came, went or changed.

@@ -8,9 +8,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::error::{At, Error, Result};
-use super::files::FormatHeader;
+use super::files::{FormatHeader, is_there};
 use super::parallel;
-use super::patience::patiently;
+use super::retry::with_retries;
 use super::stamp::Stamp;
 
 /// Deleting mostly waits for the drive, so more threads than cores help.
@@ -55,9 +55,9 @@ pub fn erase(path: &Path, proof: Proof) -> Result<()> {
     match proof {
         Proof::Scratch if !is_scratch(path) => Err(Error::internal("not a scratch name")),
         Proof::Scratch if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => {
-            absent_is_fine(patiently(|| fs::remove_dir_all(path))).at(path)
+            absent_is_fine(with_retries(|| fs::remove_dir_all(path))).at(path)
         }
-        _ if path.symlink_metadata().is_ok() && proof.holds_for(path) => unlink(path),
+        _ if is_there(path) && proof.holds_for(path) => unlink(path),
         _ => Ok(()),
     }
 }
@@ -78,7 +78,7 @@ pub fn erase_stamped(root: &Path, files: &[(PathBuf, Stamp)]) -> Result<()> {
     });
     let is_ours = |(file, stamp): &&(PathBuf, Stamp)| {
         file.parent().is_some_and(|folder| parents.contains(folder))
-            && (stamp.fits(file) || file.symlink_metadata().is_err())
+            && (stamp.fits(file) || !is_there(file))
     };
     let of_batch = |batch: &&[(PathBuf, Stamp)]| -> Vec<_> {
         batch.iter().filter(is_ours).map(|(file, _)| file.clone()).collect()
@@ -154,7 +154,7 @@ fn unlink_all(files: &[PathBuf]) -> Result<()> {
 }
 
 fn unlink(file: &Path) -> Result<()> {
-    absent_is_fine(patiently(|| fs::remove_file(file))).at(file)
+    absent_is_fine(with_retries(|| fs::remove_file(file))).at(file)
 }
 
 fn absent_is_fine(result: io::Result<()>) -> io::Result<()> {

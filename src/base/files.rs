@@ -4,14 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use reflink_copy::ReflinkBlockBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::decode;
 use super::erase::{Proof, erase};
 use super::error::{At, Error, FileError, Result, shown};
-use super::patience::patiently;
+use super::retry::with_retries;
 
 const SMALL_FILE_LIMIT: u64 = 16 << 20;
 
@@ -56,15 +55,20 @@ pub fn to_json(value: &impl Serialize) -> Result<String> {
 
 /// The file is either as it was or whole, whenever the process dies.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    put_in_place(path, |scratch| {
+        let mut file = create_scratch(scratch).at(path)?;
+        file.write_all(content).and_then(|()| file.sync_all()).at(path)
+    })
+}
+
+/// `make` writes the file under a scratch name, and it gets its own only if that succeeds.
+pub fn put_in_place(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let scratch = scratch_twin(path);
-    let written = create_scratch(&scratch)
-        .and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()))
-        .at(path)
-        .and_then(|()| rename(&scratch, path));
-    if written.is_err() {
+    let placed = make(&scratch).and_then(|()| rename(&scratch, path));
+    if placed.is_err() {
         let _ = erase_scratch_twin(path);
     }
-    written
+    placed
 }
 
 /// Always a new file. A link of that name would lead an administrator's write elsewhere.
@@ -102,8 +106,8 @@ pub fn is_same(left: &Path, right: &Path) -> bool {
     left == right || same_file::is_same_file(left, right).unwrap_or(false)
 }
 
-/// Where [`write_atomically`] writes first. The name is fixed so that a rollback can find it.
-pub fn scratch_twin(path: &Path) -> PathBuf {
+/// Where [`put_in_place`] writes first. The name is fixed so that a rollback can find it.
+fn scratch_twin(path: &Path) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(".cudafit-new");
     name.into()
@@ -114,7 +118,7 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 pub fn try_rename(from: &Path, to: &Path) -> io::Result<()> {
-    patiently(|| fs::rename(from, to))
+    with_retries(|| fs::rename(from, to))
 }
 
 /// The entries of a folder in order of name; none if it cannot be read.
@@ -193,20 +197,6 @@ pub fn create_new(path: &Path, runs: bool) -> io::Result<File> {
     #[cfg(windows)]
     let _ = runs;
     options.write(true).create_new(true).open(path)
-}
-
-/// Whether two places, which need not exist yet, lie on one drive that clones. NTFS and ext4 do not.
-pub fn can_share(left: &Path, right: &Path) -> bool {
-    // A whole cluster, whatever their size.
-    const BYTES: u64 = 64 << 10;
-    let clones = || {
-        let folder = left.ancestors().find(|folder| folder.is_dir())?;
-        let [from, to] = [(); 2].map(|()| {
-            tempfile::tempfile_in(folder).ok().filter(|file| file.set_len(BYTES).is_ok())
-        });
-        ReflinkBlockBuilder::new(&from?, &to?, BYTES.try_into().ok()?).reflink_block().ok()
-    };
-    same_drive(left, right) && clones().is_some()
 }
 
 /// What deleting it would free: nothing, while it has another name.

@@ -14,12 +14,12 @@ pub mod inventory;
 pub mod list;
 pub mod os;
 pub mod parallel;
-mod patience;
 pub mod private;
 pub mod progress;
 #[cfg(windows)]
 pub mod registry;
 pub mod requirement;
+mod retry;
 pub mod search_paths;
 pub mod secrets;
 pub mod stamp;

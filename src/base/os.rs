@@ -18,12 +18,9 @@ impl Os {
 
     /// `("cudart", "110")` gives `cudart64_110.dll`; `("cudart", "11.0")`, `libcudart.so.11.0`.
     pub fn library_file(self, stem: &str, tag: &str) -> String {
+        const WITHOUT_64: [&str; 3] = ["nvJitLink", "nvinfer", "nvonnxparser"];
         match self {
-            Self::Windows
-                if ["nvJitLink", "nvinfer", "nvonnxparser"]
-                    .iter()
-                    .any(|own| stem.starts_with(own)) =>
-            {
+            Self::Windows if WITHOUT_64.iter().any(|own| stem.starts_with(own)) => {
                 format!("{stem}_{tag}.dll")
             }
             Self::Windows => format!("{stem}64_{tag}.dll"),

@@ -27,14 +27,6 @@ pub fn on_threads<R: Send>(threads: usize, step: impl Fn() -> Option<R> + Sync) 
     })
 }
 
-/// Runs `other` on a thread of its own meanwhile.
-pub fn beside<A, B: Send>(work: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let other = scope.spawn(other);
-        (work(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(2, usize::from)
 }

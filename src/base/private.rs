@@ -21,9 +21,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
 
 /// For a file that is there already. True if `hide` finds a secret in it. Its content stays as it is.
 pub fn protect(path: &Path, hide: fn(&str) -> String) -> bool {
-    let text =
-        Some(path).filter(|path| path.is_file()).and_then(|path| files::read_text(path).ok());
-    let holds_one = text.is_some_and(|text| hide(&text) != text);
+    let holds_one = path.is_file() && files::read_text(path).is_ok_and(|text| hide(&text) != text);
     if holds_one {
         // Some drives know no rights, and another account's file is not ours to change.
         let _ = system::make_private(path);

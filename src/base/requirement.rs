@@ -22,14 +22,9 @@ pub fn specifiers(requirement: &Requirement) -> &[VersionSpecifier] {
 }
 
 pub fn for_pip(requirement: &Requirement) -> String {
-    fn joined(words: &[impl ToString]) -> String {
-        words.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
-    }
-    let extras = match joined(&requirement.extras) {
-        extras if extras.is_empty() => extras,
-        extras => format!("[{extras}]"),
-    };
-    format!("{}{extras}{}", requirement.name, joined(specifiers(requirement)))
+    let extras: Vec<_> = requirement.extras.iter().map(ToString::to_string).collect();
+    let extras = if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
+    format!("{}{extras}{}", requirement.name, range_of(requirement).unwrap_or_default())
 }
 
 /// The major version that a requirement starts at.

@@ -14,7 +14,7 @@ pub const INDEX_SOURCE: &str = "wheels";
 /// The most that is downloaded of a file whose size nobody has recorded.
 pub const UNKNOWN_SIZE_CAP: u64 = 4 << 30;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Archive {
     pub provides: Vec<Component>,
     pub version: Version,
@@ -60,9 +60,10 @@ pub enum HashSource {
     Person,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
+    #[default]
     Zip,
     TarXz,
     TarGz,
@@ -73,10 +74,11 @@ pub enum Format {
 }
 
 /// How the folders inside an archive map to a toolkit's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
     /// `<top>/bin/...`
+    #[default]
     Component,
     /// `nvidia/<package>/bin/...`
     Wheel,

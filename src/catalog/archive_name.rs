@@ -31,19 +31,11 @@ impl Archive {
         Self {
             provides: provides.to_vec(),
             version,
-            cuda: None,
-            built_with: None,
             os,
-            source: String::new(),
             path: name.to_owned(),
             format,
-            layout: Layout::Component,
-            size: None,
-            unpacked: None,
-            sha256: String::new(),
-            trimmed: None,
-            evidence: String::new(),
             voucher: HashSource::Person,
+            ..Self::default()
         }
     }
 

@@ -13,17 +13,16 @@ mod source;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use archive::{Archive, Trimmed};
 pub use companions::CompanionRule;
 use component::Component;
 pub use cuda::{CudaRules, Zlib};
 pub use records::{recorded_kernels, recorded_sha256};
-use release_history::parse;
 pub use release_history::{Names, Published, ReleaseHistory};
 pub use rules::{Fallback, Release, Rules};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 pub use source::{Source, SourceKind};
 use url::Url;
 
@@ -98,15 +97,20 @@ struct Entries {
     releases: BTreeMap<String, serde_json::Value>,
 }
 
-/// By each wheel's SHA-256.
+/// A built-in manifest that is one table or list, of packages or of wheels.
 #[derive(Deserialize)]
-struct TrimmedWheels {
-    wheels: BTreeMap<String, Trimmed>,
+struct Table<T> {
+    #[serde(alias = "packages", alias = "wheels")]
+    rows: T,
 }
 
-#[derive(Deserialize)]
-struct PackageList<T> {
-    packages: Vec<T>,
+/// A manifest that is built in.
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(Error::internal)
+}
+
+fn parse_table<T: DeserializeOwned>(text: &str) -> Result<T> {
+    Ok(parse::<Table<T>>(text)?.rows)
 }
 
 /// NVIDIA's page of drivers, for readers of one language.
@@ -116,29 +120,21 @@ pub fn drivers_page(language: &str) -> Option<String> {
 
 impl Catalog {
     pub fn built_in() -> Result<Self> {
-        static PARSED: OnceLock<Catalog> = OnceLock::new();
-        match PARSED.get() {
-            Some(parsed) => Ok(parsed.clone()),
-            None => Self::parse_manifests().map(|parsed| PARSED.get_or_init(|| parsed).clone()),
-        }
-    }
-
-    fn parse_manifests() -> Result<Self> {
         let places: Entries = parse(SOURCES)?;
         let mut frameworks: Vec<Rules> =
             FRAMEWORKS.iter().map(|(_, text)| parse(text)).collect::<Result<_>>()?;
         frameworks.sort_by_key(|rules| rules.order);
         frameworks.push(Rules { module: PROGRAM.into(), ..Rules::default() });
-        let mut general: Vec<Rules> =
-            parse::<PackageList<_>>(include_str!("../../manifests/packages.json"))?.packages;
+        let mut general: Vec<Rules> = parse_table(include_str!("../../manifests/packages.json"))?;
         general.push(Rules::default());
         // One that imports none of NVIDIA's libraries has them inside.
         general.iter_mut().for_each(|rules| rules.brings_own = true);
         let mut archives =
             parse::<Entries>(include_str!("../../manifests/archives.json"))?.archives;
-        let TrimmedWheels { mut wheels } = parse(include_str!("../../manifests/trimmed.json"))?;
+        let mut trimmed: BTreeMap<String, Trimmed> =
+            parse_table(include_str!("../../manifests/trimmed.json"))?;
         for archive in &mut archives {
-            archive.trimmed = wheels.remove(&archive.sha256);
+            archive.trimmed = trimmed.remove(&archive.sha256);
         }
         Ok(Self {
             general,
@@ -148,26 +144,24 @@ impl Catalog {
             cuda: parse(include_str!("../../manifests/cuda.json"))?,
             frameworks,
             tools: parse(include_str!("../../manifests/tools.json"))?,
-            unjudged: parse::<PackageList<_>>(include_str!("../../manifests/unjudged.json"))?
-                .packages,
+            unjudged: parse_table(include_str!("../../manifests/unjudged.json"))?,
         })
     }
 
     /// Adds a person's own entries, which come before the built-in ones.
     pub fn extend_from(&mut self, path: &Path) -> Result<()> {
         let added: Entries = files::read_versioned(path, FORMAT)?;
+        let faulty = |detail| Error::from(FileError::BadFile { path: shown(path), detail });
         self.sources.splice(0..0, added.sources);
         for archive in &added.archives {
             if let Some(field) = archive.faulty_field(&self.sources) {
-                let detail = format!("{}: \"{field}\"", archive.path);
-                return Err(FileError::BadFile { path: shown(path), detail }.into());
+                return Err(faulty(format!("{}: \"{field}\"", archive.path)));
             }
         }
         let replaced = |length: usize| 0..if added.replaces { length } else { 0 };
         self.archives.splice(replaced(self.archives.len()), added.archives);
         self.cuda = added.cuda.unwrap_or_else(|| self.cuda.clone());
         for (module, releases) in added.releases {
-            let faulty = |detail| Error::from(FileError::BadFile { path: shown(path), detail });
             let rules = self.frameworks.iter_mut().find(|rules| rules.module == module);
             let rules = rules.ok_or_else(|| faulty(format!("unknown field `{module}`")))?;
             let releases: Vec<Release> =

@@ -3,40 +3,30 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-
-use super::release_history::parse;
+use super::parse_table;
 use crate::base::os::{Os, PerOs};
 use crate::base::version::Version;
 use crate::gpu::kernels::Kernels;
 
-#[derive(Default, Deserialize)]
-struct KernelTable {
-    packages: BTreeMap<String, BTreeMap<Version, PerOs<Option<Kernels>>>>,
-}
+type KernelsByRelease = BTreeMap<Version, PerOs<Option<Kernels>>>;
 
-#[derive(Default, Deserialize)]
-struct HashTable {
-    wheels: BTreeMap<String, String>,
-}
-
-static KERNELS: LazyLock<KernelTable> =
-    LazyLock::new(|| parse(include_str!("../../manifests/kernels.json")).unwrap_or_default());
-static HASHES: LazyLock<HashTable> =
-    LazyLock::new(|| parse(include_str!("../../manifests/wheels.json")).unwrap_or_default());
+static KERNELS: LazyLock<BTreeMap<String, KernelsByRelease>> =
+    LazyLock::new(|| parse_table(include_str!("../../manifests/kernels.json")).unwrap_or_default());
+static HASHES: LazyLock<BTreeMap<String, String>> =
+    LazyLock::new(|| parse_table(include_str!("../../manifests/wheels.json")).unwrap_or_default());
 
 /// The GPU code of each release of a package on the Python index, oldest first.
 pub fn recorded_kernels(
     package: &str,
     os: Os,
 ) -> impl DoubleEndedIterator<Item = (&'static Version, &'static Kernels)> {
-    let releases = KERNELS.packages.get(package).into_iter().flatten();
+    let releases = KERNELS.get(package).into_iter().flatten();
     releases.filter_map(move |(version, kernels)| Some((version, kernels.on(os).as_ref()?)))
 }
 
 /// The SHA-256 of one of NVIDIA's wheels, of any version.
 pub fn recorded_sha256(file: &str) -> Option<&'static str> {
-    HASHES.wheels.get(file).map(String::as_str)
+    HASHES.get(file).map(String::as_str)
 }
 
 #[cfg(test)]

@@ -7,7 +7,8 @@ use pep508_rs::Requirement;
 use serde::Deserialize;
 
 use super::archive::{Archive, HashSource, Layout};
-use crate::base::error::{Error, Result};
+use super::{parse, parse_table};
+use crate::base::error::Result;
 use crate::base::os::Os;
 use crate::base::requirement;
 use crate::base::requirement::{bound, is_within, range_of};
@@ -72,14 +73,10 @@ pub struct Published {
 
 impl ReleaseHistory {
     pub fn built_in() -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Releases {
-            packages: BTreeMap<String, Vec<Published>>,
-        }
         Ok(Self {
             names: parse(include_str!("../../manifests/names.json"))?,
             pythons: parse(include_str!("../../manifests/pythons.json"))?,
-            published: parse::<Releases>(include_str!("../../manifests/published.json"))?.packages,
+            published: parse_table(include_str!("../../manifests/published.json"))?,
         })
     }
 
@@ -142,19 +139,13 @@ impl Names {
 
     pub fn is_compiled(&self, wanted: &Requirement) -> bool {
         use pep508_rs::pep440_rs::Operator;
-        let (pin, limit) = (bound(wanted, Operator::Equal), bound(wanted, Operator::LessThan));
+        let version = bound(wanted, Operator::Equal).or(bound(wanted, Operator::LessThan));
         requirement::parsed(&self.compiled).filter(|one| one.name == wanted.name).any(|one| {
-            range_of(&one).is_none_or(|range| match (&pin, &limit) {
-                (Some(version), _) | (None, Some(version)) => is_within(&range, version),
-                (None, None) => true,
-            })
+            range_of(&one)
+                .zip(version.as_ref())
+                .is_none_or(|(range, version)| is_within(&range, version))
         })
     }
-}
-
-/// A manifest that is built in.
-pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    serde_json::from_str(text).map_err(Error::internal)
 }
 
 fn is_among(patterns: &[String], name: &str) -> bool {

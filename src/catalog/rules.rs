@@ -113,9 +113,7 @@ pub struct Conflict {
 /// The environment that is made for someone whose own cannot use a GPU.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Fallback {
-    pub python: Version,
     pub requirements: Vec<String>,
-    pub folder: String,
     /// The requirement for the newest release, inside WSL2.
     pub in_wsl: String,
 }

@@ -61,16 +61,13 @@ pub fn make_private(path: &Path) -> io::Result<()> {
 
 /// Whether the drive where `path` is, or would be, is mounted `noexec`.
 pub fn forbids_code(path: &Path) -> bool {
-    let existing = path.ancestors().find(|folder| folder.exists());
-    existing.and_then(|folder| CString::new(folder.as_os_str().as_bytes()).ok()).is_some_and(
-        |name| {
-            // SAFETY: the name ends in a zero, and `statvfs` only fills `drive`.
-            unsafe {
-                let mut drive: libc::statvfs = std::mem::zeroed();
-                libc::statvfs(name.as_ptr(), &mut drive) == 0 && drive.f_flag & libc::ST_NOEXEC != 0
-            }
-        },
-    )
+    let Some(existing) = path.ancestors().find(|folder| folder.exists()) else { return false };
+    let Ok(name) = CString::new(existing.as_os_str().as_bytes()) else { return false };
+    // SAFETY: the name ends in a zero, and `statvfs` only fills `drive`.
+    unsafe {
+        let mut drive: libc::statvfs = std::mem::zeroed();
+        libc::statvfs(name.as_ptr(), &mut drive) == 0 && drive.f_flag & libc::ST_NOEXEC != 0
+    }
 }
 
 pub fn computer_name() -> Option<String> {

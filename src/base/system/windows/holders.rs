@@ -17,12 +17,12 @@ use windows_sys::Win32::System::RestartManager::{
 };
 
 use super::wide;
-use crate::base::patience::patiently;
+use crate::base::retry::with_retries;
 
 /// The first of the files that is held, and the programs that hold it, as far as Windows tells.
 pub fn holders(files: &[PathBuf]) -> Option<(PathBuf, Vec<String>)> {
     // An antivirus lets go within moments.
-    let file = files.iter().find(|file| patiently(|| claim(file)).is_err())?;
+    let file = files.iter().find(|file| with_retries(|| claim(file)).is_err())?;
     let opened_by = openers(file);
     let holds = |(id, _): &(u32, String)| opened_by.contains(id) || has_loaded(*id, file);
     let programs = processes().into_iter().filter(holds);

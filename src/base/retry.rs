@@ -6,7 +6,7 @@ use std::time::Duration;
 use backon::{BlockingRetryable, ExponentialBuilder};
 
 /// On Windows an antivirus holds a new file open for a moment, and the system denies access.
-pub fn patiently(operation: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+pub fn with_retries(operation: impl FnMut() -> io::Result<()>) -> io::Result<()> {
     let pauses =
         ExponentialBuilder::new().with_min_delay(Duration::from_millis(20)).with_max_times(9);
     operation
