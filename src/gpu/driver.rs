@@ -9,7 +9,7 @@ use super::worker::WorkerRequest;
 use super::{hardware, worker};
 use crate::base::child::Ending;
 use crate::base::control::Control;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::search_paths::SearchPaths;
 use crate::base::usage::UsageError;
 use crate::base::variables::renew_variables;
@@ -69,14 +69,13 @@ impl Driver {
         // The worker reports after each step, so what NVML said survives a crash in `cuInit`.
         let mut replies: Vec<Self> = finished.replies();
         let (has_answered, mut driver) = (replies.len() == 2, replies.pop().unwrap_or_default());
-        match finished.ending {
-            Ending::Exited => {}
-            _ if has_answered => {}
-            Ending::Failed(detail) => driver.state = DriverState::Broken { detail },
-            Ending::TimedOut => {
-                driver.state =
-                    DriverState::Broken { detail: format!("> {} s", TIME_LIMIT.as_secs()) }
-            }
+        let failure = match finished.ending {
+            Ending::Exited => None,
+            Ending::Failed(detail) => Some(detail),
+            Ending::TimedOut => Some(format!("> {} s", TIME_LIMIT.as_secs())),
+        };
+        if !has_answered && let Some(detail) = failure {
+            driver.state = DriverState::Broken { detail };
         }
         driver.in_windows = hardware::is_wsl();
         // NVML answers only through the module, so its word counts where a sandbox hides the file.
@@ -125,18 +124,12 @@ impl StandIn {
     /// A capability may be written `8.6`, `86` or `sm_86`.
     pub fn parse(driver: Option<&str>, gpu: Option<&str>) -> Result<Self> {
         let capability = |text: &str| {
-            let number = text.trim().trim_start_matches("sm_").parse::<Version>().ok();
-            let dotted = number.map(|n| {
-                if n.major() >= 20 && !text.contains('.') {
-                    Version::from_digits(n.major())
-                } else {
-                    n.series()
-                }
-            });
-            let plausible = dotted.filter(|capability| (1..30).contains(&capability.major()));
-            plausible.ok_or_else(|| {
-                Error::from(UsageError::BadCapability { text: text.chars().take(40).collect() })
-            })
+            let wrong = || UsageError::BadCapability { text: text.chars().take(40).collect() };
+            let number: Version = text.trim().trim_start_matches("sm_").parse().or(Err(wrong()))?;
+            let is_digits = number.major() >= 20 && !text.contains('.');
+            let dotted =
+                if is_digits { Version::from_digits(number.major()) } else { number.series() };
+            if (1..30).contains(&dotted.major()) { Ok(dotted) } else { Err(wrong()) }
         };
         Ok(Self {
             driver: driver.map(|text| text.trim().parse()).transpose()?,

@@ -37,10 +37,8 @@ fn windows_release(
     patch: Option<u32>,
 ) -> String {
     const FIRST_OF_11: u32 = 22000;
-    let product = match build {
-        FIRST_OF_11.. => product.replace("Windows 10", "Windows 11"),
-        _ => product.to_owned(),
-    };
+    let product =
+        if build < FIRST_OF_11 { product } else { &product.replace("Windows 10", "Windows 11") };
     let update = update.map(|update| format!(" {update}")).unwrap_or_default();
     let patch = patch.map(|patch| format!(".{patch}")).unwrap_or_default();
     format!("{product}{update}, build {build}{patch}")

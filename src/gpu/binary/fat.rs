@@ -11,7 +11,7 @@ use std::path::Path;
 use memchr::memmem;
 use object::ReadCache;
 
-use super::{ptx, section_range};
+use super::{ptx, section};
 use crate::base::version::Version;
 use crate::gpu::kernels::{Architecture, Kernels, Reach};
 
@@ -127,11 +127,6 @@ impl Tally {
         let counts = |count: u32| count > STRAYS || count * 10 >= self.count;
         Kernels(self.having.iter().filter(|one| counts(*one.1)).map(|one| *one.0).collect())
     }
-}
-
-fn section(cache: &ReadCache<File>, names: &[&str]) -> Option<Range<u64>> {
-    let (start, length) = section_range(cache, names)?;
-    Some(start..start.checked_add(length).filter(|end| i64::try_from(*end).is_ok())?)
 }
 
 struct FatReader<R> {

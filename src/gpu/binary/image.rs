@@ -2,10 +2,11 @@
 //!
 //! `object`'s own import and export tables read whole sections, which in NVIDIA's DLLs are huge.
 
-use std::fs::File;
-
 use object::read::pe::PeFile64;
-use object::{LittleEndian, ReadCache, ReadRef, U32, U64, pe};
+use object::{LittleEndian, ReadRef, U32, U64, pe};
+
+use super::{FileReader, text};
+use crate::base::version::Version;
 
 const RESOURCE_LIMIT: u64 = 1 << 20;
 const SYMBOL_LIMIT: usize = 100_000;
@@ -13,14 +14,14 @@ const SYMBOL_LIMIT: usize = 100_000;
 const NAME_LIMIT: u32 = 4097;
 const EXPORTS_LIMIT: u64 = 64 << 20;
 
-pub struct Image<'a, 'file> {
-    file: &'file PeFile64<'a, &'a ReadCache<File>>,
-    cache: &'a ReadCache<File>,
+pub struct Image<'a> {
+    file: PeFile64<'a, &'a FileReader>,
+    cache: &'a FileReader,
 }
 
-impl<'a, 'file> Image<'a, 'file> {
-    pub fn new(file: &'file PeFile64<'a, &'a ReadCache<File>>, cache: &'a ReadCache<File>) -> Self {
-        Self { file, cache }
+impl<'a> Image<'a> {
+    pub fn read(cache: &'a FileReader) -> Option<Self> {
+        Some(Self { file: PeFile64::parse(cache).ok()?, cache })
     }
 
     fn offset(&self, address: u32) -> Option<u64> {
@@ -30,7 +31,7 @@ impl<'a, 'file> Image<'a, 'file> {
     fn name_at(&self, address: u32) -> Option<String> {
         let (start, length) = self.file.section_table().pe_file_range_at(address)?;
         let bytes = self.cache.read_bytes_at(start.into(), length.min(NAME_LIMIT).into()).ok()?;
-        Some(String::from_utf8_lossy(bytes.split(|byte| *byte == 0).next()?).into_owned())
+        bytes.split(|byte| *byte == 0).next().map(text)
     }
 
     fn directory(&self, index: usize) -> Option<(u64, u64)> {
@@ -40,6 +41,11 @@ impl<'a, 'file> Image<'a, 'file> {
 
     fn export_directory(&self) -> Option<&'a pe::ImageExportDirectory> {
         self.cache.read_at(self.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT)?.0).ok()
+    }
+
+    pub fn linker_version(&self) -> Version {
+        let header = &self.file.nt_headers().optional_header;
+        Version::new(&[header.major_linker_version.into(), header.minor_linker_version.into()])
     }
 
     pub fn own_name(&self) -> Option<String> {
@@ -96,7 +102,7 @@ impl<'a, 'file> Image<'a, 'file> {
         let table = self.cache.read_bytes_at(self.offset(first)?, EXPORTS_LIMIT.min(size.into()));
         let within = |address: u32| {
             let rest = table.ok()?.get(address.checked_sub(first)? as usize..)?;
-            Some(String::from_utf8_lossy(&rest[..memchr::memchr(0, rest)?]).into_owned())
+            Some(text(&rest[..memchr::memchr(0, rest)?]))
         };
         let addresses = addresses.iter().map(|address| address.get(LittleEndian));
         Some(addresses.filter_map(|at| within(at).or_else(|| self.name_at(at))).collect())

@@ -7,6 +7,7 @@ mod ptx;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -14,12 +15,12 @@ use image::Image;
 use object::elf::{self, FileHeader64};
 use object::read::StringTable;
 use object::read::elf::{Dyn, FileHeader, SectionHeader, SectionTable};
-use object::read::pe::PeFile64;
 use object::{Architecture, LittleEndian, NameOrOrdinal, Object, ObjectSection, ReadCache};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::kernels::Kernels;
+use crate::base::files::file_name;
 use crate::base::version::Version;
 
 const SCAN_LIMIT: u64 = 96 << 20;
@@ -53,15 +54,14 @@ impl Identity {
     pub fn read(path: &Path) -> Option<Self> {
         let cache = ReadCache::new(File::open(path).ok()?);
         let mut identity = match Elf::read(&cache) {
-            Some(elf) if elf.is_x64 => from_elf(&elf, &cache, path),
-            _ => match object::File::parse(&cache).ok()? {
-                file if file.architecture() != Architecture::X86_64 => return Some(Self::default()),
-                object::File::Pe64(file) => from_pe(&file, &cache),
-                _ => return None,
-            },
+            Some(elf) if elf.is_x64 => from_elf(&elf, path),
+            _ if object::File::parse(&cache).ok()?.architecture() != Architecture::X86_64 => {
+                return Some(Self::default());
+            }
+            _ => from_pe(&Image::read(&cache)?),
         };
         identity.x64 = true;
-        let name = crate::base::files::file_name(path);
+        let name = file_name(path);
         if name.contains("cudnn_ops_infer") || name.contains("cudnn_graph") {
             let imported = cublas_major(identity.imports.join(" ").as_bytes());
             identity.for_cuda = imported.or_else(|| Self::cublas_named_in(path));
@@ -69,11 +69,21 @@ impl Identity {
         Some(identity)
     }
 
-    /// The family of the cuBLAS that a binary loads by name.
+    /// The family of the cuBLAS that a binary loads at run time, whose name is only among its strings.
     pub fn cublas_named_in(path: &Path) -> Option<Version> {
         let cache = ReadCache::new(File::open(path).ok()?);
-        let strings = section_range(&cache, &[".rdata", ".rodata"])?;
-        scan_for_cublas(cache.into_inner(), strings)
+        let Range { start, end } = section(&cache, &[".rdata", ".rodata"])?;
+        let mut file = cache.into_inner();
+        file.seek(SeekFrom::Start(start)).ok()?;
+        let mut strings = file.take(SCAN_LIMIT.min(end - start));
+        let mut window = Vec::new();
+        while strings.by_ref().take(1 << 20).read_to_end(&mut window).ok()? > 0 {
+            if let Some(major) = cublas_major(&window) {
+                return Some(major);
+            }
+            window.drain(..window.len().saturating_sub(32));
+        }
+        None
     }
 
     /// Some cuDNNs for Windows leave zlib to the person, and others have it linked in.
@@ -92,6 +102,7 @@ impl Identity {
 /// Only the table of sections. The crate's whole file reads every symbol: 108 MB for TensorFlow.
 struct Elf<'a> {
     sections: SectionTable<'a, FileHeader64<LittleEndian>, &'a FileReader>,
+    cache: &'a FileReader,
     is_x64: bool,
 }
 
@@ -99,44 +110,44 @@ impl<'a> Elf<'a> {
     fn read(cache: &'a FileReader) -> Option<Self> {
         let header = FileHeader64::<LittleEndian>::parse(cache).ok()?;
         let sections = header.sections(header.endian().ok()?, cache).ok()?;
-        Some(Self { sections, is_x64: header.e_machine(LittleEndian) == elf::EM_X86_64 })
+        Some(Self { sections, cache, is_x64: header.e_machine(LittleEndian) == elf::EM_X86_64 })
     }
 
     /// One by one, since their table can have 26 MB. It is read whole only for a string of over 4 KB.
-    fn dynamic_strings(&self, cache: &'a FileReader) -> Option<Vec<(elf::DynamicTag, String)>> {
-        let (entries, link) = self.sections.dynamic(LittleEndian, cache).ok()??;
+    fn dynamic_strings(&self) -> Option<Vec<(elf::DynamicTag, String)>> {
+        let (entries, link) = self.sections.dynamic(LittleEndian, self.cache).ok()??;
         let (start, length) = self.sections.section(link).ok()?.file_range(LittleEndian)?;
-        let strings = StringTable::lazy(cache, start, start.checked_add(length)?);
+        let strings = StringTable::lazy(self.cache, start, start.checked_add(length)?);
+        let whole_table = || self.sections.strings(LittleEndian, self.cache, link);
         let read = |entry: &elf::Dyn64<LittleEndian>| {
-            let bytes = entry.string(LittleEndian, strings).ok().or_else(|| {
-                entry
-                    .string(LittleEndian, self.sections.strings(LittleEndian, cache, link).ok()?)
-                    .ok()
-            });
-            Some((entry.tag(LittleEndian), text(bytes?)))
+            let bytes = entry.string(LittleEndian, strings);
+            let bytes = bytes.or_else(|_| entry.string(LittleEndian, whole_table()?));
+            Some((entry.tag(LittleEndian), text(bytes.ok()?)))
         };
         let listed = entries.iter().take_while(|entry| entry.tag(LittleEndian) != elf::DT_NULL);
         Some(listed.filter(|entry| entry.is_string(LittleEndian)).filter_map(read).collect())
     }
 }
 
-/// The start and the length of the first of these sections that the file has.
-fn section_range(cache: &FileReader, names: &[&str]) -> Option<(u64, u64)> {
-    if let Some(Elf { sections, .. }) = Elf::read(cache) {
+/// Where the file has the first of these sections.
+fn section(cache: &FileReader, names: &[&str]) -> Option<Range<u64>> {
+    let (start, length) = if let Some(Elf { sections, .. }) = Elf::read(cache) {
         let named = |name: &&str| sections.section_by_name(LittleEndian, name.as_bytes());
-        return names.iter().find_map(named)?.1.file_range(LittleEndian);
-    }
-    let file = object::File::parse(cache).ok()?;
-    names.iter().find_map(|name| file.section_by_name(name))?.file_range()
+        names.iter().find_map(named)?.1.file_range(LittleEndian)?
+    } else {
+        let file = object::File::parse(cache).ok()?;
+        names.iter().find_map(|name| file.section_by_name(name))?.file_range()?
+    };
+    Some(start..start.checked_add(length).filter(|end| i64::try_from(*end).is_ok())?)
 }
 
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-fn from_elf<'a>(file: &Elf<'a>, cache: &'a FileReader, path: &Path) -> Identity {
+fn from_elf(file: &Elf, path: &Path) -> Identity {
     let mut identity = Identity::default();
-    for (tag, value) in file.dynamic_strings(cache).unwrap_or_default() {
+    for (tag, value) in file.dynamic_strings().unwrap_or_default() {
         match tag {
             elf::DT_SONAME => identity.own_name = Some(value),
             elf::DT_NEEDED => identity.imports.push(value),
@@ -146,20 +157,14 @@ fn from_elf<'a>(file: &Elf<'a>, cache: &'a FileReader, path: &Path) -> Identity 
     }
     // An ELF file has no version inside, but the real file behind the links is named for it.
     let real = path.canonicalize().unwrap_or_default();
-    let numbers =
-        crate::base::files::file_name(&real).split_once(".so.").map(|(_, numbers)| numbers);
+    let numbers = file_name(&real).split_once(".so.").map(|(_, numbers)| numbers);
     identity.version = numbers.filter(|n| n.matches('.').count() >= 2).and_then(|n| n.parse().ok());
     identity
 }
 
-fn from_pe<'a>(file: &PeFile64<'a, &'a FileReader>, cache: &'a FileReader) -> Identity {
-    let image = Image::new(file, cache);
-    let header = &file.nt_headers().optional_header;
+fn from_pe(image: &Image) -> Identity {
     let mut identity = Identity {
-        toolset: Some(Version::new(&[
-            header.major_linker_version.into(),
-            header.minor_linker_version.into(),
-        ])),
+        toolset: Some(image.linker_version()),
         own_name: image.own_name(),
         imports: image.imports().into_iter().map(|(name, _)| name).collect(),
         ..Identity::default()
@@ -200,44 +205,23 @@ fn cublas_major(bytes: &[u8]) -> Option<Version> {
     text(&NAME.as_ref()?.captures(bytes)?[1]).parse().ok()
 }
 
-/// Later cuDNNs load cuBLAS at run time, so its name is only among their strings.
-fn scan_for_cublas(mut file: File, (start, length): (u64, u64)) -> Option<Version> {
-    file.seek(SeekFrom::Start(start)).ok()?;
-    let mut section = file.take(length.min(SCAN_LIMIT));
-    let mut window = Vec::new();
-    while section.by_ref().take(1 << 20).read_to_end(&mut window).ok()? > 0 {
-        if let Some(major) = cublas_major(&window) {
-            return Some(major);
-        }
-        window.drain(..window.len().saturating_sub(32));
-    }
-    None
-}
-
 /// What a file takes from a library or, without one, what it offers.
 pub fn symbols(path: &Path, from: Option<&str>) -> Option<Vec<String>> {
     let cache = ReadCache::new(File::open(path).ok()?);
-    let text = |name: NameOrOrdinal<&[u8]>| match name {
-        NameOrOrdinal::Name(name) => Some(String::from_utf8_lossy(name).into_owned()),
+    if let Some(image) = Image::read(&cache) {
+        return from.map_or_else(|| image.exports(), |library| image.symbols_from(library));
+    }
+    let named = |name: NameOrOrdinal<&[u8]>| match name {
+        NameOrOrdinal::Name(name) => Some(text(name)),
         NameOrOrdinal::Ordinal(_) => None,
     };
-    match (object::File::parse(&cache).ok()?, from) {
-        (object::File::Pe64(file), Some(library)) => {
-            Image::new(&file, &cache).symbols_from(library)
-        }
-        (object::File::Pe64(file), None) => Image::new(&file, &cache).exports(),
-        (file, Some(library)) => {
-            let wanted = file
-                .imports()
-                .ok()?
-                .flatten()
-                .filter(|i| i.library() == library.as_bytes() && !i.is_weak());
-            Some(wanted.filter_map(|import| text(import.name())).collect())
-        }
-        (file, None) => {
-            Some(file.exports().ok()?.flatten().filter_map(|export| text(export.name())).collect())
-        }
-    }
+    let file = object::File::parse(&cache).ok()?;
+    let Some(library) = from else {
+        return Some(file.exports().ok()?.flatten().filter_map(|one| named(one.name())).collect());
+    };
+    let imports = file.imports().ok()?.flatten();
+    let wanted = imports.filter(|one| one.library() == library.as_bytes() && !one.is_weak());
+    Some(wanted.filter_map(|one| named(one.name())).collect())
 }
 
 #[cfg(test)]

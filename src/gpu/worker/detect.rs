@@ -20,8 +20,8 @@ pub fn detect(cuda: &Path, nvml: &[PathBuf]) {
         let _ = ask_nvml(&nvml, &mut driver);
     }
     reply(&driver);
-    driver.state = match OpenLibrary::open(cuda).and_then(|library| ask_cuda(&library, &mut driver))
-    {
+    let answer = OpenLibrary::open(cuda).and_then(|library| ask_cuda(&library, &mut driver));
+    driver.state = match answer {
         Ok(()) => DriverState::Ready,
         Err(Fault::Call { code, .. }) => DriverState::Refused { code },
         Err(Fault::Load { detail, .. }) if is_absent(cuda, &detail) => DriverState::Missing,
@@ -44,8 +44,10 @@ fn text(buffer: &[u8]) -> String {
         .unwrap_or_default()
 }
 
-fn capability(major: i32, minor: i32) -> Option<Version> {
-    Some(Version::new(&[major.try_into().ok().filter(|major| *major > 0)?, minor.try_into().ok()?]))
+fn gpu(name: &[u8], memory_bytes: Option<u64>, major: i32, minor: i32) -> Gpu {
+    let is_known = major > 0 && minor >= 0;
+    let capability = is_known.then(|| Version::new(&[major, minor].map(i32::unsigned_abs)));
+    Gpu { name: text(name), memory_bytes, capability }
 }
 
 fn ask_nvml(nvml: &OpenLibrary, driver: &mut Driver) -> Result<(), Fault> {
@@ -63,12 +65,7 @@ fn ask_nvml(nvml: &OpenLibrary, driver: &mut Driver) -> Result<(), Fault> {
             let sized = call!(nvml, nvmlDeviceGetMemoryInfo(device => *mut c_void, &mut memory => *mut [u64; 3]));
             let _ = call!(nvml, nvmlDeviceGetCudaComputeCapability(
                 device => *mut c_void, &mut major => *mut i32, &mut minor => *mut i32));
-            let memory_bytes = sized.ok().map(|()| memory[0]);
-            driver.gpus.push(Gpu {
-                name: text(&buffer),
-                memory_bytes,
-                capability: capability(major, minor),
-            });
+            driver.gpus.push(gpu(&buffer, sized.ok().map(|()| memory[0]), major, minor));
         }
     }
     Ok(())
@@ -95,12 +92,7 @@ fn ask_cuda(cuda: &OpenLibrary, driver: &mut Driver) -> Result<(), Fault> {
                 value
             });
             let _ = call!(cuda, cuDeviceComputeCapability(&mut major => *mut i32, &mut minor => *mut i32, device => i32));
-            let memory_bytes = sized.ok().map(|()| memory as u64);
-            gpus.push(Gpu {
-                name: text(&name),
-                memory_bytes,
-                capability: capability(major, minor),
-            });
+            gpus.push(gpu(&name, sized.ok().map(|()| memory as u64), major, minor));
         }
     }
     // CUDA's list replaces NVML's: it has the order, and the omissions, that a framework sees.

@@ -5,19 +5,14 @@ use std::path::Path;
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
-use super::Fault;
 use super::library::{OpenLibrary, call};
+use super::reference::Problem;
+use super::{ComputeReply, Fault};
 
 pub type Handle = *mut c_void;
 
 pub struct Device {
     pub driver: OpenLibrary,
-}
-
-/// Numbers in the GPU's memory.
-pub struct Buffer {
-    pub address: u64,
-    length: usize,
 }
 
 impl Device {
@@ -36,39 +31,40 @@ impl Device {
         Ok(Self { driver })
     }
 
-    pub fn upload(&self, numbers: &[f32]) -> Result<Buffer, Fault> {
+    /// Gives their address in the GPU's memory.
+    fn upload(&self, numbers: &[f32]) -> Result<u64, Fault> {
         let (mut address, bytes) = (0, size_of_val(numbers));
         // SAFETY: the types are cuda.h's, and both sides of the copy hold `bytes`.
         unsafe {
             call!(self.driver, cuMemAlloc_v2(&mut address => *mut u64, bytes => usize))?;
             call!(self.driver, cuMemcpyHtoD_v2(address => u64, numbers.as_ptr() => *const f32, bytes => usize))?;
         }
-        Ok(Buffer { address, length: numbers.len() })
+        Ok(address)
     }
 
-    /// Room for a result, full of NaN, so that a GPU that writes nothing cannot pass.
-    pub fn output(&self, length: usize) -> Result<Buffer, Fault> {
-        self.upload(&vec![f32::NAN; length])
-    }
-
-    /// Runs `work` twice and times the second run: the first one also loads and compiles.
-    pub fn run(
+    /// `work` gets the addresses of the two operands and of the output. It runs twice, and the
+    /// second run is timed: the first one also loads and compiles.
+    pub fn solve(
         &self,
-        output: &Buffer,
-        mut work: impl FnMut() -> Result<(), Fault>,
-    ) -> Result<(Vec<f32>, Duration), Fault> {
-        let (mut numbers, mut time) = (vec![f32::NAN; output.length], Duration::ZERO);
-        // SAFETY: the types are cuda.h's, and both sides of the copy hold `output.length` numbers.
+        problem: &Problem,
+        work: impl Fn([u64; 3]) -> Result<(), Fault>,
+    ) -> ComputeReply {
+        // The output starts as NaN, so that a GPU that writes nothing cannot pass.
+        let (mut numbers, mut time) = (vec![f32::NAN; problem.output_length], Duration::ZERO);
+        let (left, right) =
+            (self.upload(&problem.operands[0])?, self.upload(&problem.operands[1])?);
+        let output = self.upload(&numbers)?;
+        // SAFETY: the types are cuda.h's, and both sides of the copy hold `output_length` numbers.
         unsafe {
             for _ in 0..2 {
                 let start = Instant::now();
-                work()?;
+                work([left, right, output])?;
                 call!(self.driver, cuCtxSynchronize())?;
                 time = start.elapsed();
             }
             call!(self.driver, cuMemcpyDtoH_v2(
-                numbers.as_mut_ptr() => *mut f32, output.address => u64, output.length * 4 => usize))?;
+                numbers.as_mut_ptr() => *mut f32, output => u64, problem.output_length * 4 => usize))?;
         }
-        Ok((numbers, time))
+        Ok(problem.compare(&numbers, time))
     }
 }

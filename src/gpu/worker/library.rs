@@ -12,12 +12,18 @@ use crate::base::system;
 pub struct OpenLibrary(ManuallyDrop<libloading::Library>);
 
 impl OpenLibrary {
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    /// The error is the loader's code, where it has one, and its message.
+    pub fn load(path: &Path) -> Result<Self, (Option<i32>, String)> {
         // SAFETY: this process exists to take whatever a library's initialisers do.
-        match unsafe { system::load_library(path) } {
-            Ok(library) => Ok(Self(ManuallyDrop::new(library))),
-            Err((code, detail)) => Err(Fault::Load { library: shown(path), code, detail }),
-        }
+        unsafe { system::load_library(path) }.map(|library| Self(ManuallyDrop::new(library)))
+    }
+
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        Self::load(path).map_err(|(code, detail)| Fault::Load {
+            library: shown(path),
+            code,
+            detail,
+        })
     }
 
     /// # Safety

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::library::OpenLibrary;
-use super::{Fault, reply};
+use super::reply;
 use crate::base::version::Version;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,18 +47,13 @@ pub fn load(libraries: &[LibraryToLoad]) {
         let name = wanted.name.clone();
         reply(&LoadReply::Touching { name: name.clone() });
         let path = wanted.path.clone().unwrap_or_else(|| name.clone().into());
-        match OpenLibrary::open(&path) {
+        match OpenLibrary::load(&path) {
             Ok(library) => {
                 let real = wanted.version_function.as_ref().and_then(|symbol| library.file(symbol));
                 reply(&LoadReply::Loaded { name, path: real.unwrap_or(path) });
                 loaded.push((wanted, library));
             }
-            Err(Fault::Load { code, detail, .. }) => {
-                reply(&LoadReply::Failed { name, code, detail })
-            }
-            Err(other) => {
-                reply(&LoadReply::Failed { name, code: None, detail: format!("{other:?}") })
-            }
+            Err((code, detail)) => reply(&LoadReply::Failed { name, code, detail }),
         }
     }
     for (wanted, library) in loaded {

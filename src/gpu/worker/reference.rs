@@ -5,6 +5,7 @@
 
 use std::time::{Duration, Instant};
 
+use matrixmultiply::sgemm;
 use serde::{Deserialize, Serialize};
 
 pub const SIZE: usize = 512;
@@ -21,18 +22,6 @@ pub struct Measure {
 }
 
 impl Measure {
-    fn of(numbers: &[f32], time: Duration, reference: impl FnOnce() -> Vec<f32>) -> Self {
-        let start = Instant::now();
-        let expected = reference();
-        let cpu_ms = start.elapsed().as_secs_f64() * 1e3;
-        let differences = numbers.iter().zip(&expected).map(|(a, b)| f64::from(a - b).abs());
-        let error = numbers
-            .iter()
-            .all(|number| number.is_finite())
-            .then(|| differences.fold(0.0, f64::max));
-        Self { error, gpu_ms: time.as_secs_f64() * 1e3, cpu_ms }
-    }
-
     pub fn is_right(&self) -> bool {
         self.error.is_some_and(|error| error <= TOLERANCE)
     }
@@ -46,87 +35,64 @@ fn integers(count: usize, seed: u32) -> Vec<f32> {
     states.take(count).map(|state| ((state >> 16) % 9) as f32 - 4.0).collect()
 }
 
-pub struct Product {
-    pub left: Vec<f32>,
-    pub right: Vec<f32>,
+/// The shapes of the convolution, as cuDNN takes them.
+pub const INPUT: [usize; 4] = [1, 3, 32, 40];
+pub const FILTER: [usize; 4] = [8, 3, 3, 5];
+pub const OUTPUT: [usize; 4] = [1, 8, 30, 36];
+
+pub struct Problem {
+    pub operands: [Vec<f32>; 2],
+    pub output_length: usize,
+    solve: fn(&[f32], &[f32]) -> Vec<f32>,
 }
 
-impl Product {
-    pub fn new() -> Self {
-        Self { left: integers(SIZE * SIZE, 1), right: integers(SIZE * SIZE, 2) }
+impl Problem {
+    pub fn product() -> Self {
+        let operands = [integers(SIZE * SIZE, 1), integers(SIZE * SIZE, 2)];
+        Self { operands, output_length: SIZE * SIZE, solve: multiply }
+    }
+
+    pub fn convolution() -> Self {
+        let operands = [integers(INPUT.iter().product(), 3), integers(FILTER.iter().product(), 4)];
+        Self { operands, output_length: OUTPUT.iter().product(), solve: convolve }
     }
 
     pub fn compare(&self, numbers: &[f32], time: Duration) -> Measure {
-        Measure::of(numbers, time, || {
-            let (mut result, row) = (vec![0.0; SIZE * SIZE], SIZE as isize);
-            let (left, right) = (self.left.as_ptr(), self.right.as_ptr());
-            // SAFETY: all three hold SIZE × SIZE numbers, row after row.
-            unsafe {
-                matrixmultiply::sgemm(
-                    SIZE,
-                    SIZE,
-                    SIZE,
-                    1.0,
-                    left,
-                    row,
-                    1,
-                    right,
-                    row,
-                    1,
-                    0.0,
-                    result.as_mut_ptr(),
-                    row,
-                    1,
-                );
-            }
-            result
-        })
+        let start = Instant::now();
+        let expected = (self.solve)(&self.operands[0], &self.operands[1]);
+        let cpu_ms = start.elapsed().as_secs_f64() * 1e3;
+        let differences = numbers.iter().zip(&expected).map(|(a, b)| f64::from(a - b).abs());
+        let is_finite = numbers.iter().all(|number| number.is_finite());
+        let error = is_finite.then(|| differences.fold(0.0, f64::max));
+        Measure { error, gpu_ms: time.as_secs_f64() * 1e3, cpu_ms }
     }
 }
 
 /// How long the CPU takes for the product, to stand beside a framework's time.
 pub fn product_milliseconds() -> f64 {
-    Product::new().compare(&[], Duration::ZERO).cpu_ms
+    Problem::product().compare(&[], Duration::ZERO).cpu_ms
 }
 
-pub struct Convolution {
-    pub input: Vec<f32>,
-    pub filter: Vec<f32>,
+fn multiply(left: &[f32], right: &[f32]) -> Vec<f32> {
+    let (mut result, row) = (vec![0.0; SIZE * SIZE], SIZE as isize);
+    let (left, right, output) = (left.as_ptr(), right.as_ptr(), result.as_mut_ptr());
+    // SAFETY: all three hold SIZE × SIZE numbers, row after row.
+    unsafe { sgemm(SIZE, SIZE, SIZE, 1.0, left, row, 1, right, row, 1, 0.0, output, row, 1) };
+    result
 }
 
-impl Convolution {
-    pub const INPUT: [usize; 4] = [1, 3, 32, 40];
-    pub const FILTER: [usize; 4] = [8, 3, 3, 5];
-    pub const OUTPUT: [usize; 4] = [1, 8, 30, 36];
-
-    pub fn new() -> Self {
-        Self {
-            input: integers(Self::INPUT.iter().product(), 3),
-            filter: integers(Self::FILTER.iter().product(), 4),
-        }
-    }
-
-    pub fn compare(&self, numbers: &[f32], time: Duration) -> Measure {
-        let ([_, _, height, width], [_, channels, rows, columns]) = (Self::INPUT, Self::FILTER);
-        let [_, maps, out_height, out_width] = Self::OUTPUT;
-        let element = |index: usize| {
-            let (map, y, x) = (
-                index / (out_height * out_width),
-                index / out_width % out_height,
-                index % out_width,
-            );
-            let weights = self
-                .filter
-                .iter()
-                .skip(map * channels * rows * columns)
-                .take(channels * rows * columns);
-            let term = |(tap, weight): (usize, &f32)| {
-                let (channel, row, column) =
-                    (tap / (rows * columns), tap / columns % rows, tap % columns);
-                weight * self.input[(channel * height + y + row) * width + x + column]
-            };
-            weights.enumerate().map(term).sum()
+fn convolve(input: &[f32], filter: &[f32]) -> Vec<f32> {
+    let ([_, _, height, width], [_, channels, rows, columns]) = (INPUT, FILTER);
+    let [_, _, out_height, out_width] = OUTPUT;
+    let element = |weights: &[f32], index: usize| {
+        let (y, x) = (index / out_width, index % out_width);
+        let term = |(tap, weight): (usize, &f32)| {
+            let (channel, row, column) =
+                (tap / (rows * columns), tap / columns % rows, tap % columns);
+            weight * input[(channel * height + y + row) * width + x + column]
         };
-        Measure::of(numbers, time, || (0..maps * out_height * out_width).map(element).collect())
-    }
+        weights.iter().enumerate().map(term).sum()
+    };
+    let map = |weights| (0..out_height * out_width).map(move |index| element(weights, index));
+    filter.chunks(channels * rows * columns).flat_map(map).collect()
 }
