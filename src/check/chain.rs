@@ -41,15 +41,6 @@ fn has_computed(part: Part, stages: &[Stage]) -> bool {
     }
 }
 
-fn part_tried(stage: &Stage) -> Part {
-    match stage.name {
-        StageName::Driver => Part::Driver,
-        StageName::Load | StageName::Cublas => Part::Cuda,
-        StageName::Cudnn => Part::Cudnn,
-        StageName::Framework => Part::Framework,
-    }
-}
-
 fn parts_blamed(stage: &Stage) -> Vec<Part> {
     let absent = stage.libraries.iter().filter(|library| library.path.is_none());
     let absent: Vec<_> = absent.map(|library| Part::of_file(&library.name)).collect();
@@ -59,7 +50,11 @@ fn parts_blamed(stage: &Stage) -> Vec<Part> {
         Some(Blame::Framework) => vec![Part::Framework],
         Some(Blame::Cudafit | Blame::Unknown) => Vec::new(),
         _ if !absent.is_empty() => absent,
-        Some(Blame::Libraries) if stage.name == StageName::Framework => vec![Part::Cuda],
-        Some(Blame::Libraries) | None => vec![part_tried(stage)],
+        blame => vec![match stage.name {
+            StageName::Driver => Part::Driver,
+            StageName::Cudnn => Part::Cudnn,
+            StageName::Framework if blame.is_none() => Part::Framework,
+            StageName::Load | StageName::Cublas | StageName::Framework => Part::Cuda,
+        }],
     }
 }

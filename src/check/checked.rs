@@ -39,11 +39,8 @@ impl Checked {
 
     /// What the snapshot does not cover counts as unchanged.
     pub fn is_outdated(&self, catalog: &Catalog, machine: &Machine) -> bool {
-        let now = Self::of(
-            catalog,
-            machine,
-            machine.environments.iter().find(|found| self.is_of(machine, found)),
-        );
+        let environment = machine.environments.iter().find(|found| self.is_of(machine, found));
+        let now = Self::of(catalog, machine, environment);
         self.driver.as_ref().zip(now.driver).is_some_and(|(then, now)| *then != now)
             || self.gpu.as_ref().zip(now.gpu).is_some_and(|(then, now)| *then != now)
             || self.state.as_ref().zip(now.state).is_some_and(|(then, now)| *then != now)

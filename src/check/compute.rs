@@ -6,7 +6,7 @@ use serde_json::json;
 use super::stage::{Loaded, Reason, Stage, StageName, Status, bad_ending};
 use super::{Check, Script};
 use crate::base::child::{Ending, Finished};
-use crate::base::error::{Result, RunError};
+use crate::base::error::Result;
 use crate::catalog::Rules;
 use crate::catalog::component::Component;
 use crate::diagnose::diagnose;
@@ -93,11 +93,8 @@ impl Check<'_> {
         }
         let Some(python) = &environment.interpreter else {
             let is_packed = environment.program.is_some();
-            return Ok(Stage::not_run(if is_packed {
-                Reason::NoTest
-            } else {
-                Reason::NoInterpreter
-            }));
+            let reason = if is_packed { Reason::NoTest } else { Reason::NoInterpreter };
+            return Ok(Stage::not_run(reason));
         };
         let Some(rules) = found.rules(self.catalog).filter(|rules| has_script(rules)) else {
             return Ok(match load.and_then(|stage| stage.reason.as_ref()) {
@@ -114,13 +111,9 @@ impl Check<'_> {
         let companions: Vec<_> = companions.map(|companion| &companion.module).collect();
         let request = json!({"gpu": true, "size": SIZE, "compile": compile, "companions": companions, "cpu_ms": product_milliseconds()});
         let script = Script { files: SCRIPTS, start: "start.py", word: &rules.module };
-        let mut stage =
-            match self.in_python(StageName::Framework, python, &script, &request, seconds) {
-                Err(error) if matches!(error.get(), Some(RunError::CannotStart { .. })) => {
-                    Stage::failed(Reason::NoInterpreter)
-                }
-                child => judge_script(&child?),
-            };
+        let child = self.in_python(StageName::Framework, python, &script, &request, seconds)?;
+        let Some(child) = child else { return Ok(Stage::failed(Reason::NoInterpreter)) };
+        let mut stage = judge_script(&child);
         if stage.status == Status::Passed && !compile && rules.libdevice_since.is_some() {
             stage.reason = Some(Reason::NothingCompiled);
         }
@@ -131,11 +124,9 @@ impl Check<'_> {
 /// The file with a component's functions, if all of the component has loaded.
 fn entry(loaded: &[Loaded], component: Component) -> Result<std::path::PathBuf, Reason> {
     let mut files = loaded.iter().filter(|library| library.component == component);
-    let whole = files.clone().all(|library| library.path.is_some());
-    let entry =
-        files.find(|library| !library.name.contains("Lt")).and_then(|library| library.path.clone());
-    match entry {
-        Some(entry) if whole => Ok(entry),
+    let is_whole = files.clone().all(|library| library.path.is_some());
+    match files.find(|library| !library.name.contains("Lt")) {
+        Some(Loaded { path: Some(path), .. }) if is_whole => Ok(path.clone()),
         _ => Err(Reason::Lacks { component: component.title().to_owned() }),
     }
 }

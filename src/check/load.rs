@@ -5,7 +5,7 @@ use serde_json::json;
 use super::stage::{Loaded, Reason, Stage, StageName, Status, bad_ending};
 use super::{Check, Script};
 use crate::base::child::Finished;
-use crate::base::error::{Result, RunError};
+use crate::base::error::Result;
 use crate::base::os::Os;
 use crate::catalog::component::{Component, Library};
 use crate::gpu::binary::{Identity, ZLIB};
@@ -45,16 +45,15 @@ impl Check<'_> {
             .filter(|(found, needed)| found.series() < needed.series());
         let is_done = matches!(child.replies().last(), Some(LoadReply::Done {}));
         let ending = if is_done { None } else { bad_ending(&child, &last_touched) };
-        let failure = ending
-            .or((!absent.is_empty()).then_some(Reason::NotLoaded { libraries: absent }))
-            .or(too_old.map(|(found, needed)| Reason::CudnnTooOld { found, needed }));
-        let stage = match failure {
-            Some(reason) => Stage::failed_in(&child, reason),
-            None => Stage {
-                status: Status::Passed,
-                reason: stood_in.then_some(Reason::WithoutPython),
-                ..Stage::default()
-            },
+        let stage = if let Some(reason) = ending {
+            Stage::failed_in(&child, reason)
+        } else if !absent.is_empty() {
+            Stage::failed_in(&child, Reason::NotLoaded { libraries: absent })
+        } else if let Some((found, needed)) = too_old {
+            Stage::failed_in(&child, Reason::CudnnTooOld { found, needed })
+        } else {
+            let reason = stood_in.then_some(Reason::WithoutPython);
+            Stage { status: Status::Passed, reason, ..Stage::default() }
         };
         Ok(Stage { libraries: loaded, ..stage })
     }
@@ -93,20 +92,14 @@ impl Check<'_> {
 
     /// `None` if the interpreter is absent or does not start.
     fn load_inside_python(&self, libraries: &[LibraryToLoad]) -> Result<Option<Finished>> {
-        let Some((environment, python)) =
-            self.environment().and_then(|e| Some((e, e.interpreter.as_ref()?)))
-        else {
-            return Ok(None);
-        };
+        let Some(environment) = self.environment() else { return Ok(None) };
+        let Some(python) = &environment.interpreter else { return Ok(None) };
         let folders = [&self.machine.search.library_path]
             .into_iter()
             .chain(environment.framework.iter().map(|f| &f.runpath));
         let request = json!({"module": environment.framework.as_ref().map(|found| &found.module), "libraries": libraries, "search": folders.flatten().collect::<Vec<_>>()});
-        match self.in_python(StageName::Load, python, &SCRIPT, &request, SECONDS) {
-            Ok(child) => Ok((!child.replies::<LoadReply>().is_empty()).then_some(child)),
-            Err(error) if matches!(error.get(), Some(RunError::CannotStart { .. })) => Ok(None),
-            Err(other) => Err(other),
-        }
+        let child = self.in_python(StageName::Load, python, &SCRIPT, &request, SECONDS)?;
+        Ok(child.filter(|child| !child.replies::<LoadReply>().is_empty()))
     }
 }
 

@@ -14,14 +14,15 @@ use std::time::Duration;
 
 use checked::Checked;
 use report::{Report, Verdict};
+use serde::Serialize;
 use stage::{Reason, Stage, StageName, Status};
 
-use crate::base::child;
 use crate::base::child::Finished;
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Result, RunError};
 use crate::base::list::add_new;
 use crate::base::progress::Progress;
 use crate::base::variables::renew_variables;
+use crate::base::{child, files};
 use crate::catalog::Catalog;
 use crate::cuda::set::InstalledSet;
 use crate::diagnose::{came_along, judge_driver};
@@ -32,7 +33,6 @@ use crate::gpu::worker;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::need::Need;
-use serde::Serialize;
 
 /// Python files by name. `start` is run, and is given `word`.
 struct Script<'a> {
@@ -165,11 +165,8 @@ impl Check<'_> {
     }
 
     fn environment(&self) -> Option<&Environment> {
-        if let CheckSubject::Environment(environment) = self.subject {
-            Some(environment)
-        } else {
-            None
-        }
+        let CheckSubject::Environment(environment) = self.subject else { return None };
+        Some(environment)
     }
 
     fn folder_of_set(&self) -> Option<PathBuf> {
@@ -190,6 +187,7 @@ impl Check<'_> {
     }
 
     /// Runs a script as a newly started program would run, away from the person's own modules.
+    /// `None` if the interpreter does not start.
     fn in_python(
         &self,
         name: StageName,
@@ -197,7 +195,7 @@ impl Check<'_> {
         script: &Script,
         request: &impl Serialize,
         seconds: u64,
-    ) -> Result<Finished> {
+    ) -> Result<Option<Finished>> {
         let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
         for (name, text) in script.files {
             std::fs::write(folder.path().join(name), text).at(folder.path())?;
@@ -219,7 +217,10 @@ impl Check<'_> {
             }
             command.env("PATH", child::joined(&path));
         }
-        self.in_child(name, &mut command, request, seconds)
+        match self.in_child(name, &mut command, request, seconds) {
+            Err(error) if matches!(error.get(), Some(RunError::CannotStart { .. })) => Ok(None),
+            child => child.map(Some),
+        }
     }
 
     fn in_child(
@@ -235,12 +236,6 @@ impl Check<'_> {
         }
         let limit = self.time_limit.unwrap_or(Duration::from_secs(seconds));
         let slow = || (self.tell)(CheckEvent::StageSlow { name });
-        child::run(
-            command,
-            &crate::base::files::to_json(request)?,
-            limit,
-            &self.progress.control,
-            slow,
-        )
+        child::run(command, &files::to_json(request)?, limit, &self.progress.control, slow)
     }
 }

@@ -130,9 +130,13 @@ impl LibraryGroup {
             altered.iter().any(|path| path.starts_with(self.root.join("include")));
         let altered: Vec<_> = altered.iter().map(|path| real(path)).collect();
         self.files.retain_mut(|file| {
-            file.cuda_root.take_if(|_| has_lost_headers);
+            if has_lost_headers {
+                file.cuda_root = None;
+            }
             let is_altered = !altered.is_empty() && altered.contains(&real(&file.path));
-            file.identity.take_if(|_| is_altered);
+            if is_altered {
+                file.identity = None;
+            }
             !(is_altered && file.component.is_some_and(Component::is_compiler_tool))
         });
     }

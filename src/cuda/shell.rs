@@ -29,24 +29,21 @@ pub struct ShellVariable {
 
 /// Puts folders at the front of the loader's search.
 pub fn search(folders: &[PathBuf]) -> ShellVariable {
-    let value =
-        folders.iter().map(|folder| shown(folder)).collect::<Vec<_>>().join(&SEPARATOR.to_string());
-    ShellVariable {
-        name: if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" },
-        value,
-        separator: Some(SEPARATOR),
-    }
+    leading(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }, folders)
+}
+
+fn leading(name: &'static str, folders: &[PathBuf]) -> ShellVariable {
+    let folders: Vec<_> = folders.iter().map(|folder| shown(folder)).collect();
+    ShellVariable { name, value: folders.join(&SEPARATOR.to_string()), separator: Some(SEPARATOR) }
 }
 
 pub fn variables(set: &Path) -> Vec<ShellVariable> {
-    let before = |name, folder| ShellVariable {
-        name,
-        value: shown(&Os::HOST.join(set, folder)),
-        separator: Some(SEPARATOR),
-    };
+    let before = |name, folder| leading(name, &[Os::HOST.join(set, folder)]);
     let naming = |name, path: &Path| ShellVariable { name, value: shown(path), separator: None };
     let mut variables = vec![before("PATH", "bin")];
-    variables.extend(cfg!(unix).then(|| before("LD_LIBRARY_PATH", "lib")));
+    if cfg!(unix) {
+        variables.push(before("LD_LIBRARY_PATH", "lib"));
+    }
     variables.extend(["CUDA_PATH", "CUDA_HOME"].map(|name| naming(name, set)));
     let nvcc = set.join("bin").join(format!("nvcc{}", std::env::consts::EXE_SUFFIX));
     if nvcc.exists() {

@@ -34,15 +34,14 @@ pub fn wire(
 ) -> Result<()> {
     ensure_launcher_is_free(environment)?;
     temp.iter().try_for_each(|folder| transaction.make_folders(folder))?;
-    plan.need.members.iter().try_for_each(|member| {
-        let Some(framework) = environment.frameworks().find(|found| found.module == member.module)
-        else {
-            return Ok(());
-        };
-        let wiring = wiring_for(catalog, plan, environment, (member, framework))
-            .map(|wiring| Wiring { temp: temp.clone(), ..wiring });
-        rewire(transaction, &environment.site_packages, framework.wiring_name(), wiring)
-    })
+    for member in &plan.need.members {
+        if let Some(framework) = environment.frameworks().find(|one| one.module == member.module) {
+            let wiring = wiring_for(catalog, plan, environment, (member, framework))
+                .map(|wiring| Wiring { temp: temp.clone(), ..wiring });
+            rewire(transaction, &environment.site_packages, framework.wiring_name(), wiring)?;
+        }
+    }
+    Ok(())
 }
 
 fn rewire(
@@ -51,7 +50,11 @@ fn rewire(
     module: &str,
     after: Option<Wiring>,
 ) -> Result<()> {
-    let before = Wiring::read_or_none(site, module)?;
+    let before = match Wiring::read(site, module) {
+        // Damaged wiring is ours to replace; that of a later cudafit is not.
+        Err(error) if error.is_bad_file() => None,
+        read => read?,
+    };
     // The person may have added lines to a launcher.
     let is_whole =
         |wiring: &Wiring| wiring.is_whole(site) || wiring.by_launcher && wiring.damaged.is_empty();
@@ -149,7 +152,9 @@ fn wiring_for(
             add_new(&mut files, beside.into_iter().flatten().filter(is_builtins));
             files.retain(|file| !file_name(file).contains(".alt"));
         }
-        wiring.libraries.extend((!files.is_empty()).then_some(files));
+        if !files.is_empty() {
+            wiring.libraries.push(files);
+        }
     }
     if os == Os::Windows {
         let rules = framework.rules(catalog);

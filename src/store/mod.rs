@@ -5,6 +5,7 @@ pub mod connect;
 pub mod place;
 pub mod recognise;
 pub mod verify;
+
 use std::path::Path;
 
 use crate::base::error::{Error, Result};

@@ -5,29 +5,23 @@ use std::path::{Path, PathBuf};
 
 use crate::base::change_error::ChangeError;
 use crate::base::error::{Result, shown};
-use crate::base::system;
 use crate::base::usage::UsageError;
+use crate::base::{files, system};
 use crate::catalog::component::Component;
 use crate::home::folder::HomeError;
 use crate::matching::combination::Combination;
 
 /// A folder in `store` that is not taken, named for what the combination unpacks.
 pub fn place_for(store: &Path, combination: &Combination) -> PathBuf {
-    let taken = |component| combination.take_of(component).map(|take| &take.archive);
-    let first = combination.taken().into_iter().next();
-    let toolkit = match (taken(Component::Cudart), first) {
-        (Some(_), _) => Some(format!("cuda-{}", combination.cuda)),
-        (None, Some(Component::Cudnn | Component::Zlib)) if taken(Component::Cudnn).is_some() => {
-            None
-        }
-        (None, _) => Some(format!("cuda-{}-parts", combination.cuda)),
+    let cudnn = combination.take_of(Component::Cudnn);
+    let toolkit = match combination.taken().first() {
+        Some(Component::Cudart) => Some(format!("cuda-{}", combination.cuda)),
+        Some(Component::Cudnn | Component::Zlib) if cudnn.is_some() => None,
+        _ => Some(format!("cuda-{}-parts", combination.cuda)),
     };
-    let cudnn =
-        taken(Component::Cudnn).map(|archive| format!("cudnn-{}", archive.version.series()));
+    let cudnn = cudnn.map(|take| format!("cudnn-{}", take.archive.version.series()));
     let name = toolkit.into_iter().chain(cudnn).collect::<Vec<_>>().join("-");
-    let numbered = (2..10_000).map(|number| format!("{name}-{number}"));
-    let mut places = [name.clone()].into_iter().chain(numbered).map(|name| store.join(name));
-    places.find(|place| place.symlink_metadata().is_err()).unwrap_or_else(|| store.join(&name))
+    files::free_name(&store.join(name))
 }
 
 /// Refuses a folder that holds something, or from which nothing could be loaded.

@@ -59,11 +59,12 @@ pub fn ensure(
             return Err(SetError::WithoutKernels { archive, library, capability, built }.into());
         }
         // The catalogue's archives of one release are known to go together.
-        let is_listed =
-            plan.combination.takes.iter().all(|take| take.archive.voucher == HashSource::Catalogue);
+        if plan.combination.takes.iter().all(|take| take.archive.voucher == HashSource::Catalogue) {
+            continue;
+        }
         let reused = plan.combination.reused.iter().flat_map(|reuse| &reuse.files);
         let mut providers = set.files.iter().chain(reused).filter(|provider| {
-            !is_listed && file.imports().iter().any(|name| Os::HOST.same_name(name, &provider.name))
+            file.imports().iter().any(|name| Os::HOST.same_name(name, &provider.name))
         });
         if let Some((provider, symbol)) =
             providers.find_map(|one| Some((one.name.clone(), first_missing(&file.path, one)?)))

@@ -2,6 +2,7 @@
 //! It is a `.pth` file, a module and a data file in the environment.
 
 pub mod write;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -169,14 +170,6 @@ impl Wiring {
         self.code(site)
             .iter()
             .all(|(path, text)| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
-    }
-
-    /// Damaged wiring is ours to replace; that of a later cudafit is not.
-    pub fn read_or_none(site: &Path, module: &str) -> Result<Option<Self>> {
-        match Self::read(site, module) {
-            Err(error) if error.is_bad_file() => Ok(None),
-            read => read,
-        }
     }
 }
 

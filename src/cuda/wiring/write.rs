@@ -106,6 +106,7 @@ fn write(path: &Path, text: &str, proof: Proof) -> Result<()> {
         outcome => outcome,
     }
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,11 +122,7 @@ mod tests {
             ..Wiring::default()
         };
         replace(site.path(), None, Some(&wiring)).unwrap();
-        let written: Vec<_> = walkdir::WalkDir::new(site.path())
-            .into_iter()
-            .flatten()
-            .flat_map(|e| fs::read(e.path()))
-            .collect();
+        let written: Vec<_> = files::all_below(site.path()).iter().flat_map(fs::read).collect();
         assert_eq!(written.len(), 5);
         assert!(written.iter().all(|bytes| bytes.is_ascii()));
         assert_eq!(Wiring::read(site.path(), "one").unwrap().unwrap().folders, wiring.folders);

@@ -62,7 +62,7 @@ pub fn create(
     let mut files = unpack_arrivals(combination, arrivals, &staging, progress)?;
     if let Some(loose) = combination.loose_libdevice() {
         let copy = Os::HOST.join(&staging, LIBDEVICE);
-        copy.parent().map_or(Ok(()), fs::create_dir_all).at(&copy)?;
+        files::create_parent(&copy)?;
         files.insert(LIBDEVICE.to_owned(), fs::copy(&loose.path, &copy).at(&loose.path)?);
     }
     verify::ensure(catalog, plan, &staging, card)?;
@@ -140,7 +140,7 @@ fn link_for_builds(staging: &Path, has_nvcc: bool) -> Result<Vec<(String, u64)>>
     }
     for (name, target) in links {
         let link = staging.join(&name);
-        if link.symlink_metadata().is_err() {
+        if !files::is_there(&link) {
             std::os::unix::fs::symlink(target, &link).at(&link)?;
             made.push((name, 0));
         }

@@ -51,7 +51,7 @@ pub fn unpack(
 
 /// `None` for an entry of a kind that a set does without.
 fn write(path: &Path, place: &str, content: Content) -> io::Result<Option<u64>> {
-    let make_folder = || path.parent().map_or(Ok(()), fs::create_dir_all);
+    let make_folder = || path.parent().into_iter().try_for_each(fs::create_dir_all);
     match content {
         Content::File(data) => {
             make_folder()?;
