@@ -35,11 +35,8 @@ pub fn chain(
 ) -> Vec<ChainLink> {
     let broken: Vec<_> = diagnosis.findings.iter().flat_map(Finding::parts).collect();
     let link = |part, is_known: bool, found: Option<String>, needed| {
-        let state = match (broken.contains(&part), is_known) {
-            (true, _) => LinkState::Broken,
-            (false, true) => LinkState::Sound,
-            (false, false) => LinkState::Unknown,
-        };
+        let unbroken = if is_known { LinkState::Sound } else { LinkState::Unknown };
+        let state = if broken.contains(&part) { LinkState::Broken } else { unbroken };
         ChainLink { part, state, found, needed }
     };
     let version_of = |component| {

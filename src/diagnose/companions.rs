@@ -6,7 +6,7 @@ use crate::finding::{CompanionFinding, Finding, Note};
 use crate::framework::installed::Framework;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::matching::variant::python_line;
+use crate::matching::variant::pip_line;
 
 pub fn findings(
     rules: &Rules,
@@ -21,11 +21,7 @@ pub fn findings(
         Some(CompanionFinding::TwoCopies { package: package.clone(), paths })
     } else {
         company.is_in_user_site.then(|| CompanionFinding::CopyInUserSite {
-            command: python_line(
-                machine.os,
-                Some(environment),
-                ["-m", "pip", "uninstall", &package],
-            ),
+            command: pip_line(machine.os, Some(environment), &["uninstall", &package]),
             package: package.clone(),
             path: shown(&found.site_packages),
             paths,
@@ -38,7 +34,7 @@ pub fn findings(
     });
     // Without its `version.py`, nothing tells which build it is.
     let judged = if found.gpu_build.is_some() { &company.companions[..] } else { &[] };
-    let misfits = judged.iter().filter_map(|companion| companion.finding(rules, found));
+    let mismatches = judged.iter().filter_map(|companion| companion.finding(rules, found));
     // Where the framework has no code for the card either, its next build brings other companions.
     let own = found.build.as_ref().map(|build| build.kernels.as_ref());
     let card = machine.driver.capability();
@@ -46,16 +42,13 @@ pub fn findings(
     let without_kernels = company.companions.iter().filter_map(|companion| {
         let card = card?;
         let built = companion.kernels.clone().filter(|own| !own.run_on(card))?;
-        companion.finding(rules, found).is_none().then_some(
-            CompanionFinding::CompanionWithoutKernels {
-                package: companion.package.clone(),
-                version: companion.version.clone(),
-                capability: card.clone(),
-                built,
-            },
-        )
+        let (package, version) = (companion.package.clone(), companion.version.clone());
+        let capability = card.clone();
+        let finding =
+            CompanionFinding::CompanionWithoutKernels { package, version, capability, built };
+        companion.finding(rules, found).is_none().then_some(finding)
     });
-    let all = copies.into_iter().chain(mkl).chain(misfits).chain(without_kernels);
+    let all = copies.into_iter().chain(mkl).chain(mismatches).chain(without_kernels);
     all.map(Finding::from).collect()
 }
 

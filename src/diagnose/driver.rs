@@ -23,48 +23,45 @@ const STARTS_REMOTELY_SINCE: u32 = 11;
 pub fn judge_driver(catalog: &Catalog, machine: &Machine) -> Option<Finding> {
     let driver = &machine.driver;
     let path = driver.library.as_deref().map(shown).unwrap_or_default();
-    Some(match &driver.state {
+    let finding = match &driver.state {
         DriverState::StandIn => return None,
         DriverState::Ready if !driver.gpus.is_empty() => return None,
         DriverState::Refused { .. } if is_remote_and_old(machine) => {
             let cuda = Version::new(&[STARTS_REMOTELY_SINCE, 0]);
             let update = GpuTarget::new(driver, machine.os).update_for(&catalog.cuda, &cuda);
-            Finding::from(DriverFinding::RemoteSession { update })
+            DriverFinding::RemoteSession { update }
         }
         DriverState::Refused { code } if *code == STUB_LIBRARY || path.contains("/stubs/") => {
-            Finding::from(DriverFinding::DriverStub { path })
+            DriverFinding::DriverStub { path }
         }
         DriverState::Ready | DriverState::Refused { code: NO_DEVICE } => {
             let hides = |value: &&String| value.split(',').next().map(str::trim) != Some("0");
             match machine.variables.get("CUDA_VISIBLE_DEVICES").filter(hides) {
-                Some(value) => DriverFinding::GpuHidden { value: value.clone() }.into(),
-                None => {
-                    behind_the_driver(machine, NO_DEVICE).unwrap_or(DriverFinding::NoDevice).into()
-                }
+                Some(value) => DriverFinding::GpuHidden { value: value.clone() },
+                None => behind_the_driver(machine, NO_DEVICE).unwrap_or(DriverFinding::NoDevice),
             }
         }
-        DriverState::Refused { code: DEVICE_UNAVAILABLE } => DriverFinding::GpuBusy.into(),
-        DriverState::Refused { code: SYSTEM_NOT_READY } => DriverFinding::SystemNotReady.into(),
+        DriverState::Refused { code: DEVICE_UNAVAILABLE } => DriverFinding::GpuBusy,
+        DriverState::Refused { code: SYSTEM_NOT_READY } => DriverFinding::SystemNotReady,
         DriverState::Refused { code: SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED }
             if !machine.wsl =>
         {
-            Finding::from(DriverFinding::DriverMismatch)
+            DriverFinding::DriverMismatch
         }
         DriverState::Refused { code } => {
             let broken = DriverFinding::DriverBroken { detail: cuda_error(*code) };
-            behind_the_driver(machine, *code).unwrap_or(broken).into()
+            behind_the_driver(machine, *code).unwrap_or(broken)
         }
-        DriverState::Broken { detail } => {
-            DriverFinding::DriverBroken { detail: detail.clone() }.into()
-        }
-        DriverState::Missing if machine.wsl => DriverFinding::NoDriverInWsl.into(),
-        DriverState::Missing => Finding::from(match cards(machine).as_deref() {
+        DriverState::Broken { detail } => DriverFinding::DriverBroken { detail: detail.clone() },
+        DriverState::Missing if machine.wsl => DriverFinding::NoDriverInWsl,
+        DriverState::Missing => match cards(machine).as_deref() {
             None => DriverFinding::NoDriverOrCard,
             Some([]) => DriverFinding::NoCard,
             Some(all @ [card, ..]) => switched_off(all)
                 .unwrap_or_else(|| DriverFinding::DriverMissing { card: card.name.clone() }),
-        }),
-    })
+        },
+    };
+    Some(finding.into())
 }
 
 fn cuda_error(code: i32) -> String {

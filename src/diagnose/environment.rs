@@ -10,6 +10,7 @@ use crate::framework::installed::Framework;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::need::Need;
+use crate::matching::variant::has_reached;
 
 /// Naming them all for each would make the work grow with the square of their number.
 const NAMED_OTHERS: usize = 10;
@@ -23,21 +24,18 @@ pub(super) fn findings(
         let others = machine.environments.iter().filter(|other| other.framework.is_some());
         let paths: Vec<_> = others.map(|other| shown(&other.root)).collect();
         let path = shown(&environment.root);
-        return vec![if paths.is_empty() {
-            Finding::from(PythonFinding::NoFramework { path })
-        } else {
-            Finding::from(PythonFinding::FrameworkElsewhere { path, paths })
-        }];
+        if paths.is_empty() {
+            return vec![PythonFinding::NoFramework { path }.into()];
+        }
+        return vec![PythonFinding::FrameworkElsewhere { path, paths }.into()];
     };
     let Some(rules) = framework.rules(catalog) else { return Vec::new() };
-    let has_reached =
-        |since: &Option<Version>| since.as_ref().is_some_and(|since| framework.version >= *since);
     let mut findings = conflicts(rules, machine.os, environment, framework);
     if !framework.rivals.is_empty() {
         let (package, rivals) = (framework.package.clone(), framework.rivals.clone());
         findings.push(PythonFinding::PackagesOverlap { package, rivals }.into());
     }
-    if !machine.avx && has_reached(&rules.avx_since) {
+    if !machine.avx && has_reached(&framework.version, &rules.avx_since) {
         findings.push(PythonFinding::NoAvx { framework: rules.title.clone() }.into());
     }
     if let (Some(file), Some(_)) = (&environment.isolated_by, &environment.wiring) {
@@ -47,12 +45,12 @@ pub(super) fn findings(
         let paths = files.iter().map(|file| shown(file)).collect();
         findings.push(PythonFinding::LibraryAltered { package: package.clone(), paths }.into());
     }
-    findings.extend(old_runtime(machine, environment, framework));
-    findings.extend(stale_wiring(machine, environment, framework).map(Finding::from));
+    findings.extend(old_runtime(machine, environment));
+    findings.extend(stale_wiring(machine.os, environment).map(Finding::from));
 
     let has_own_temp = environment.active_wiring().is_some_and(|wiring| wiring.temp.is_some());
     let compiles = machine.os == Os::Windows
-        && has_reached(&rules.ptxas_since)
+        && has_reached(&framework.version, &rules.ptxas_since)
         && rules.runs_on(machine.os, &framework.version);
     let temp = machine.variables.get("TEMP").cloned().unwrap_or_default();
     if compiles && !has_own_temp && !temp.is_ascii() {
@@ -88,14 +86,12 @@ fn clashes(catalog: &Catalog, machine: &Machine, environment: &Environment) -> V
     let needs: Vec<(&Framework, _)> = environment.frameworks().filter_map(with_need).collect();
     let mut clashes = Vec::new();
     for (index, (first, need)) in needs.iter().enumerate() {
-        clashes.extend(needs[index + 1..].iter().filter_map(|(second, other)| {
-            let component = need.clash(catalog, other)?.title().to_owned();
-            Some(Finding::from(PythonFinding::CannotShare {
-                first: first.title(),
-                second: second.title(),
-                component,
-            }))
-        }));
+        for (second, other) in &needs[index + 1..] {
+            let Some(component) = need.clash(catalog, other) else { continue };
+            let (first, second, component) =
+                (first.title(), second.title(), component.title().into());
+            clashes.push(PythonFinding::CannotShare { first, second, component }.into());
+        }
     }
     clashes
 }
@@ -113,10 +109,8 @@ fn conflicts(
     limits.sort();
     limits.dedup_by_key(|(package, _)| *package);
     let conflict = |(package, limit): (&str, Version)| {
-        let version = environment
-            .packages
-            .get(package)
-            .filter(|text| Version::leading(text).is_some_and(|found| found >= limit))?;
+        let version = environment.packages.get(package)?;
+        Version::leading(version).filter(|found| *found >= limit)?;
         let requirement = format!("{package}<{limit}{}", own_bounds(framework, package));
         Some(Finding::from(PythonFinding::PackageConflict {
             framework: rules.title.clone(),
@@ -147,13 +141,9 @@ fn own_bounds(framework: &Framework, package: &str) -> String {
     own.iter().flat_map(specifiers).map(|pin| format!(",{pin}")).collect()
 }
 
-fn stale_wiring(
-    machine: &Machine,
-    environment: &Environment,
-    framework: &Framework,
-) -> Option<PythonFinding> {
+fn stale_wiring(os: Os, environment: &Environment) -> Option<PythonFinding> {
     let wiring = environment.wiring.as_ref()?;
-    if wiring.dist_info != framework.dist_info {
+    if wiring.dist_info != environment.framework.as_ref()?.dist_info {
         let built = wiring.dist_info.trim_end_matches(".dist-info").to_owned();
         Some(PythonFinding::WiringOutdated { built })
     } else if !wiring.damaged.is_empty() {
@@ -162,29 +152,22 @@ fn stale_wiring(
     } else if wiring.files_are_gone {
         Some(PythonFinding::WiringFilesGone)
     } else {
-        let is_at_home = machine.os.same_path(&wiring.site, &environment.site_packages);
+        let is_at_home = os.same_path(&wiring.site, &environment.site_packages);
         (!is_at_home && !wiring.is_reached_by_link)
             .then(|| PythonFinding::WiringCloned { path: shown(&wiring.site) })
     }
 }
 
 /// Code from Microsoft's toolset 14.40 on crashes in an older runtime, whoever loads that first.
-fn old_runtime(
-    machine: &Machine,
-    environment: &Environment,
-    framework: &Framework,
-) -> Option<Finding> {
+fn old_runtime(machine: &Machine, environment: &Environment) -> Option<Finding> {
     const NAME: &str = "msvcp140.dll";
     let turn = Version::new(&[14, 40]);
-    framework.toolset.as_ref().filter(|toolset| **toolset >= turn)?;
+    environment.framework.as_ref()?.toolset.as_ref().filter(|toolset| **toolset >= turn)?;
     let private = environment.groups.iter().flat_map(|group| group.named(machine.os, NAME));
     let mut copies = machine.reachable(Some(environment), NAME).into_iter().take(1).chain(private);
     copies.find_map(|copy| {
         let found = copy.version().filter(|found| **found < turn)?.clone();
-        Some(Finding::from(WrongFile::RuntimeOld {
-            libraries: vec![NAME.into()],
-            path: shown(&copy.path),
-            found,
-        }))
+        let (libraries, path) = (vec![NAME.into()], shown(&copy.path));
+        Some(WrongFile::RuntimeOld { libraries, path, found }.into())
     })
 }

@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 
 pub use chain::{ChainLink, LinkState, chain};
 pub use driver::{judge_driver, outdated_driver};
+use libraries::LibraryJudge;
 pub use route::{Stop, route};
 use serde::Serialize;
 pub use table::LibraryRow;
@@ -158,18 +159,10 @@ impl Diagnosis {
         let target = GpuTarget::new(&machine.driver, need.os);
         self.findings.extend(target.build(&catalog.cuda, &need).err());
         self.findings.extend(target.driver(&catalog.cuda, &need.cuda.series()).err());
-        self.table = if need.brings_own {
-            Vec::new()
-        } else {
-            table::rows(catalog, machine, environment, &need)
-        };
-        let judge = libraries::LibraryJudge {
-            catalog,
-            machine,
-            environment,
-            need: &need,
-            table: &self.table,
-        };
+        if !need.brings_own {
+            self.table = table::rows(catalog, machine, environment, &need);
+        }
+        let judge = LibraryJudge { catalog, machine, environment, need: &need, table: &self.table };
         let (findings, notes) = judge.all();
         self.findings.extend(findings);
         self.notes.extend(notes);

@@ -52,16 +52,12 @@ pub(super) fn rows(
     let here = Some(environment);
     let row = |name: &str, optional, copies: Vec<&LibraryFile>| {
         let all = machine.copies(here, name).into_iter();
-        let imports = copies.first().into_iter().flat_map(|winner| {
-            winner
-                .imports()
-                .iter()
-                .filter(|name| is_tracked(name) && machine.provider(here, winner, name).is_none())
+        let winner = copies.first().copied();
+        let imports = winner.into_iter().flat_map(|winner| {
+            let tracked = winner.imports().iter().filter(|name| is_tracked(name));
+            tracked.filter(|name| machine.provider(here, winner, name).is_none())
         });
-        let symbols = environment
-            .missing_symbols
-            .iter()
-            .filter(|missing| copies.first().is_some_and(|winner| winner.path == missing.user));
+        let symbols = winner.into_iter().flat_map(|winner| environment.symbols_missed_by(winner));
         LibraryRow {
             name: name.to_owned(),
             component: Component::of_file(name),

@@ -159,9 +159,10 @@ pub enum BuildFinding {
 impl BuildFinding {
     pub(super) fn nature(&self) -> Nature<'_> {
         match self {
-            Self::CpuOnlyBuild { .. } | Self::NoGpuOnWindows { .. } | Self::LinuxOnly { .. } => {
-                Nature::of(Cause::CpuOnlyBuild)
-            }
+            Self::CpuOnlyBuild { .. }
+            | Self::NoGpuOnWindows { .. }
+            | Self::LinuxOnly { .. }
+            | Self::FrozenCpuBuild { .. } => Nature::of(Cause::CpuOnlyBuild),
             Self::CpuBuild { command, .. } => {
                 Nature::of(Cause::CpuOnlyBuild).running(command).mended_by_a_build()
             }
@@ -180,10 +181,6 @@ impl BuildFinding {
                 .at(Part::Cuda)
                 .stopping_the_import()
                 .running(command),
-            Self::FrozenCpuBuild { .. } => Nature::of(Cause::CpuOnlyBuild),
-            Self::FrozenWithoutCode { .. } | Self::NoBuildForPython { .. } => {
-                Nature::of(Cause::GpuUnsupported)
-            }
             Self::FrozenTooNewForDriver { update, .. } => {
                 Nature::of(Cause::DriverTooOld).updating(update.as_ref())
             }
@@ -198,6 +195,8 @@ impl BuildFinding {
                 Nature::of(Cause::GpuUnsupported).running(command)
             }
             Self::GpuTooNew { .. }
+            | Self::FrozenWithoutCode { .. }
+            | Self::NoBuildForPython { .. }
             | Self::NoKernels { .. }
             | Self::GpuNewerThanCuda { .. }
             | Self::GpuNewerThanCudnn { .. } => Nature::of(Cause::GpuUnsupported),

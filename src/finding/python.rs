@@ -35,8 +35,8 @@ impl PythonFinding {
             Self::PackageAbsent { .. }
             | Self::PackageConflict { .. }
             | Self::LibraryAltered { .. }
-            | Self::PackagesOverlap { .. } => Nature::of(Cause::PythonPackageConflict),
-            Self::WorkUnfinished { .. } => Nature::of(Cause::PythonPackageConflict),
+            | Self::PackagesOverlap { .. }
+            | Self::WorkUnfinished { .. } => Nature::of(Cause::PythonPackageConflict),
             Self::CannotShare { .. } => Nature::of(Cause::WrongLibrary),
             Self::NonAsciiTemp { .. } => Nature::of(Cause::NonAsciiPath),
             Self::WiringIgnored { .. } => Nature::of(Cause::StaleWiring).mended_by_libraries(false),

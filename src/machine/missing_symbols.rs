@@ -11,23 +11,17 @@ use crate::cuda::library::{LibraryFile, MissingSymbol};
 pub fn record_missing(machine: &mut Machine) {
     // Environments mostly share their libraries, so each pair is read once.
     let mut known = BTreeMap::new();
-    let mut missing_in = |environment: &Environment| -> Vec<_> {
-        let missing = |(user, provider): (&LibraryFile, &LibraryFile)| {
-            let pair = (user.path.clone(), provider.path.clone());
-            let symbol = known
-                .entry(pair.clone())
-                .or_insert_with(|| first_missing(&user.path, provider))
-                .clone()?;
-            Some(MissingSymbol { user: pair.0, provider: pair.1, symbol })
-        };
-        environment
-            .views()
-            .iter()
-            .flat_map(|view| links(machine, view))
-            .filter_map(missing)
-            .collect()
+    let mut missing = |(user, provider): (&LibraryFile, &LibraryFile)| {
+        let pair = (user.path.clone(), provider.path.clone());
+        let symbol =
+            known.entry(pair.clone()).or_insert_with(|| first_missing(&user.path, provider));
+        Some(MissingSymbol { user: pair.0, provider: pair.1, symbol: symbol.clone()? })
     };
-    let found: Vec<_> = machine.environments.iter().map(&mut missing_in).collect();
+    let missing_in = |environment: &Environment| -> Vec<_> {
+        let views = environment.views();
+        views.iter().flat_map(|view| links(machine, view)).filter_map(&mut missing).collect()
+    };
+    let found: Vec<_> = machine.environments.iter().map(missing_in).collect();
     for (environment, missing) in machine.environments.iter_mut().zip(found) {
         environment.missing_symbols = missing;
     }
@@ -47,16 +41,12 @@ fn links<'a>(
         .filter(|file| file.imports().iter().any(|name| is_nvidias(&name)))
         .map(|file| &file.name)
         .collect();
-    let users = names
-        .into_iter()
-        .filter_map(|name| machine.reachable(Some(environment), name).first().copied());
-    let of_user = |user: &'a LibraryFile| {
-        let providers = user
-            .imports()
-            .iter()
-            .filter(is_nvidias)
-            .filter_map(move |name| machine.provider(Some(environment), user, name));
-        providers.filter(|provider| provider.is_genuine()).map(move |provider| (user, provider))
-    };
-    users.flat_map(of_user).collect()
+    let mut links = Vec::new();
+    for name in names {
+        let Some(&user) = machine.reachable(Some(environment), name).first() else { continue };
+        let imports = user.imports().iter().filter(is_nvidias);
+        let providers = imports.filter_map(|name| machine.provider(Some(environment), user, name));
+        links.extend(providers.filter(|one| one.is_genuine()).map(|provider| (user, provider)));
+    }
+    links
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
+use crate::base::list::unique;
 use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
 use crate::base::variables::StoredVariables;
@@ -108,28 +109,22 @@ impl Machine {
         name: &str,
     ) -> Vec<&'a LibraryFile> {
         let copies = self.copies(environment, name);
-        let mut found: Vec<&LibraryFile> = Vec::new();
-        let mut add = |copy: Option<&&'a LibraryFile>| {
-            found.extend(copy.filter(|c| !found.iter().any(|seen| seen.path == c.path)));
-        };
+        let in_folder =
+            |folder: &PathBuf| copies.iter().find(|copy| self.os.same_path(&copy.folder, folder));
+        let at_path = |path| copies.iter().find(|copy| self.os.same_path(&copy.path, path));
         let wiring = environment.and_then(Environment::active_wiring);
         // On Windows, wiring gets past the folders of the framework's own search only if it names them.
         let is_outranked = self.os == Os::Windows
             && wiring
                 .is_some_and(|w| w.ahead.is_empty() && w.cuda_path.is_none() && !w.by_launcher);
         let own = environment.iter().flat_map(|e| &e.framework).flat_map(|found| &found.runpath);
+        let mut found = Vec::new();
         if is_outranked {
-            for folder in own {
-                add(copies.iter().find(|copy| self.os.same_path(&copy.folder, folder)));
-            }
+            found.extend(own.filter_map(in_folder));
         }
-        for wired in wiring.iter().flat_map(|wiring| wiring.files()) {
-            add(copies.iter().find(|copy| self.os.same_path(&copy.path, wired)));
-        }
-        for folder in self.search_order(environment) {
-            add(copies.iter().find(|copy| self.os.same_path(&copy.folder, &folder)));
-        }
-        found
+        found.extend(wiring.iter().flat_map(|wiring| wiring.files()).filter_map(at_path));
+        found.extend(self.search_order(environment).iter().filter_map(in_folder));
+        unique(found.into_iter().copied())
     }
 
     /// The folders that the environment's framework searches, first to last.

@@ -6,7 +6,8 @@ use super::environment::Environment;
 use super::snapshot::Machine;
 use super::{kernels, missing_symbols};
 use crate::base::control::Control;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::files;
 use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
 use crate::base::variables::{StoredVariables, variable};
@@ -45,58 +46,55 @@ pub struct Surveyor<'a> {
 
 impl Surveyor<'_> {
     pub fn look(&self, scope: Coverage, control: &Control) -> Result<Machine> {
-        let Self { catalog, home, program, stand_in, made } = *self;
         let search = SearchPaths::read();
-        std::thread::scope(|threads| {
-            let driver = threads.spawn(|| Driver::detect(program, &search, stand_in, control));
-            let entries = if made.is_some() { Vec::new() } else { history::entries(home) };
-            let environments = match scope {
-                Coverage::All => {
-                    let places =
-                        [python::discover::places(&search), history::environments_made(&entries)];
-                    Environment::open_all(catalog, &places.concat())
-                }
-                Coverage::Only(path) => vec![Environment::open(catalog, path)?],
-                Coverage::NoPython => Vec::new(),
-            };
-            let with_value = |name: &&str| Some((name.to_string(), variable(name)?));
-            let mut sets = set::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
-            let orphaned_sets = history::orphaned_sets(&entries, &sets);
-            sets.extend(set::borrowed(
-                home,
-                environments.iter().flat_map(Environment::wirings),
-                &sets,
-            ));
-            let with_framework = environments.iter().filter(|found| found.framework.is_some());
-            let mut machine = Machine {
-                os: Os::HOST,
-                wsl: hardware::is_wsl(),
-                avx: hardware::has_avx(),
-                adapters: hardware::adapters(),
-                tools: python::discover::tools(
-                    &search,
-                    &environments.iter().map(|found| &*found.root).collect::<Vec<_>>(),
-                ),
-                unreadable_settings: access::unreadable_settings(
-                    with_framework.map(|found| found.root.as_path()),
-                ),
-                environments,
-                stored: StoredVariables::read(),
-                orphaned_sets,
-                unfinished: history::unfinished(&entries),
-                mended: history::mended(&entries),
-                groups: discover::machine_groups(&search, &sets),
-                variables: VARIABLES.iter().filter_map(with_value).collect(),
-                store_free_bytes: crate::base::files::free_space(&home.default_store()),
-                search: search.clone(),
-                driver: driver
-                    .join()
-                    .map_err(|_| crate::base::error::Error::internal("driver"))??,
-            };
-            missing_symbols::record_missing(&mut machine);
-            kernels::record(&mut machine);
-            tracing::debug!(environments = machine.environments.len(), groups = machine.groups.len(), driver = ?machine.driver.state, "looked");
-            Ok(machine)
+        let detect = || Driver::detect(self.program, &search, self.stand_in, control);
+        let (machine, driver) = std::thread::scope(|threads| {
+            let driver = threads.spawn(detect);
+            (self.read_files(scope, &search), driver.join())
+        });
+        let mut machine = machine?;
+        machine.driver = driver.map_err(|_| Error::internal("driver"))??;
+        missing_symbols::record_missing(&mut machine);
+        kernels::record(&mut machine);
+        tracing::debug!(environments = machine.environments.len(), groups = machine.groups.len(), driver = ?machine.driver.state, "looked");
+        Ok(machine)
+    }
+
+    /// All but the driver, which a child is asking meanwhile.
+    fn read_files(&self, scope: Coverage, search: &SearchPaths) -> Result<Machine> {
+        let Self { catalog, home, made, .. } = *self;
+        let entries = if made.is_some() { Vec::new() } else { history::entries(home) };
+        let environments = match scope {
+            Coverage::All => {
+                let places =
+                    [python::discover::places(search), history::environments_made(&entries)];
+                Environment::open_all(catalog, &places.concat())
+            }
+            Coverage::Only(path) => vec![Environment::open(catalog, path)?],
+            Coverage::NoPython => Vec::new(),
+        };
+        let with_value = |name: &&str| Some((name.to_string(), variable(name)?));
+        let mut sets = set::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
+        let orphaned_sets = history::orphaned_sets(&entries, &sets);
+        sets.extend(set::borrowed(home, environments.iter().flat_map(Environment::wirings), &sets));
+        let with_framework = environments.iter().filter(|found| found.framework.is_some());
+        let roots = with_framework.map(|found| found.root.as_path());
+        Ok(Machine {
+            os: Os::HOST,
+            wsl: hardware::is_wsl(),
+            avx: hardware::has_avx(),
+            adapters: hardware::adapters(),
+            unreadable_settings: access::unreadable_settings(roots),
+            environments,
+            stored: StoredVariables::read(),
+            orphaned_sets,
+            unfinished: history::unfinished(&entries),
+            mended: history::mended(&entries),
+            groups: discover::machine_groups(search, &sets),
+            variables: VARIABLES.iter().filter_map(with_value).collect(),
+            store_free_bytes: files::free_space(&home.default_store()),
+            search: search.clone(),
+            ..Machine::default()
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::need::{Need, is_for_training};
+use super::need::is_for_training;
 use crate::base::version::Version;
 use crate::catalog::archive::{Archive, Trimmed};
 use crate::catalog::component::Component;
@@ -84,11 +84,6 @@ pub struct Take {
 }
 
 impl Take {
-    pub fn new(archive: &Archive, need: &Need, at_hand: bool) -> Self {
-        let (is_lean, only_infers) = (need.framework.is_some(), need.only_infers);
-        Self { archive: archive.clone(), components: Vec::new(), at_hand, is_lean, only_infers }
-    }
-
     /// Whether a library is left out, since nothing would open it.
     pub fn omits(&self, file: &str) -> bool {
         let file = file.to_ascii_lowercase();
@@ -124,10 +119,6 @@ impl Combination {
 
     pub fn has_unknown_size(&self) -> bool {
         self.downloads().any(|archive| archive.size.is_none())
-    }
-
-    pub fn unpacked_bytes(&self) -> u64 {
-        self.takes.iter().map(|take| take.archive.unpacked_estimate()).fold(0, u64::saturating_add)
     }
 
     /// The components that come from archives, in load order.

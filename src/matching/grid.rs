@@ -40,20 +40,12 @@ pub enum Cell {
 impl Grid {
     /// For the first framework of a need. It has no rows where the version decides nothing.
     pub fn new(catalog: &Catalog, driver: &Driver, of: &Need) -> Self {
-        let (os, member) = (of.os, if of.brings_own { None } else { of.members.first() });
-        let Some(rules) = member
-            .and_then(|member| catalog.framework(&member.module))
-            .filter(|rules| !rules.brings_own)
-        else {
-            return Self::default();
+        let Some(member) = of.members.first() else { return Self::default() };
+        let (os, rules) = match catalog.framework(&member.module) {
+            Some(rules) if !rules.brings_own && !of.brings_own => (of.os, rules),
+            _ => return Self::default(),
         };
-        let own = member.map(|member| member.version.clone());
-        let mut grid = Self {
-            framework: rules.title.clone(),
-            own,
-            columns: catalog.cuda_releases(os),
-            rows: Vec::new(),
-        };
+        let (mut rows, columns) = (Vec::<GridRow>::new(), catalog.cuda_releases(os));
         for listed in release_ranges::releases(rules, os) {
             let Some((first, last)) = listed.series.clone().zip(listed.last().cloned()) else {
                 continue;
@@ -71,23 +63,22 @@ impl Grid {
                 Ok(()) if *release == need.cuda && !need.cuda.is_family() => Cell::Built,
                 Ok(()) => Cell::Works,
             };
-            let cells: Vec<_> = grid.columns.iter().map(cell).collect();
-            match grid.rows.last_mut() {
+            let cells: Vec<_> = columns.iter().map(cell).collect();
+            match rows.last_mut() {
                 Some(row) if row.cells == cells => row.last = last,
-                _ => grid.rows.push(GridRow { first, last, cells }),
+                _ => rows.push(GridRow { first, last, cells }),
             }
         }
         // A family that no row uses would only take up room.
-        let is_used = |family: u32| {
-            let mut cells = grid.rows.iter().flat_map(|row| row.cells.iter().zip(&grid.columns));
-            cells.any(|(cell, release)| *cell != Cell::Apart && release.major() == family)
+        let is_used = |column: &Version| {
+            let mut cells = rows.iter().flat_map(|row| row.cells.iter().zip(&columns));
+            cells.any(|(cell, release)| *cell != Cell::Apart && release.major() == column.major())
         };
-        let width = grid.columns.iter().rposition(|release| is_used(release.major()));
-        let used = grid.columns.iter().position(|release| is_used(release.major())).unwrap_or(0)
-            ..width.map_or(0, |last| last + 1);
-        grid.columns = grid.columns[used.clone()].to_vec();
-        grid.rows.iter_mut().for_each(|row| row.cells = row.cells[used.clone()].to_vec());
-        grid
+        let start = columns.iter().position(is_used).unwrap_or(0);
+        let end = columns.iter().rposition(is_used).map_or(0, |last| last + 1);
+        rows.iter_mut().for_each(|row| row.cells = row.cells[start..end].to_vec());
+        let (framework, own) = (rules.title.clone(), Some(member.version.clone()));
+        Self { framework, own, columns: columns[start..end].to_vec(), rows }
     }
 }
 

@@ -3,7 +3,7 @@
 use pep508_rs::pep440_rs::Operator;
 
 use super::need::Need;
-use super::variant::{Variant, python_line};
+use super::variant::{Variant, pip_line};
 use crate::base::list::unique;
 use crate::base::os::Os;
 use crate::base::requirement::{bound, parsed};
@@ -25,22 +25,16 @@ impl Need {
         found: &Framework,
     ) -> Result<Self, Finding> {
         let (os, package, version) = (machine.os, found.package.as_str(), &found.version);
-        let unknown = || {
-            Finding::from(BuildFinding::UnknownBuild {
-                package: package.to_owned(),
-                version: version.clone(),
-            })
-        };
+        let unknown =
+            || BuildFinding::UnknownBuild { package: package.into(), version: version.clone() };
         let (rules, build) = (found.rules(catalog).ok_or_else(unknown)?, found.build.as_ref());
         let builds = rules.builds(os, package, version);
         let release = match build {
             Some(_) if found.is_general => None,
-            Some(build) => builds
-                .iter()
-                .find(|release| release.cuda == build.cuda)
-                .or(builds.first())
-                .copied()
-                .or_else(|| rules.before(version)),
+            Some(build) => {
+                let own = builds.iter().find(|release| release.cuda == build.cuda);
+                own.or(builds.first()).copied().or_else(|| rules.before(version))
+            }
             // Which of several builds it is cannot be guessed.
             None => builds.iter().find(|release| release.tag.is_none()).copied(),
         };
@@ -86,11 +80,7 @@ impl Need {
         }
         let wanted = missing.iter().chain(short.iter().map(|pin| &pin.requirement));
         let command = reinstall(self.os, environment, wanted);
-        Some(Finding::from(BuildFinding::OwnPackagesMissing {
-            package: found.title(),
-            missing,
-            command,
-        }))
+        Some(BuildFinding::OwnPackagesMissing { package: found.title(), missing, command }.into())
     }
 
     /// One need for all the frameworks that one set can serve, in the order of their first.
@@ -106,12 +96,10 @@ impl Need {
         let mut joint: Vec<Result<Self, Finding>> = Vec::new();
         for mut need in each.clone() {
             if let Ok(need) = &mut need {
-                let clashing =
-                    each.iter().flatten().filter(|other| need.clash(catalog, other).is_some());
-                let modules: Vec<_> = clashing
-                    .flat_map(|other| &other.members)
-                    .map(|member| member.module.clone())
-                    .collect();
+                let clashes = |other: &&Self| need.clash(catalog, other).is_some();
+                let members =
+                    each.iter().flatten().filter(clashes).flat_map(|other| &other.members);
+                let modules: Vec<_> = members.map(|member| member.module.clone()).collect();
                 need.members.iter_mut().for_each(|member| member.apart_from.clone_from(&modules));
             }
             let mut earlier = joint.iter_mut().flatten();
@@ -139,12 +127,9 @@ impl Need {
         {
             return None;
         }
+        let (first, second) = (self.framework.as_ref()?, other.framework.as_ref()?);
         let mut both = Self {
-            framework: Some(format!(
-                "{} + {}",
-                self.framework.as_ref()?,
-                other.framework.as_ref()?
-            )),
+            framework: Some(format!("{first} + {second}")),
             cuda: self.cuda.clone().max(other.cuda.clone()),
             cudnn: self.cudnn.clone().max(other.cudnn.clone()),
             libraries: union(&self.libraries, &other.libraries),
@@ -208,14 +193,9 @@ fn reinstall<'a>(
 ) -> String {
     let (meta, plain): (Vec<_>, Vec<_>) =
         requirements.map(String::as_str).partition(|pin| pin.contains('['));
-    let ways = [(&[][..], meta), (&["--force-reinstall", "--no-deps"], plain)];
-    let lines = ways.iter().filter(|(_, pins)| !pins.is_empty()).map(|(options, pins)| {
-        python_line(
-            os,
-            Some(environment),
-            ["-m", "pip", "install"].iter().chain(*options).chain(pins),
-        )
-    });
+    let ways = [(&["install"][..], meta), (&["install", "--force-reinstall", "--no-deps"], plain)];
+    let ways = ways.into_iter().filter(|(_, pins)| !pins.is_empty());
+    let lines = ways.map(|(words, pins)| pip_line(os, Some(environment), &[words, &pins].concat()));
     lines.collect::<Vec<_>>().join("\n")
 }
 

@@ -178,11 +178,10 @@ impl Need {
 
     /// With a family such as `11` narrowed to the release that was picked.
     pub fn of_combination(&self, catalog: &Catalog, combination: &Combination) -> Self {
-        let narrowed = || {
-            let need = Self::of_release(catalog, self.os, &combination.cuda, self.cudnn.as_ref());
-            Some(Self { extras: self.extras.clone(), ..need.ok()? })
-        };
-        self.framework.is_none().then(narrowed).flatten().unwrap_or_else(|| self.clone())
+        match Self::of_release(catalog, self.os, &combination.cuda, self.cudnn.as_ref()) {
+            Ok(need) if self.framework.is_none() => Self { extras: self.extras.clone(), ..need },
+            _ => self.clone(),
+        }
     }
 
     /// Whether the framework can use a release: the same file names, and not older than its own.
@@ -268,13 +267,12 @@ impl Need {
     /// Whether a set has all that a combination would bring but for its extras.
     pub fn is_met_by(&self, set: &InstalledSet, combination: &Combination) -> bool {
         let Manifest { cuda, cudnn, components, .. } = &set.manifest;
+        let is_settled =
+            |part: &Component| components.contains(part) || combination.lacks.contains(part);
+        let has_cudnn = cudnn.as_ref().is_some_and(|version| self.accepts_cudnn(version));
         cuda.as_ref() == Some(&combination.cuda)
-            && (combination.cudnn.is_none()
-                || cudnn.as_ref().is_some_and(|version| self.accepts_cudnn(version)))
-            && self
-                .required()
-                .iter()
-                .all(|c| components.contains(c) || combination.lacks.contains(c))
+            && (has_cudnn || combination.cudnn.is_none())
+            && self.required().iter().all(is_settled)
             && (components.contains(&Component::Nvcc) || !self.extras.contains(&Component::Nvcc))
     }
 }

@@ -5,14 +5,13 @@ use std::path::Path;
 
 use super::need::Need;
 use super::target::GpuTarget;
-use super::variant::{Variant, python_line};
+use super::variant::{Variant, pip_line, python_line};
 use crate::base::command::Invocation;
 use crate::base::error::shown;
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::version::Version;
-use crate::catalog::Catalog;
-use crate::catalog::{Release, recorded_kernels};
+use crate::catalog::{Catalog, Release, recorded_kernels};
 use crate::finding::cause::Cause;
 use crate::finding::{BuildFinding, DriverFinding, Finding};
 use crate::framework::installed::Framework;
@@ -65,12 +64,8 @@ impl<'a> Variant<'a> {
             } else {
                 release.last()
             };
-            Self {
-                release: Some(release),
-                build: None,
-                version: version.unwrap_or(self.version),
-                ..*self
-            }
+            let version = version.unwrap_or(self.version);
+            Self { release: Some(release), build: None, version, ..*self }
         };
         let number =
             |version: &Version| version.major().saturating_mul(100).saturating_add(version.minor());
@@ -87,14 +82,8 @@ impl<'a> Variant<'a> {
             let nearness = (Reverse(number(other.version).abs_diff(own)), other.version);
             // The newest that the driver runs in full, or else the one that asks least of it.
             let in_full = if fit == Ok(None) && is_known { cuda.clone() } else { None };
-            Reverse((
-                fit.is_ok(),
-                has_code,
-                other.supports(python),
-                nearness,
-                in_full,
-                Reverse(cuda),
-            ))
+            let usability = (fit.is_ok(), has_code, other.supports(python));
+            Reverse((usability, nearness, in_full, Reverse(cuda)))
         };
         let listed = self.rules.releases.iter().filter(|release| release.exists_on(self.os));
         let mut all: Vec<_> = listed.map(variant).collect();
@@ -200,11 +189,7 @@ impl<'a> Variant<'a> {
                 capability,
                 built,
                 fitting: version.titled(package),
-                command: python_line(
-                    os,
-                    environment,
-                    ["-m", "pip", "install", &format!("{package}=={version}")],
-                ),
+                command: pip_line(os, environment, &["install", &format!("{package}=={version}")]),
             },
             None => BuildFinding::NoKernels { package: own, capability, built },
         }))
@@ -230,14 +215,13 @@ impl<'a> Variant<'a> {
         };
         let later = self.rules.releases.iter().rfind(takes_it)?;
         let fitting = self.rules.package_of(later).to_owned();
-        let steps = [["uninstall", "--yes", package].to_vec(), ["install", &fitting].to_vec()];
-        let line =
-            |words: Vec<&str>| python_line(os, environment, [vec!["-m", "pip"], words].concat());
+        let remove = pip_line(os, environment, &["uninstall", "--yes", package]);
+        let install = pip_line(os, environment, &["install", &fitting]);
         Some(Finding::from(BuildFinding::CannotCompileForGpu {
             package: self.version.titled(package),
             capability: capability.clone(),
             needed: needed.clone(),
-            command: steps.map(line).join("\n"),
+            command: format!("{remove}\n{install}"),
             fitting,
         }))
     }
@@ -283,30 +267,24 @@ impl<'a> Variant<'a> {
             self.rules.install.iter().map(|words| words.iter().map(fill).collect()).collect();
         let has = |name: &str| environment.is_some_and(|found| found.packages.contains_key(name));
         for rule in self.rules.companions.iter().filter(|rule| has(&rule.package)) {
-            let Some((range, last)) = rule.ranges_for(self.version).last().zip(lines.last_mut())
-            else {
-                continue;
-            };
-            last.extend([
-                "--reinstall-package".into(),
-                rule.package.clone(),
-                format!("{}{range}", rule.package),
-            ]);
-        }
-        match (lines.last(), environment.and_then(|found| found.interpreter.as_ref())) {
-            // uv makes environments without pip, and whoever has one has uv.
-            (Some(last), Some(python))
-                if !has("pip") && !has("uv") && last.get(1).is_some_and(|tool| tool == "uv") =>
+            if let Some((range, last)) = rule.ranges_for(self.version).last().zip(lines.last_mut())
             {
-                let words = last[2..].iter().cloned().chain(["--python".into(), shown(python)]);
-                Invocation::new(Path::new("uv"), words).line(self.os)
+                let requirement = format!("{}{range}", rule.package);
+                last.extend(["--reinstall-package".into(), rule.package.clone(), requirement]);
             }
-            _ => lines
-                .iter()
-                .map(|words| python_line(self.os, environment, words))
-                .collect::<Vec<_>>()
-                .join("\n"),
         }
+        // uv makes environments without pip, and whoever has one has uv.
+        if let Some(python) = environment.and_then(|found| found.interpreter.as_ref())
+            && !has("pip")
+            && !has("uv")
+            && let Some([_, tool, words @ ..]) = lines.last().map(Vec::as_slice)
+            && tool == "uv"
+        {
+            let words = words.iter().cloned().chain(["--python".into(), shown(python)]);
+            return Invocation::new(Path::new("uv"), words).line(self.os);
+        }
+        let lines = lines.iter().map(|words| python_line(self.os, environment, words));
+        lines.collect::<Vec<_>>().join("\n")
     }
 }
 

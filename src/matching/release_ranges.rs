@@ -48,21 +48,10 @@ pub fn releases(rules: &Rules, os: Os) -> Vec<&Release> {
 pub fn spans(catalog: &Catalog, os: Os, driver: &Driver) -> Vec<ReleaseRange> {
     let mut spans: Vec<ReleaseRange> = Vec::new();
     for rules in &catalog.frameworks {
-        for span in releases(rules, os)
-            .into_iter()
-            .flat_map(|release| by_series(rules, os, release))
-            .filter_map(|release| span(catalog, os, driver, rules, &release))
-        {
-            let kind = |span: &ReleaseRange| {
-                (
-                    span.package.clone(),
-                    span.cuda.clone(),
-                    span.possible,
-                    span.reason.as_ref().map(Finding::cause),
-                )
-            };
+        let all = releases(rules, os).into_iter().flat_map(|release| by_series(rules, os, release));
+        for span in all.filter_map(|release| span(catalog, os, driver, rules, &release)) {
             match spans.last_mut() {
-                Some(last) if kind(last) == kind(&span) => last.last = span.last,
+                Some(last) if last.fares_like(&span) => last.last = span.last,
                 _ => spans.push(span),
             }
         }
@@ -96,22 +85,15 @@ fn span(
     rules: &Rules,
     release: &Release,
 ) -> Option<ReleaseRange> {
-    let (package, version) =
-        (rules.package_of(release), release.series.clone().unwrap_or_else(Version::none));
-    let listed = Variant {
-        catalog,
-        os,
-        rules,
-        package,
-        version: &version,
-        release: Some(release),
-        build: None,
-    };
-    let best =
-        rules.brings_own.then(|| listed.best(driver, None)).filter(|best| *best.version == version);
-    let need = best.unwrap_or(listed).need()?;
+    let package = rules.package_of(release);
+    let version = &release.series.clone().unwrap_or_default();
+    let listed =
+        Variant { catalog, os, rules, package, version, release: Some(release), build: None };
+    let best = rules.brings_own.then(|| listed.best(driver, None));
+    let variant = best.filter(|best| best.version == version).unwrap_or(listed);
+    let need = variant.need()?;
     let (cuda, fit) = if need.brings_own {
-        (need.cuda, best.unwrap_or(listed).fit(driver))
+        (need.cuda, variant.fit(driver))
     } else if let Some(lack) = listed.lack_of_compiler(&need, driver, None) {
         (need.cuda, Err(lack))
     } else {
@@ -143,8 +125,12 @@ pub fn versions(first: Option<&Version>, last: Option<&Version>) -> String {
 
 impl ReleaseRange {
     pub fn title(&self) -> String {
-        format!("{} {}", self.package, versions(self.first.as_ref(), self.last.as_ref()))
-            .trim_end()
-            .to_owned()
+        let versions = versions(self.first.as_ref(), self.last.as_ref());
+        format!("{} {versions}", self.package).trim_end().to_owned()
+    }
+
+    fn fares_like(&self, other: &Self) -> bool {
+        let outcome = |range: &Self| (range.possible, range.reason.as_ref().map(Finding::cause));
+        self.package == other.package && self.cuda == other.cuda && outcome(self) == outcome(other)
     }
 }

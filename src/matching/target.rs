@@ -41,17 +41,11 @@ impl GpuTarget {
 
     /// The GPU against the framework's own code, which no choice of libraries changes.
     pub fn build(&self, rules: &CudaRules, need: &Need) -> Result<(), Finding> {
-        if let (Some(capability), Some(lowest)) = (&self.capability, &need.lowest_gpu)
-            && capability < lowest
-        {
-            return Err(BuildFinding::GpuTooOld {
-                capability: capability.clone(),
-                lowest: lowest.clone(),
-            }
-            .into());
+        let Some(capability) = self.capability.clone() else { return Ok(()) };
+        if let Some(lowest) = need.lowest_gpu.clone().filter(|lowest| capability < *lowest) {
+            return Err(BuildFinding::GpuTooOld { capability, lowest }.into());
         }
         self.gpu(rules, &need.cuda.series())?;
-        let Some(capability) = self.capability.clone() else { return Ok(()) };
         let lacking = need.kernels.iter().find(|kernels| !kernels.run_on(&capability));
         let Some(built) = lacking.cloned() else { return Ok(()) };
         let package = need.framework.clone().unwrap_or_default();
@@ -99,30 +93,25 @@ impl GpuTarget {
                 (own.is_some_and(|own| version >= own), version >= oldest, version.to_string())
             }
             (None, Some(ceiling)) => {
-                let same_family = ceiling.major() == release.major();
-                (
-                    false,
-                    same_family && rules.runs_on_older_drivers(release),
-                    format!("CUDA {ceiling}"),
-                )
+                let runs =
+                    ceiling.major() == release.major() && rules.runs_on_older_drivers(release);
+                (false, runs, format!("CUDA {ceiling}"))
             }
             (None, None) => return Ok(None),
         };
         let cuda = release.clone();
-        let update = |needed| self.update(rules, needed);
-        match update(oldest) {
-            _ if runs_fully => Ok(None),
-            _ if runs => Ok(own.map(|own| {
-                Finding::from(DriverFinding::DriverBehind { cuda, update: update(own) })
-            })),
-            update if update.is_possible() => {
-                Err(DriverFinding::DriverTooOld { driver, cuda, update }.into())
-            }
-            DriverUpdate { needed, last_branch, .. } => {
-                Err(DriverFinding::DriverRetired { cuda, branch: last_branch.unwrap_or(needed) }
-                    .into())
-            }
+        if runs_fully {
+            return Ok(None);
         }
+        if runs {
+            let update = own.map(|own| self.update(rules, own));
+            return Ok(update.map(|update| DriverFinding::DriverBehind { cuda, update }.into()));
+        }
+        let update = self.update(rules, oldest);
+        Err(Finding::from(match update.last_branch.clone() {
+            Some(branch) if !update.is_possible() => DriverFinding::DriverRetired { cuda, branch },
+            _ => DriverFinding::DriverTooOld { driver, cuda, update },
+        }))
     }
 
     /// `built_with` is the toolkit that compiled this cuDNN, where that is recorded.

@@ -58,14 +58,13 @@ impl<'a> Gap<'a> {
     /// The toolkit's parts that are worth asking for.
     pub fn parts(&self) -> Vec<Component> {
         let all = Component::IN_WHEELS.iter().map(|(_, parts)| parts[0]);
-        let (required, mut parts) = (self.need.required(), Vec::new());
+        let required = self.need.required();
         let is_wanted = |part: &Component| {
             self.need.framework.is_none()
                 || required.contains(part)
                 || self.need.extras.contains(part)
         };
-        parts.extend(all.filter(|part| part.is_in_toolkit() && is_wanted(part)));
-        parts
+        all.filter(|part| part.is_in_toolkit() && is_wanted(part)).collect()
     }
 
     /// The names under which the index may have a part.
@@ -139,13 +138,11 @@ impl<'a> Gap<'a> {
     pub fn cudnns(&self, wheels: &[Wheel]) -> Vec<Archive> {
         let mut all = self.usable(wheels);
         all.retain(|archive| self.need.accepts_cudnn(&archive.version));
-        let is_retired = self
-            .driver
-            .capability()
-            .is_some_and(|card| self.catalog.cuda.last_driver(card).is_some());
+        let last_driver =
+            self.driver.capability().and_then(|card| self.catalog.cuda.last_driver(card));
         let first_series = all.first().map(|archive| archive.version.series());
         let oldest = all.iter().rfind(|archive| Some(archive.version.series()) == first_series);
-        let newest = if is_retired { None } else { all.last() };
+        let newest = if last_driver.is_some() { None } else { all.last() };
         unique(newest.into_iter().chain(oldest).cloned())
     }
 }

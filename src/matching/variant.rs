@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::need::{FrameworkNeed, Need};
-use super::target::GpuTarget;
+use super::target::{Fit, GpuTarget};
 use crate::base::command::Invocation;
 use crate::base::os::Os;
 use crate::base::version::Version;
 use crate::catalog::component::{Component, Library};
 use crate::catalog::{Catalog, Release, Rules, recorded_kernels};
-use crate::finding::{BuildFinding, Finding};
+use crate::finding::BuildFinding;
 use crate::framework::installed::Build;
 use crate::gpu::driver::Driver;
 use crate::gpu::kernels::Kernels;
@@ -36,23 +36,18 @@ impl<'a> Variant<'a> {
         let stems = own_list.cloned().unwrap_or_else(|| rules.opened(os, version));
         let has_cudnn = brings_own || stems.iter().any(|stem| stem.starts_with("cudnn"));
         let cudnn = if has_cudnn { self.cudnn() } else { None };
-        let has_reached =
-            |since: &Option<Version>| since.as_ref().is_some_and(|since| version >= since);
         let uses_xla = rules.libdevice_since.is_some() && !brings_own;
-        let uses_nvvm = stems.contains(&"nvvm".into());
+        let opens = |stem: &str| stems.iter().any(|own| own == stem);
+        let uses_nvvm = opens("nvvm");
+        // cuDNN 9 compiles some of its kernels at run time.
+        let cudnn_compiles = !brings_own && cudnn.as_ref().is_some_and(|v| v.major() >= 9);
         let extras = [
-            (uses_xla && !stems.contains(&"cupti".into()), Component::Cupti),
+            (uses_xla && !opens("cupti"), Component::Cupti),
             (uses_xla || uses_nvvm, Component::Libdevice),
             (uses_nvvm, Component::Cccl),
             (uses_nvvm, Component::Crt),
-            (uses_xla && has_reached(&rules.ptxas_since), Component::Ptxas),
-            // cuDNN 9 compiles some of its kernels at run time.
-            (
-                !brings_own
-                    && !stems.contains(&"nvrtc".into())
-                    && cudnn.as_ref().is_some_and(|v| v.major() >= 9),
-                Component::Nvrtc,
-            ),
+            (uses_xla && has_reached(version, &rules.ptxas_since), Component::Ptxas),
+            (cudnn_compiles && !opens("nvrtc"), Component::Nvrtc),
         ];
         let listed_tag = match os {
             Os::Windows => cuda.to_string().replace('.', ""),
@@ -78,10 +73,7 @@ impl<'a> Variant<'a> {
             brings_own,
             cudnn,
             only_infers: self.rules.only_infers,
-            compiles_machine_code: rules
-                .machine_code_from_cuda
-                .as_ref()
-                .is_some_and(|first| cuda >= *first),
+            compiles_machine_code: has_reached(&cuda, &rules.machine_code_from_cuda),
             ..Need::bare(os, cuda)
         };
         if self.build.is_some() && catalog.cuda.is_too_new(&need.cuda) {
@@ -188,7 +180,7 @@ impl<'a> Variant<'a> {
     }
 
     /// For a build that brings its own libraries, and so cannot be helped by others.
-    pub fn fit(&self, driver: &Driver) -> Result<Option<Finding>, Finding> {
+    pub fn fit(&self, driver: &Driver) -> Fit {
         let Some(cuda) = self.cuda() else { return Ok(None) };
         let need = Need { lowest_gpu: self.lowest_gpu(), ..Need::bare(self.os, cuda) };
         let (rules, target) = (&self.catalog.cuda, GpuTarget::new(driver, need.os));
@@ -220,8 +212,17 @@ impl<'a> Variant<'a> {
     }
 }
 
+/// Whether a rule that holds `since` a release, or never, holds for this one.
+pub fn has_reached(version: &Version, since: &Option<Version>) -> bool {
+    since.as_ref().is_some_and(|since| version >= since)
+}
+
+pub fn pip_line(os: Os, environment: Option<&Environment>, words: &[&str]) -> String {
+    python_line(os, environment, ["-m", "pip"].iter().chain(words))
+}
+
 /// For the person to run: with the environment's own interpreter, where one is known.
-pub fn python_line(
+pub(super) fn python_line(
     os: Os,
     environment: Option<&Environment>,
     words: impl IntoIterator<Item = impl ToString>,

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use super::flat::Flat;
 use super::hits::Hit;
 use super::signatures::Signatures;
+use crate::base::list::add_new;
+use crate::base::version::Version;
 use crate::diagnose::log::places::LogPaths;
 use crate::finding::cause::Cause;
 
@@ -20,10 +22,11 @@ pub(super) fn framework(signatures: &Signatures, text: &Flat, main: &Hit) -> Opt
 pub(super) fn package(signatures: &Signatures, text: &Flat, main: &Hit) -> Option<String> {
     let companions = signatures.companions.iter();
     let frameworks = signatures.frameworks.values().map(|(package, pattern)| (package, pattern));
+    let is_companions = |cause: &Cause| *cause == Cause::CompanionMismatch;
     let nearest = match main.cause {
         _ if main.package.is_some() => main.package.as_ref(),
         // One that is merely mentioned further up is not to blame.
-        _ if main.rule.candidates.iter().chain(&main.cause).any(is_a_companions) => {
+        _ if main.rule.candidates.iter().chain(&main.cause).any(is_companions) => {
             let before = text.lower.as_bytes().get(..main.span.start)?;
             let start = memchr::memrchr_iter(b'\n', before).nth(2).unwrap_or(0);
             let near = text.lower.get(start..text.lower.ceil_char_boundary(main.span.end))?;
@@ -36,10 +39,6 @@ pub(super) fn package(signatures: &Signatures, text: &Flat, main: &Hit) -> Optio
         _ => None,
     };
     nearest.cloned()
-}
-
-fn is_a_companions(cause: &Cause) -> bool {
-    *cause == Cause::CompanionMismatch
 }
 
 /// The first that is stated of each.
@@ -68,8 +67,8 @@ pub(super) fn versions(signatures: &Signatures, text: &Flat) -> BTreeMap<String,
 /// `sm_120` is capability 12.0, and a driver's 11040 is CUDA 11.4.
 fn dotted(key: &str, version: &str) -> String {
     match (key, version.parse::<u32>()) {
-        ("capability", Ok(number)) => format!("{}.{}", number / 10, number % 10),
-        ("driver-cuda", Ok(number)) => format!("{}.{}", number / 1000, number % 1000 / 10),
+        ("capability", Ok(number)) => Version::from_digits(number).to_string(),
+        ("driver-cuda", Ok(number)) => Version::from_cuda_number(number).to_string(),
         _ => version.to_owned(),
     }
 }
@@ -83,7 +82,7 @@ pub(super) fn places(signatures: &Signatures, text: &Flat) -> LogPaths {
             for found in signatures.captures(pattern, form).iter().rev() {
                 let path = found.get(1).and_then(|path| form.get(path.range()));
                 let path = path.map(|path| path.replace(r"\\", r"\"));
-                paths.extend(path.filter(|path| !paths.contains(path)));
+                add_new(&mut paths, path);
             }
         }
         paths.truncate(PLACE_LIMIT);

@@ -25,10 +25,8 @@ pub(super) fn complete(
 
     let from_names = common_release(catalog, &all).or_else(|| common_release(catalog, &at_fault));
     explanation.cuda = stated("cuda").first().map(|release| (*release).to_owned()).or(from_names);
-    let cudnn = all
-        .iter()
-        .filter(|name| Component::of_file(name) == Some(Component::Cudnn))
-        .find_map(|name| Some(tag(name)?.split('.').next()?.to_owned()));
+    let mut cudnns = all.iter().filter(|name| Component::of_file(name) == Some(Component::Cudnn));
+    let cudnn = cudnns.clone().find_map(|name| Some(tag(name)?.split('.').next()?.to_owned()));
     // In 8302 and 90100 alike, the major version is the first digit.
     let said = stated("cudnn").first().and_then(|number| number.get(..1)).map(str::to_owned);
     explanation.cudnn = cudnn.or(said);
@@ -38,11 +36,7 @@ pub(super) fn complete(
         && loaded != wanted
         && explanation.libraries.is_empty()
     {
-        explanation.libraries.extend(
-            all.iter()
-                .find(|name| Component::of_file(name) == Some(Component::Cudnn))
-                .map(|name| (*name).to_owned()),
-        );
+        explanation.libraries.extend(cudnns.next().map(|name| (*name).to_owned()));
     }
 }
 
@@ -55,14 +49,10 @@ fn tag(name: &str) -> Option<&str> {
 
 /// One release where the names fix it, a major version where several fit, else nothing.
 fn common_release(catalog: &Catalog, names: &[&str]) -> Option<String> {
-    let mut each = names
-        .iter()
-        .map(|name| releases_with(catalog, name))
-        .filter(|releases| !releases.is_empty());
-    let first = each.next()?;
-    let common = each.fold(first, |common, releases| {
+    let each = names.iter().map(|name| releases_with(catalog, name));
+    let common = each.filter(|releases| !releases.is_empty()).reduce(|common, releases| {
         common.into_iter().filter(|release| releases.contains(release)).collect()
-    });
+    })?;
     match common.as_slice() {
         [only] => Some(only.to_string()),
         [first, .., last] if first.major() == last.major() => Some(first.major().to_string()),
@@ -74,11 +64,8 @@ fn releases_with(catalog: &Catalog, name: &str) -> Vec<Version> {
     let os = if name.ends_with(".dll") { Os::Windows } else { Os::Linux };
     let all = catalog.cuda_releases(Os::Windows);
     let has_it = |release: &&Version| {
-        catalog
-            .cuda
-            .libraries(os, release)
-            .iter()
-            .any(|library| library.file.eq_ignore_ascii_case(name))
+        let libraries = catalog.cuda.libraries(os, release);
+        libraries.iter().any(|library| library.file.eq_ignore_ascii_case(name))
     };
     let listed: Vec<_> = all.iter().filter(has_it).cloned().collect();
     let spelled = tag(name).and_then(|tag| match tag.parse::<u32>() {
@@ -88,7 +75,7 @@ fn releases_with(catalog: &Catalog, name: &str) -> Vec<Version> {
     });
     match (Component::of_file(name), spelled) {
         _ if !listed.is_empty() => listed,
-        (None | Some(Component::Cudnn | Component::Zlib), _) | (_, None) => Vec::new(),
+        (None | Some(Component::Cudnn | Component::Zlib), _) => Vec::new(),
         // From 11.2 on, NVRTC keeps one name for the rest of its family.
         (Some(Component::Nvrtc), Some(since))
             if since >= Version::new(&[11, 2]) && !name.contains("builtins") =>
@@ -99,11 +86,10 @@ fn releases_with(catalog: &Catalog, name: &str) -> Vec<Version> {
                 .chain([still_to_come])
                 .collect()
         }
-        (_, Some(family)) if !family.to_string().contains('.') => {
+        (_, Some(family)) if family.is_family() => {
             all.into_iter().filter(|release| release.belongs_to(&family)).collect()
         }
-        (_, Some(release)) => {
-            vec![release].into_iter().filter(|release| release.major() < 100).collect()
-        }
+        (_, Some(release)) if release.major() < 100 => vec![release],
+        _ => Vec::new(),
     }
 }

@@ -16,7 +16,7 @@ use crate::machine::snapshot::Machine;
 use crate::matching::need::Need;
 use crate::matching::target::GpuTarget;
 
-mod habits;
+mod lookup;
 mod pins;
 
 pub(super) struct LibraryJudge<'a> {
@@ -36,12 +36,11 @@ impl LibraryJudge<'_> {
         findings.extend(self.without_kernels());
         findings.extend(self.broken_links());
         findings.extend(self.stale_path());
-        findings.extend(self.habits());
-        findings.extend(self.barred());
-        let (mut notes, tools) = (
-            Vec::new(),
-            self.table.iter().filter(|row| row.winner().is_none() && !self.need.opens(&row.name)),
-        );
+        findings.extend(self.lookup_faults());
+        findings.extend(self.on_noexec_drive());
+        let mut notes = Vec::new();
+        let tools =
+            self.table.iter().filter(|row| row.winner().is_none() && !self.need.opens(&row.name));
         for row in tools.filter(|row| row.component.is_some_and(|c| c >= Component::Cupti)) {
             let libraries = vec![row.name.clone()];
             match (row.component, row.unsearched.iter().find(|file| file.is_genuine())) {
@@ -202,22 +201,22 @@ impl LibraryJudge<'_> {
         let is_in = |folders: &[PathBuf]| {
             self.machine.os == Os::Windows && self.machine.os.is_among(&file.folder, folders)
         };
-        match self.origin(file) {
+        Finding::from(match self.origin(file) {
             _ if self.environment.packaged && is_in(&search.path) => {
-                Finding::from(MissingFile::StorePython { libraries, folder })
+                MissingFile::StorePython { libraries, folder }
             }
-            Some(Origin::Conda) => MissingFile::CondaNotActivated { libraries, folder }.into(),
+            Some(Origin::Conda) => MissingFile::CondaNotActivated { libraries, folder },
             Some(Origin::Pip | Origin::Bundled) => {
-                MissingFile::InsideEnvironment { libraries, folder }.into()
+                MissingFile::InsideEnvironment { libraries, folder }
             }
             _ if is_in(&search.inherited_path) => {
-                MissingFile::OnlyInThisTerminal { libraries, folder }.into()
+                MissingFile::OnlyInThisTerminal { libraries, folder }
             }
             Some(Origin::Toolkit) if self.machine.stored.path_length() > DIALOG_LIMIT => {
-                Finding::from(MissingFile::PathWasFull { libraries, folder })
+                MissingFile::PathWasFull { libraries, folder }
             }
-            _ => MissingFile::NotSearched { libraries, folder }.into(),
-        }
+            _ => MissingFile::NotSearched { libraries, folder },
+        })
     }
 
     /// A bad copy that is hidden counts too, unless it lies in the folder of some other program.
@@ -316,10 +315,9 @@ impl LibraryJudge<'_> {
     }
 
     /// A drive that is mounted `noexec` lets every file be read, and none be loaded.
-    fn barred(&self) -> Option<Finding> {
+    fn on_noexec_drive(&self) -> Option<Finding> {
         let winners: Vec<_> = self.table.iter().filter_map(LibraryRow::winner).collect();
-        let mut barred = self.groups().filter(|g| g.noexec);
-        barred.find_map(|group| {
+        self.groups().filter(|group| group.noexec).find_map(|group| {
             let used =
                 winners.iter().filter(|file| file.identity.is_some() && group.files.contains(file));
             let libraries: Vec<_> = used.map(|file| file.name.clone()).collect();
@@ -337,45 +335,36 @@ impl LibraryJudge<'_> {
             };
             let libraries: Vec<_> =
                 row.missing_imports.iter().filter(|name| !is_listed(name)).cloned().collect();
-            findings.extend((!libraries.is_empty()).then(|| {
-                Finding::from(MissingFile::ImportMissing { libraries, user: row.name.clone() })
-            }));
-            let missing = self
-                .environment
-                .missing_symbols
-                .iter()
-                .find(|missing| row.winner().is_some_and(|w| w.path == missing.user));
-            findings.extend(missing.map(|missing| {
-                let path = shown(&missing.provider);
+            if !libraries.is_empty() {
+                let user = row.name.clone();
+                findings.push(MissingFile::ImportMissing { libraries, user }.into());
+            }
+            let mut missed =
+                row.winner().into_iter().flat_map(|file| self.environment.symbols_missed_by(file));
+            if let Some(missing) = missed.next() {
+                let (user, path) = (row.name.clone(), shown(&missing.provider));
                 let provider = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-                Finding::from(WrongFile::SymbolMissing {
-                    libraries: vec![row.name.clone(), provider],
-                    user: row.name.clone(),
-                    path,
-                    symbol: missing.symbol.clone(),
-                })
-            }));
+                let (libraries, symbol) = (vec![user.clone(), provider], missing.symbol.clone());
+                findings.push(WrongFile::SymbolMissing { libraries, user, path, symbol }.into());
+            }
         }
         findings
     }
 
     /// The stored PATH is right, but what started us still has the old one.
     fn stale_path(&self) -> Option<Finding> {
+        if self.environment.active_wiring().is_some() {
+            return None;
+        }
         let (search, os) = (&self.machine.search, self.machine.os);
-        let is_in = |folders: &[PathBuf], file: &LibraryFile| os.is_among(&file.folder, folders);
+        let is_stale = |file: &&LibraryFile| {
+            let is_in = |folders| os.is_among(&file.folder, folders);
+            is_in(&search.path) && !is_in(&search.inherited_path) && !is_in(&search.system)
+        };
         let needed = self.table.iter().filter(|row| !row.optional && row.component.is_some());
-        let stale = needed
-            .filter_map(LibraryRow::winner)
-            .filter(|file| is_in(&search.path, file) && !is_in(&search.inherited_path, file));
-        let stale: Vec<_> = stale
-            .filter(|file| {
-                !is_in(&search.system, file) && self.environment.active_wiring().is_none()
-            })
-            .collect();
+        let stale: Vec<_> = needed.filter_map(LibraryRow::winner).filter(is_stale).collect();
         let folder = shown(&stale.first()?.folder);
-        Some(Finding::from(MissingFile::StalePath {
-            libraries: stale.iter().map(|file| file.name.clone()).collect(),
-            folder,
-        }))
+        let libraries = stale.iter().map(|file| file.name.clone()).collect();
+        Some(MissingFile::StalePath { libraries, folder }.into())
     }
 }

@@ -1,14 +1,14 @@
 //! Reads an error log of any size, and keeps what could matter.
 
+mod filter;
 mod json;
 pub mod places;
-mod sieve;
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use filter::LineFilter;
 use infer::MatcherType;
-use sieve::Sieve;
 
 use crate::base::encoding::decoding;
 use crate::base::error::{Error, FileError, shown};
@@ -48,16 +48,16 @@ pub fn read(source: impl Read) -> io::Result<String> {
         text.by_ref().take(NOTEBOOK_LIMIT).read_to_end(&mut start)?;
         start = json::outputs(&start).map_or(start, String::into_bytes);
     }
-    let kept = sifted(start.as_slice().chain(text))?;
+    let kept = filtered(start.as_slice().chain(text))?;
     if limited.limit() == 0 { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(kept) }
 }
 
-fn sifted(text: impl Read) -> io::Result<String> {
+fn filtered(text: impl Read) -> io::Result<String> {
     let mut text = BufReader::with_capacity(256 << 10, text);
-    let (mut sieve, mut line) = (Sieve::default(), Vec::new());
+    let (mut filter, mut line) = (LineFilter::default(), Vec::new());
     let mut take = |line: &[u8]| match json::message(line) {
-        Some(message) => message.lines().for_each(|line| sieve.take(line.as_bytes())),
-        None => sieve.take(line),
+        Some(message) => message.lines().for_each(|line| filter.take(line.as_bytes())),
+        None => filter.take(line),
     };
     while let chunk = text.fill_buf()?
         && !chunk.is_empty()
@@ -75,7 +75,7 @@ fn sifted(text: impl Read) -> io::Result<String> {
         text.consume(length);
     }
     take(&line);
-    Ok(secrets::hide_in_log(&sieve.text()))
+    Ok(secrets::hide_in_log(&filter.text()))
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Error {

@@ -46,13 +46,9 @@ impl<'a> Binaries<'a> {
         Self { rules, site, all: names.iter().filter_map(with_imports).collect() }
     }
 
-    fn is_the_frameworks(&self, library: &str) -> bool {
-        self.rules.is_linked(library)
-    }
-
     fn linking(&self) -> impl Iterator<Item = &(&'a str, Vec<String>)> {
         self.all.iter().filter(|(name, imports)| {
-            !matches(&ALTERNATIVE, name) && imports.iter().any(|one| self.is_the_frameworks(one))
+            !matches(&ALTERNATIVE, name) && imports.iter().any(|one| self.rules.is_linked(one))
         })
     }
 
@@ -62,7 +58,7 @@ impl<'a> Binaries<'a> {
 
     /// A program that carries the framework's libraries for itself is no companion.
     pub fn links_to_the_framework(&self) -> bool {
-        let carries = |(name, _): &(&str, _)| self.is_the_frameworks(file_name(name.as_ref()));
+        let carries = |(name, _): &(&str, _)| self.rules.is_linked(file_name(name.as_ref()));
         self.first_linking().is_some() && !self.all.iter().any(carries)
     }
 
@@ -90,13 +86,13 @@ impl<'a> Binaries<'a> {
         // Such as `libtorch_npu.so`, which adds to the framework's namespaces.
         let is_an_extension = |library: &String| {
             self.rules.links.iter().any(|link| Library::plain_stem(library).starts_with(link))
-                && !self.is_the_frameworks(library)
+                && !self.rules.is_linked(library)
                 && !is_own(library)
         };
         let judged = self.linking().filter(|(_, imports)| !imports.iter().any(is_an_extension));
         let path = |name: &str| Os::HOST.join(self.site, name);
         let each =
-            judged.filter_map(|(name, _)| wanted_by(&path(name), |l| self.is_the_frameworks(l)));
+            judged.filter_map(|(name, _)| wanted_by(&path(name), |l| self.rules.is_linked(l)));
         let mut wanted: BTreeSet<_> =
             each.flatten().filter(|name| cfg!(windows) || matches(&OWN_SYMBOL, name)).collect();
         let is_bound = wanted.iter().any(|name| name.starts_with(['?']) || name.starts_with("_Z"));

@@ -48,10 +48,11 @@ fn record_of(records: &[PathBuf], name: &str) -> Option<(PathBuf, Version)> {
 
 /// pip renames what it is about to delete, by writing `~` and other signs over its first letters.
 fn is_leftover(path: &Path, module: &str) -> bool {
-    let Some(name) = Some(file_name(path)).filter(|name| name.starts_with('~')) else {
-        return false;
-    };
+    let name = file_name(path);
     let (start, rest) = name.split_at_checked(module.len()).unwrap_or_default();
     let kept = start.trim_start_matches(|sign: char| !sign.is_ascii_alphabetic());
-    kept.len() > 2 && module.ends_with(kept) && (rest.is_empty() || rest.starts_with('-'))
+    name.starts_with('~')
+        && kept.len() > 2
+        && module.ends_with(kept)
+        && (rest.is_empty() || rest.starts_with('-'))
 }

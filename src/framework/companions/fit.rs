@@ -10,7 +10,7 @@ use crate::framework::builds::Built;
 use crate::framework::installed::Framework;
 
 #[derive(Debug, PartialEq)]
-enum Misfit {
+enum Mismatch {
     /// With the framework's releases that it is for.
     Release(String),
     /// With the versions of it that the framework asks for.
@@ -28,13 +28,13 @@ pub fn followed_pin(rule: &CompanionRule, built: &Built) -> Option<String> {
 impl Companion {
     /// Of a wheel. pip must agree too, so an exact pin counts to its last number.
     pub fn suits(&self, rules: &Rules, built: &Built) -> bool {
-        self.misfit(rules, built).is_none()
+        self.mismatch(rules, built).is_none()
             && self.pin.as_ref().is_none_or(|pin| allows_release(pin, &built.version))
     }
 
     /// Of an installed one, beside the `present` build.
     pub fn works_with(&self, rules: &Rules, present: &Built) -> bool {
-        self.misfit(rules, present).is_none() && self.missing_symbol.is_none()
+        self.mismatch(rules, present).is_none() && self.missing_symbol.is_none()
     }
 
     /// Of an installed one, once the `present` build has made way for another.
@@ -55,19 +55,19 @@ impl Companion {
         self.of_release(rules.companion(&self.package), built).is_some()
     }
 
-    fn misfit(&self, rules: &Rules, built: &Built) -> Option<Misfit> {
+    fn mismatch(&self, rules: &Rules, built: &Built) -> Option<Mismatch> {
         let rule = rules.companion(&self.package);
         self.of_release(rule, built).or_else(|| self.of_cuda(rule, built))
     }
 
     /// Its own files come first, and the catalogue speaks only where they are silent.
-    fn of_release(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Misfit> {
+    fn of_release(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Mismatch> {
         if let Some(rule) = rule.filter(|rule| rule.follows.is_some()) {
             // Only a GPU build uses it.
             built.cuda.as_ref()?;
             if let Some((pin, own)) = followed_pin(rule, built).zip(Version::leading(&self.version))
             {
-                return (!allows_series(&pin, &own)).then_some(Misfit::NotAsPinned(pin));
+                return (!allows_series(&pin, &own)).then_some(Mismatch::NotAsPinned(pin));
             }
         }
 
@@ -82,21 +82,21 @@ impl Companion {
         let refusing = [pin, self.built_for.clone(), by_catalogue].into_iter().find(|ranges| {
             !ranges.is_empty() && !ranges.iter().any(|range| allows_series(range, &built.version))
         })?;
-        Some(Misfit::Release(refusing.join(" / ").replace("==", "").replace(".*", "")))
+        Some(Mismatch::Release(refusing.join(" / ").replace("==", "").replace(".*", "")))
     }
 
-    fn of_cuda(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Misfit> {
+    fn of_cuda(&self, rule: Option<&CompanionRule>, built: &Built) -> Option<Mismatch> {
         let holds =
             |range: Option<&String>| range.is_some_and(|range| is_within(range, &self.version));
         let own = self.cuda.as_ref()?;
         let Some(cuda) = &built.cuda else {
             let does_without = rule.is_some_and(|rule| rule.library_for_each_cuda.is_some());
-            return (!own.is_empty() && !does_without).then(|| Misfit::Cuda(own.clone()));
+            return (!own.is_empty() && !does_without).then(|| Mismatch::Cuda(own.clone()));
         };
         if own.is_empty() {
             let has_a_twin =
                 rule.map_or(!self.built_for.is_empty(), |rule| holds(rule.with_cuda.as_ref()));
-            return has_a_twin.then_some(Misfit::Cpu);
+            return has_a_twin.then_some(Mismatch::Cpu);
         }
         let is_strict = holds(rule.and_then(|rule| rule.same_minor.as_ref()));
         let agrees = |one: &Version| {
@@ -106,27 +106,26 @@ impl Companion {
                 one.major() == cuda.major()
             }
         };
-        (!own.iter().any(agrees)).then(|| Misfit::Cuda(own.clone()))
+        (!own.iter().any(agrees)).then(|| Mismatch::Cuda(own.clone()))
     }
 
     pub fn finding(&self, rules: &Rules, found: &Framework) -> Option<CompanionFinding> {
         let (package, version, built) = (self.package.clone(), self.version.clone(), found.built());
         let framework = built.title(&found.package);
-        Some(match (self.misfit(rules, &built), self.missing_symbol.clone(), self.lacks.clone()) {
-            (Some(Misfit::Release(range)), ..) => {
+        let mismatch = self.mismatch(rules, &built);
+        Some(match (mismatch, self.missing_symbol.clone(), self.lacks.clone()) {
+            (Some(Mismatch::Release(range)), ..) => {
                 let wanted = format!("{} {range}", found.package);
                 CompanionFinding::CompanionForOtherRelease { package, version, framework, wanted }
             }
-            (Some(Misfit::NotAsPinned(pin)), ..) => CompanionFinding::CompanionNotAsPinned {
-                package,
-                version,
-                framework,
-                wanted: pin.replace("==", ""),
-            },
-            (Some(Misfit::Cuda(built)), ..) => {
+            (Some(Mismatch::NotAsPinned(pin)), ..) => {
+                let wanted = pin.replace("==", "");
+                CompanionFinding::CompanionNotAsPinned { package, version, framework, wanted }
+            }
+            (Some(Mismatch::Cuda(built)), ..) => {
                 CompanionFinding::CompanionForOtherCuda { package, version, framework, built }
             }
-            (Some(Misfit::Cpu), ..) => {
+            (Some(Mismatch::Cpu), ..) => {
                 CompanionFinding::CompanionForCpu { package, version, framework }
             }
             (None, Some(symbol), _) => {

@@ -11,8 +11,8 @@ use crate::python::owned::Scheme;
 
 pub fn of(rule: &CompanionRule, site: &Path, binaries: &Binaries) -> Option<Lack> {
     let prefix = Scheme::of(site).prefix;
-    let ffmpeg = rule.needs_ffmpeg.then(|| ffmpeg(&prefix, binaries)).flatten();
-    ffmpeg.or_else(|| rule.needs_headers.then(|| headers(&prefix)).flatten())
+    let ffmpeg = if rule.needs_ffmpeg { ffmpeg(&prefix, binaries) } else { None };
+    if ffmpeg.is_none() && rule.needs_headers { headers(&prefix) } else { ffmpeg }
 }
 
 /// It has one binary for each major release of FFmpeg, and takes the first that loads.

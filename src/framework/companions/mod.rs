@@ -7,6 +7,7 @@ pub mod fit;
 mod label;
 mod lacks;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use binaries::Binaries;
@@ -85,16 +86,14 @@ impl Company {
 
     /// `installed` is in the order of Python's search.
     pub fn read(rules: &Rules, found: &Framework, installed: &[Package]) -> Self {
-        let is_first = |(index, package): &(usize, &Package)| {
-            installed[..*index].iter().all(|earlier| earlier.name != package.name)
-        };
+        let mut seen = BTreeSet::new();
         let may_be_one = |package: &&Package| {
             package.name != found.package
                 && !package.name.starts_with(['~', '-'])
                 && !package.name.starts_with("nvidia-")
         };
-        let others = installed.iter().enumerate().filter(is_first).map(|(_, package)| package);
-        let others: Vec<_> = others.filter(may_be_one).collect();
+        let others = installed.iter().filter(may_be_one);
+        let others: Vec<_> = others.filter(|package| seen.insert(&package.name)).collect();
         let read = |package: &&Package| Companion::installed(rules, found, package);
         Self {
             companions: parallel::map(&others, 4, read).into_iter().flatten().collect(),
@@ -166,10 +165,8 @@ impl Companion {
         let rule = rules.companion(package);
         let module = rule.map_or_else(|| package.replace('-', "_"), |rule| rule.module.clone());
         let json = |text: String| serde_json::from_str::<Value>(&text).unwrap_or_default();
-        let (origin, record) = (
-            json(contents.metadata("direct_url.json")),
-            json(contents.text(&format!("{module}/cpp_lib.json"))),
-        );
+        let origin = json(contents.metadata("direct_url.json"));
+        let record = json(contents.text(&format!("{module}/cpp_lib.json")));
         let address = origin["url"].as_str().unwrap_or_default().replace("%2B", "+");
         let in_its_address = address.rsplit('/').next().and_then(|file| file.split('-').nth(1));
         let source = contents.text(&format!("{module}/version.py"));

@@ -12,8 +12,6 @@ use crate::catalog::nvidia_packages::{META_PACKAGE, parts_of};
 use crate::framework::installed::{Build, Tags};
 use crate::gpu::binary::Identity;
 
-pub(super) use crate::python::package::assigned;
-
 const STEMS: [&str; 12] = [
     "cudart",
     "nvrtc",
@@ -84,6 +82,7 @@ pub(super) fn pinned_tags<'a>(pins: impl Iterator<Item = &'a Requirement>) -> Ta
 mod tests {
     use super::*;
     use crate::base::version::v;
+    use crate::python::package::assigned;
 
     #[test]
     fn file_names_tell_the_release_or_the_family() {
@@ -96,10 +95,8 @@ mod tests {
             ("libcublasLt.so.13", "13"),
         ] {
             let (stem, tag) = Library::split_name(name).unwrap();
-            assert_eq!(
-                Build::opening([(stem.into(), tag.into())].into()).unwrap().cuda.to_string(),
-                cuda
-            );
+            let build = Build::opening([(stem.into(), tag.into())].into()).unwrap();
+            assert_eq!(build.cuda.to_string(), cuda);
         }
         assert_eq!(capability("sm_120"), Some(v("12.0")));
     }

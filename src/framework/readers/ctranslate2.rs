@@ -15,9 +15,11 @@ const CUDNN_PARTS: [&str; 6] =
 pub(super) fn inspect(found: &mut Framework) {
     let folders = ["ctranslate2", "ctranslate2.libs"].map(|name| found.site_packages.join(name));
     let mut files = folders.iter().flat_map(|folder| children(folder));
-    let own = files.find_map(|file| Some((Build::opening(opened_by(&file))?, vec![file])));
-    (found.build, found.gpu_binaries) =
-        own.map(|(build, files)| (Some(build), files)).unwrap_or_default();
+    if let Some((build, file)) =
+        files.find_map(|file| Some((Build::opening(opened_by(&file))?, file)))
+    {
+        (found.build, found.gpu_binaries) = (Some(build), vec![file]);
+    }
     found.search_cuda_path();
     // cuDNN 8's first file does not tell its version.
     found.carried_cudnn = Identity::read(&found.path("cudnn64_9.dll")).and_then(|own| own.version);
@@ -28,16 +30,15 @@ pub(super) fn inspect(found: &mut Framework) {
     }
 }
 
+/// What its library opens by name, which no import table shows.
 pub(super) fn opened_by(binary: &Path) -> Tags {
-    let is_ours = file_name(binary).trim_start_matches("lib").starts_with("ctranslate2");
-    let Some(cublas) = is_ours.then(|| Identity::cublas_named_in(binary)).flatten() else {
+    if !file_name(binary).trim_start_matches("lib").starts_with("ctranslate2") {
         return Tags::new();
-    };
+    }
+    let Some(cublas) = Identity::cublas_named_in(binary) else { return Tags::new() };
     let imports = Identity::read(binary).map(|identity| identity.imports).unwrap_or_default();
-    let cudnn = imports
-        .iter()
-        .filter_map(|name| Library::split_name(name))
-        .find(|(stem, _)| stem.starts_with("cudnn"));
+    let mut names = imports.iter().filter_map(|name| Library::split_name(name));
+    let cudnn = names.find(|(stem, _)| stem.starts_with("cudnn"));
     let cudnn = cudnn.and_then(|(_, tag)| Some(Version::leading(tag)?.major()));
     let parts = cudnn.into_iter().flat_map(|major| CUDNN_PARTS.map(|stem| (stem, major)));
     let all = ["cublasLt", "cublas"].map(|stem| (stem, cublas.major())).into_iter().chain(parts);

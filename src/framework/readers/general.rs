@@ -125,8 +125,10 @@ impl PackageReader<'_> {
             // conda's packages hold links into the environment's own folder of libraries.
             let is_link = path.is_symlink();
             let path = if is_link { path.canonicalize().unwrap_or(path) } else { path };
-            let is_new = all.iter().all(|known| known.path != path);
-            let Some(identity) = is_new.then(|| Identity::read(&path)).flatten() else { continue };
+            if all.iter().any(|known| known.path == path) {
+                continue;
+            }
+            let Some(identity) = Identity::read(&path) else { continue };
             let follows = is_link || !path.starts_with(self.package.site());
             let beside = identity.imports.iter().filter(|one| follows && is_own(one));
             queue.extend(beside.map(|one| (name.clone(), path.with_file_name(one))));

@@ -25,11 +25,8 @@ impl Framework {
         installed: &[Package],
         python: Option<&Version>,
     ) -> Vec<Self> {
-        let found = catalog
-            .frameworks
-            .iter()
-            .filter_map(|rules| Some((rules, Self::find(rules, installed, python)?)));
-        let mut found: Vec<_> = found.collect();
+        let find = |rules| Some((rules, Self::find(rules, installed, python)?));
+        let mut found: Vec<_> = catalog.frameworks.iter().filter_map(find).collect();
         found.sort_by_key(|(rules, found)| {
             let is_in_use = !found.company.companions.is_empty();
             if rules.leads {
@@ -60,11 +57,9 @@ impl Framework {
     fn find(rules: &Rules, installed: &[Package], python: Option<&Version>) -> Option<Self> {
         let rank = |package: &Package| rules.package_names().position(|name| *name == package.name);
         let candidates = installed.iter().filter(|package| rank(package).is_some());
-        let site = candidates
-            .clone()
-            .filter_map(|p| p.metadata.parent())
-            .find(|site| site.join(&rules.module).is_dir())?;
-        let here: Vec<_> = candidates.filter(|p| p.metadata.parent() == Some(site)).collect();
+        let mut sites = candidates.clone().map(Package::site);
+        let site = sites.find(|site| site.join(&rules.module).is_dir())?;
+        let here: Vec<_> = candidates.filter(|p| p.site() == site).collect();
         // They share one folder, so the last owns the files. Where that spoils a GPU build, it is the one to mend.
         let is_spoilt = |p: &Package| {
             rules.exclusive
@@ -76,20 +71,14 @@ impl Framework {
         let twins = here.iter().filter(|p| p.version == last.version && !rules.exclusive);
         let package = twins.max_by_key(|p| rank(p)).unwrap_or(last);
 
-        let foreign = installed.iter().filter(|p| {
-            rules.for_other_gpus.contains(&p.name) && p.metadata.parent() == Some(site)
-        });
-        let others = here
-            .iter()
-            .copied()
-            .chain(foreign)
-            .filter(|other| is_spoilt(package) && other.name != package.name);
-        let rivals: Vec<_> = others.map(|other| other.name.clone()).collect();
+        let is_foreign = |p: &&Package| rules.for_other_gpus.contains(&p.name) && p.site() == site;
+        let sharing = here.iter().copied().chain(installed.iter().filter(is_foreign));
+        let rivals = sharing.filter(|other| is_spoilt(package) && other.name != package.name);
         let mut found = Self {
             dist_info: file_name(&package.metadata).to_owned(),
             requires: package.requires(),
             from_conda: package.installer() == "conda",
-            rivals,
+            rivals: rivals.map(|other| other.name.clone()).collect(),
             ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
         };
         super::inspect(&mut found);
@@ -102,7 +91,9 @@ impl Framework {
             found.company = Company::read(rules, &found, installed);
         }
         found.pins = Pins::compare(&found.requires, installed, Os::HOST, python);
-        found.pins.lacks.retain(|_| rules.brings_own);
+        if !rules.brings_own {
+            found.pins.lacks.clear();
+        }
         // conda makes every binary that it builds look into the environment's own lib.
         if cfg!(unix) && found.from_conda {
             add_new(&mut found.runpath, site.ancestors().nth(2).map(Path::to_owned));

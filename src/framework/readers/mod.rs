@@ -14,9 +14,7 @@ mod requirements;
 mod tensorflow;
 mod torch;
 
-use std::path::Path;
-
-use super::installed::{Framework, Tags};
+use super::installed::Framework;
 
 /// Fills in what the package's own files say. Without a reader, the catalogue's word stands.
 fn inspect(found: &mut Framework) {
@@ -30,9 +28,4 @@ fn inspect(found: &mut Framework) {
         "torch" => torch::inspect(found),
         _ => {}
     }
-}
-
-/// What a framework's binary opens by name, which no import table shows.
-fn opened_by(binary: &Path) -> Tags {
-    ctranslate2::opened_by(binary)
 }

@@ -1,11 +1,12 @@
 //! ONNX Runtime: one version is published for several CUDAs, so its provider library is asked.
 
-use super::build::{assigned, imported};
+use super::build::imported;
 use crate::base::files::file_name;
 use crate::base::version::Version;
 use crate::catalog::component::Component;
 use crate::framework::installed::{Build, Framework};
 use crate::gpu::binary::Identity;
+use crate::python::package::assigned;
 
 pub(super) fn inspect(found: &mut Framework) {
     let names = ["capi/onnxruntime_providers_cuda.dll", "capi/libonnxruntime_providers_cuda.so"];

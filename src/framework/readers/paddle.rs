@@ -1,8 +1,8 @@
 //! PaddlePaddle: its version module says what it was built with, or 'False'.
 
-use super::build::assigned;
 use crate::base::version::Version;
 use crate::framework::installed::{Build, Framework};
+use crate::python::package::assigned;
 
 pub(super) fn inspect(found: &mut Framework) {
     let Some(source) = found.read("version/__init__.py").or_else(|| found.read("version.py"))

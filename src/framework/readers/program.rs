@@ -1,9 +1,11 @@
 //! A program with no Python to wire, such as a PyInstaller folder. Its binaries say what it needs.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::build::imported;
+use super::ctranslate2;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
@@ -51,10 +53,8 @@ pub fn packed(catalog: &Catalog, root: &Path) -> Vec<Framework> {
 /// `None` if nothing in it asks for CUDA.
 pub fn read(catalog: &Catalog, program: &Path) -> Option<Framework> {
     let root = program.parent()?;
-    let modules = catalog
-        .frameworks
-        .iter()
-        .flat_map(|rules| [rules.module.clone(), format!("{}.libs", rules.module)]);
+    let modules = catalog.frameworks.iter().map(|rules| &rules.module);
+    let modules = modules.flat_map(|module| [module.clone(), format!("{module}.libs")]);
     let inner = INNER_FOLDERS.map(String::from).into_iter().chain(modules);
     let below =
         inner.flat_map(|name| walkdir::WalkDir::new(root.join(name)).max_depth(5)).flatten();
@@ -66,18 +66,15 @@ pub fn read(catalog: &Catalog, program: &Path) -> Option<Framework> {
     let mut tags = Tags::new();
     for binary in own.iter().map(PathBuf::as_path).chain([program]) {
         tags.extend(imported(binary));
-        tags.extend(super::opened_by(binary));
+        tags.extend(ctranslate2::opened_by(binary));
     }
     // Programs use it through plug-ins that they can do without.
     tags.retain(|stem, _| Component::of_file(stem) != Some(Component::Tensorrt));
-    let mut runpath: Vec<_> =
-        carried.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
-    runpath.sort();
-    runpath.dedup();
+    let folders: BTreeSet<_> = carried.iter().filter_map(|file| file.parent()).collect();
     Some(Framework {
         dist_info: file_name(program).to_owned(),
         build: Some(Build::opening(tags)?),
-        runpath,
+        runpath: folders.into_iter().map(Path::to_owned).collect(),
         ..Framework::new(PROGRAM, file_name(program), Version::none(), root)
     })
 }

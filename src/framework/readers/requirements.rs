@@ -21,9 +21,8 @@ impl Pins {
         os: Os,
         python: Option<&Version>,
     ) -> Self {
-        let (mut pins, Some(markers)) = (Self::default(), markers(os, python)) else {
-            return Self::default();
-        };
+        let mut pins = Self::default();
+        let Some(markers) = markers(os, python) else { return pins };
         for requirement in parsed(requires) {
             let is_required = requirement.evaluate_markers(&markers, &[]);
             let with_extras = requirement.marker.clone().simplify_extras_with(|_| true);
@@ -34,7 +33,7 @@ impl Pins {
                 _ if requirement.name.as_ref() != META_PACKAGE => {
                     pins.take(&requirement, is_required, installed)
                 }
-                Some(meta) if is_met_by(&requirement, meta) => parsed(&meta.requires())
+                Some(meta) if allows(&requirement, &meta.version) => parsed(&meta.requires())
                     .filter(|inner| inner.evaluate_markers(&markers, &requirement.extras))
                     .for_each(|inner| pins.take(&inner, is_required, installed)),
                 _ if is_required => pins.take_unseen(requirement, installed),
@@ -47,7 +46,8 @@ impl Pins {
     fn take(&mut self, requirement: &Requirement, is_required: bool, installed: &[Package]) {
         let name = requirement.name.as_ref();
         let mut copies = installed.iter().filter(|found| found.name == name);
-        let (first, met) = (copies.clone().next(), copies.find(|p| is_met_by(requirement, p)));
+        let first = copies.clone().next();
+        let met = copies.find(|copy| allows(requirement, &copy.version));
         match (stem(name), first, met) {
             (None, _, None) if is_required => add_new(&mut self.unmet, [for_pip(requirement)]),
             (Some(_), Some(found), None) => {
@@ -77,10 +77,8 @@ impl Pins {
             })
         };
         meta.extras.retain(|extra| !is_there(extra));
-        add_new(
-            if meta.extras.is_empty() { &mut self.unmet } else { &mut self.lacks },
-            [for_pip(&meta)],
-        );
+        let list = if meta.extras.is_empty() { &mut self.unmet } else { &mut self.lacks };
+        add_new(list, [for_pip(&meta)]);
     }
 }
 
@@ -107,9 +105,6 @@ fn is_whole(package: &Package) -> bool {
     !package.recorded_files().iter().flatten().any(is_gone)
 }
 
-fn is_met_by(requirement: &Requirement, package: &Package) -> bool {
-    allows(requirement, &package.version)
-}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,9 +1,10 @@
 //! PyTorch: it brings its own libraries, so all that counts is which build it is.
 
-use super::build::{assigned, capability, imported};
+use super::build::{capability, imported};
 use crate::base::version::Version;
 use crate::framework::installed::{Build, Framework};
 use crate::gpu::binary::Identity;
+use crate::python::package::assigned;
 
 pub(super) fn inspect(found: &mut Framework) {
     found.toolset = Identity::read(&found.path("lib/c10.dll")).and_then(|file| file.toolset);

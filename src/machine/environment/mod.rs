@@ -103,6 +103,10 @@ impl Environment {
         theirs.find(|file| file.version().is_some_and(|found| found.series() < carried.series()))
     }
 
+    pub fn symbols_missed_by(&self, file: &LibraryFile) -> impl Iterator<Item = &MissingSymbol> {
+        self.missing_symbols.iter().filter(|missing| missing.user == file.path)
+    }
+
     /// What opens this environment again.
     pub fn location(&self) -> &Path {
         self.interpreter

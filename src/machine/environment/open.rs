@@ -67,21 +67,21 @@ impl Environment {
             _ => python.own_site.clone(),
         };
         let mut groups = library_groups(catalog, &python, &frameworks);
-        let wiring_of = |module: &str| Wiring::read(&site_packages, module).ok().flatten();
-        // A copy of TensorRT may lie anywhere, and only the wiring knows where.
-        let wirings: Vec<_> = frameworks.iter().filter_map(|one| wiring_of(&one.module)).collect();
-        for file in wirings.iter().flat_map(Wiring::files) {
-            let is_known = groups.iter().flat_map(|group| &group.files).any(|one| one.path == file);
-            let is_a_copy = Component::of_file(file_name(file)) == Some(Component::Tensorrt);
-            let folder = file.parent().filter(|folder| {
-                is_a_copy && !is_known && !folder.with_file_name(MANIFEST).exists()
-            });
-            groups.extend(folder.and_then(LibraryGroup::of_folder));
-        }
-        let mut wired = frameworks.into_iter().map(|found| {
-            let wiring = wiring_of(&found.module);
+        let with_wiring = |found: Framework| {
+            let wiring = Wiring::read(&site_packages, &found.module).ok().flatten();
             (found, wiring)
-        });
+        };
+        let wired: Vec<_> = frameworks.into_iter().map(with_wiring).collect();
+        // A copy of TensorRT may lie anywhere, and only the wiring knows where.
+        for file in wired.iter().flat_map(|(_, wiring)| wiring).flat_map(Wiring::files) {
+            let is_known = groups.iter().flat_map(|group| &group.files).any(|one| one.path == file);
+            if !is_known && Component::of_file(file_name(file)) == Some(Component::Tensorrt) {
+                let folder =
+                    file.parent().filter(|folder| !folder.with_file_name(MANIFEST).exists());
+                groups.extend(folder.and_then(LibraryGroup::of_folder));
+            }
+        }
+        let mut wired = wired.into_iter();
         let (framework, wiring) = wired.next().unzip();
         Ok(Self {
             kind: python.kind,
@@ -189,10 +189,8 @@ mod tests {
         let list = format!("{0}\r\n{0}\r\n{0}-deleted\r\n", places[2].0.display());
         fs::write(home.path().join(".conda/environments.txt"), list).unwrap();
 
-        let found = Environment::open_all(
-            &Catalog::built_in().unwrap(),
-            &discover::candidates(Some(home.path())),
-        );
+        let candidates = discover::candidates(Some(home.path()));
+        let found = Environment::open_all(&Catalog::built_in().unwrap(), &candidates);
         for (root, _) in &places {
             let times = found.iter().filter(|e| Os::HOST.same_path(&e.root, root)).count();
             assert_eq!(times, 1, "{}", root.display());

@@ -39,8 +39,11 @@ impl Planner<'_> {
         match takes.iter_mut().find(|take| take.archive.sha256 == archive.sha256) {
             Some(take) => take.components.push(component),
             None => takes.push(Take {
+                archive: archive.clone(),
                 components: vec![component],
-                ..Take::new(archive, self.need, self.supply.has_at_hand(archive))
+                at_hand: self.supply.has_at_hand(archive),
+                is_lean: self.need.framework.is_some(),
+                only_infers: self.need.only_infers,
             }),
         }
     }
@@ -69,11 +72,7 @@ impl Planner<'_> {
         let toolkits =
             self.offered(Component::Cudart).filter(of_release).filter(|a| is_whole_toolkit(a));
         let ways = [None].into_iter().chain(toolkits.map(Some)).map(starting_with);
-        let price = |(takes, missing): &(Vec<Take>, Vec<Component>)| {
-            let downloads = takes.iter().filter(|take| !take.at_hand);
-            (missing.len(), downloads.map(|t| t.archive.size_limit()).fold(0, u64::saturating_add))
-        };
-        ways.min_by_key(price).unwrap_or_default()
+        ways.min_by_key(|(takes, missing)| (missing.len(), size_limit(takes))).unwrap_or_default()
     }
 
     /// Adds an optional component if that costs no whole toolkit. Says whether it could.
@@ -112,22 +111,18 @@ impl Planner<'_> {
     /// With the very CUDA that the framework was built with, the cuDNN that it was tested with;
     /// with a later CUDA, the newest cuDNN, which knows that CUDA's GPUs too.
     pub(super) fn best_cudnn(&self, release: &Version) -> Option<(&Archive, Option<Finding>)> {
-        let suits = |archive: &&Archive| {
-            self.need.accepts_cudnn(&archive.version)
-                && archive.cuda.as_ref().is_some_and(|cuda| release.belongs_to(cuda))
-        };
         let has_zlib = self.best_zlib().is_some() || self.own_zlib().is_some();
         let lacks = |archive: &Archive, level| {
             !has_zlib && self.catalog.cuda.zlib(self.need.os, &archive.version) == level
         };
-        let suits = |archive: &&Archive| suits(archive) && !lacks(archive, Zlib::Required);
+        let suits = |archive: &&Archive| {
+            self.need.accepts_cudnn(&archive.version)
+                && archive.cuda.as_ref().is_some_and(|cuda| release.belongs_to(cuda))
+                && !lacks(archive, Zlib::Required)
+        };
         let fitting = self.offered(Component::Cudnn).filter(suits).filter_map(|archive| {
-            let fit = self.target.cudnn(
-                &self.catalog.cuda,
-                &archive.version,
-                archive.built_with.as_ref(),
-            );
-            Some((archive, fit.ok()?))
+            let (rules, built_with) = (&self.catalog.cuda, archive.built_with.as_ref());
+            Some((archive, self.target.cudnn(rules, &archive.version, built_with).ok()?))
         });
         let as_tested = self.need.framework.is_some() && *release == self.need.cuda;
         fitting.min_by_key(|(archive, caution)| {
@@ -147,6 +142,12 @@ impl Planner<'_> {
     pub(super) fn best_zlib(&self) -> Option<&Archive> {
         self.offered(Component::Zlib).min_by_key(|archive| self.cost(archive))
     }
+}
+
+/// The most that has to be downloaded.
+pub(super) fn size_limit(takes: &[Take]) -> u64 {
+    let downloads = takes.iter().filter(|take| !take.at_hand);
+    downloads.map(|take| take.archive.size_limit()).fold(0, u64::saturating_add)
 }
 
 fn is_whole_toolkit(archive: &Archive) -> bool {

@@ -8,6 +8,7 @@ pub mod tests;
 
 use std::cmp::Reverse;
 
+use cover::size_limit;
 use serde::Serialize;
 
 use super::combination::{Combination, Reuse, Supply, Take};
@@ -36,15 +37,10 @@ impl Matching {
     pub fn narrow(&mut self, release: &Version) {
         self.combinations.retain(|combination| combination.cuda.belongs_to(release));
         if self.combinations.is_empty() && self.obstacles.is_empty() {
-            let reason = self
-                .rejected
-                .iter()
-                .rfind(|(cuda, _)| cuda.belongs_to(release))
-                .map(|(_, reason)| reason.clone());
-            self.obstacles.push(reason.unwrap_or(Finding::from(BuildFinding::NoSource {
-                cuda: release.clone(),
-                components: vec![Component::Cudart.title().into()],
-            })));
+            let rejected = self.rejected.iter().rfind(|(cuda, _)| cuda.belongs_to(release));
+            let components = vec![Component::Cudart.title().into()];
+            let no_source = BuildFinding::NoSource { cuda: release.clone(), components }.into();
+            self.obstacles.push(rejected.map_or(no_source, |(_, reason)| reason.clone()));
         }
     }
 }
@@ -134,10 +130,9 @@ impl<'a> Planner<'a> {
         let goes_past_the_mirrors =
             !self.supply.near_sources.is_empty() && combination.takes.iter().any(is_far);
         // An older copy would take the place of the one that a framework brought and runs on.
-        let builds_on_bundled = combination
-            .reused
-            .iter()
-            .any(|reuse| reuse.component == Component::Cublas && self.is_bundled(reuse));
+        let mut bundled = combination.reused.iter().filter(|reuse| self.is_bundled(reuse));
+        let shares_none = bundled.clone().next().is_none();
+        let builds_on_bundled = bundled.any(|reuse| reuse.component == Component::Cublas);
         let takes_any = self.need.cuda.is_family() && self.need.framework.is_some();
         let counts = |caution: &&Finding| {
             !(builds_on_bundled
@@ -149,10 +144,7 @@ impl<'a> Planner<'a> {
                 combination.cautions.iter().filter(counts).count(),
             ),
             (Reverse(reused + at_hand), Reverse(reused)),
-            (
-                !combination.reused.iter().any(|reuse| self.is_bundled(reuse)),
-                combination.makes_a_set(),
-            ),
+            (shares_none, combination.makes_a_set()),
             (combination.lacks.iter().filter(|c| c.is_compiler_tool()).count(), unknown_size),
             (goes_past_the_mirrors, self.target.ends_before(&combination.cuda)),
             (
@@ -211,14 +203,12 @@ impl<'a> Planner<'a> {
         }
         if self.need.extras.contains(&Component::Nvcc) {
             // It is never asked for in passing, and compiles nothing without these.
-            let parts = [Component::Nvcc, Component::Libdevice, Component::Crt, Component::Cccl];
-            let absent: Vec<_> = parts
-                .into_iter()
-                .filter(|part| {
-                    combination.take_of(*part).is_none()
-                        && !self.add_extra(&mut combination.takes, release, *part)
-                })
-                .collect();
+            let mut absent =
+                vec![Component::Nvcc, Component::Libdevice, Component::Crt, Component::Cccl];
+            absent.retain(|&part| {
+                combination.take_of(part).is_none()
+                    && !self.add_extra(&mut combination.takes, release, part)
+            });
             if !absent.is_empty() {
                 return Err(self.no_source(release, &absent));
             }
@@ -238,16 +228,15 @@ impl<'a> Planner<'a> {
         if self.need.compiles_with_nvvm() {
             self.reuse(base, Component::Cudart).and(self.reuse(base, Component::Libdevice))?;
         }
-        let required = self.need.required();
-        let mut combination = Combination {
-            reused: required.iter().filter_map(|component| self.reuse(base, *component)).collect(),
-            ..Combination::of(
-                release.clone(),
-                self.target.cautions(&self.catalog.cuda, &release).ok()?,
-            )
-        };
-        let missing: Vec<_> =
-            required.into_iter().filter(|c| self.reuse(base, *c).is_none()).collect();
+        let cautions = self.target.cautions(&self.catalog.cuda, &release).ok()?;
+        let mut combination = Combination::of(release.clone(), cautions);
+        let mut missing = Vec::new();
+        for component in self.need.required() {
+            match self.reuse(base, component) {
+                Some(reuse) => combination.reused.push(reuse),
+                None => missing.push(component),
+            }
+        }
         if !missing.is_empty() {
             combination = self.completed(&combination, &missing)?;
         }
@@ -267,11 +256,10 @@ impl<'a> Planner<'a> {
                 combination.takes.iter().any(|take| take.archive.provides.contains(&extra));
             let worth_taking =
                 extra == Component::Libdevice || extra.is_compiler_tool() && comes_along;
-            match copy {
-                Some(copy) => combination.reused.push(copy),
-                None if worth_taking && self.add_extra(&mut combination.takes, &release, extra) => {
-                }
-                None => combination.lacks.push(extra),
+            if let Some(copy) = copy {
+                combination.reused.push(copy);
+            } else if !(worth_taking && self.add_extra(&mut combination.takes, &release, extra)) {
+                combination.lacks.push(extra);
             }
         }
         self.add_cudnn(&mut combination, Some(base)).ok()?;
@@ -311,12 +299,7 @@ impl<'a> Planner<'a> {
                 lacks.is_empty().then_some(combination)
             });
         from_groups.chain(from_archives).min_by_key(|combination| {
-            let sizes = combination.downloads().map(|archive| archive.size_limit());
-            (
-                combination.cautions.len(),
-                sizes.fold(0, u64::saturating_add),
-                combination.takes.len(),
-            )
+            (combination.cautions.len(), size_limit(&combination.takes), combination.takes.len())
         })
     }
 
@@ -336,11 +319,10 @@ impl<'a> Planner<'a> {
         } else if let Some((archive, caution)) = self.best_cudnn(&release) {
             combination.cudnn = Some(archive.version.clone());
             // The toolkit's caution about the GPU says it already.
-            let said = combination
-                .cautions
-                .iter()
-                .any(|c| matches!(c, Finding::Build(BuildFinding::GpuNewerThanCuda { .. })));
-            if !said {
+            let says_it = |caution: &Finding| {
+                matches!(caution, Finding::Build(BuildFinding::GpuNewerThanCuda { .. }))
+            };
+            if !combination.cautions.iter().any(says_it) {
                 combination.cautions.extend(caution);
             }
             self.add_take(&mut combination.takes, archive, Component::Cudnn);
@@ -359,12 +341,8 @@ impl<'a> Planner<'a> {
         let mut bundled = self.trusted().filter(|group| group.origin == Origin::Bundled);
         let theirs = bundled.find_map(|group| group.genuine(self.need.os, name))?;
         let shared = combination.reused.iter().any(|reuse| reuse.files.contains(theirs));
-        (!shared).then(|| {
-            Finding::from(WrongFile::NeighbourConflict {
-                path: shown(&theirs.path),
-                shareable: false,
-            })
-        })
+        let path = shown(&theirs.path);
+        (!shared).then(|| WrongFile::NeighbourConflict { path, shareable: false }.into())
     }
 
     fn add_zlib(&self, combination: &mut Combination) -> Result<(), Finding> {

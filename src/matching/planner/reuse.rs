@@ -29,11 +29,8 @@ impl<'a> Planner<'a> {
         if component == Component::Cudart && self.need.wants_headers() {
             files.iter().find_map(|file| file.cuda_root.as_ref())?;
         }
-        Some(Reuse {
-            component,
-            root: group.root.clone(),
-            files: files.into_iter().cloned().collect(),
-        })
+        let files = files.into_iter().cloned().collect();
+        Some(Reuse { component, root: group.root.clone(), files })
     }
 
     pub(super) fn own_zlib(&self) -> Option<Reuse> {
@@ -55,12 +52,8 @@ impl<'a> Planner<'a> {
         });
         let runtimes =
             group.of(Component::Cudart).filter_map(|file| Some(file.version()?.series()));
-        let beside = group
-            .cuda
-            .clone()
-            .into_iter()
-            .chain(runtimes)
-            .find(|cuda| cuda.major() == self.need.cuda.major());
+        let mut stated = group.cuda.clone().into_iter().chain(runtimes);
+        let beside = stated.find(|cuda| cuda.major() == self.need.cuda.major());
         let release = own.or(beside).unwrap_or_else(|| self.need.cuda.series());
         (present * 2 >= required.len()).then_some(release)
     }
@@ -99,10 +92,10 @@ impl<'a> Planner<'a> {
         for _ in &required {
             for &user in &required {
                 for &used in user.links_against(base.major()) {
-                    match (replaced.contains(&user), replaced.contains(&used)) {
-                        (true, false) if source > base => replaced.push(used),
-                        (false, true) if source < base => replaced.push(user),
-                        _ => {}
+                    let (cause, follower) = if source > base { (user, used) } else { (used, user) };
+                    if source != base && replaced.contains(&cause) && !replaced.contains(&follower)
+                    {
+                        replaced.push(follower);
                     }
                 }
             }

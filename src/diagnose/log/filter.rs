@@ -10,7 +10,7 @@ const NEIGHBOURS: usize = 4;
 const REPEATS: u32 = 12;
 
 #[derive(Default)]
-pub(super) struct Sieve {
+pub(super) struct LineFilter {
     start: Vec<Vec<u8>>,
     start_bytes: usize,
     /// What could matter after the start; the oldest goes when there is too much.
@@ -21,19 +21,16 @@ pub(super) struct Sieve {
     shapes: HashMap<Vec<u8>, u32>,
 }
 
-impl Sieve {
+impl LineFilter {
     pub fn take(&mut self, line: &[u8]) {
         if self.start_bytes < WHOLE_LIMIT {
             self.start_bytes += line.len();
             return self.start.push(line.to_vec());
         }
-        let mut copy = if self.recent.len() > NEIGHBOURS {
-            self.recent.pop_front().unwrap_or_default()
-        } else {
-            Vec::new()
-        };
-        copy.clear();
-        copy.extend_from_slice(line);
+        // A training log has millions of lines, so the oldest one's buffer is used again.
+        let oldest = if self.recent.len() > NEIGHBOURS { self.recent.pop_front() } else { None };
+        let mut copy = oldest.unwrap_or_default();
+        line.clone_into(&mut copy);
         self.recent.push_back(copy);
         if self.could_matter(line) {
             self.following = NEIGHBOURS + 1;
@@ -66,10 +63,8 @@ impl Sieve {
         if self.shapes.len() > 20_000 {
             self.shapes.clear();
         }
-        let count = self
-            .shapes
-            .entry(line.iter().copied().filter(|byte| !byte.is_ascii_digit()).take(300).collect())
-            .or_default();
+        let shape = line.iter().copied().filter(|byte| !byte.is_ascii_digit()).take(300).collect();
+        let count = self.shapes.entry(shape).or_default();
         *count = count.saturating_add(1);
         *count <= REPEATS
     }

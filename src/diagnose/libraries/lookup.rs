@@ -9,7 +9,7 @@ use crate::diagnose::table::LibraryRow;
 use crate::finding::{Finding, MissingFile, Note, WrongFile};
 
 impl LibraryJudge<'_> {
-    pub(super) fn habits(&self) -> Vec<Finding> {
+    pub(super) fn lookup_faults(&self) -> Vec<Finding> {
         let found = match self.environment.active_wiring() {
             Some(wiring) => vec![self.wired_headers(wiring)],
             None => vec![self.cuda_path(), self.plain_names(), self.own_copies()],
@@ -99,23 +99,17 @@ impl LibraryJudge<'_> {
     /// `LD_LIBRARY_PATH` comes before the folders that NVIDIA's libraries name for each other.
     fn own_copies(&self) -> Option<Finding> {
         let own_folders = &self.environment.framework.as_ref()?.runpath;
+        let is_own = |file: &&LibraryFile| {
+            self.origin(file) == Some(Origin::Bundled) && own_folders.contains(&file.folder)
+        };
         let hiding = |row: &LibraryRow| {
-            let winner = row
-                .winner()
-                .filter(|file| self.machine.search.library_path.contains(&file.folder))?;
-            let is_own = |file: &&LibraryFile| {
-                self.origin(file) == Some(Origin::Bundled) && own_folders.contains(&file.folder)
-            };
-            row.copies
-                .iter()
-                .find(is_own)
-                .filter(|own| own.bytes != winner.bytes)
-                .map(|_| (row.name.clone(), shown(&winner.folder)))
+            let (winner, own) = (row.winner()?, row.copies.iter().find(is_own)?);
+            let hides = self.machine.search.library_path.contains(&winner.folder)
+                && own.bytes != winner.bytes;
+            hides.then(|| (row.name.clone(), shown(&winner.folder)))
         };
         let (libraries, folders): (Vec<_>, Vec<_>) = self.table.iter().filter_map(hiding).unzip();
-        Some(Finding::from(WrongFile::OwnCopiesHidden {
-            libraries,
-            folder: folders.into_iter().next()?,
-        }))
+        let folder = folders.into_iter().next()?;
+        Some(WrongFile::OwnCopiesHidden { libraries, folder }.into())
     }
 }
