@@ -5,19 +5,17 @@ use super::*;
 use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
 use crate::base::version::v;
-use crate::cuda::library::{LibraryGroup, Origin};
+use crate::cuda::library::Origin;
 use crate::finding::{BuildFinding, DriverFinding, MissingFile, Part, PythonFinding, WrongFile};
-use crate::framework::installed::Framework;
-use crate::gpu::driver::{Driver, DriverState, Gpu};
+use crate::framework::installed::{Build, Framework};
+use crate::gpu::driver::{Driver, DriverState, DriverUpdate, Gpu};
 use crate::gpu::hardware::Adapter;
-use crate::matching::planner::tests::{cudnn, file, toolkit};
+use crate::matching::planner::tests::{CATALOG, file, group, toolkit_with_cudnn};
 
 const SYSTEM32: &str = r"C:\Windows\System32";
 
-pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
-    let (catalog, bin) = (Catalog::built_in().unwrap(), format!(r"C:\CUDA\v{cuda}\bin"));
-    let mut installed = toolkit(&catalog, cuda);
-    installed.files.extend(cudnn(&catalog, &bin, cudnn_version));
+pub fn healthy(tensorflow: &str, cuda: &str, cudnn: &str) -> Machine {
+    let bin = format!(r"C:\CUDA\v{cuda}\bin");
     let runtime =
         ["msvcp140.dll", "msvcp140_1.dll"].map(|name| file(SYSTEM32, name, "14.42")).into();
     let framework = Framework {
@@ -26,20 +24,14 @@ pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
         ..Framework::new("tensorflow", "tensorflow-gpu", v(tensorflow), "site".as_ref())
     };
     let gpu = Gpu { name: "GeForce".into(), memory_bytes: None, capability: Some(v("7.5")) };
+    let driver = Driver {
+        state: DriverState::Ready,
+        version: Some(v("536.23")),
+        cuda: Some(v("12.2")),
+        gpus: vec![gpu],
+        ..Driver::default()
+    };
     Machine {
-        os: Os::Windows,
-        wsl: false,
-        avx: true,
-        unfinished: vec![],
-        unreadable_settings: vec![],
-        mended: vec![],
-        driver: Driver {
-            state: DriverState::Ready,
-            version: Some(v("536.23")),
-            cuda: Some(v("12.2")),
-            gpus: vec![gpu],
-            ..Driver::default()
-        },
         adapters: Some(vec![Adapter { name: "GeForce".into(), nvidia: true, disabled: false }]),
         environments: vec![Environment { framework: Some(framework), ..Environment::default() }],
         search: SearchPaths {
@@ -48,31 +40,26 @@ pub fn healthy(tensorflow: &str, cuda: &str, cudnn_version: &str) -> Machine {
             inherited_path: vec![bin.into()],
             library_path: vec![],
         },
-        groups: vec![
-            installed,
-            LibraryGroup {
-                origin: Origin::Windows,
-                root: SYSTEM32.into(),
-                cuda: None,
-                files: runtime,
-                noexec: false,
-            },
-        ],
-        variables: Default::default(),
-        stored: Default::default(),
-        tools: vec![],
-        orphaned_sets: vec![],
-        store_free_bytes: None,
+        groups: vec![toolkit_with_cudnn(cuda, cudnn), group(Origin::Windows, SYSTEM32, runtime)],
+        ..Machine::elsewhere(Os::Windows, driver)
     }
+}
+
+fn usual_machine() -> Machine {
+    healthy("2.10.1", "11.2", "8.1.0")
+}
+
+fn diagnosis(machine: &Machine) -> Diagnosis {
+    diagnose(&CATALOG, machine, machine.environments.first())
 }
 
 fn findings(mut machine: Machine, change: impl FnOnce(&mut Machine)) -> Vec<Finding> {
     change(&mut machine);
-    diagnose(&Catalog::built_in().unwrap(), &machine, machine.environments.first()).findings
+    diagnosis(&machine).findings
 }
 
 fn usual(change: impl FnOnce(&mut Machine)) -> Vec<Finding> {
-    findings(healthy("2.10.1", "11.2", "8.1.0"), change)
+    findings(usual_machine(), change)
 }
 
 #[test]
@@ -90,16 +77,14 @@ fn no_card_or_one_that_is_switched_off_comes_before_the_libraries() {
         })
     };
     let card = |nvidia, disabled| Some(vec![Adapter { name: "Card".into(), nvidia, disabled }]);
-    assert_eq!(without(card(false, false))[0], Finding::Driver(DriverFinding::NoCard));
-    assert_eq!(
-        without(card(true, true))[0],
-        Finding::Driver(DriverFinding::CardDisabled { card: "Card".into() })
-    );
-    assert_eq!(
-        without(card(true, false))[0],
-        Finding::Driver(DriverFinding::DriverMissing { card: "Card".into() })
-    );
-    assert_eq!(without(None)[0], Finding::Driver(DriverFinding::NoDriverOrCard));
+    for (adapters, expected) in [
+        (card(false, false), DriverFinding::NoCard),
+        (card(true, true), DriverFinding::CardDisabled { card: "Card".into() }),
+        (card(true, false), DriverFinding::DriverMissing { card: "Card".into() }),
+        (None, DriverFinding::NoDriverOrCard),
+    ] {
+        assert_eq!(without(adapters)[0], expected.into());
+    }
 }
 
 #[test]
@@ -111,19 +96,10 @@ fn remote_desktop_is_blamed_only_where_an_old_driver_does_not_answer() {
         })
     };
     assert_eq!(remote(DriverState::Ready, "10.0"), []);
-    let update = Some(crate::gpu::driver::DriverUpdate {
-        needed: v("451.82"),
-        last_branch: None,
-        in_windows: false,
-    });
-    assert_eq!(
-        remote(DriverState::Refused { code: 100 }, "10.0"),
-        [Finding::Driver(DriverFinding::RemoteSession { update })]
-    );
-    assert_eq!(
-        remote(DriverState::Refused { code: 100 }, "12.2"),
-        [Finding::Driver(DriverFinding::NoDevice)]
-    );
+    let update = Some(DriverUpdate { needed: v("451.82"), last_branch: None, in_windows: false });
+    let refused = |cuda| remote(DriverState::Refused { code: 100 }, cuda);
+    assert_eq!(refused("10.0"), [DriverFinding::RemoteSession { update }.into()]);
+    assert_eq!(refused("12.2"), [DriverFinding::NoDevice.into()]);
 }
 
 #[test]
@@ -131,13 +107,7 @@ fn a_package_with_an_old_microsoft_runtime_matters_only_to_a_newer_build() {
     let with_qt = |toolset: &str| {
         usual(|machine| {
             let files = vec![file(r"site\PyQt5\Qt5\bin", "msvcp140.dll", "14.26")];
-            machine.environments[0].groups.push(LibraryGroup {
-                origin: Origin::Folder,
-                root: "site".into(),
-                cuda: None,
-                files,
-                noexec: false,
-            });
+            machine.environments[0].groups.push(group(Origin::Folder, "site", files));
             machine.environments[0].framework.as_mut().unwrap().toolset = Some(v(toolset));
         })
     };
@@ -145,12 +115,8 @@ fn a_package_with_an_old_microsoft_runtime_matters_only_to_a_newer_build() {
     assert!(
         matches!(&with_qt("14.41")[..], [Finding::Wrong(WrongFile::RuntimeOld { path, .. })] if path.contains("PyQt5"))
     );
-    assert_eq!(
-        usual(|machine| drop(machine.groups[1].files.pop())),
-        [Finding::Missing(MissingFile::RuntimeMissing {
-            libraries: vec!["msvcp140_1.dll".into()]
-        })]
-    );
+    let missing = MissingFile::RuntimeMissing { libraries: vec!["msvcp140_1.dll".into()] };
+    assert_eq!(usual(|machine| drop(machine.groups[1].files.pop())), [missing.into()]);
 }
 
 #[test]
@@ -234,11 +200,9 @@ fn the_page_of_findings_names_every_one() {
 #[test]
 fn the_chain_breaks_at_the_link_that_is_at_fault() {
     let broken = |change: fn(&mut Machine)| {
-        let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+        let mut machine = usual_machine();
         change(&mut machine);
-        let environment = machine.environments.first();
-        let diagnosis = diagnose(&Catalog::built_in().unwrap(), &machine, environment);
-        let links = chain(&machine, environment, &diagnosis).into_iter();
+        let links = chain(&machine, machine.environments.first(), &diagnosis(&machine)).into_iter();
         links.filter(|link| link.state == LinkState::Broken).map(|l| l.part).collect::<Vec<_>>()
     };
     assert_eq!(broken(|_| {}), []);
@@ -250,12 +214,12 @@ fn the_chain_breaks_at_the_link_that_is_at_fault() {
 
 #[test]
 fn the_route_passes_the_empty_folders_and_stops_at_the_first_copy() {
-    let mut machine = healthy("2.10.1", "11.2", "8.1.0");
+    let mut machine = usual_machine();
     machine.search.path.splice(0..0, [r"C:\empty".into(), r"C:\old".into()]);
     let files = [r"C:\old", r"C:\apart"].map(|folder| file(folder, "cudart64_110.dll", "11.0"));
     machine.groups[1].files.extend(files.clone());
     let environment = &machine.environments[0];
-    let table = diagnose(&Catalog::built_in().unwrap(), &machine, Some(environment)).table;
+    let table = diagnosis(&machine).table;
     let expected = [
         Stop::Empty(vec![SYSTEM32.into(), r"C:\empty".into()]),
         Stop::Wins(&files[0]),
@@ -265,54 +229,46 @@ fn the_route_passes_the_empty_folders_and_stops_at_the_first_copy() {
     assert_eq!(route(&machine, environment, &table[0]), expected);
 }
 
-fn beside(machine: &mut Machine, module: &str, package: &str, version: &str) {
-    machine.environments[0]
-        .others
-        .push((Framework::new(module, package, v(version), "site".as_ref()), None));
+fn beside(module: &str, package: &str, version: &str) -> Machine {
+    let mut machine = usual_machine();
+    let other = Framework::new(module, package, v(version), "site".as_ref());
+    machine.environments[0].others.push((other, None));
+    machine
+}
+
+/// The components that its frameworks cannot share.
+fn clashing(machine: &Machine) -> Vec<String> {
+    let component = |note| match note {
+        Finding::Python(PythonFinding::CannotShare { component, .. }) => Some(component),
+        _ => None,
+    };
+    diagnosis(machine).notes.into_iter().filter_map(component).collect()
 }
 
 #[test]
 fn a_cpu_build_that_came_along_is_only_a_note() {
-    assert_eq!(usual(|machine| beside(machine, "onnxruntime", "onnxruntime", "1.18.1")), []);
+    assert_eq!(diagnosis(&beside("onnxruntime", "onnxruntime", "1.18.1")).findings, []);
 }
 
 #[test]
 fn frameworks_share_one_plan_where_they_can_and_are_told_apart_where_not() {
-    let catalog = Catalog::built_in().unwrap();
     for (module, package, version, plans, clashes) in [
         ("onnxruntime", "onnxruntime-gpu", "1.18.1", 1, false),
         ("onnxruntime", "onnxruntime-gpu", "1.20.2", 2, false),
         ("ctranslate2", "ctranslate2", "4.4.0", 2, true),
         ("cupy", "cupy-cuda12x", "13.6.0", 2, true),
     ] {
-        let mut machine = healthy("2.10.1", "11.2", "8.1.0");
-        beside(&mut machine, module, package, version);
-        let environment = &machine.environments[0];
-        let needs = Need::of_environment(&catalog, &machine, environment);
-        let notes = diagnose(&catalog, &machine, Some(environment)).notes;
-        assert_eq!(
-            (
-                needs.len(),
-                notes
-                    .iter()
-                    .any(|note| matches!(note, Finding::Python(PythonFinding::CannotShare { .. })))
-            ),
-            (plans, clashes),
-            "{package} {version}"
-        );
+        let machine = beside(module, package, version);
+        let needs = Need::of_environment(&CATALOG, &machine, &machine.environments[0]);
+        let found = (needs.len(), !clashing(&machine).is_empty());
+        assert_eq!(found, (plans, clashes), "{package} {version}");
         assert_eq!(needs[0].as_ref().unwrap().members[0].apart_from == [module], clashes);
     }
 }
 
 #[test]
 fn pytorchs_own_cusolver_clashes_with_cuda_11s() {
-    let mut machine = healthy("2.10.1", "11.2", "8.1.0");
-    beside(&mut machine, "torch", "torch", "2.6.0");
-    machine.environments[0].others[0].0.build =
-        Some(crate::framework::installed::Build::of(v("12.1")));
-    let notes =
-        diagnose(&Catalog::built_in().unwrap(), &machine, machine.environments.first()).notes;
-    assert!(notes.iter().any(
-        |note| matches!(note, Finding::Python(PythonFinding::CannotShare { component, .. }) if component == "cuSOLVER")
-    ));
+    let mut machine = beside("torch", "torch", "2.6.0");
+    machine.environments[0].others[0].0.build = Some(Build::of(v("12.1")));
+    assert!(clashing(&machine).contains(&"cuSOLVER".into()));
 }

@@ -2,29 +2,22 @@ use serde_json::json;
 
 use super::*;
 use crate::diagnose::log::read;
+use crate::matching::planner::tests::CATALOG;
 use crate::ui::text::{Language, Text};
 
 const MISSING: &str = "2024-01-02 10:00:00.1: W tensorflow/dso_loader.cc:64] Could not load dynamic library 'cusolver64_10.dll'; dlerror: x\n\
     2024-01-02 10:00:00.2: I tensorflow/dso_loader.cc:49] Successfully opened dynamic library cudart64_110.dll\n";
 
 fn of_bytes(bytes: &[u8]) -> Explanation {
-    explain(&Catalog::built_in().unwrap(), &read(bytes).unwrap()).unwrap()
+    explain(&CATALOG, &read(bytes).unwrap()).unwrap()
 }
 
 /// Causes | libraries | framework, CUDA and cuDNN.
 fn summary(explanation: &Explanation) -> String {
     let Explanation { causes, libraries, framework, cuda, cudnn, .. } = explanation;
     let facts = [framework, cuda, cudnn].map(|fact| fact.as_deref().unwrap_or("-"));
-    format!(
-        "{} | {} | {}",
-        causes
-            .iter()
-            .map(|cause| json!(cause).as_str().unwrap().to_owned())
-            .collect::<Vec<_>>()
-            .join(" "),
-        libraries.join(" "),
-        facts.join(" ")
-    )
+    let causes: Vec<_> = causes.iter().map(name).collect();
+    [causes.join(" "), libraries.join(" "), facts.join(" ")].join(" | ")
 }
 
 #[test]
@@ -180,11 +173,11 @@ fn remedy(log: &str) -> String {
 /// Each case is a line of `cause | kind | package`, with `?` for no main cause, and then a log.
 #[test]
 fn the_fields_errors_get_their_cause_their_package_and_whole_sentences() {
-    let (catalog, texts) = (Catalog::built_in().unwrap(), Language::ALL.map(Text::new));
+    let texts = Language::ALL.map(Text::new);
     let cases = include_str!("samples.txt").split("\n=== ").skip(1);
     let (mut kinds, mut faults) = (BTreeSet::new(), Vec::new());
     for (expected, log) in cases.map(|case| case.split_once('\n').unwrap()) {
-        let found = explain(&catalog, log).unwrap();
+        let found = explain(&CATALOG, log).unwrap();
         let kind = found.signs.first().and_then(|sign| sign.kind.clone());
         let cause = found.causes.first().map(name).or(found.is_recognised().then(|| "?".into()));
         let facts = [&cause, &kind, &found.package].map(|fact| fact.as_deref().unwrap_or("-"));
@@ -289,15 +282,14 @@ fn a_log_inside_json_or_behind_prefixes_means_the_same() {
 
 #[test]
 fn the_machine_settles_only_what_the_log_left_open() {
-    let catalog = Catalog::built_in().unwrap();
     let lead = |log: &str, hidden: bool| {
         let mut machine = crate::diagnose::tests::healthy("2.10.1", "11.2", "8.1.0");
         if hidden {
             machine.variables.insert("CUDA_VISIBLE_DEVICES".into(), "-1".into());
             machine.driver.gpus.clear();
         }
-        let explanation = explain(&catalog, log).unwrap();
-        let found = Lead::new(&catalog, &machine, &machine.environments[0], &explanation);
+        let explanation = explain(&CATALOG, log).unwrap();
+        let found = Lead::new(&CATALOG, &machine, &machine.environments[0], &explanation);
         let Explanation { causes, candidates, .. } = &found.explanation;
         (causes.clone(), candidates.len(), found.other_findings().count())
     };

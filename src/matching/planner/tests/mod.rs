@@ -3,6 +3,7 @@
 mod properties;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::base::os::Os;
 use crate::base::version::v;
@@ -15,6 +16,8 @@ use crate::matching::grid::{Cell, Grid};
 use crate::matching::release_ranges;
 
 use super::*;
+
+pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::built_in().unwrap());
 
 /// A genuine Windows library.
 pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
@@ -37,21 +40,25 @@ pub fn file(folder: &str, name: &str, version: &str) -> LibraryFile {
     }
 }
 
+pub fn group(origin: Origin, root: &str, files: Vec<LibraryFile>) -> LibraryGroup {
+    LibraryGroup { origin, root: root.into(), cuda: None, files, noexec: false }
+}
+
 /// A whole toolkit, as NVIDIA's installer leaves it.
-pub fn toolkit(catalog: &Catalog, release: &str) -> LibraryGroup {
+fn toolkit(release: &str) -> LibraryGroup {
     let root = format!(r"C:\CUDA\v{release}");
-    let libraries = catalog.cuda.libraries(Os::Windows, &v(release)).into_iter();
+    let libraries = CATALOG.cuda.libraries(Os::Windows, &v(release)).into_iter();
     let mut files: Vec<_> =
         libraries.map(|library| file(&format!(r"{root}\bin"), &library.file, release)).collect();
     let libdevice = file(&format!(r"{root}\nvvm\libdevice"), "libdevice.10.bc", "");
     files.push(LibraryFile { xla_root: Some(root.clone().into()), identity: None, ..libdevice });
-    LibraryGroup {
-        origin: Origin::Toolkit,
-        root: root.into(),
-        cuda: Some(v(release)),
-        files,
-        noexec: false,
-    }
+    LibraryGroup { cuda: Some(v(release)), ..group(Origin::Toolkit, &root, files) }
+}
+
+pub fn toolkit_with_cudnn(release: &str, version: &str) -> LibraryGroup {
+    let mut group = toolkit(release);
+    group.files.extend(cudnn(&CATALOG, &format!(r"C:\CUDA\v{release}\bin"), version));
+    group
 }
 
 pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile> {
@@ -60,40 +67,44 @@ pub fn cudnn(catalog: &Catalog, folder: &str, version: &str) -> Vec<LibraryFile>
 }
 
 /// Every listed release of every framework.
-pub fn requirements(catalog: &Catalog, os: Os) -> Vec<String> {
+fn requirements(os: Os) -> Vec<String> {
     let of_one = |rules| {
-        release_ranges::releases(rules, os)
-            .into_iter()
-            .map(move |release| release_ranges::requirement(rules, release))
+        let releases = release_ranges::releases(rules, os).into_iter();
+        releases.map(move |release| release_ranges::requirement(rules, release))
     };
-    catalog.frameworks.iter().flat_map(of_one).collect()
+    CATALOG.frameworks.iter().flat_map(of_one).collect()
 }
 
-fn matching(tensorflow: &str, driver: &str, gpu: &str, groups: &[LibraryGroup]) -> Matching {
-    let catalog = Catalog::built_in().unwrap();
-    let need =
-        Need::of_requirement(&catalog, Os::Windows, &format!("tensorflow-gpu=={tensorflow}"))
-            .unwrap()
-            .unwrap();
-    let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
-    Planner::new(&catalog, &need, &driver, &Supply::default(), groups).matching()
+fn need(os: Os, requirement: &str) -> Need {
+    Need::of_requirement(&CATALOG, os, requirement).unwrap().unwrap()
+}
+
+fn stand_in(driver: &str, gpu: &str) -> Driver {
+    StandIn::parse(Some(driver), Some(gpu)).unwrap().describe()
+}
+
+fn matching(requirement: &str, driver: &Driver, groups: &[LibraryGroup]) -> Matching {
+    let need = need(Os::Windows, requirement);
+    Planner::new(&CATALOG, &need, driver, &Supply::default(), groups).matching()
+}
+
+/// On an ordinary card and driver, beside one group.
+fn best(requirement: &str, group: LibraryGroup) -> Combination {
+    matching(requirement, &stand_in("536.23", "7.5"), &[group]).combinations.remove(0)
 }
 
 #[test]
 fn every_listed_release_gets_every_library_from_some_source() {
-    let catalog = Catalog::built_in().unwrap();
     // A fresh machine has no pip to say where wheels come from.
-    let indexes = catalog.sources.iter().filter(|source| source.kind == SourceKind::PythonIndex);
+    let indexes = CATALOG.sources.iter().filter(|source| source.kind == SourceKind::PythonIndex);
     let supply = Supply {
         closed_sources: indexes.map(|source| source.name.clone()).collect(),
         ..Supply::default()
     };
     for os in [Os::Windows, Os::Linux] {
-        for release in requirements(&catalog, os) {
-            let need = Need::of_requirement(&catalog, os, &release).unwrap().unwrap();
-            let matching =
-                Planner::new(&catalog, &need, &StandIn::default().describe(), &supply, [])
-                    .matching();
+        for release in requirements(os) {
+            let (need, driver) = (need(os, &release), StandIn::default().describe());
+            let matching = Planner::new(&CATALOG, &need, &driver, &supply, []).matching();
             // Nobody publishes CUDA 9.0 or 11.1 for Linux as an archive with a recorded hash.
             if os == Os::Linux && !need.brings_own && [v("9.0"), v("11.1")].contains(&need.cuda) {
                 assert_eq!(matching.obstacles[0].cause(), Cause::NoSource);
@@ -102,8 +113,8 @@ fn every_listed_release_gets_every_library_from_some_source() {
             assert!(!matching.combinations.is_empty(), "{os:?} {release}");
             assert_eq!(need.libraries.is_empty(), need.brings_own, "{release}");
             for combination in &matching.combinations {
-                let names = catalog.cuda.all_names(os, &combination.cuda);
-                for library in need.all_libraries(&catalog) {
+                let names = CATALOG.cuda.all_names(os, &combination.cuda);
+                for library in need.all_libraries(&CATALOG) {
                     let take = combination.take_of(library.component).unwrap();
                     assert!(
                         take.archive.os == os && take.archive.provides.contains(&library.component)
@@ -132,98 +143,58 @@ fn the_driver_and_the_gpu_decide_and_not_the_newest_release() {
         ("1.15", "581.15", "8.6", Err(Cause::GpuUnsupported)),
         ("2.10", "474.30", "3.0", Err(Cause::GpuUnsupported)),
     ] {
-        let matching = matching(tensorflow, driver, gpu, &[]);
-        let found = matching
-            .combinations
-            .first()
-            .map(|best| best.cuda.clone())
-            .ok_or_else(|| matching.obstacles[0].cause());
+        let requirement = format!("tensorflow-gpu=={tensorflow}");
+        let matching = matching(&requirement, &stand_in(driver, gpu), &[]);
+        let best = matching.combinations.first().map(|best| best.cuda.clone());
+        let found = best.ok_or_else(|| matching.obstacles[0].cause());
         assert_eq!(found, expected.map(v), "{tensorflow} {driver} {gpu}");
     }
 }
 
 #[test]
 fn one_file_short_fetches_that_and_what_must_match_it() {
-    let catalog = Catalog::built_in().unwrap();
-    let with_cudnn = |release, version| {
-        let mut group = toolkit(&catalog, release);
-        group.files.extend(cudnn(&catalog, &format!(r"C:\CUDA\v{release}\bin"), version));
-        [group]
+    let taken = |tensorflow, cuda, cudnn| {
+        best(&format!("tensorflow-gpu=={tensorflow}"), toolkit_with_cudnn(cuda, cudnn)).taken()
     };
-    let taken = |tensorflow, groups: &[LibraryGroup]| {
-        matching(tensorflow, "536.23", "7.5", groups).combinations[0].taken()
-    };
-    assert_eq!(
-        taken("2.5", &with_cudnn("11.0", "8.1.0")),
-        [Component::Cublas, Component::Cusolver]
-    );
-    assert_eq!(taken("2.4", &with_cudnn("11.1", "8.0.5")), [Component::Cusolver]);
-    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.1.0")), []);
-    assert_eq!(taken("2.10", &with_cudnn("11.2", "8.0.5")), [Component::Cudnn]);
+    assert_eq!(taken("2.5", "11.0", "8.1.0"), [Component::Cublas, Component::Cusolver]);
+    assert_eq!(taken("2.4", "11.1", "8.0.5"), [Component::Cusolver]);
+    assert_eq!(taken("2.10", "11.2", "8.1.0"), []);
+    assert_eq!(taken("2.10", "11.2", "8.0.5"), [Component::Cudnn]);
 }
 
 #[test]
 fn a_renamed_file_and_another_releases_toolkit_are_not_built_on() {
-    let catalog = Catalog::built_in().unwrap();
-    let mut group = toolkit(&catalog, "11.0");
+    let mut group = toolkit("11.0");
     let mut renamed = file(r"C:\CUDA\v11.0\bin", "cusolver64_11.dll", "10.6.0");
     renamed.identity.as_mut().unwrap().own_name = Some("cusolver64_10.dll".into());
     group.files.push(renamed);
-    assert!(
-        matching("2.5", "536.23", "7.5", &[group]).combinations[0]
-            .take_of(Component::Cusolver)
-            .is_some()
-    );
-    assert_eq!(
-        matching("2.0", "536.23", "7.5", &[toolkit(&catalog, "10.1")]).combinations[0].reused,
-        []
-    );
+    assert!(best("tensorflow-gpu==2.5", group).take_of(Component::Cusolver).is_some());
+    assert_eq!(best("tensorflow-gpu==2.0", toolkit("10.1")).reused, []);
 }
 
 #[test]
 fn pytorchs_cudnn_is_shared_where_it_fits_and_reported_where_not() {
-    let catalog = Catalog::built_in().unwrap();
-    let best = |version| {
-        let torch = LibraryGroup {
-            noexec: false,
-            origin: Origin::Bundled,
-            root: "torch".into(),
-            cuda: None,
-            files: cudnn(&catalog, "torch", version),
-        };
-        matching("2.10", "536.23", "7.5", &[torch]).combinations.remove(0)
-    };
-    assert!(best("8.2.0").take_of(Component::Cudnn).is_none() && best("8.2.0").cautions.is_empty());
-    assert!(matches!(
-        best("8.0.4").cautions[..],
-        [Finding::Wrong(WrongFile::NeighbourConflict { .. })]
-    ));
+    let [fitting, old] = ["8.2.0", "8.0.4"].map(|version| {
+        let torch = group(Origin::Bundled, "torch", cudnn(&CATALOG, "torch", version));
+        best("tensorflow-gpu==2.10", torch)
+    });
+    assert!(fitting.take_of(Component::Cudnn).is_none() && fitting.cautions.is_empty());
+    assert!(matches!(old.cautions[..], [Finding::Wrong(WrongFile::NeighbourConflict { .. })]));
 }
 
 #[test]
 fn copies_that_pytorch_runs_on_are_shared_though_the_driver_is_behind_them() {
-    let catalog = Catalog::built_in().unwrap();
-    let need = Need::of_requirement(&catalog, Os::Windows, "ctranslate2==4.5.0").unwrap().unwrap();
-    let driver = StandIn::parse(Some("536.23"), Some("7.5")).unwrap().describe();
     let downloads_cublas = |origin| {
-        let mut group = LibraryGroup { origin, ..toolkit(&catalog, "12.4") };
-        group.files.extend(cudnn(&catalog, "torch", "9.1.0"));
-        let matching =
-            Planner::new(&catalog, &need, &driver, &Supply::default(), [&group]).matching();
-        matching.combinations[0].take_of(Component::Cublas).is_some()
+        let mut group = LibraryGroup { origin, ..toolkit("12.4") };
+        group.files.extend(cudnn(&CATALOG, "torch", "9.1.0"));
+        best("ctranslate2==4.5.0", group).take_of(Component::Cublas).is_some()
     };
     assert_eq!([Origin::Bundled, Origin::Toolkit].map(downloads_cublas), [false, true]);
 }
 
 #[test]
 fn the_grid_blocks_cuda_10_on_an_rtx_30() {
-    let driver = StandIn::parse(Some("536.23"), Some("8.6")).unwrap().describe();
-    let catalog = Catalog::built_in().unwrap();
-    let grid = Grid::new(
-        &catalog,
-        &driver,
-        &Need::of_requirement(&catalog, Os::Windows, "tensorflow").unwrap().unwrap(),
-    );
+    let grid = Grid::new(&CATALOG, &stand_in("536.23", "8.6"), &need(Os::Windows, "tensorflow"));
     let cell = |tensorflow, cuda| {
         let row = grid.rows.iter().find(|row| row.covers(&v(tensorflow))).unwrap();
         row.cells[grid.columns.iter().position(|column| *column == v(cuda)).unwrap()]
@@ -237,7 +208,6 @@ fn the_grid_blocks_cuda_10_on_an_rtx_30() {
 
 #[test]
 fn each_framework_gets_its_own_files_and_no_others() {
-    let catalog = Catalog::built_in().unwrap();
     for (requirement, expected) in [
         ("onnxruntime-gpu==1.18.1", "cudart64_110 cublasLt64_11 cublas64_11 cufft64_10 cudnn64_8"),
         (
@@ -273,7 +243,7 @@ fn each_framework_gets_its_own_files_and_no_others() {
         let names = |need: Need| {
             need.libraries.iter().map(|l| l.file.replace(".dll", "")).collect::<Vec<_>>().join(" ")
         };
-        let need = Need::of_requirement(&catalog, Os::Windows, requirement).unwrap();
+        let need = Need::of_requirement(&CATALOG, Os::Windows, requirement).unwrap();
         assert_eq!(
             need.map_or_else(|finding| format!("{:?}", finding.cause()), names),
             expected,
@@ -284,38 +254,21 @@ fn each_framework_gets_its_own_files_and_no_others() {
 
 #[test]
 fn pytorch_gets_the_build_that_the_card_and_the_driver_run() {
-    let catalog = Catalog::built_in().unwrap();
-    for (requirement, driver, gpu, cause, ending) in [
-        ("torch==2.6.0", "581.15", "8.9", None, "cu126 --reinstall-package torch \"torch==2.6.0\""),
-        ("torch==2.6.0", "512.15", "8.6", None, "cu118 --reinstall-package torch \"torch==2.6.0\""),
-        (
-            "torch==2.6.0+cu124",
-            "581.15",
-            "12.0",
-            Some(Cause::GpuUnsupported),
-            "cu128 --reinstall-package torch \"torch==2.7.*\"",
-        ),
-        (
-            "torch==2.7.1+cu128",
-            "581.15",
-            "6.1",
-            Some(Cause::GpuUnsupported),
-            "cu126 --reinstall-package torch \"torch==2.7.1\"",
-        ),
-        (
-            "torch==2.8.0",
-            "472.12",
-            "7.5",
-            Some(Cause::DriverTooOld),
-            "cu118 --reinstall-package torch \"torch==2.7.*\"",
-        ),
-        ("torch", "581.15", "12.0", None, "cu130 --reinstall-package torch \"torch==2.16.*\""),
+    let (unsupported, too_old) = (Some(Cause::GpuUnsupported), Some(Cause::DriverTooOld));
+    for (requirement, driver, gpu, cause, tag, release) in [
+        ("torch==2.6.0", "581.15", "8.9", None, "cu126", "2.6.0"),
+        ("torch==2.6.0", "512.15", "8.6", None, "cu118", "2.6.0"),
+        ("torch==2.6.0+cu124", "581.15", "12.0", unsupported, "cu128", "2.7.*"),
+        ("torch==2.7.1+cu128", "581.15", "6.1", unsupported, "cu126", "2.7.1"),
+        ("torch==2.8.0", "472.12", "7.5", too_old, "cu118", "2.7.*"),
+        ("torch", "581.15", "12.0", None, "cu130", "2.16.*"),
     ] {
-        let driver = StandIn::parse(Some(driver), Some(gpu)).unwrap().describe();
-        let need = Need::of_requirement_on(&catalog, Os::Windows, &driver, requirement).unwrap();
+        let ending = format!("{tag} --reinstall-package torch \"torch=={release}\"");
+        let driver = stand_in(driver, gpu);
+        let need = Need::of_requirement_on(&CATALOG, Os::Windows, &driver, requirement).unwrap();
         let command = need.as_ref().map_or_else(Finding::command, |need| need.command.as_deref());
         assert!(
-            command.is_some_and(|command| command.ends_with(ending)),
+            command.is_some_and(|command| command.ends_with(&ending)),
             "{requirement} {command:?}"
         );
         assert_eq!(need.err().map(|finding| finding.cause()), cause, "{requirement}");
@@ -324,19 +277,13 @@ fn pytorch_gets_the_build_that_the_card_and_the_driver_run() {
 
 #[test]
 fn an_extra_names_a_build_of_jax() {
-    let need = Need::of_requirement(&Catalog::built_in().unwrap(), Os::Linux, "jax[cuda12]==0.7.0")
-        .unwrap()
-        .unwrap();
+    let need = need(Os::Linux, "jax[cuda12]==0.7.0");
     assert_eq!(need.command.unwrap(), "python -m pip install 'jax[cuda12]==0.7.0'");
 }
 
 #[test]
 fn the_table_of_choices_follows_the_card_and_the_driver() {
-    let (catalog, driver) = (
-        Catalog::built_in().unwrap(),
-        StandIn::parse(Some("522.06"), Some("8.6")).unwrap().describe(),
-    );
-    let spans = release_ranges::spans(&catalog, Os::Windows, &driver);
+    let spans = release_ranges::spans(&CATALOG, Os::Windows, &stand_in("522.06", "8.6"));
     let possible =
         |title| spans.iter().find(|span| span.title() == title).map(|span| span.possible);
     let titles = [

@@ -4,14 +4,12 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{cudnn, toolkit};
+use super::{CATALOG, cudnn, need, toolkit};
 use crate::base::os::Os;
 use crate::base::version::{Version, v};
-use crate::catalog::Catalog;
 use crate::catalog::component::Component;
 use crate::gpu::driver::StandIn;
 use crate::matching::combination::{Supply, Take};
-use crate::matching::need::Need;
 use crate::matching::planner::Planner;
 
 type Series = [u32; 2];
@@ -49,7 +47,7 @@ fn pair(version: &Version) -> Series {
 
 #[test]
 fn every_plan_satisfies_the_framework_the_driver_and_the_gpu() {
-    let (catalog, mut random, mut plans) = (Catalog::built_in().unwrap(), Rng::with_seed(1), 0);
+    let (mut random, mut plans) = (Rng::with_seed(1), 0);
     for _ in 0..400 {
         let os = random.choice([Os::Windows, Os::Linux]).unwrap();
         let (release, first, last, oldest_cudnn) = random.choice(TENSORFLOWS).unwrap();
@@ -57,26 +55,22 @@ fn every_plan_satisfies_the_framework_the_driver_and_the_gpu() {
         let driver = random.u32(380..600);
         let present =
             random.choice(["9.2", "10.0", "10.1", "10.2", "11.0", "11.2", "11.8", "12.2"]);
-        let mut group = toolkit(&catalog, present.unwrap());
-        group.files.extend(cudnn(
-            &catalog,
-            "cudnn",
-            random.choice(["7.4.2", "7.6.5", "8.0.5", "8.9.7"]).unwrap(),
-        ));
+        let mut group = toolkit(present.unwrap());
+        let version = random.choice(["7.4.2", "7.6.5", "8.0.5", "8.9.7"]).unwrap();
+        group.files.extend(cudnn(&CATALOG, "cudnn", version));
         group.files.retain(|_| random.u8(..12) > 0);
         let loses_archives = random.bool();
-        let failed = catalog.archives.iter().filter(|_| loses_archives && random.u8(..5) == 0);
+        let failed = CATALOG.archives.iter().filter(|_| loses_archives && random.u8(..5) == 0);
         let supply = Supply {
             failed: failed.map(|archive| archive.sha256.clone()).collect(),
             ..Supply::default()
         };
 
         let package = if release < "2.1" { "tensorflow-gpu" } else { "tensorflow" };
-        let need =
-            Need::of_requirement(&catalog, os, &format!("{package}=={release}")).unwrap().unwrap();
+        let need = need(os, &format!("{package}=={release}"));
         let machine =
             StandIn { driver: Some(v(&format!("{driver}.99"))), gpu: Some(gpu.clone()) }.describe();
-        let matching = Planner::new(&catalog, &need, &machine, &supply, [&group]).matching();
+        let matching = Planner::new(&CATALOG, &need, &machine, &supply, [&group]).matching();
 
         let case = (os, release, driver, &gpu, present);
         let can_work = runs_on(first, pair(&gpu)) && driver >= oldest_driver(first, os);
