@@ -38,37 +38,29 @@ pub struct Download<'a> {
 pub struct Pace {
     reported: Option<Instant>,
     since: Instant,
-    received: u64,
+    pub received: u64,
     raced: Option<Instant>,
     /// How many windows in a row have brought next to nothing.
     trickled: u32,
 }
 
 impl Download<'_> {
+    /// Succeeds once the file has the right hash.
     pub fn run(&mut self, cache: &Cache) -> Result<PathBuf> {
         let mut partial = Partial::open(cache, self.artifact, &self.progress.control)?;
-        self.receive(&mut partial)?;
-        partial.finish(cache)
-    }
-
-    /// Succeeds once the file has the right hash.
-    fn receive(&mut self, partial: &mut Partial) -> Result<()> {
-        let is_wrong = |outcome: &Result<()>| {
-            matches!(
-                outcome.as_ref().map_err(Error::get),
-                Err(Some(SourceError::WrongChecksum { .. }))
-            )
-        };
-        let mut outcome = self.complete(partial, true);
-        if is_wrong(&outcome) && partial.is_pieced {
+        let is_wrong =
+            |error: &Error| matches!(error.get(), Some(SourceError::WrongChecksum { .. }));
+        let mut outcome = self.complete(&mut partial, true);
+        if outcome.as_ref().is_err_and(is_wrong) && partial.is_pieced {
             // In one answer, the file cannot change half way.
             partial.start_over()?;
-            outcome = self.complete(partial, false);
+            outcome = self.complete(&mut partial, false);
         }
-        if is_wrong(&outcome) {
+        if outcome.as_ref().is_err_and(is_wrong) {
             partial.start_over()?;
         }
-        outcome
+        outcome?;
+        partial.finish(cache)
     }
 
     fn complete(&mut self, partial: &mut Partial, mut in_pieces: bool) -> Result<()> {
@@ -100,10 +92,6 @@ impl Download<'_> {
 }
 
 impl Pace {
-    pub fn count(&mut self, bytes: usize) {
-        self.received += bytes as u64;
-    }
-
     pub fn watch(&mut self, download: &Download, done: u64, total: Option<u64>) -> Result<()> {
         let server = || server(download.address);
         if done > 0 && self.reported.is_none_or(|last| last.elapsed() > TICK) {

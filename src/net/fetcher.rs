@@ -239,9 +239,8 @@ impl<'a> Fetcher<'a> {
     /// Some servers refuse `HEAD`, so only "not found" counts as a denial.
     fn ask(&self, file: &str, location: &Location) -> Result<Url> {
         let control = &self.progress.control;
-        let absent = |address: &Url| {
-            Error::from(SourceError::NotOnServer { file: file.to_owned(), server: server(address) })
-        };
+        let absent =
+            |address| SourceError::NotOnServer { file: file.into(), server: server(address) };
         let address = match location {
             Location::File(address) => address.clone(),
             Location::Page(page) => page::links_on(page, file, &self.http, control)?
@@ -251,7 +250,7 @@ impl<'a> Fetcher<'a> {
                 .ok_or_else(|| absent(page))?,
         };
         match self.http.head(&address, control)?.status {
-            404 | 410 => Err(absent(&address)),
+            404 | 410 => Err(absent(&address).into()),
             _ => Ok(address),
         }
     }

@@ -34,7 +34,7 @@ pub struct Http {
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
     network: Network,
-    /// By the way, and by whether the host is trusted unchecked. Each reads the system's
+    /// By the route, and by whether the host is trusted unchecked. Each reads the system's
     /// certificates, so it waits for a use.
     clients: Mutex<BTreeMap<(ProxyRoute, bool), Result<Client>>>,
 }
@@ -95,18 +95,7 @@ impl Http {
     }
 
     pub fn head(&self, address: &Url, control: &Control) -> Result<Head> {
-        self.small(Method::HEAD, address, 0, control).map(|(head, _)| head)
-    }
-
-    /// The answer, with about as much of its body as `limit` allows.
-    pub fn small(
-        &self,
-        method: Method,
-        address: &Url,
-        limit: usize,
-        control: &Control,
-    ) -> Result<(Head, Vec<u8>)> {
-        self.answer(method, address, None, limit, control)
+        self.answer(Method::HEAD, address, None, 0, control).map(|(head, _)| head)
     }
 
     /// The bytes from `start` to before `end`. A server without ranges sends the file's start.
@@ -138,7 +127,8 @@ impl Http {
         received as f64 / start.elapsed().as_secs_f64() > rate * RACE_MARGIN
     }
 
-    fn answer(
+    /// With about as much of its body as `limit` allows.
+    pub fn answer(
         &self,
         method: Method,
         address: &Url,
@@ -171,7 +161,7 @@ impl Http {
         self.runtime.as_ref().ok_or(Error::cancelled())
     }
 
-    fn client(&self, address: &Url, way: &ProxyRoute) -> Result<Client> {
+    fn client(&self, address: &Url, route: &ProxyRoute) -> Result<Client> {
         let access = &self.network.access;
         let is_trusted = access
             .trusted_hosts
@@ -185,7 +175,7 @@ impl Http {
                 .connect_timeout(Duration::from_secs(10))
                 .tls_danger_accept_invalid_certs(is_trusted)
                 .tls_certs_merge(authorities);
-            match way {
+            match route {
                 ProxyRoute::Direct => builder.no_proxy(),
                 ProxyRoute::ByVariables => builder,
                 ProxyRoute::Through(proxy, bypass) => builder.proxy(
@@ -205,7 +195,7 @@ impl Http {
             build(own.collect()).or_else(|_| build(Vec::new())).map_err(Error::internal)
         };
         lock(&self.clients)
-            .entry((way.clone(), is_trusted))
+            .entry((route.clone(), is_trusted))
             .or_insert_with(with_own_authorities)
             .clone()
     }
@@ -229,8 +219,8 @@ impl Line<'_> {
         range: Option<(u64, Option<u64>)>,
     ) -> Result<Connection> {
         tracing::debug!(%method, server = server(address), ?range, "asking");
-        let way = self.http.network.way_to(address);
-        let mut request = self.http.client(address, &way)?.request(method, address.clone());
+        let route = self.http.network.way_to(address);
+        let mut request = self.http.client(address, &route)?.request(method, address.clone());
         // The client takes the header off where a redirect leads to another host.
         if address.username().is_empty()
             && let Some((user, password)) = self.http.network.access.login_at(address)
@@ -246,7 +236,7 @@ impl Line<'_> {
         let task = self.http.runtime()?.spawn(async move {
             let ending = match pass_on(request, number, &sender).await {
                 Ok(()) => Frame::End,
-                Err(cause) => Frame::Failed(explain(&address, &way, &*cause)),
+                Err(cause) => Frame::Failed(explain(&address, &route, &*cause)),
             };
             let _ = sender.send((number, ending)).await;
         });
@@ -305,12 +295,12 @@ fn head_of(response: &Response) -> Head {
     }
 }
 
-fn explain(address: &Url, way: &ProxyRoute, cause: &AnyError) -> Error {
+fn explain(address: &Url, route: &ProxyRoute, cause: &AnyError) -> Error {
     let top: &dyn std::error::Error = cause;
     let root = std::iter::successors(Some(top), |error| error.source()).last();
     let detail = root.map(ToString::to_string).unwrap_or_default();
     let server = server(address);
-    match way.name(address) {
+    match route.name(address) {
         _ if cause.downcast_ref().is_some_and(reqwest::Error::is_redirect) => {
             Error::from(SourceError::EndlessRedirects { server })
         }

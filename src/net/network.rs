@@ -7,7 +7,6 @@ use std::sync::Arc;
 use url::Url;
 
 use super::access::Access;
-use super::proxy_route::ProxyRoute;
 use crate::base::error::{Error, Result};
 use crate::base::secrets::hide_in_address;
 use crate::base::usage::UsageError;
@@ -38,10 +37,6 @@ pub enum Proxy {
 }
 
 impl Network {
-    pub fn way_to(&self, address: &Url) -> ProxyRoute {
-        ProxyRoute::to(address, self)
-    }
-
     /// The main index, if the person has named one.
     pub fn own_index(&self) -> Option<Url> {
         let mirror = self.mirrors.get(INDEX_SOURCE).map(|Mirror(base)| base);
@@ -53,9 +48,9 @@ impl FromStr for Mirror {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        web_address(text)
-            .map(Self)
-            .ok_or_else(|| Error::from(UsageError::BadMirror { text: quoted(text) }))
+        let address =
+            web_address(text).ok_or_else(|| UsageError::BadMirror { text: quoted(text) })?;
+        Ok(Self(address))
     }
 }
 

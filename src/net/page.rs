@@ -22,7 +22,7 @@ pub struct PageLink {
 /// None on a page that is not there. `wanted` names the reason for asking, in an error.
 pub fn links_on(page: &Url, wanted: &str, http: &Http, control: &Control) -> Result<Vec<PageLink>> {
     let (file, server) = (wanted.to_owned(), server(page));
-    let (head, body) = http.small(Method::GET, page, SIZE_LIMIT, control)?;
+    let (head, body) = http.answer(Method::GET, page, None, SIZE_LIMIT, control)?;
     let body = decode(&body);
     let is_login = ![".whl", ".tar.gz"].iter().any(|ending| body.contains(ending))
         && ["<form", "<script"].iter().any(|tag| body.contains(tag));

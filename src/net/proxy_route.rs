@@ -14,10 +14,10 @@ pub enum ProxyRoute {
     Through(Url, String),
 }
 
-impl ProxyRoute {
+impl Network {
     /// cudafit's own setting comes first, then pip's and conda's, then the variables, then Windows'.
-    pub fn to(address: &Url, network: &Network) -> Self {
-        match (&network.proxy, network.access.proxy.as_deref().map(str::parse)) {
+    pub fn way_to(&self, address: &Url) -> ProxyRoute {
+        match (&self.proxy, self.access.proxy.as_deref().map(str::parse)) {
             (Proxy::None, _) => ProxyRoute::Direct,
             (Proxy::Address(proxy), _) => ProxyRoute::Through(proxy.clone(), String::new()),
             (_, Some(Ok(Proxy::Address(proxy)))) => {
@@ -31,7 +31,9 @@ impl ProxyRoute {
             },
         }
     }
+}
 
+impl ProxyRoute {
     /// The proxy, so that an error can name it.
     pub fn name(&self, address: &Url) -> Option<String> {
         match self {

@@ -1,5 +1,6 @@
 //! A file on a server, read by ranges, so that a plan can look into a wheel of gigabytes.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use url::Url;
@@ -20,8 +21,8 @@ pub struct Remote<'a> {
     address: &'a Url,
     length: u64,
     position: u64,
-    /// Each with its start.
-    blocks: Vec<(u64, Vec<u8>)>,
+    /// By their starts.
+    blocks: BTreeMap<u64, Vec<u8>>,
 }
 
 impl<'a> Remote<'a> {
@@ -35,22 +36,27 @@ impl<'a> Remote<'a> {
         let (head, _) =
             retrying(name, progress, || Ok(http.part(address, 0, 1, &progress.control)?))?;
         let (206, Some(length)) = (head.status, head.whole) else { return Ok(None) };
-        Ok(Some(Self { http, progress, name, address, length, position: 0, blocks: Vec::new() }))
+        Ok(Some(Self {
+            http,
+            progress,
+            name,
+            address,
+            length,
+            position: 0,
+            blocks: BTreeMap::new(),
+        }))
     }
 
-    fn block_at(&mut self, start: u64) -> io::Result<&[u8]> {
-        if self.blocks.iter().all(|(known, _)| *known != start) {
+    fn block_at(&mut self, start: u64) -> Option<&[u8]> {
+        if !self.blocks.contains_key(&start) && self.blocks.len() < BLOCK_LIMIT {
             let end = start.saturating_add(BLOCK).min(self.length);
             let ask = || Ok(self.http.part(self.address, start, end, &self.progress.control)?);
-            let answer = retrying(self.name, self.progress, ask).ok().filter(|(head, bytes)| {
-                head.start == Some(start)
-                    && bytes.len() as u64 == end - start
-                    && self.blocks.len() < BLOCK_LIMIT
-            });
-            self.blocks.extend(answer.map(|(_, bytes)| (start, bytes)));
+            let (head, bytes) = retrying(self.name, self.progress, ask).ok()?;
+            if head.start == Some(start) && bytes.len() as u64 == end - start {
+                self.blocks.insert(start, bytes);
+            }
         }
-        let found = self.blocks.iter().find(|(known, _)| *known == start);
-        found.map(|(_, bytes)| &bytes[..]).ok_or_else(|| io::Error::other("no such range"))
+        self.blocks.get(&start).map(Vec::as_slice)
     }
 }
 
@@ -60,7 +66,9 @@ impl Read for Remote<'_> {
             return Ok(0);
         }
         let offset = self.position % BLOCK;
-        let count = (&self.block_at(self.position - offset)?[offset as usize..]).read(buffer)?;
+        let block =
+            self.block_at(self.position - offset).ok_or(io::Error::other("no such range"))?;
+        let count = (&block[offset as usize..]).read(buffer)?;
         self.position += count as u64;
         Ok(count)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use backon::{BlockingRetryable, ExponentialBuilder};
+use backon::{BackoffBuilder, ExponentialBuilder};
 
 use super::error::SourceError;
 use crate::base::error::{Error, Result};
@@ -19,9 +19,9 @@ pub struct RetryableError {
     pub wait: Option<Duration>,
 }
 
-impl From<Error> for RetryableError {
-    fn from(error: Error) -> Self {
-        Self { error, advanced: false, wait: None }
+impl<T: Into<Error>> From<T> for RetryableError {
+    fn from(error: T) -> Self {
+        Self { error: error.into(), advanced: false, wait: None }
     }
 }
 
@@ -41,30 +41,24 @@ pub fn retrying<T>(
     progress: &Progress,
     mut attempt: impl FnMut() -> Result<T, RetryableError>,
 ) -> Result<T> {
-    let pauses = ExponentialBuilder::new()
+    let backoff = ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(300))
         .with_factor(3.2)
         .with_max_times(3);
-    // Waits for what the server asks beyond our own pause.
-    let hold_back = |failure: &RetryableError, pause: Duration| {
-        progress.send(Event::Retrying { file: file.to_owned(), error: failure.error.clone() });
-        progress.control.sleep(failure.wait.unwrap_or_default().saturating_sub(pause))
-    };
+    let mut pauses = backoff.build();
     loop {
-        let control = progress.control.clone();
-        let outcome = (|| {
-            progress.control.checkpoint().map_err(RetryableError::from).and_then(|()| attempt())
-        })
-        .retry(pauses)
-        .sleep(move |pause| _ = control.sleep(pause))
-        .when(|failure| failure.may_pass() && !failure.advanced)
-        .notify(|failure, pause| _ = hold_back(failure, pause))
-        .call();
-        match outcome {
-            Err(failure) if failure.may_pass() && failure.advanced => {
-                hold_back(&failure, Duration::ZERO)?;
-            }
+        progress.control.checkpoint()?;
+        let RetryableError { error, advanced, wait } = match attempt() {
+            Err(failure) if failure.may_pass() => failure,
             outcome => return outcome.map_err(|failure| failure.error),
-        }
+        };
+        let pause = if advanced {
+            pauses = backoff.build();
+            Duration::ZERO
+        } else {
+            pauses.next().ok_or_else(|| error.clone())?
+        };
+        progress.send(Event::Retrying { file: file.to_owned(), error });
+        progress.control.sleep(pause.max(wait.unwrap_or_default()))?;
     }
 }

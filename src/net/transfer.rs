@@ -14,7 +14,7 @@ use super::http::{Connection, Frame, Head, Line};
 use super::network::server;
 use super::partial::Partial;
 use super::retry::{LONGEST_WAIT, RetryableError};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 
 const CONNECTIONS: usize = 8;
 const SMALLEST_PIECE: u64 = 512 << 10;
@@ -175,26 +175,21 @@ impl<'a, 'b> Transfer<'a, 'b> {
         message: Frame,
     ) -> Result<Option<TransferEnd>, RetryableError> {
         let (file, server) =
-            (self.download.artifact.name.as_str(), || server(self.download.address));
+            (self.download.artifact.name.clone(), || server(self.download.address));
         let (limit, piece) =
             (self.total.unwrap_or(self.download.artifact.size_limit()), &mut self.pieces[index]);
         match message {
             Frame::Head(head) => return self.take_head(index, &head),
             Frame::Data(bytes) => {
                 if piece.position == 0 && looks_like_a_page(&bytes) {
-                    return Err(Error::from(SourceError::WebPage {
-                        file: file.into(),
-                        server: server(),
-                    })
-                    .into());
+                    return Err(SourceError::WebPage { file, server: server() }.into());
                 }
                 piece.position += bytes.len() as u64;
                 if piece.position > piece.end.unwrap_or(limit) {
-                    let error =
-                        Error::from(SourceError::WrongSize { file: file.into(), server: server() });
-                    return self.partial.start_over().and(Err(error)).map_err(Into::into);
+                    self.partial.start_over()?;
+                    return Err(SourceError::WrongSize { file, server: server() }.into());
                 }
-                self.pace.count(bytes.len());
+                self.pace.received += bytes.len() as u64;
                 if index == 0 {
                     self.partial.append(&bytes)?
                 } else {
@@ -202,11 +197,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 }
             }
             Frame::End if piece.end.or(self.total).is_some_and(|end| piece.position < end) => {
-                let error = Error::from(SourceError::Unreachable {
-                    server: server(),
-                    detail: "connection closed early".into(),
-                });
-                self.lose(index, error.into())?;
+                let detail = "connection closed early".into();
+                self.lose(index, SourceError::Unreachable { server: server(), detail }.into())?;
             }
             Frame::End if piece.end.is_none() => return Ok(Some(TransferEnd::Complete)),
             Frame::End => {
@@ -232,9 +224,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let (file, server) = (artifact.name.clone(), server(self.download.address));
         let (is_alone, piece) = (self.pieces.len() == 1, &mut self.pieces[index]);
         let whole = match head.status {
-            LOGIN_REQUIRED => return Err(Error::from(SourceError::WebPage { file, server }).into()),
+            LOGIN_REQUIRED => return Err(SourceError::WebPage { file, server }.into()),
             200 if head.is_page && head.length != artifact.size => {
-                return Err(Error::from(SourceError::WebPage { file, server }).into());
+                return Err(SourceError::WebPage { file, server }.into());
             }
             206 if head.start == Some(piece.position) => head.whole,
             200 if is_alone => head.length,
@@ -245,19 +237,17 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 self.partial.start_over()?;
                 return Ok(Some(TransferEnd::NoPieces));
             }
-            404 | 410 => return Err(Error::from(SourceError::NotOnServer { file, server }).into()),
+            404 | 410 => return Err(SourceError::NotOnServer { file, server }.into()),
             status => {
-                let failure = RetryableError {
-                    wait: head.retry_after,
-                    ..Error::from(SourceError::ServerRefused { file, server, status }).into()
-                };
+                let error = SourceError::ServerRefused { file, server, status };
+                let failure = RetryableError { wait: head.retry_after, ..error.into() };
                 return self.lose(index, failure).map(|()| None);
             }
         };
         if whole.is_some_and(|size| {
             self.total.is_some_and(|total| total != size) || size > artifact.size_limit()
         }) {
-            return Err(Error::from(SourceError::WrongSize { file, server }).into());
+            return Err(SourceError::WrongSize { file, server }.into());
         }
         self.total = self.total.or(whole);
         if head.status == 200 {

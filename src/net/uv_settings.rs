@@ -48,15 +48,10 @@ impl UvSettings {
         let words = |name| -> Vec<_> {
             std::env::var(name).unwrap_or_default().split_whitespace().map(String::from).collect()
         };
-        let indexes =
-            |names: [&'static str; 2]| names.into_iter().flat_map(words).map(Index::of_word);
+        let indexes = |names: [&'static str; 2]| names.into_iter().flat_map(words).map(address_in);
         let mut settings = Self {
-            named_index: indexes(["UV_DEFAULT_INDEX", "UV_INDEX_URL"])
-                .next()
-                .map(|index| index.address()),
-            earlier_indexes: indexes(["UV_INDEX", "UV_EXTRA_INDEX_URL"])
-                .map(|index| index.address())
-                .collect(),
+            named_index: indexes(["UV_DEFAULT_INDEX", "UV_INDEX_URL"]).next(),
+            earlier_indexes: indexes(["UV_INDEX", "UV_EXTRA_INDEX_URL"]).collect(),
             links: std::env::var("UV_FIND_LINKS")
                 .iter()
                 .flat_map(|all| all.split(','))
@@ -82,14 +77,14 @@ impl UvSettings {
     }
 }
 
-impl Index {
-    /// `ADDRESS` or `NAME=ADDRESS`.
-    fn of_word(word: String) -> Self {
-        let (name, url) =
-            word.split_once('=').filter(|(name, _)| !name.contains(':')).unwrap_or(("", &word));
-        Self { name: name.into(), url: url.into(), ..Self::default() }
-    }
+/// A word is `ADDRESS` or `NAME=ADDRESS`.
+fn address_in(word: String) -> String {
+    let (name, url) =
+        word.split_once('=').filter(|(name, _)| !name.contains(':')).unwrap_or(("", &word));
+    Index { name: name.into(), url: url.into(), ..Index::default() }.address()
+}
 
+impl Index {
     /// With the credentials that variables give for its name.
     fn address(&self) -> String {
         let name = self.name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
