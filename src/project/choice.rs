@@ -2,22 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use pep508_rs::pep440_rs::Operator;
-
 use super::declared::{Declared, Want};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
-use crate::base::requirement::{allows_release, bound, range_of};
+use crate::base::requirement::{allows_release, range_of};
 use crate::base::usage::UsageError;
-use crate::base::version::Version;
 
 /// Words in a file's name. Such a file is taken only where there is no other.
 const ON_THE_SIDE: [&str; 22] = [
     "dev", "test", "tests", "testing", "doc", "docs", "lint", "ci", "build", "optional", "extra",
     "extras", "cpu", "mac", "macos", "osx", "mps", "rocm", "amd", "ipex", "directml", "colab",
 ];
+pub const PACKAGE_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 const FOR_A_GPU: [&str; 3] = ["gpu", "cuda", "nvidia"];
 
 /// The project's own folder, and the files in it that may name its packages.
@@ -35,8 +33,7 @@ pub fn candidates(folder: &Path) -> (PathBuf, Vec<PathBuf>) {
         let deeper = inside.iter().flat_map(|inner| files::children(inner));
         let is_a_list = |path: &PathBuf| {
             let in_lists = path.parent().is_some_and(|lists| lists.ends_with("requirements"));
-            let is_a_package =
-                ["setup.py", "setup.cfg", "pyproject.toml"].contains(&file_name(path));
+            let is_a_package = PACKAGE_FILES.contains(&file_name(path));
             in_lists && file_name(path).ends_with(".txt") || names_packages(path) && !is_a_package
         };
         found.extend(deeper.filter(is_a_list));
@@ -54,7 +51,7 @@ fn names_packages(path: &Path) -> bool {
         && match name.rsplit('.').next() {
             Some("txt") => name.contains("requirement"),
             Some("yml" | "yaml") => name.starts_with("environment.") || is_condas(),
-            _ => ["pyproject.toml", "setup.py", "setup.cfg"].contains(&name.as_str()),
+            _ => PACKAGE_FILES.contains(&name.as_str()),
         }
 }
 
@@ -105,22 +102,13 @@ fn has_word(path: &Path, words: &[&str]) -> bool {
 }
 
 fn kind(declared: &Declared) -> Option<String> {
-    Some(
-        declared
-            .files
-            .first()?
-            .extension()?
-            .to_string_lossy()
-            .to_lowercase()
-            .replace("yaml", "yml"),
-    )
+    let ending = declared.files.first()?.extension()?.to_string_lossy();
+    Some(ending.to_lowercase().replace("yaml", "yml"))
 }
 
 fn disagree(one: &Declared, two: &Declared) -> bool {
     let rules_out = |pinned: &Want, other: &Want| {
-        let pin =
-            bound(&pinned.requirement, Operator::Equal).and_then(|pin| Version::leading(&pin));
-        let both = pin.zip(range_of(&other.requirement));
+        let both = pinned.pin().zip(range_of(&other.requirement));
         both.is_some_and(|(pin, range)| !allows_release(&range, &pin))
     };
     let always = |want: &&Want| want.requirement.marker.is_true();

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 use pep508_rs::Requirement;
+use pep508_rs::pep440_rs::Operator;
 use serde::Serialize;
 use url::Url;
 
 use super::remark::Remark;
+use crate::base::requirement::bound;
 use crate::base::version::Version;
 
 /// A line in a record whose index has lost its secret. pip knows no such option and stops, where it
@@ -119,6 +121,11 @@ impl PackageSource {
 impl Want {
     pub fn name(&self) -> &str {
         self.requirement.name.as_ref()
+    }
+
+    /// The release that it pins exactly.
+    pub fn pin(&self) -> Option<Version> {
+        Version::leading(&bound(&self.requirement, Operator::Equal)?)
     }
 
     pub fn is_of_an_index(&self) -> bool {

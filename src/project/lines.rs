@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use pep508_rs::Requirement;
 use regex::Regex;
 use url::Url;
 
 use super::ProjectReader;
+use super::choice::PACKAGE_FILES;
 use super::declared::{Want, WantSource};
 use super::remark::Remark;
 use crate::base::error::{Error, Result, shown};
@@ -77,7 +77,7 @@ impl ProjectReader<'_> {
             found.and_then(|(name, origin)| self.add(&name, marker, origin));
             return Ok(());
         }
-        let own = ["pyproject.toml", "setup.py", "setup.cfg"].map(|name| path.join(name));
+        let own = PACKAGE_FILES.map(|name| path.join(name));
         let own: Vec<_> = own.into_iter().filter(|file| file.is_file()).collect();
         let python = self.declared.python.clone();
         own.iter().try_for_each(|file| self.file(file))?;
@@ -95,8 +95,7 @@ impl ProjectReader<'_> {
 
     pub(super) fn add(&mut self, name: &str, marker: &str, origin: WantSource) -> Option<()> {
         let line = if marker.is_empty() { name.to_owned() } else { format!("{name}; {marker}") };
-        let requirement: Requirement = parse(&line)?;
-        self.declared.wants.push(Want { requirement, origin });
+        self.declared.wants.push(Want { requirement: parse(&line)?, origin });
         Some(())
     }
 }
@@ -104,7 +103,9 @@ impl ProjectReader<'_> {
 /// A wheel's address pins its version.
 fn of_address(name: &str, address: Url) -> Option<(String, WantSource)> {
     let schemes = ["http", "https", "file", "git", "git+http", "git+https", "git+git", "git+ssh"];
-    schemes.contains(&address.scheme()).then_some(())?;
+    if !schemes.contains(&address.scheme()) {
+        return None;
+    }
     if let Some(wheel) = Wheel::at(address.clone()) {
         return Some((
             format!("{}=={}", wheel.project, wheel.version),

@@ -40,7 +40,8 @@ pub fn read(catalog: &Catalog, names: &Names, os: Os, path: &Path) -> Result<Pro
         _ => return Err(UsageError::NotAProject { path: shown(&path) }.into()),
     };
     let read_one = |file: &PathBuf| {
-        let mut reader = ProjectReader::new(names, &root);
+        let mut reader =
+            ProjectReader { names, root: &root, declared: Declared::default(), depth: 0 };
         reader.file(file).map(|()| reader.declared)
     };
     let mut declared = choice::settle(os, &candidates, read_one)?;
@@ -72,11 +73,7 @@ struct ProjectReader<'a> {
     depth: usize,
 }
 
-impl<'a> ProjectReader<'a> {
-    fn new(names: &'a Names, root: &'a Path) -> Self {
-        Self { names, root, declared: Declared::default(), depth: 0 }
-    }
-
+impl ProjectReader<'_> {
     /// Of whichever kind its name says.
     fn file(&mut self, path: &Path) -> Result<()> {
         let name = file_name(path).to_lowercase();

@@ -9,6 +9,7 @@ use super::{ProjectReader, not_understood, quoted};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::usage::UsageError;
+use crate::net::network::web_address;
 
 /// Those that cudafit has no use for. Hashes are taken from the index.
 const PASSED_OVER: [&str; 10] = [
@@ -93,9 +94,7 @@ impl ProjectReader<'_> {
         text: &str,
         kind: fn(Url) -> PackageSource,
     ) -> Result<(), String> {
-        let on_the_web =
-            Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let Some(mut address) = on_the_web else {
+        let Some(mut address) = web_address(text) else {
             let own = Url::from_file_path(files::absolute(&folder.join(text))).ok();
             if folder.join(text).is_dir() {
                 self.declared.places.extend(own.map(kind));

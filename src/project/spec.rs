@@ -15,7 +15,7 @@ use crate::machine::environment::Environment;
 /// The file in which a new environment lists exactly what it got.
 pub const RECORD: &str = "cudafit-environment.yml";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
     /// Such as `3.7`.
     pub python: Version,
@@ -85,30 +85,11 @@ impl Chosen {
 }
 
 impl Spec {
-    pub fn empty(python: &Version) -> Self {
-        Self {
-            python: python.series(),
-            other_pythons: Vec::new(),
-            frameworks: Vec::new(),
-            wants: Vec::new(),
-            imported: Vec::new(),
-            constraints: Vec::new(),
-            locked: Vec::new(),
-            is_a_record: false,
-            places: Vec::new(),
-            own_day: None,
-            day: None,
-            needs_compiler: Vec::new(),
-            remarks: Vec::new(),
-            obstacles: Vec::new(),
-            avoided: Vec::new(),
-        }
-    }
-
     /// A plain list of requirements, with no framework to choose and no date.
     pub fn of_requirements(python: &Version, requirements: &[String]) -> Self {
         let want = |requirement| Want { requirement, origin: WantSource::Index };
-        Self { wants: parsed(requirements).map(want).collect(), ..Self::empty(python) }
+        let wants = parsed(requirements).map(want).collect();
+        Self { python: python.series(), wants, ..Self::default() }
     }
 
     /// The build that was found to have wheels, for its companions too.

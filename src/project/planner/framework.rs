@@ -54,7 +54,7 @@ impl<'a> Judge<'a> {
         Self { planner, verdicts: RefCell::default() }
     }
 
-    /// Adds the framework to the recipe. Returns how far that is from the release that is meant.
+    /// Adds the framework to the spec. Returns how far that is from the release that is meant.
     pub fn choose(&self, subject: &FrameworkSubject, spec: &mut Spec) -> usize {
         let (rows, allowed) = self.rows(subject, spec);
         let open = if self.planner.may_replace {
@@ -81,12 +81,13 @@ impl<'a> Judge<'a> {
             chosen.range =
                 Some(subject.ranges.iter().cloned().chain(before).collect::<Vec<_>>().join(","));
         }
-        let meant = rows.first().map(|first| self.verdict(subject, first)).filter(|_| allowed > 0);
+        let meant = rows[..allowed].first().map(|first| self.verdict(subject, first));
         let (from, to) = (subject.asked.clone(), chosen.title());
         let has_moved = steps >= allowed
             || avoided.is_some()
             || meant.as_ref().is_some_and(|meant| meant.obstacle.is_some());
-        let old_code = self.old_code(subject).filter(|_| subject.pin.is_none() || has_moved);
+        let old_code =
+            if subject.pin.is_none() || has_moved { self.old_code(subject) } else { None };
         spec.remarks.extend(match old_code {
             _ if obstacle.is_some() => Vec::new(),
             Some((before, path)) if chosen.version >= *before => {
@@ -96,7 +97,7 @@ impl<'a> Judge<'a> {
                 ]
             }
             Some((_, path)) if steps < allowed => {
-                let first = meant.as_ref().filter(|_| has_moved).map(|meant| meant.chosen.title());
+                let first = if has_moved { meant.map(|meant| meant.chosen.title()) } else { None };
                 let old = Remark::OldCode { from, to: first.clone().unwrap_or(to.clone()), path };
                 [old]
                     .into_iter()
@@ -251,15 +252,12 @@ impl<'a> Judge<'a> {
             release: None,
             build: early.as_ref(),
         };
-        let mut builds = match rules.brings_own {
-            true => bare.ranked(driver, None),
-            false => {
-                let listed = rules
-                    .builds(os, row.package, &row.version)
-                    .into_iter()
-                    .find(|one| one.tag.is_none());
-                vec![Variant { release: listed.or_else(|| rules.before(&row.version)), ..bare }]
-            }
+        let mut builds = if rules.brings_own {
+            bare.ranked(driver, None)
+        } else {
+            let all = rules.builds(os, row.package, &row.version);
+            let listed = all.into_iter().find(|one| one.tag.is_none());
+            vec![Variant { release: listed.or_else(|| rules.before(&row.version)), ..bare }]
         };
         builds.retain(|one| {
             *one.version == row.version
@@ -289,18 +287,20 @@ impl<'a> Judge<'a> {
         };
         let fitting = builds.iter().filter(|one| rules.index.is_some() && self.fit(one).is_ok());
         let candidates = fitting.map(candidate).collect();
+        let runs = rules.runs_on(os, &row.version);
         let chosen = Chosen {
             module: rules.module.clone(),
             package: row.package.to_owned(),
             version: row.version.clone(),
-            extra: tag.clone().filter(|_| rules.index.is_none() && rules.runs_on(os, &row.version)),
-            tag: tag.filter(|_| rules.index.is_some()),
+            extra: if rules.index.is_none() && runs { tag.clone() } else { None },
+            tag: if rules.index.is_some() { tag } else { None },
             builds: candidates,
-            cuda: best.cuda().filter(|_| rules.runs_on(os, &row.version)),
+            cuda: if runs { best.cuda() } else { None },
             day: row.published.map(|one| one.day),
             range: None,
         };
-        let avoided = self.fit(&first).err().filter(|_| fit.is_ok() && named(&first).is_some());
+        let avoided =
+            if fit.is_ok() && named(&first).is_some() { self.fit(&first).err() } else { None };
         Verdict { chosen, obstacle: fit.err(), avoided }
     }
 
@@ -314,13 +314,13 @@ impl<'a> Judge<'a> {
         if need.brings_own {
             return variant.fit(driver).map(drop);
         }
-        variant.lack_of_compiler(&need, driver, None).map_or(Ok(()), Err)?;
+        if let Some(lack) = variant.lack_of_compiler(&need, driver, None) {
+            return Err(lack);
+        }
         let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
-        matching
-            .obstacles
-            .into_iter()
-            .next()
-            .filter(|_| matching.combinations.is_empty())
-            .map_or(Ok(()), Err)
+        match matching.obstacles.into_iter().next() {
+            Some(obstacle) if matching.combinations.is_empty() => Err(obstacle),
+            _ => Ok(()),
+        }
     }
 }

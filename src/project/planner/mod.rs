@@ -8,7 +8,7 @@ mod subjects;
 use std::cmp::Reverse;
 
 use jiff::ToSpan;
-use pep508_rs::pep440_rs::Operator;
+use jiff::civil::Date;
 
 use self::framework::Judge;
 use super::declared::{PackageSource, Project, Want, WantSource};
@@ -16,7 +16,7 @@ use super::remark::Remark;
 use super::spec::RECORD;
 use super::spec::Spec;
 use crate::base::os::Os;
-use crate::base::requirement::{allows, bound, is_within, markers, specifiers};
+use crate::base::requirement::{allows, is_within, markers, specifiers};
 use crate::base::version::Version;
 use crate::catalog::{Catalog, ReleaseHistory};
 use crate::gpu::driver::Driver;
@@ -68,7 +68,7 @@ impl ProjectPlanner<'_> {
         Some(spec)
     }
 
-    /// The nearest that can work, for a recipe that cannot.
+    /// The nearest that can work, for a spec that cannot.
     pub fn nearest(&self) -> Option<Spec> {
         Self { may_replace: true, ..*self }.spec().filter(Spec::is_possible)
     }
@@ -78,12 +78,9 @@ impl ProjectPlanner<'_> {
         if let Some(python) = self.python {
             return vec![python.clone()];
         }
-        let day_of_pin = |want: &Want| {
-            let (pin, mut all) = (pin_of(want)?, self.history.published(want.name()).iter());
-            Some(all.find(|one| one.version == pin)?.day)
-        };
         // Pins are seldom renewed, so theirs is the day on which the author chose a Python.
-        let pinned = self.project.declared.wants.iter().filter_map(day_of_pin).max();
+        let pinned =
+            self.project.declared.wants.iter().filter_map(|want| self.day_of_pin(want)).max();
         let day = self.project.day.map(|(day, _)| day).or(self.history.last_day());
         let day = pinned.into_iter().chain(day).min();
         let settled = day.map(|day| day.saturating_sub(PYTHON_AGE_MONTHS.months()));
@@ -95,9 +92,20 @@ impl ProjectPlanner<'_> {
         older.into_iter().rev().chain(later).collect()
     }
 
+    /// The day on which the release that it pins came out.
+    fn day_of_pin(&self, want: &Want) -> Option<Date> {
+        let pin = want.pin()?;
+        Some(self.history.published(want.name()).iter().find(|one| one.version == pin)?.day)
+    }
+
+    fn is_a_companion(&self, package: &str) -> bool {
+        self.catalog.frameworks.iter().any(|rules| rules.companion(package).is_some())
+    }
+
     fn with(&self, python: &Version, judge: &Judge) -> (Flaws, Spec) {
         let declared = &self.project.declared;
         let mut spec = Spec {
+            python: python.series(),
             wants: self.wants_with(python),
             constraints: declared.constraints.clone(),
             is_a_record: declared.files.iter().any(|file| file.ends_with(RECORD)),
@@ -106,7 +114,7 @@ impl ProjectPlanner<'_> {
             own_day: self.project.day.map(|(day, _)| day),
             day: self.project.day.map(|(day, _)| day),
             remarks: declared.remarks.clone(),
-            ..Spec::empty(python)
+            ..Spec::default()
         };
         self.rename(&mut spec);
         let subjects = self.take_subjects(&mut spec);
@@ -190,14 +198,7 @@ impl ProjectPlanner<'_> {
             all.filter(|one| allows(&want.requirement, &one.version.to_string())).peekable();
         let is_bounded = !specifiers(&want.requirement).is_empty();
         // A companion's builds for Windows are on the framework's own index.
-        let is_a_companion =
-            self.catalog.frameworks.iter().any(|rules| rules.companion(want.name()).is_some());
-        let os = if is_a_companion { Os::Linux } else { self.os };
+        let os = if self.is_a_companion(want.name()) { Os::Linux } else { self.os };
         is_bounded && allowed.peek().is_some() && !allowed.any(|one| one.serves(os, python))
     }
-}
-
-/// The release that a want pins exactly.
-fn pin_of(want: &Want) -> Option<Version> {
-    Version::leading(&bound(&want.requirement, Operator::Equal)?)
 }

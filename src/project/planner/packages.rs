@@ -3,7 +3,7 @@
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Operator;
 
-use super::{ProjectPlanner, pin_of};
+use super::ProjectPlanner;
 use crate::base::os::Os;
 use crate::base::requirement::{allows, for_pip, is_within, parse, range_of, specifiers};
 use crate::base::version::Version;
@@ -22,8 +22,8 @@ impl ProjectPlanner<'_> {
         for want in spec.wants.iter_mut().filter(|want| want.is_of_an_index()) {
             let Some(right) = names.renamed.get(want.name()) else { continue };
             // `sklearn==0.0` says nothing of scikit-learn's version.
-            let range = range_of(&want.requirement)
-                .filter(|_| pin_of(want).is_none_or(|pin| pin.series() != Version::none()));
+            let is_void = want.pin().is_some_and(|pin| pin.series() == Version::none());
+            let range = if is_void { None } else { range_of(&want.requirement) };
             let Some(renamed) = parse(&format!("{right}{}", range.unwrap_or_default())) else {
                 continue;
             };
@@ -49,17 +49,11 @@ impl ProjectPlanner<'_> {
             let from = for_pip(&want.requirement);
             if want.is_of_an_index() {
                 // The nearest that has one is the oldest, unless all of those are older.
-                let with_wheel = || {
-                    self.history
-                        .published(want.name())
-                        .iter()
-                        .filter(|one| one.serves(self.os, &python))
-                };
-                let is_later = |version: &&Version| pin_of(want).is_none_or(|pin| **version > pin);
-                let nearest = with_wheel()
-                    .map(|one| &one.version)
-                    .find(is_later)
-                    .or(with_wheel().next_back().map(|one| &one.version));
+                let published = self.history.published(want.name()).iter();
+                let mut with_wheel =
+                    published.filter(|one| one.serves(self.os, &python)).map(|one| &one.version);
+                let is_later = |version: &&Version| want.pin().is_none_or(|pin| **version > pin);
+                let nearest = with_wheel.clone().find(is_later).or(with_wheel.next_back());
                 let pinned =
                     nearest.and_then(|version| parse(&format!("{}=={version}", want.name())));
                 want.requirement.version_or_url = pinned.and_then(|pinned| pinned.version_or_url);
@@ -94,11 +88,9 @@ impl ProjectPlanner<'_> {
         let (names, family) =
             (&self.history.names, |name: &str| name.split('-').next().map(String::from));
         let is_plain = |name: &str| {
-            let is_a_framework = |rules: &Rules| {
-                rules.companion(name).is_some() || rules.packages.iter().any(|one| one.name == name)
-            };
             !names.stands_on.contains_key(name)
-                && !self.catalog.frameworks.iter().any(is_a_framework)
+                && !self.is_a_companion(name)
+                && self.rules_of(name).is_none()
         };
         let is_forgotten = |(name, count): &&(String, usize)| {
             (*count > 1 || !self.history.published(name).is_empty())
@@ -131,8 +123,7 @@ impl ProjectPlanner<'_> {
         for want in spec.wants.extract_if(.., is_foreign).collect::<Vec<_>>() {
             let finding =
                 Finding::from(BuildFinding::PackageForLinux { package: want.name().to_owned() });
-            let is_a_part =
-                self.catalog.frameworks.iter().any(|rules| rules.companion(want.name()).is_some());
+            let is_a_part = self.is_a_companion(want.name());
             match self.os {
                 Os::Windows if self.may_replace || is_a_part => spec.avoided.push(finding),
                 Os::Windows => spec.obstacles.push(finding),
@@ -166,14 +157,12 @@ impl ProjectPlanner<'_> {
         // What was compiled before NumPy 2 cannot use its arrays.
         let second = self.history.published("numpy").iter().find(|one| one.version.major() == 2);
         let is_older = chosen.day.zip(second).is_some_and(|(day, second)| day < second.day);
-        let first = parse("numpy<2").filter(|first| {
-            is_older
-                && !spec
-                    .wants
-                    .iter()
-                    .any(|want| want.name() == "numpy" && goes_beyond(&want.requirement, first))
-        });
-        spec.constraints.extend(first);
+        if is_older && let Some(first) = parse("numpy<2") {
+            let mut own = spec.wants.iter().filter(|want| want.name() == "numpy");
+            if !own.any(|want| goes_beyond(&want.requirement, &first)) {
+                spec.constraints.push(first);
+            }
+        }
     }
 }
 
@@ -185,9 +174,10 @@ fn follow(rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
             let is_a_build = matches!(want.origin, WantSource::Address(_))
                 && rule.with_cuda.is_some()
                 && rules.starts_with.contains(&rule.package);
-            let Some(pin) = pin_of(want).filter(|_| want.is_of_an_index() || is_a_build) else {
+            let Some(pin) = want.pin() else { continue };
+            if !want.is_of_an_index() && !is_a_build {
                 continue;
-            };
+            }
             let from = for_pip(&want.requirement);
             let is_for_another = !rule.frameworks_for(&pin.to_string()).is_empty()
                 && !ranges.iter().any(|range| is_within(range, &pin.to_string()));
@@ -204,8 +194,9 @@ fn follow(rules: &Rules, chosen: &Chosen, spec: &mut Spec) {
             }
         }
         // Older releases of these do not say which framework they were built for.
-        if let ([range], true) =
-            (&ranges[..], rule.with_cuda.is_some() && rule.same_minor.is_some())
+        if let [range] = ranges[..]
+            && rule.with_cuda.is_some()
+            && rule.same_minor.is_some()
         {
             spec.constraints.extend(parse(&format!("{}{range}", rule.package)));
         }

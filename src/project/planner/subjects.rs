@@ -4,7 +4,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use pep508_rs::pep440_rs::Operator;
 
-use super::{ProjectPlanner, pin_of};
+use super::ProjectPlanner;
 use crate::base::requirement::{bound, for_pip, parse, range_of, specifiers};
 use crate::base::version::Version;
 use crate::catalog::Rules;
@@ -35,7 +35,7 @@ pub(super) struct FrameworkSubject<'a> {
 }
 
 impl<'a> ProjectPlanner<'a> {
-    /// Takes the frameworks out of the recipe's wants.
+    /// Takes the frameworks out of the spec's wants.
     pub(super) fn take_subjects(&self, spec: &mut Spec) -> Vec<FrameworkSubject<'a>> {
         self.add_unnamed(spec);
         let has_gpu = |want: &Want| {
@@ -46,9 +46,7 @@ impl<'a> ProjectPlanner<'a> {
         let leaves_cpu_ones = spec.wants.iter().any(has_gpu);
         let mut subjects = Vec::new();
         for rules in &self.catalog.frameworks {
-            let is_own = |want: &Want| {
-                self.rules_of(want.name()).is_some_and(|own| own.module == rules.module)
-            };
+            let is_own = |want: &Want| self.is_of(rules, want.name());
             if leaves_cpu_ones && !spec.wants.iter().any(|want| is_own(want) && has_gpu(want)) {
                 continue;
             }
@@ -62,18 +60,20 @@ impl<'a> ProjectPlanner<'a> {
         subjects
     }
 
-    fn rules_of(&self, package: &str) -> Option<&'a Rules> {
+    pub(super) fn rules_of(&self, package: &str) -> Option<&'a Rules> {
         self.catalog
             .frameworks
             .iter()
             .find(|rules| rules.packages.iter().any(|listed| listed.name == package))
     }
 
+    fn is_of(&self, rules: &Rules, package: &str) -> bool {
+        self.rules_of(package).is_some_and(|own| own.module == rules.module)
+    }
+
     fn imports_of(&self, rules: &Rules) -> usize {
-        let is_own = |name: &String| {
-            let base = self.history.names.stands_on.get(name).unwrap_or(name);
-            self.rules_of(base).is_some_and(|own| own.module == rules.module)
-        };
+        let is_own =
+            |name| self.is_of(rules, self.history.names.stands_on.get(name).unwrap_or(name));
         self.project.imports.iter().filter(|(name, _)| is_own(name)).map(|(_, count)| count).sum()
     }
 
@@ -82,11 +82,7 @@ impl<'a> ProjectPlanner<'a> {
         let guess = |name: &str| {
             parse(name).map(|requirement| Want { requirement, origin: WantSource::Guess })
         };
-        let has = |spec: &Spec, rules: &Rules| {
-            spec.wants.iter().any(|want| {
-                self.rules_of(want.name()).is_some_and(|own| own.module == rules.module)
-            })
-        };
+        let has = |spec: &Spec, rules| spec.wants.iter().any(|want| self.is_of(rules, want.name()));
         let most =
             self.catalog.frameworks.iter().map(|rules| self.imports_of(rules)).max().unwrap_or(0);
         let has_lists = !self.project.declared.wants.is_empty();
@@ -141,27 +137,23 @@ impl<'a> ProjectPlanner<'a> {
         let named = own.iter().chain(companions.iter().map(|(_, want)| *want)).filter_map(tag_of);
         let named =
             named.chain(own.iter().flat_map(|want| &want.requirement.extras).filter_map(of_extra));
-        let pins: Vec<_> =
-            companions.iter().filter_map(|(rule, want)| Some((*rule, pin_of(want)?))).collect();
-        let day = pins.iter().find_map(|(rule, pin)| {
-            let release =
-                self.history.published(&rule.package).iter().find(|one| one.version == *pin)?;
-            Some(release.day.saturating_add(3.days()))
-        });
-        let for_companions = pins.iter().map(|(rule, pin)| rule.frameworks_for(&pin.to_string()));
+        let day = companions.iter().find_map(|(_, want)| self.day_of_pin(want));
+        let for_companions = companions
+            .iter()
+            .filter_map(|(rule, want)| Some(rule.frameworks_for(&want.pin()?.to_string())));
         Some(FrameworkSubject {
             rules,
             asked: for_pip(&main.requirement),
             package: main.name().to_owned(),
             ranges: ranges.collect(),
             for_companions: for_companions.filter(|ranges| !ranges.is_empty()).collect(),
-            pin: own.iter().find_map(pin_of),
+            pin: own.iter().find_map(Want::pin),
             lowest: specifiers(&main.requirement)
                 .iter()
                 .filter_map(|one| Version::leading(&one.version().to_string()))
                 .min(),
             cuda: named.chain(self.project.declared.cuda.iter().cloned()).collect(),
-            day,
+            day: day.map(|day| day.saturating_add(3.days())),
         })
     }
 }
