@@ -15,7 +15,6 @@ use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::parallel::lock;
 use crate::base::progress::Progress;
-use crate::catalog::archive::Archive;
 
 const OWN_PREFIX: &str = include_str!("../../assets/python/own_prefix.py");
 
@@ -47,8 +46,7 @@ struct PathsEntry {
 }
 
 impl CondaPrefix<'_> {
-    pub fn unpack(&self, archive: &Archive, path: &Path, progress: &Progress) -> Result<Unpacked> {
-        let file = ArchiveFile { name: archive.file_name(), path, format: archive.format };
+    pub fn unpack(&self, file: &ArchiveFile, progress: &Progress) -> Result<Unpacked> {
         let unpacked = Mutex::default();
         file.unpack(progress, |parts, content| {
             self.take(parts, content, &mut lock(&unpacked)).at(self.staging)

@@ -7,7 +7,8 @@ mod installer;
 mod names;
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -16,12 +17,13 @@ use formats::ArchiveInput;
 pub use formats::Content;
 pub use names::{link_leaves, plain_parts};
 use serde::Serialize;
+use zip::ZipArchive;
 
 use crate::base::error::{At, Error, Failure, Result};
 use crate::base::parallel::lock;
 use crate::base::progress::{Event, Progress};
 use crate::base::stamp::Hashing;
-use crate::catalog::archive::Format;
+use crate::catalog::archive::{Archive, Format};
 
 /// NVIDIA's libraries shrink to a quarter at best.
 const GROWTH_LIMIT: u64 = 30;
@@ -47,7 +49,11 @@ pub struct ArchiveFile<'a> {
     pub format: Format,
 }
 
-impl ArchiveFile<'_> {
+impl<'a> ArchiveFile<'a> {
+    pub fn of(archive: &'a Archive, path: &'a Path) -> Self {
+        Self { name: archive.file_name(), path, format: archive.format }
+    }
+
     /// Hands `take` each entry with the parts of its name, perhaps on several threads. One bad name
     /// condemns the whole archive, whether or not that entry was wanted.
     pub fn unpack(
@@ -134,19 +140,36 @@ impl Read for Limited<'_> {
 
 /// The content of the first entry whose name ends so. It is meant to be small.
 pub fn member(path: &Path, format: Format, ending: &str) -> Result<Vec<u8>> {
-    let found = Mutex::new(Vec::new());
-    let read =
-        formats::read(
-            format,
-            &ArchiveInput::new(path, &|_| true),
-            &|name, content| match content {
-                Content::File(data) if name.ends_with(ending) && lock(&found).is_empty() => {
-                    data.take(SMALL_ARCHIVE_ALLOWANCE).read_to_end(&mut lock(&found)).map(drop)
-                }
-                _ => Ok(()),
-            },
-        );
-    read.at(path).map(|()| std::mem::take(&mut *lock(&found)))
+    first_file(path, format, SMALL_ARCHIVE_ALLOWANCE, |name| name.ends_with(ending)).at(path)
+}
+
+/// At most `limit` bytes of the first file whose name is meant. Empty if there is none.
+pub fn first_file(
+    path: &Path,
+    format: Format,
+    limit: u64,
+    is_meant: impl Fn(&str) -> bool + Sync,
+) -> io::Result<Vec<u8>> {
+    let start_of = |data: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        data.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    // A zip has a directory, so none of its other entries need be opened.
+    if format == Format::Zip {
+        let mut zip = ZipArchive::new(BufReader::new(File::open(path)?))?;
+        let index = zip.file_names().position(|name| name.is_ok_and(|name| is_meant(&name)));
+        return index.map_or(Ok(Vec::new()), |index| start_of(&mut zip.by_index(index)?));
+    }
+    let found = OnceLock::new();
+    let take = |name: &str, content: Content| match content {
+        Content::File(data) if is_meant(name) => {
+            found.get_or_init(|| start_of(data));
+            Err(io::Error::other("stopped"))
+        }
+        _ => Ok(()),
+    };
+    let read = formats::read(format, &ArchiveInput::new(path, &|_| true), &take);
+    found.into_inner().unwrap_or(read.map(|()| Vec::new()))
 }
 
 /// The SHA-256 of each file in it. `None` if it cannot be read.

@@ -46,12 +46,12 @@ pub struct Builder<'a> {
 impl Builder<'_> {
     pub fn build(&self, package: &SourcePackage, control: &Control) -> Result<Wheel> {
         let folder = self.bench.join(&package.name);
-        let (source, made) = (copy_of(package, &folder.join("in"))?, folder.join("out"));
+        let (copy, made) = (copy_of(&package.code, &folder.join("in"))?, folder.join("out"));
         let run = |is_apart: bool| {
             let mut command = self.command(&made, is_apart);
-            match &source {
-                BuildInput::Path(path) => _ = command.arg("--").arg(path),
-                BuildInput::Address(address) => name_unseen(&mut command, address, self.bench)?,
+            match &package.code {
+                SourceCode::Address(address) => name_unseen(&mut command, address, self.bench)?,
+                _ => _ = command.arg("--").args(&copy),
             }
             child::run(&mut command, "", TIME_LIMIT, control, || {})
         };
@@ -98,11 +98,6 @@ impl Builder<'_> {
     }
 }
 
-enum BuildInput<'a> {
-    Path(PathBuf),
-    Address(&'a Url),
-}
-
 /// Every account can read a command line, so the address goes by a variable, which pip fills into
 /// a file of requirements. pip would put a repository's login on git's command line in turn.
 fn name_unseen(command: &mut Command, address: &Url, bench: &Path) -> Result<()> {
@@ -131,22 +126,22 @@ fn name_unseen(command: &mut Command, address: &Url, bench: &Path) -> Result<()>
     fs::write(&list, "${CUDAFIT_SOURCE}\n").at(&list)
 }
 
-/// pip builds in place, and the project's folder must stay as it is.
-fn copy_of<'a>(package: &'a SourcePackage, folder: &Path) -> Result<BuildInput<'a>> {
+/// pip builds in place, and the project's folder must stay as it is. An address has nothing to copy.
+fn copy_of(code: &SourceCode, folder: &Path) -> Result<Option<PathBuf>> {
     let copy = |from: &Path, to: &Path| {
         to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(from, to)).at(from)
     };
-    match &package.code {
-        SourceCode::Address(address) => Ok(BuildInput::Address(address)),
+    match code {
+        SourceCode::Address(_) => Ok(None),
         SourceCode::Archive { file, path, .. } => {
-            copy(path, &folder.join(file)).map(|_| BuildInput::Path(folder.join(file)))
+            copy(path, &folder.join(file)).map(|_| Some(folder.join(file)))
         }
         SourceCode::Folder(own) => {
             let inside = folder.join(file_name(own));
             for file in files::all_below(own).iter().filter(|file| file.is_file()) {
                 copy(file, &inside.join(file.strip_prefix(own).map_err(Error::internal)?))?;
             }
-            Ok(BuildInput::Path(inside))
+            Ok(Some(inside))
         }
     }
 }
@@ -157,18 +152,15 @@ fn says(finished: &Finished, signs: &[&str]) -> bool {
 
 fn explained(name: &str, finished: &Finished) -> Error {
     let package = name.to_owned();
-    let is_telling = |line: &&String| {
+    let is_telling = |line: &String| {
         (line.contains("Error: ") || line.contains("error: ") || line.contains("error C"))
             && !["subprocess-exited", "metadata-generation", "failed-wheel"]
                 .iter()
                 .any(|pips| line.contains(pips))
     };
     // pip's own last words only say that it has failed.
-    let start = finished.output.iter().position(|line| is_telling(&line));
-    let shown = start.map_or_else(
-        || finished.last_words(6),
-        |start| finished.last_words(finished.output.len() - start),
-    );
+    let start = finished.output.iter().position(is_telling);
+    let shown = finished.last_words(start.map_or(6, |start| finished.output.len() - start));
     let detail = shown.lines().map(str::trim).take(6).collect::<Vec<_>>().join("\n");
     Error::from(if says(finished, &["Cannot find command 'git'"]) {
         ChangeError::NeedsGit { package }

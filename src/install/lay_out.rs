@@ -23,42 +23,20 @@ use crate::python::scripts::Scripts;
 use crate::python::wheel::{Wheel, WheelFile};
 
 pub struct WheelInstaller<'a> {
-    scheme: Scheme,
-    python: &'a Python,
-    tree: &'a Path,
-    /// By their paths below the environment's folder.
-    files: BTreeMap<PathBuf, NewFile>,
+    pub scheme: Scheme,
+    pub python: &'a Python,
+    pub tree: &'a Path,
 }
 
-impl<'a> WheelInstaller<'a> {
-    pub fn new(scheme: Scheme, python: &'a Python, tree: &'a Path) -> Self {
-        Self { scheme, python, tree, files: BTreeMap::new() }
-    }
-
-    pub fn into_files(self) -> BTreeMap<PathBuf, NewFile> {
-        self.files
-    }
-
-    /// Of two wheels with the same file the later wins, as it does with pip.
-    pub fn add(&mut self, wheel: &Wheel, file: &Path, progress: &Progress) -> Result<()> {
-        for (place, stamp) in
-            self.unpack(&WheelFile::open(wheel, file)?, &wheel.project, progress)?
-        {
-            if let Ok(relative) = place.strip_prefix(&self.scheme.prefix) {
-                self.files
-                    .insert(relative.to_owned(), NewFile { package: wheel.project.clone(), stamp });
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives the files by the places that they will have.
-    fn unpack(
+impl WheelInstaller<'_> {
+    /// Gives its files by their paths below the environment's folder.
+    pub fn install(
         &self,
-        opened: &WheelFile,
-        project: &str,
+        wheel: &Wheel,
+        file: &Path,
         progress: &Progress,
-    ) -> Result<BTreeMap<PathBuf, Stamp>> {
+    ) -> Result<Vec<(PathBuf, NewFile)>> {
+        let (opened, project) = (WheelFile::open(wheel, file)?, &wheel.project);
         let (written, scripts) =
             (Mutex::new(BTreeMap::new()), Scripts::new(self.python, &self.scheme));
         let write = |place: PathBuf, content: &mut dyn Read, runs: bool| {
@@ -87,17 +65,22 @@ impl<'a> WheelInstaller<'a> {
                 _ => write(place, content, runs),
             }
         })?;
-        for (name, content) in scripts
-            .for_entry_points(&opened.text("entry_points.txt"))
-            .map_err(|error| opened.archive.damaged(error))?
-        {
+        let commands = scripts.for_entry_points(&opened.text("entry_points.txt"));
+        for (name, content) in commands.map_err(|error| opened.archive.damaged(error))? {
             write(self.scheme.scripts.join(name), &mut content.as_slice(), true)?;
         }
         write(metadata.join("INSTALLER"), &mut b"cudafit\n".as_slice(), false)?;
         let record =
             self.record(&lock(&written), &metadata.join("RECORD")).map_err(Error::internal)?;
         write(metadata.join("RECORD"), &mut record.as_slice(), false)?;
-        Ok(std::mem::take(&mut lock(&written)))
+        let new_file = |(place, stamp): (PathBuf, Stamp)| {
+            Ok((self.below_prefix(&place)?.to_owned(), NewFile { package: project.clone(), stamp }))
+        };
+        std::mem::take(&mut *lock(&written)).into_iter().map(new_file).collect()
+    }
+
+    fn below_prefix<'p>(&self, place: &'p Path) -> Result<&'p Path> {
+        place.strip_prefix(&self.scheme.prefix).map_err(Error::internal)
     }
 
     /// `None` for a kind of data that the wheel format does not have.
@@ -123,8 +106,7 @@ impl<'a> WheelInstaller<'a> {
     }
 
     fn write(&self, place: &Path, content: &mut dyn Read, runs: bool) -> Result<Stamp> {
-        let path =
-            self.tree.join(place.strip_prefix(&self.scheme.prefix).map_err(Error::internal)?);
+        let path = self.tree.join(self.below_prefix(place)?);
         let file = files::create_new(&path, runs).or_else(|_| {
             // An earlier wheel may have a file of the same name.
             if path.is_file() {

@@ -43,12 +43,7 @@ fn within(
 pub fn incoming(files: &[PathBuf], outgoing: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let (left, mut roots) =
         (outgoing.iter().map(|path| key(path)).collect::<BTreeSet<_>>(), BTreeMap::new());
-    let mut latest = None::<&Path>;
     for file in files {
-        // They come sorted, so this settles nearly all of them.
-        if latest.is_some_and(|root| file.starts_with(root)) {
-            continue;
-        }
         let mut way: Vec<_> = file.ancestors().collect();
         way.reverse();
         if way.iter().any(|path| roots.contains_key(&key(path))) {
@@ -60,7 +55,6 @@ pub fn incoming(files: &[PathBuf], outgoing: &[PathBuf]) -> Result<Vec<PathBuf>>
             return Err(ChangeError::InTheWay { path: shown(first) }.into());
         }
         roots.insert(key(first), first.to_owned());
-        latest = Some(first);
     }
     Ok(roots.into_values().collect())
 }

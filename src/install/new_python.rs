@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::archive::ArchiveFile;
 use crate::base::change_error::ChangeError;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{Result, shown};
@@ -11,7 +12,7 @@ use crate::base::progress::Progress;
 use crate::journal::Transaction;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
-use crate::python::new_python::NewPython;
+use crate::python::new_python::{NewPython, stage};
 
 impl NewPython<'_> {
     /// The inventory comes first, so that undo knows the files whenever the work is cut short.
@@ -24,9 +25,18 @@ impl NewPython<'_> {
         let mark = own_folder::new_mark();
         let staging = folder.join(format!(".cudafit-{mark:x}-new"));
         transaction.make_folders(folder)?;
-        transaction.make(Step::new_environment(folder, Some(mark), true))?;
+        let path = folder.to_owned();
+        let made = Step::Environment {
+            path,
+            after: None,
+            mark: Some(mark),
+            during: None,
+            is_listed: true,
+        };
+        transaction.make(made)?;
         transaction.make(Step::Staging { path: staging.clone() })?;
-        self.stage(&staging, folder, progress)?;
+        let archives = self.archives.iter().map(|(archive, path)| ArchiveFile::of(archive, path));
+        stage(self.series, &Vec::from_iter(archives), &staging, folder, progress)?;
         let mut moves = Vec::new();
         gather_moves(&staging, folder, &mut moves)?;
         own_folder::mark(folder, mark, &staging)?;

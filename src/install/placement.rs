@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::change_error::ChangeError;
-use crate::base::error::{At, Error, Result, shown};
+use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::journal::swap::PackageChange;
 use crate::journal::swap::renames::ensure_free;
 use crate::python::Python;
-use crate::python::owned::{Owned, SitePackages};
+use crate::python::owned::SitePackages;
 use crate::python::package;
 use crate::python::package::Package;
 use crate::python::wheel::Wheel;
@@ -46,8 +46,7 @@ pub fn place(
     new_site: Option<&Path>,
 ) -> Result<Vec<PlannedPackage>> {
     let installed = python.installed();
-    let ledgers: Vec<_> =
-        python.sites.iter().map(|site| (site, SitePackages::read(site))).collect();
+    let sites: Vec<_> = python.sites.iter().map(|site| (site, SitePackages::read(site))).collect();
     let only_going =
         remove.iter().filter(|name| wheels.iter().all(|wheel| wheel.project != **name));
     let subjects = only_going
@@ -65,16 +64,14 @@ pub fn place(
             continue;
         }
         let usual = present.map(Package::site).or(new_site).unwrap_or(&python.own_site);
-        let site =
-            match if python.owns(usual) { writable(usual) } else { Ok(python.own_site.clone()) }
-                .and_then(|site| writable(&site))
-            {
-                // As pip does for a protected Python.
-                Err(denied) if wheel.is_some() => python.user_site.clone().ok_or(denied)?,
-                site => site?,
-            };
-        let ledger = ledgers.iter().find(|(known, _)| **known == site);
-        let owned = ledger.map(|(_, ledger)| owned(ledger, name)).transpose()?.unwrap_or_default();
+        let site = match writable(if python.owns(usual) { usual } else { &python.own_site }) {
+            // As pip does for a protected Python.
+            Err(denied) if wheel.is_some() => python.user_site.clone().ok_or(denied)?,
+            site => site?,
+        };
+        let packages = sites.iter().find(|(known, _)| **known == site);
+        let owned =
+            packages.map(|(_, packages)| packages.owned(name)).transpose()?.unwrap_or_default();
         planned.push(PlannedPackage {
             hides: present
                 .map(|package| package.site().to_owned())
@@ -109,23 +106,6 @@ impl PlannedPackage {
     }
 }
 
-/// The files of every copy of that name.
-pub(super) fn owned(ledger: &SitePackages, name: &str) -> Result<Owned> {
-    let mut all = Owned::default();
-    for package in ledger.named(name) {
-        let unlisted = || {
-            Error::from(ChangeError::UnlistedFiles {
-                package: name.to_owned(),
-                path: shown(&package.metadata),
-            })
-        };
-        let Owned { files, from_conda } = ledger.owned_by(package).ok_or_else(unlisted)?;
-        all.files.extend(files);
-        all.from_conda |= from_conda;
-    }
-    Ok(all)
-}
-
 /// A folder that is not there yet is in the person's own.
 fn writable(site: &Path) -> Result<PathBuf> {
     match tempfile::tempfile_in(site).at(site) {
@@ -136,11 +116,14 @@ fn writable(site: &Path) -> Result<PathBuf> {
 
 /// Before anything is fetched. The swap asks again for itself.
 pub fn ensure_not_held(planned: &[PlannedPackage]) -> Result<()> {
-    for same_site in planned.chunk_by(|one, two| one.site == two.site).filter(|_| cfg!(windows)) {
-        let ledger = SitePackages::read(&same_site[0].site);
-        same_site
-            .iter()
-            .try_for_each(|package| ensure_free(&owned(&ledger, &package.change.name)?.files))?;
+    if !cfg!(windows) {
+        return Ok(());
+    }
+    for same_site in planned.chunk_by(|one, two| one.site == two.site) {
+        let installed = SitePackages::read(&same_site[0].site);
+        for package in same_site {
+            ensure_free(&installed.owned(&package.change.name)?.files)?;
+        }
     }
     Ok(())
 }

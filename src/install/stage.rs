@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use super::PlannedPackage;
 use super::lay_out::WheelInstaller;
 use super::moves;
-use super::placement::owned;
 use crate::base::change_error::ChangeError;
 use crate::base::erase::{Proof, compiled_forms, erase};
 use crate::base::error::{At, Error, Result, shown};
@@ -60,12 +59,13 @@ pub fn change_packages(
             .iter()
             .filter_map(|(package, file)| package.wheel.as_ref().zip(file.as_deref()));
         let tree = swap.staging().join("t");
-        let mut installer = WheelInstaller::new(Scheme::of(site), python, &tree);
+        let installer = WheelInstaller { scheme: Scheme::of(site), python, tree: &tree };
+        let mut record = SwapRecord::default();
         for (wheel, file) in wheels {
-            installer.add(wheel, file, progress)?;
+            // Of two wheels with the same file the later wins, as it does with pip.
+            record.new_files.extend(installer.install(wheel, file, progress)?);
             unpacked(file);
         }
-        let record = SwapRecord { new_files: installer.into_files(), ..SwapRecord::default() };
         let mut restored = packages.iter().filter(|(package, _)| package.is_restored);
         restored.try_for_each(|(package, _)| ensure_the_same(package, &record))?;
         get_ready(&mut swap, &tree, record)?;
@@ -77,9 +77,9 @@ pub fn change_packages(
 
 /// Refuses a wheel with any file that the installed package's record does not have.
 fn ensure_the_same(package: &PlannedPackage, record: &SwapRecord) -> Result<()> {
-    let (name, scheme, ledger) =
+    let (name, scheme, installed) =
         (&package.change.name, Scheme::of(&package.site), SitePackages::read(&package.site));
-    let listed = ledger.named(name).flat_map(|installed| installed.listed()).flatten();
+    let listed = installed.named(name).flat_map(|package| package.listed()).flatten();
     let hashes: BTreeMap<_, _> = listed.map(|one| (one.path, one.sha256)).collect();
     let is_known = |(file, new): (&PathBuf, &NewFile)| {
         let path = scheme.prefix.join(file);
@@ -127,12 +127,12 @@ fn get_ready(swap: &mut Swap, tree: &Path, mut record: SwapRecord) -> Result<()>
 
 /// The packages' files that no other package needs, and whatever lies where a new file goes.
 fn leaving(swap: &Swap, new: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let ledger = SitePackages::read(&swap.site);
+    let installed = SitePackages::read(&swap.site);
     let names: Vec<_> = swap.changes.iter().map(|change| change.name.as_str()).collect();
-    let (needed, mut leaving) = (ledger.needed_beside(&names), Vec::new());
+    let (needed, mut leaving) = (installed.needed_beside(&names), Vec::new());
     for name in names {
         leaving.extend(
-            owned(&ledger, name)?.files.into_iter().filter(|file| !needed.contains(&key(file))),
+            installed.owned(name)?.files.into_iter().filter(|file| !needed.contains(&key(file))),
         );
     }
     let is_a_file = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());

@@ -116,7 +116,7 @@ fn perform(path: &Path, hash: &str) -> Result<()> {
     if revert {
         return step.revert_sealed(&seals);
     }
-    let outcome = step.apply_sealed(&seals);
+    let outcome = step.apply(&seals);
     if outcome.is_err() {
         // Only we have the rights to take half a step back.
         let _ = step.revert_sealed(&Seals::new());

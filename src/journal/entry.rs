@@ -85,12 +85,14 @@ impl Entry {
         }
     }
 
-    /// Each step that still counts, with a group's members one by one.
+    /// The steps that still count.
+    pub fn counted(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|record| !record.is_given_up).map(|record| &record.step)
+    }
+
+    /// The same, with a group's members one by one.
     pub fn parts(&self) -> impl Iterator<Item = &Step> {
-        self.steps
-            .iter()
-            .filter(|record| !record.is_given_up)
-            .flat_map(|record| record.step.parts())
+        self.counted().flat_map(Step::parts)
     }
 
     pub fn is_unfinished(&self) -> bool {

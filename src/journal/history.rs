@@ -43,18 +43,18 @@ pub fn read(path: &Path) -> Result<Entry> {
 
 /// The environments in which a change of packages was cut short, or is still going on.
 pub fn unfinished(entries: &[Entry]) -> Vec<PathBuf> {
-    let is_of_packages = |step: &&Step| match step {
-        Step::Staging { path } => {
-            path.parent().is_some_and(|site| file_name(site).ends_with("-packages"))
-        }
-        other => matches!(other, Step::Swap(_) | Step::Packages { .. } | Step::Environment { .. }),
-    };
     let place = |step: &Step| match step {
-        Step::Staging { path } => path.parent().unwrap_or(path).to_owned(),
-        other => other.path().to_owned(),
+        Step::Staging { path } => {
+            path.parent().filter(|site| file_name(site).ends_with("-packages")).map(Path::to_owned)
+        }
+        Step::Swap(_) | Step::Packages { .. } | Step::Environment { .. } => {
+            Some(step.path().into())
+        }
+        _ => None,
     };
-    let steps = steps_of(entries, Entry::is_unfinished).filter(is_of_packages);
-    Vec::from_iter(steps.map(place).collect::<BTreeSet<_>>())
+    Vec::from_iter(
+        steps_of(entries, Entry::is_unfinished).filter_map(place).collect::<BTreeSet<_>>(),
+    )
 }
 
 /// The builds that repairs have put in place and that were not undone, the latest first.

@@ -84,6 +84,7 @@ impl Entry {
         // In unfinished work, a step may not have begun yet, or be taken back already.
         let is_finished = self.state == State::Done;
         let is_astray = move |step: &&Step| match step {
+            _ if self.state == State::Undone => false,
             Step::Swap(swap) if is_finished && !swap.is_freed => !is_at_its_place(step),
             Step::Swap(_) | Step::Wiring { after: Some(_), .. } => !step.path().exists(),
             Step::Environment { .. } => !is_at_its_place(step),
@@ -91,9 +92,7 @@ impl Entry {
             Step::Set { path, .. } => path.ancestors().take(3).all(|folder| !folder.exists()),
             _ => false,
         };
-        let records =
-            self.steps.iter().filter(|one| self.state != State::Undone && !one.is_given_up);
-        records.map(|record| &record.step).filter(is_astray)
+        self.counted().filter(is_astray)
     }
 
     /// Takes on the paths of whichever of `roots` holds the files of a step that is astray.

@@ -26,7 +26,7 @@ use step::Step;
 pub use transaction::Transaction;
 
 use crate::base::erase::{Proof, erase};
-use crate::base::error::{At, Error, FileError, Result, shown};
+use crate::base::error::{At, Error, Result, shown};
 use crate::base::files;
 use crate::base::inventory::Inventory;
 use crate::base::progress::{Event, Progress};
@@ -171,15 +171,10 @@ impl Journal {
         for StepRecord { step, elevated, .. } in records.iter().rev().filter(|one| !one.is_given_up)
         {
             tracing::debug!(path = ?step.path(), "taking a step back");
+            // What we were denied and no administrator did, never happened.
+            let is_untried = state == State::Open && !elevated && step.may_be_elevated();
             match step.revert(&self.cache()) {
-                // What we were denied and no administrator did, never happened.
-                Err(error)
-                    if matches!(
-                        error.get(),
-                        Some(FileError::Denied { .. } | FileError::ReadOnly { .. })
-                    ) && state == State::Open
-                        && !elevated
-                        && step.may_be_elevated() => {}
+                Err(error) if is_untried && (error.is_denied() || error.is_read_only()) => {}
                 Err(error) if error.is_denied() && step.may_be_elevated() => {
                     self.elevate(step, true, progress)?
                 }
@@ -216,11 +211,9 @@ impl Journal {
     }
 
     fn save(&self, entry: &Entry) -> Result<()> {
+        let text = files::to_json(&Entry { format: JOURNAL_FORMAT, ..entry.clone() })?;
         fs::create_dir_all(self.home.journal()).at(&self.home.journal())?;
-        files::write_atomically(
-            &self.file(entry),
-            files::to_json(&Entry { format: JOURNAL_FORMAT, ..entry.clone() })?.as_bytes(),
-        )
+        files::write_atomically(&self.file(entry), text.as_bytes())
     }
 
     /// Undo is what frees space, so it goes on where even the state cannot be written.

@@ -26,7 +26,7 @@ impl Entry {
         let mut found = self.clone();
         found.give_up_what_is_astray();
         let mut obstacles = Vec::new();
-        for step in found.steps.iter().filter(|one| !one.is_given_up).map(|one| &one.step) {
+        for step in found.counted() {
             if let Step::Set { path, .. } = step
                 && step.standing() != StepStatus::Gone
             {

@@ -9,7 +9,7 @@ use crate::base::files;
 use crate::base::inventory::Inventory;
 use crate::base::stamp::Stamp;
 use crate::cuda::set::MANIFEST;
-use crate::python::package;
+use crate::python::package::{self, Package};
 use crate::python::record::RecordEntry;
 
 /// No two folders get the same.
@@ -62,7 +62,6 @@ pub fn remove(
 /// Those that no undo has taken out, since what they replaced was deleted.
 fn packages_of_ours(root: &Path) -> Vec<(PathBuf, Stamp)> {
     let installed = locate::sites_in(root).into_iter().flat_map(|site| package::list(&site));
-    let listed =
-        installed.filter(|package| package.is_ours()).flat_map(|one| one.listed()).flatten();
-    listed.filter_map(|one| Some((one.path.clone(), one.stamp(&one.path)?))).collect()
+    let listed = installed.filter(Package::is_ours).flat_map(|one| one.listed()).flatten();
+    listed.filter_map(RecordEntry::stamped).collect()
 }

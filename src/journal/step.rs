@@ -132,11 +132,6 @@ impl Period {
 }
 
 impl Step {
-    /// `is_listed` tells one that cudafit lays out from one that a command makes.
-    pub fn new_environment(path: &Path, mark: Option<u64>, is_listed: bool) -> Self {
-        Self::Environment { path: path.to_owned(), after: None, mark, during: None, is_listed }
-    }
-
     /// What it changes, for a message.
     pub fn path(&self) -> &Path {
         match self {
@@ -255,10 +250,6 @@ impl Step {
         }
     }
 
-    pub fn apply(&self) -> Result<()> {
-        self.apply_sealed(&Seals::new())
-    }
-
     /// The cache's archives are the proof for a folder that has no inventory. An administrator is
     /// never asked to delete a folder, so [`Step::revert_sealed`] has all other steps.
     pub fn revert(&self, cache: &Cache) -> Result<()> {
@@ -279,7 +270,7 @@ impl Step {
         Ok(())
     }
 
-    pub fn apply_sealed(&self, seals: &Seals) -> Result<()> {
+    pub fn apply(&self, seals: &Seals) -> Result<()> {
         match self {
             Self::Folder { path, private: true } => system::create_private_folder(path).at(path),
             Self::Folder { path, .. } | Self::Staging { path } => fs::create_dir(path).at(path),
@@ -294,10 +285,9 @@ impl Step {
             }
             Self::MoveAside { path, aside } => aside::relocate(path, aside, seals),
             Self::Copy { from, path, aside, .. } => {
-                aside
-                    .iter()
-                    .filter(|kept| !is_there(kept))
-                    .try_for_each(|kept| aside::relocate(path, kept, seals))?;
+                if let Some(kept) = aside.as_ref().filter(|kept| !is_there(kept)) {
+                    aside::relocate(path, kept, seals)?;
+                }
                 aside::copy_sealed(from, path, seals)
             }
             Self::NewFile { path, text } => files::write_atomically(path, text.as_bytes()),
@@ -309,7 +299,7 @@ impl Step {
             Self::Swap(swap) => swap.apply(),
             Self::Constraint(constraint) => constraint.apply(),
             Self::Packages { .. } | Self::Environment { .. } => Ok(()),
-            Self::Group { steps } => steps.iter().try_for_each(|step| step.apply_sealed(seals)),
+            Self::Group { steps } => steps.iter().try_for_each(|step| step.apply(seals)),
         }
     }
 
@@ -361,7 +351,6 @@ impl Step {
             Self::Copy { from, sha256, .. } => {
                 *sha256 = Stamp::read(from).ok().map(|stamp| stamp.sha256)
             }
-            Self::Environment { mark, .. } => _ = mark.get_or_insert_with(own_folder::new_mark),
             Self::Wiring { site, before, after, edited } => {
                 *edited = write::edited(site, &both(before, after), before.as_deref())
             }
@@ -410,9 +399,7 @@ impl Step {
             Self::MoveAside { aside, .. } | Self::Copy { aside: Some(aside), .. } => {
                 is_there(aside)
             }
-            Self::Copy { path, .. }
-            | Self::NewFile { path, .. }
-            | Self::Environment { path, .. } => is_there(path),
+            Self::Copy { path, .. } | Self::NewFile { path, .. } => is_there(path),
             _ => false,
         };
         match self.parts().iter().find(is_outdated) {
@@ -433,23 +420,16 @@ impl Step {
     }
 
     pub fn standing(&self) -> StepStatus {
-        let judge = |gone: bool, as_left: bool| match (gone, as_left) {
-            (true, _) => StepStatus::Gone,
-            (false, true) => StepStatus::InEffect,
-            (false, false) => StepStatus::Changed,
-        };
         match self {
             Self::Folder { .. } | Self::Staging { .. } | Self::Uninstall { .. } => StepStatus::Gone,
             Self::Set { .. } => judge(!is_at_its_place(self), true),
-            Self::Wiring { site, before, after, .. } => match Wiring::read(
-                site,
-                after.iter().chain(before).next().map_or("", |wiring| &wiring.module),
-            ) {
-                Ok(now) if site.is_dir() && now.as_ref() == after.as_deref() => {
-                    StepStatus::InEffect
-                }
-                now => judge(now == Ok(None), false),
-            },
+            Self::Wiring { site, before, after, .. } => {
+                let module = after.iter().chain(before).next().map_or("", |wiring| &wiring.module);
+                let now = Wiring::read(site, module);
+                let is_as_left =
+                    site.is_dir() && now.as_ref().is_ok_and(|now| now.as_ref() == after.as_deref());
+                judge(!is_as_left && now == Ok(None), is_as_left)
+            }
             Self::MoveAside { path, aside } => judge(!is_there(aside), !is_there(path)),
             Self::Copy { path, bytes, aside, .. } => {
                 let is_ours = path
@@ -494,6 +474,16 @@ pub enum StepStatus {
     InEffect,
     /// Something else has changed the same thing since.
     Changed,
+}
+
+fn judge(is_gone: bool, is_as_left: bool) -> StepStatus {
+    if is_gone {
+        StepStatus::Gone
+    } else if is_as_left {
+        StepStatus::InEffect
+    } else {
+        StepStatus::Changed
+    }
 }
 
 fn both<'a>(before: &'a Option<Box<Wiring>>, after: &'a Option<Box<Wiring>>) -> Vec<&'a Wiring> {

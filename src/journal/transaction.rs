@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::Journal;
 use super::entry::{Action, Entry, State, StepRecord};
 use super::step::{Step, StepStatus};
-use super::{Journal, own_folder};
+use crate::base::aside::Seals;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::python;
@@ -29,7 +30,7 @@ impl Transaction<'_> {
             self.entry.steps.pop();
             return Err(error);
         }
-        match step.apply() {
+        match step.apply(&Seals::new()) {
             Err(error) if error.is_denied() && step.may_be_elevated() => {}
             outcome => return outcome,
         }
@@ -51,16 +52,6 @@ impl Transaction<'_> {
             self.entry.steps.truncate(earlier);
         }
         outcome
-    }
-
-    /// Marks the folder that a command has just made, with all that is in it.
-    pub fn mark_environment(&self) -> Result<()> {
-        self.entry.parts().try_for_each(|step| match step {
-            Step::Environment { path, mark: Some(mark), after: None, .. } if path.is_dir() => {
-                own_folder::mark(path, *mark, path)
-            }
-            _ => Ok(()),
-        })
     }
 
     /// Records the packages of a finished environment, so that undo asks if they have changed.

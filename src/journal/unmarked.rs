@@ -8,13 +8,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::locate;
 use super::step::{Period, Step};
-use crate::archive;
+use crate::archive::{self, ArchiveFile};
 use crate::base::control::Control;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::inventory::Inventory;
@@ -22,12 +22,12 @@ use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::base::stamp::{Stamp, is_touched_after};
 use crate::base::version::Version;
-use crate::catalog::archive::{Archive, Format};
+use crate::catalog::archive::Format;
 use crate::cuda::set;
 use crate::cuda::set::{InstalledSet, MANIFEST};
-use crate::net::{Cache, hash_in_name};
+use crate::net::Cache;
 use crate::python::layout::ALONE_FILE;
-use crate::python::new_python::NewPython;
+use crate::python::new_python;
 use crate::python::package;
 use crate::python::record::RecordEntry;
 
@@ -103,17 +103,22 @@ fn of_own_python(root: &Path, cache: &Cache) -> Result<Proved> {
         files::children(&root.join("conda-meta")).into_iter().filter(is_ours).collect();
     let names: Vec<_> =
         records.iter().map(|path| file_name(path).trim_end_matches(".json")).collect();
-    let archives = conda_packages(cache, &names)?;
-    let series = archives.iter().find_map(|(archive, _)| {
-        Some(Version::leading(archive.path.strip_prefix("python-")?)?.series())
-    });
-    let Some(series) = series else { return Ok(Vec::new()) };
+    let mut packages: Vec<_> = cache.contents().into_values().filter_map(conda_package).collect();
+    packages.retain(|(name, ..)| names.contains(&name.as_str()));
+    packages.sort_by(|one, two| one.0.cmp(&two.0));
+    let archives: Vec<_> = packages
+        .iter()
+        .map(|(name, format, path)| ArchiveFile { name, path, format: *format })
+        .collect();
+    let python =
+        archives.iter().find_map(|one| Version::leading(one.name.strip_prefix("python-")?));
+    let Some(python) = python else { return Ok(Vec::new()) };
     let (bench, quiet) = (cache.workbench()?, Progress::new(Control::default(), drop));
-    NewPython { series: &series, archives: &archives }.stage(bench.path(), root, &quiet)?;
+    new_python::stage(&python.series(), &archives, bench.path(), root, &quiet)?;
     let hashes: HashSet<_> = Inventory::take(bench.path())?.into_hashes().collect();
 
     let is_cached = |record: &&PathBuf| {
-        archives.iter().any(|(archive, _)| file_name(record) == format!("{}.json", archive.path))
+        archives.iter().any(|archive| file_name(record) == format!("{}.json", archive.name))
     };
     let listed =
         records.iter().filter(is_cached).flat_map(|record| RecordEntry::read(record, record));
@@ -126,28 +131,15 @@ fn of_own_python(root: &Path, cache: &Cache) -> Result<Proved> {
 }
 
 /// The cache knows a package by its hash alone, but the package has its own name inside.
-fn conda_packages(cache: &Cache, names: &[&str]) -> Result<Vec<(Archive, PathBuf)>> {
-    let named = |file: PathBuf| {
-        let is_small = file.metadata().is_ok_and(|found| found.len() < PACKAGE_LIMIT);
-        let is_condas =
-            |format: &Format| is_small && matches!(format, Format::Conda | Format::TarBz2);
-        let format = format_of(&file).filter(is_condas)?;
-        let about: Value =
-            serde_json::from_slice(&archive::member(&file, format, "info/index.json").ok()?)
-                .ok()?;
-        let name = ["name", "version", "build"]
-            .map(|key| about[key].as_str().unwrap_or_default())
-            .join("-");
-        names.contains(&name.as_str()).then_some((name, format, file))
-    };
-    let mut found: Vec<_> = cache.contents().into_values().filter_map(named).collect();
-    found.sort_by(|one, two| one.0.cmp(&two.0));
-    let described = |(name, format, file): (String, Format, PathBuf)| {
-        let about = json!({"os": Os::HOST, "source": "conda-forge", "path": name, "format": format,
-            "layout": "conda", "provides": [], "version": "0", "sha256": hash_in_name(&file)});
-        Ok((serde_json::from_value(about).map_err(Error::internal)?, file))
-    };
-    found.into_iter().map(described).collect()
+fn conda_package(file: PathBuf) -> Option<(String, Format, PathBuf)> {
+    let format = format_of(&file)?;
+    if !matches!(format, Format::Conda | Format::TarBz2)
+        || file.metadata().ok()?.len() >= PACKAGE_LIMIT
+    {
+        return None;
+    }
+    let about = archive::member(&file, format, "info/index.json").ok()?;
+    Some((new_python::full_name(&serde_json::from_slice(&about).ok()?), format, file))
 }
 
 fn format_of(cached: &Path) -> Option<Format> {
@@ -157,9 +149,6 @@ fn format_of(cached: &Path) -> Option<Format> {
             .flatten()
             .position(|name| name.starts_with("pkg-") && name.ends_with(".tar.zst"))
     };
-    if cached.is_dir() {
-        return Some(Format::Zip);
-    }
     let mut start = [0; 8];
     File::open(cached).and_then(|mut file| file.read_exact(&mut start)).ok()?;
     Some(match infer::get(&start)?.extension() {
@@ -179,7 +168,6 @@ fn of_command(root: &Path, during: &Period) -> Proved {
     let lists = of_pip.chain(files::children(&root.join("conda-meta")));
     let lists = lists.filter(|list| RecordEntry::is_a_list(list) && during.saw_written(list));
     let listed = lists.flat_map(|list| RecordEntry::read(&list, &list)).flatten();
-    let listed = listed.filter_map(|one| Some((one.path.clone(), one.stamp(&one.path)?)));
 
     let scripts = ["bin", "Scripts"].into_iter().flat_map(|name| files::children(&root.join(name)));
     let starters = sites
@@ -187,7 +175,6 @@ fn of_command(root: &Path, during: &Period) -> Proved {
         .flat_map(|site| ["_virtualenv.py", "_virtualenv.pth"].map(|name| site.join(name)));
     let unlisted = scripts.chain(starters).chain(UNLISTED.map(|name| Os::HOST.join(root, name)));
     let unlisted = unlisted.filter(|file| during.saw_written(file));
-    listed
-        .chain(unlisted.filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?))))
-        .collect()
+    let unlisted = unlisted.filter_map(|file| Some((file.clone(), Stamp::read(&file).ok()?)));
+    listed.filter_map(RecordEntry::stamped).chain(unlisted).collect()
 }

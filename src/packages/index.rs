@@ -64,22 +64,21 @@ impl<'a> IndexClient<'a> {
             None => answers.extend(self.places.indexes.iter().map(in_index)),
         }
         let failure = answers.iter().find_map(|answer| answer.clone().err());
-        let wheels =
-            self.places.files.iter().cloned().chain(answers.into_iter().flatten().flatten());
-        (wheels.filter(|wheel| wheel.project == project).collect(), failure)
+        (self.with_single_files(answers.into_iter().flatten().flatten(), project), failure)
     }
 
     /// Those that are on this machine. No server is asked.
     pub fn wheels_at_hand(&self, project: &str) -> Vec<Wheel> {
         let folders = self.places.links.iter().filter(|link| link.scheme() == "file");
-        let wheels = folders.flat_map(|folder| self.page(folder, project)).flatten();
-        self.places
-            .files
-            .iter()
-            .cloned()
-            .chain(wheels)
-            .filter(|wheel| wheel.project == project)
-            .collect()
+        self.with_single_files(
+            folders.flat_map(|folder| self.page(folder, project)).flatten(),
+            project,
+        )
+    }
+
+    fn with_single_files(&self, listed: impl Iterator<Item = Wheel>, project: &str) -> Vec<Wheel> {
+        let all = self.places.files.iter().cloned().chain(listed);
+        all.filter(|wheel| wheel.project == project).collect()
     }
 
     /// A project's source code, from the first folder or index that has any.
@@ -136,7 +135,7 @@ impl<'a> IndexClient<'a> {
         parallel::map(wheels, 8, |wheel| self.footprint(wheel, cache))
     }
 
-    pub fn footprint(&self, wheel: &Wheel, cache: &Cache) -> Footprint {
+    fn footprint(&self, wheel: &Wheel, cache: &Cache) -> Footprint {
         if let Some(path) = on_this_machine(wheel, cache) {
             let files = File::open(path).ok().and_then(|file| unpacked_bytes(BufReader::new(file)));
             return Footprint { fetch: Some(0), files: files.unwrap_or(0) };

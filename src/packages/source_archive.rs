@@ -1,13 +1,14 @@
 //! A project's archives of source code, for a package that has no wheel.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use pep508_rs::pep440_rs::Version;
 use url::Url;
 
+use crate::archive::first_file;
 use crate::base::encoding::decode;
 use crate::base::requirement::{field, normal_name};
+use crate::catalog::archive::Format;
 use crate::net::page::PageLink;
 use crate::python::wheel::stated_sha256;
 
@@ -69,27 +70,8 @@ impl SourceArchive {
                 && (folder.iter().count() == 1 && name == "PKG-INFO"
                     || folder.extension().is_some_and(|end| end == "egg-info"))
         };
-        let mut bytes = Vec::new();
-        let mut read = || {
-            let file = std::fs::File::open(path).ok()?;
-            if self.file.ends_with(".zip") {
-                let mut archive = zip::ZipArchive::new(file).ok()?;
-                let inner = archive
-                    .file_names()
-                    .flatten()
-                    .find(|inner| is_meant(&PathBuf::from(&**inner)))?
-                    .into_owned();
-                return archive.by_name(&inner).ok()?.take(TEXT_LIMIT).read_to_end(&mut bytes).ok();
-            }
-            let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(file));
-            let mut entries = archive.entries().ok()?.map_while(Result::ok);
-            entries
-                .find(|entry| entry.path().is_ok_and(|inner| is_meant(&inner)))?
-                .take(TEXT_LIMIT)
-                .read_to_end(&mut bytes)
-                .ok()
-        };
-        read();
-        decode(&bytes)
+        let format = if self.file.ends_with(".zip") { Format::Zip } else { Format::TarGz };
+        let bytes = first_file(path, format, TEXT_LIMIT, |inner| is_meant(inner.as_ref()));
+        decode(&bytes.unwrap_or_default())
     }
 }

@@ -71,7 +71,7 @@ impl Constraint {
         if earlier.is_some() && !site.join(GUARD_FILE).exists() {
             return Err(odd(&file));
         }
-        let makes_settings = !files::is_there(&settings);
+        let makes_settings = !is_there(&settings);
         let bytes = match files::read_small(&settings) {
             _ if makes_settings => Vec::new(),
             Ok(bytes) if !settings.is_symlink() => bytes,

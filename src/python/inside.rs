@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use crate::base::child;
-use crate::base::error::{Error, Result, RunError};
+use crate::base::error::{Result, RunError};
 
 /// Linux has no one terminal. Each of these takes the program to run after that option.
 const TERMINALS: [(&str, &str); 5] = [
@@ -44,10 +44,9 @@ impl Opening {
 
     pub fn in_a_window(self, python: &Path, folder: &Path) -> Result<Child> {
         if cfg!(unix) {
-            let mut tries =
-                TERMINALS.iter().map(|(name, option)| self.start(&[name, option], python, folder));
-            let first = tries.next().unwrap_or_else(|| Err(Error::internal("no terminal")));
-            return first.or_else(|error| tries.find_map(Result::ok).ok_or(error));
+            let start = |(name, option): &(&str, &str)| self.start(&[name, option], python, folder);
+            let [usual, others @ ..] = &TERMINALS;
+            return start(usual).or_else(|error| others.iter().flat_map(start).next().ok_or(error));
         }
         // Our window has left its console, so Windows gives the program a new one.
         self.here(python, folder)
@@ -63,12 +62,9 @@ impl Opening {
         let words: Vec<_> = before.iter().map(Into::into).chain(own).collect();
         let mut command = command(&words[0], python, None);
         command.args(&words[1..]).current_dir(folder);
-        command.spawn().map_err(|error| {
-            RunError::CannotStart {
-                program: words[0].to_string_lossy().into(),
-                detail: error.to_string(),
-            }
-            .into()
-        })
+        let program = words[0].to_string_lossy().into();
+        command
+            .spawn()
+            .map_err(|error| RunError::CannotStart { program, detail: error.to_string() }.into())
     }
 }

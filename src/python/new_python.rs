@@ -3,10 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::Python;
 use super::layout::ALONE_FILE;
 use super::owned::Scheme;
 use super::scripts::Scripts;
+use crate::archive::ArchiveFile;
 use crate::archive::conda::{CondaPrefix, Unpacked};
 use crate::base::error::{At, Result};
 use crate::base::files;
@@ -43,49 +46,46 @@ fn site(series: &Version) -> String {
     }
 }
 
-impl NewPython<'_> {
-    /// For a folder that goes whole afterwards.
-    pub fn lay_out(&self, folder: &Path, progress: &Progress) -> Result<()> {
-        self.stage(folder, folder, progress)
-    }
-
-    pub fn stage(&self, staging: &Path, prefix: &Path, progress: &Progress) -> Result<()> {
-        let (site, records) = (site(self.series), staging.join(RECORDS));
-        let target = CondaPrefix { staging, prefix, site: &site };
-        let each =
-            self.archives.iter().map(|(archive, file)| target.unpack(archive, file, progress));
-        let mut packages = each.collect::<Result<Vec<_>>>()?;
-        fs::create_dir_all(&records).at(&records)?;
-        for package in &mut packages {
-            let more = if package.about["name"] == "python" {
-                let alone = (format!("{site}/{ALONE_FILE}"), ALONE.into());
-                [vec![alone], libraries_beside_modules(staging)?].concat()
-            } else {
-                scripts_of(package, staging, prefix)?
-            };
-            for (name, content) in more {
-                let path = Os::HOST.join(staging, &name);
-                files::create_parent(&path)?;
-                fs::write(&path, content).at(&path)?;
-                if name.starts_with("bin/") {
-                    files::make_executable(&path)?;
-                }
-                package.files.push(name);
+/// Lays the packages out in `staging`, for an environment that will lie at `prefix`.
+pub fn stage(
+    series: &Version,
+    archives: &[ArchiveFile],
+    staging: &Path,
+    prefix: &Path,
+    progress: &Progress,
+) -> Result<()> {
+    let (site, records) = (site(series), staging.join(RECORDS));
+    let target = CondaPrefix { staging, prefix, site: &site };
+    let each = archives.iter().map(|archive| target.unpack(archive, progress));
+    let mut packages = each.collect::<Result<Vec<_>>>()?;
+    fs::create_dir_all(&records).at(&records)?;
+    for package in &mut packages {
+        let more = if package.about["name"] == "python" {
+            let alone = (format!("{site}/{ALONE_FILE}"), ALONE.into());
+            [vec![alone], libraries_beside_modules(staging)?].concat()
+        } else {
+            scripts_of(package, staging, prefix)?
+        };
+        for (name, content) in more {
+            let path = Os::HOST.join(staging, &name);
+            files::create_parent(&path)?;
+            fs::write(&path, content).at(&path)?;
+            if name.starts_with("bin/") {
+                files::make_executable(&path)?;
             }
-            let mut record = package.about.clone();
-            let part = |key: &str| package.about[key].as_str().unwrap_or_default();
-            let path = records.join(format!(
-                "{}-{}-{}.json",
-                part("name"),
-                part("version"),
-                part("build")
-            ));
-            (record["files"], record["channel"]) =
-                (package.files.clone().into(), "conda-forge".into());
-            fs::write(&path, record.to_string()).at(&path)?;
+            package.files.push(name);
         }
-        fs::write(records.join("history"), "").at(&records)
+        let path = records.join(format!("{}.json", full_name(&package.about)));
+        let mut record = package.about.clone();
+        (record["files"], record["channel"]) = (package.files.clone().into(), "conda-forge".into());
+        fs::write(&path, record.to_string()).at(&path)?;
     }
+    fs::write(records.join("history"), "").at(&records)
+}
+
+/// Such as `python-3.10.14-h4de0772_0`, from a package's `index.json`.
+pub fn full_name(about: &Value) -> String {
+    ["name", "version", "build"].map(|key| about[key].as_str().unwrap_or_default()).join("-")
 }
 
 /// Without activation, older Pythons for Windows find OpenSSL and SQLite only beside their modules.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::package;
 use super::package::Package;
 use super::record::CondaRecord;
+use crate::base::change_error::ChangeError;
 use crate::base::erase::compiled_forms;
+use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::os::Os;
@@ -56,6 +58,20 @@ impl SitePackages {
 
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Package> {
         self.installed.iter().filter(move |package| package.name == name)
+    }
+
+    /// The files of every copy of that name.
+    pub fn owned(&self, name: &str) -> Result<Owned> {
+        let mut all = Owned::default();
+        for package in self.named(name) {
+            let Some(Owned { files, from_conda }) = self.owned_by(package) else {
+                let path = shown(&package.metadata);
+                return Err(ChangeError::UnlistedFiles { package: name.to_owned(), path }.into());
+            };
+            all.files.extend(files);
+            all.from_conda |= from_conda;
+        }
+        Ok(all)
     }
 
     /// `None` where no record says which files are the package's.

@@ -111,11 +111,10 @@ pub fn is_binary(name: &str) -> bool {
 
 /// The older kind of editable install, which has no metadata folder here.
 pub fn is_linked(site: &Path, name: &str) -> bool {
-    let links = files::names_in(site);
-    links
-        .iter()
-        .filter_map(|file| file.strip_suffix(".egg-link"))
-        .any(|stem| normal_name(stem) == name)
+    let is_its_link = |file: &String| {
+        file.strip_suffix(".egg-link").is_some_and(|stem| normal_name(stem) == name)
+    };
+    files::names_in(site).iter().any(is_its_link)
 }
 
 pub fn list(site: &Path) -> Vec<Package> {

@@ -1,7 +1,7 @@
 //! Which wheel suits a Python.
 
 use pep508_rs::Requirement;
-use pep508_rs::pep440_rs::{self, Operator, VersionSpecifiers};
+use pep508_rs::pep440_rs::{Operator, VersionSpecifiers};
 
 use super::wheel::Wheel;
 use crate::base::os::Os;
@@ -49,12 +49,9 @@ impl Platform {
     }
 
     /// A range that cannot be read excludes nothing.
-    pub fn is_within(&self, range: &str) -> bool {
-        let both = range
-            .parse::<VersionSpecifiers>()
-            .ok()
-            .zip(self.python.to_string().parse::<pep440_rs::Version>().ok());
-        both.is_none_or(|(range, python)| range.contains(&python))
+    fn is_within(&self, range: &str) -> bool {
+        let range = range.parse::<VersionSpecifiers>().ok();
+        range.is_none_or(|range| range.contains(&self.python.to_pep440()))
     }
 
     /// Higher is closer. `None` for a wheel that this Python cannot use.

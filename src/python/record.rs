@@ -98,6 +98,11 @@ impl RecordEntry {
             None => Stamp::read(file).ok(),
         }
     }
+
+    /// The same, for a file that lies where it was installed.
+    pub fn stamped(self) -> Option<(PathBuf, Stamp)> {
+        self.stamp(&self.path).map(|stamp| (self.path, stamp))
+    }
 }
 
 /// One file of `conda-meta`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use pep508_rs::pep440_rs::Version;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use url::Url;
 use zip::ZipArchive;
 
-use crate::archive::{ArchiveFile, plain_parts};
+use crate::archive::{ArchiveFile, first_file, plain_parts};
 use crate::base::encoding::decode;
 use crate::base::error::{At, Result};
 use crate::base::requirement::normal_name;
@@ -120,7 +120,8 @@ impl<'a> WheelFile<'a> {
             folder.ends_with(".dist-info")
                 && folder.split('-').next().is_some_and(|name| normal_name(name) == wheel.project)
         };
-        let zip = open_zip(&archive)?;
+        let file = BufReader::new(File::open(path).at(path)?);
+        let zip = ZipArchive::new(file).map_err(|error| archive.damaged(error))?;
         let (mut metadata_folder, mut programs, mut unpacked) = (None, BTreeSet::new(), 0u64);
         for index in 0..zip.len() {
             let entry = zip.by_index_data(index).map_err(|error| archive.damaged(error))?;
@@ -145,19 +146,10 @@ impl<'a> WheelFile<'a> {
 
     /// A file of the metadata folder; empty if there is none.
     pub fn text(&self, name: &str) -> String {
-        let mut bytes = Vec::new();
-        if let Ok(mut zip) = open_zip(&self.archive)
-            && let Ok(entry) = zip.by_name(&format!("{}/{name}", self.metadata_folder))
-        {
-            let _ = entry.take(TEXT_LIMIT).read_to_end(&mut bytes);
-        }
-        decode(&bytes)
+        let meant = format!("{}/{name}", self.metadata_folder);
+        let bytes = first_file(self.archive.path, Format::Zip, TEXT_LIMIT, |name| name == meant);
+        decode(&bytes.unwrap_or_default())
     }
-}
-
-fn open_zip(archive: &ArchiveFile) -> Result<ZipArchive<BufReader<File>>> {
-    let file = File::open(archive.path).at(archive.path)?;
-    ZipArchive::new(BufReader::new(file)).map_err(|error| archive.damaged(error))
 }
 
 #[cfg(test)]

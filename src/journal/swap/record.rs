@@ -44,12 +44,8 @@ impl SwapRecord {
             path.file_name().is_some()
                 && path.components().all(|part| matches!(part, Component::Normal(_)))
         };
-        if [&record.outgoing, &record.incoming, &record.old_files]
-            .into_iter()
-            .flatten()
-            .chain(record.new_files.keys())
-            .all(is_plain)
-        {
+        let lists = [&record.outgoing, &record.incoming, &record.old_files];
+        if lists.into_iter().flatten().chain(record.new_files.keys()).all(is_plain) {
             return Ok(record);
         }
         Err(FileError::BadFile { path: shown(path), detail: "path".into() }.into())

@@ -154,10 +154,10 @@ impl Swap {
 
     /// Another release that the person has installed since would be mixed with the old one.
     fn keep_later_releases(&self, record: &SwapRecord) -> Result<()> {
-        let (prefix, ledger) = (self.prefix(), SitePackages::read(&self.site));
+        let (prefix, installed) = (self.prefix(), SitePackages::read(&self.site));
         let relative = |path: &Path| path.strip_prefix(&prefix).unwrap_or(path).to_owned();
-        for package in self.later_releases(record, &ledger) {
-            let mut owned = ledger.owned_by(package).unwrap_or_default().files;
+        for package in self.later_releases(record, &installed) {
+            let mut owned = installed.owned_by(package).unwrap_or_default().files;
             owned.sort_by_key(|file| {
                 (file.starts_with(&package.metadata), file.ends_with("RECORD"))
             });
@@ -171,9 +171,9 @@ impl Swap {
     fn later_releases<'a>(
         &'a self,
         record: &'a SwapRecord,
-        ledger: &'a SitePackages,
+        installed: &'a SitePackages,
     ) -> impl Iterator<Item = &'a Package> {
-        let present = self.changes.iter().flat_map(|change| ledger.named(&change.name));
+        let present = self.changes.iter().flat_map(|change| installed.named(&change.name));
         present.filter(|package| {
             let Ok(metadata) = package.metadata.strip_prefix(self.prefix()) else { return false };
             let has_stayed = |(number, root): (usize, &PathBuf)| {
@@ -296,10 +296,11 @@ fn move_out(path: &Path, slot: &Path) -> Result<()> {
 }
 
 fn move_to(from: &Path, to: &Path) -> Result<()> {
-    to.parent().map_or(Ok(()), fs::create_dir_all).at(to)?;
+    files::create_parent(to)?;
     files::rename(from, to)
 }
 
 pub fn ensure_free(files: &[PathBuf]) -> Result<()> {
-    system::holders(files).map_or(Ok(()), |(path, programs)| Err(Error::held(&path, programs)))
+    let Some((path, programs)) = system::holders(files) else { return Ok(()) };
+    Err(Error::held(&path, programs))
 }
