@@ -42,26 +42,6 @@ pub fn places(search: &SearchPaths) -> Vec<PathBuf> {
     roots
 }
 
-/// conda, mamba, micromamba and uv: on PATH, where they install themselves, or in an environment.
-pub fn tools(search: &SearchPaths, roots: &[&Path]) -> Vec<PathBuf> {
-    let installed = roots.iter().flat_map(|root| root.ancestors().take(3));
-    let mut folders: Vec<_> =
-        installed.flat_map(|root| ["Scripts", "bin"].map(|name| root.join(name))).collect();
-    folders.extend(search.inherited_path.iter().chain(&search.path).cloned());
-    folders.extend(
-        dirs::home_dir()
-            .iter()
-            .flat_map(|home| [".local/bin", ".cargo/bin"].map(|place| Os::HOST.join(home, place))),
-    );
-    let find = |name: &str| {
-        folders
-            .iter()
-            .map(|folder| folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
-            .find(|path| path.is_file())
-    };
-    ["conda", "mamba", "micromamba", "uv"].into_iter().filter_map(find).collect()
-}
-
 pub fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).map(PathBuf::from);
     let mut roots: Vec<_> =
