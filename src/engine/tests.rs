@@ -145,8 +145,8 @@ fn no_bytes_make_the_reader_of_support_logs_panic() {
     let machine = crate::diagnose::tests::healthy("2.10.1", "11.2", "8.1.0");
     let log = SupportLog::collect(&catalog, &Home::at(home.path()), Some(&machine), Some(0), None)
         .unwrap();
-    survives(log.page(&catalog, &text).unwrap().as_bytes(), 400, |path| {
+    survives(text.support_page(&catalog, &log).unwrap().as_bytes(), 400, |path| {
         let log = SupportLog::parse(&crate::base::files::read_text(path).unwrap(), path);
-        log.ok().flatten().is_some_and(|log| !log.summary(&catalog, &text).is_empty())
+        log.ok().flatten().is_some_and(|log| !text.support_summary(&catalog, &log).is_empty())
     });
 }

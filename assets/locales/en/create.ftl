@@ -33,7 +33,6 @@ recipe-other-day-hint = Such as 2021-06-30, or "latest"
 recipe-remarks = What differs from the request, and why:
 recipe-compiles = These must be compiled, which takes a C++ compiler:
 recipe-addresses = The project names these addresses, and packages may come from them:
-recipe-libraries = NVIDIA's libraries:
 recipe-differences = What the environment lacks:
 recipe-differs = { $wanted } is needed, and { $version } is there.
 recipe-absent = { $wanted } is needed, and is not there.

@@ -33,7 +33,6 @@ recipe-other-day-hint = 例如 2021-06-30，或 latest
 recipe-remarks = 与原要求的不同之处及原因：
 recipe-compiles = 以下包需要用 C++ 编译器编译：
 recipe-addresses = 项目指定了以下地址，可能会从这些地址下载包：
-recipe-libraries = NVIDIA 的库：
 recipe-differences = 环境中还缺少：
 recipe-differs = 需要 { $wanted }，现有版本是 { $version }。
 recipe-absent = 需要 { $wanted }，尚未安装。

@@ -33,7 +33,6 @@ recipe-other-day-hint = 例如 2021-06-30，或 latest
 recipe-remarks = 與原本要求不同之處及原因：
 recipe-compiles = 下列套件需要用 C++ 編譯器編譯：
 recipe-addresses = 專案指定了下列網址，可能會從這些網址下載套件：
-recipe-libraries = NVIDIA 的程式庫：
 recipe-differences = 環境還缺少：
 recipe-differs = 需要 { $wanted }，目前的版本是 { $version }。
 recipe-absent = 需要 { $wanted }，尚未安裝。

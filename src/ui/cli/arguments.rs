@@ -70,29 +70,8 @@ pub enum Command {
         #[arg(long)]
         jupyter: bool,
     },
-    Create {
-        folder: Option<PathBuf>,
-        #[arg(long, value_name = "NAME[==VERSION]", conflicts_with = "project")]
-        framework: Option<String>,
-        #[command(flatten)]
-        project: ProjectOptions,
-        #[arg(long)]
-        jupyter: bool,
-        #[arg(long)]
-        replace_framework: bool,
-        #[command(flatten)]
-        options: SetOptions,
-    },
-    Install {
-        #[arg(long, value_name = "VERSION")]
-        cuda: String,
-        #[arg(long, value_name = "VERSION")]
-        cudnn: Option<String>,
-        #[arg(long)]
-        nvcc: bool,
-        #[command(flatten)]
-        options: SetOptions,
-    },
+    Create(CreateOptions),
+    Install(InstallOptions),
     Plan {
         #[arg(long, value_name = "NAME==VERSION", conflicts_with = "project")]
         framework: Option<String>,
@@ -156,6 +135,33 @@ pub enum Command {
         #[arg(long, short, value_name = "FILE")]
         output: PathBuf,
     },
+}
+
+#[derive(Args)]
+pub struct CreateOptions {
+    pub folder: Option<PathBuf>,
+    #[arg(long, value_name = "NAME[==VERSION]", conflicts_with = "project")]
+    pub framework: Option<String>,
+    #[command(flatten)]
+    pub project: ProjectOptions,
+    #[arg(long)]
+    pub jupyter: bool,
+    #[arg(long)]
+    pub replace_framework: bool,
+    #[command(flatten)]
+    pub sets: SetOptions,
+}
+
+#[derive(Args)]
+pub struct InstallOptions {
+    #[arg(long, value_name = "VERSION")]
+    pub cuda: String,
+    #[arg(long, value_name = "VERSION")]
+    pub cudnn: Option<String>,
+    #[arg(long)]
+    pub nvcc: bool,
+    #[command(flatten)]
+    pub sets: SetOptions,
 }
 
 #[derive(Args)]
@@ -236,9 +242,9 @@ impl Command {
     /// The options of a command that makes a set.
     pub fn set_options(&self) -> Option<&SetOptions> {
         match self {
-            Self::Fix { options, .. }
-            | Self::Create { options, .. }
-            | Self::Install { options, .. } => Some(options),
+            Self::Fix { options, .. } => Some(options),
+            Self::Create(options) => Some(&options.sets),
+            Self::Install(options) => Some(&options.sets),
             _ => None,
         }
     }
@@ -299,12 +305,8 @@ mod tests {
                     assert!(Arguments::try_parse_from(line.split(' ')).is_ok(), "{line}");
                 }
                 for argument in command.get_arguments() {
-                    assert_ne!(
-                        argument.get_help().unwrap().to_string(),
-                        "",
-                        "{}",
-                        argument.get_id()
-                    );
+                    let help = argument.get_help().unwrap().to_string();
+                    assert_ne!(help, "", "{}", argument.get_id());
                 }
             }
         }

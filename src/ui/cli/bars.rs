@@ -5,13 +5,13 @@ use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::check::show_stage;
 use super::console::Console;
 use crate::base::parallel::lock;
 use crate::base::progress::Event;
 use crate::check::CheckEvent;
 use crate::engine::watch::Update;
-use crate::ui::text::Text;
-use crate::ui::text::say;
+use crate::ui::text::{Text, say};
 
 const STYLE: &str =
     "{wide_msg} {bar:24} {bytes:>10}/{total_bytes:<10} {bytes_per_sec:>12} {eta:>4}";
@@ -43,61 +43,33 @@ impl Bars {
             }
             Update::Check(CheckEvent::StageSlow { .. }) => console.note(say!(text, "event-slow")),
             Update::Check(CheckEvent::StageFinished { stage }) => {
-                super::check::show_stage(console, stage)
+                stage.rows().into_iter().for_each(|row| show_stage(console, row))
             }
             Update::Planned { .. } | Update::Replanned { .. } | Update::Check(_) => {}
         }
     }
 
     fn show_event(&self, event: &Event) {
-        let text = &self.console.text;
-        let note = match event {
+        let is_news = match event {
             Event::Downloading { file, server, done, total } => {
                 self.advance(file, *done, *total);
-                if lock(&self.servers).insert(file.clone(), server.clone()).as_ref() == Some(server)
-                {
-                    return;
-                }
-                say!(text, "event-downloading", file = file, server = server)
-            }
-            Event::Unreadable { error } => {
-                say!(text, "event-unreadable", reason = text.error(error).text)
+                lock(&self.servers).insert(file.clone(), server.clone()).as_ref() != Some(server)
             }
             Event::Unpacking { file, done, total } => {
                 return self.advance(file, *done, Some(*total));
             }
-            Event::Verified { file, .. } => {
-                self.finish(file, say!(text, "event-verified", file = file))
-            }
-            Event::Unpacked { file } => {
-                self.finish(file, say!(text, "event-unpacked", file = file))
-            }
-            Event::Recognising { file } | Event::Verifying { file } => {
-                say!(text, "event-verifying", file = file)
+            Event::Verified { file, .. } | Event::Unpacked { file } => {
+                lock(&self.by_file).remove(file);
+                true
             }
             // A mirror lacks most of the catalogue, and that is no news.
-            Event::SourceFailed { error } if error.is_not_on_server() => return,
-            Event::SourceFailed { error } => {
-                say!(text, "event-source-failed", reason = text.error(error).text)
-            }
-            Event::Retrying { file, error } if lock(&self.by_file).contains_key(file) => {
-                say!(text, "event-retrying", reason = text.error(error).text)
-            }
-            Event::AskingAdministrator { path } => say!(text, "event-administrator", path = path),
-            Event::Building { package } => say!(text, "event-building", package = package),
-            Event::Swapping { path } => say!(text, "event-swapping", path = path),
-            Event::RolledBack => say!(text, "event-rolled-back"),
-            Event::Recovered => say!(text, "event-recovered"),
-            Event::LeftUnfinished { number } => {
-                say!(text, "event-left-unfinished", number = number.to_string())
-            }
-            Event::Retrying { .. }
-            | Event::Wiring { .. }
-            | Event::FetchingPackages { .. }
-            | Event::Undone
-            | Event::Failed { .. } => return,
+            Event::SourceFailed { error } => !error.is_not_on_server(),
+            Event::Retrying { file, .. } => lock(&self.by_file).contains_key(file),
+            _ => true,
         };
-        self.console.note(note);
+        if is_news && let Some(note) = self.console.text.event(event) {
+            self.console.note(note);
+        }
     }
 
     fn advance(&self, file: &str, done: u64, total: Option<u64>) {
@@ -113,10 +85,5 @@ impl Bars {
         });
         bar.set_length(total.unwrap_or(done));
         bar.set_position(done);
-    }
-
-    fn finish(&self, file: &str, note: String) -> String {
-        lock(&self.by_file).remove(file);
-        note
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::console::{Console, causes, merged};
-use super::{ALL_WELL, PROBLEM, Terminal};
+use super::{Reply, Terminal};
 use crate::base::error::Result;
 use crate::check::report::{FrameworkResult, Report};
 use crate::check::stage::{Stage, StageName};
@@ -14,14 +14,13 @@ use crate::machine::survey::Coverage;
 use crate::store;
 
 impl Terminal {
-    pub(super) fn check(&self, python: Option<&Path>, set: Option<&str>) -> Result<u8> {
+    pub(super) fn check(&self, python: Option<&Path>, set: Option<&str>) -> Result<Reply> {
         let set =
             set.map(|name| store::find(&self.engine.home, name)).transpose()?.map(|set| set.path);
         let coverage = if set.is_some() { Coverage::NoPython } else { coverage_of(python) };
         let (report, _) = self.engine.check(coverage, set.as_deref(), &self.progress)?;
         self.show_verdict(&report);
-        self.console.document(self.report_json(&report));
-        Ok(if report.verdict.is_well() { ALL_WELL } else { PROBLEM })
+        Ok(Reply { is_well: report.verdict.is_well(), document: self.report_json(&report) })
     }
 
     pub(super) fn show_verdict(&self, report: &Report) {
@@ -31,21 +30,17 @@ impl Terminal {
         for (_, result) in self.text().results(&report.stages) {
             self.console.line(format!("  {result}"));
         }
-        // A finding is more exact than the advice for a failed stage.
-        self.text()
-            .advice(&report.stages)
-            .filter(|_| report.findings.is_empty())
-            .iter()
-            .for_each(|advice| self.console.message("", advice));
+        if let Some(advice) = self.text().advice_beside_findings(report) {
+            self.console.message("", &advice);
+        }
     }
 
     pub(super) fn report_json(&self, report: &Report) -> Value {
         let stage = |stage: &Stage| {
             let detail = self.text().stage_detail(stage);
-            merged(
-                &Stage { each: Vec::new(), ..stage.clone() },
-                json!({"message": detail.as_ref().map(|d| &d.text), "next": detail.as_ref().map(|d| &d.next)}),
-            )
+            let (message, next) = detail.map(|detail| (detail.text, detail.next)).unzip();
+            let alone = Stage { each: Vec::new(), ..stage.clone() };
+            merged(&alone, json!({"message": message, "next": next}))
         };
         let stages = |stages: &[Stage]| stages.iter().map(stage).collect::<Vec<_>>();
         let blame = |stages: &[Stage]| Stage::first_failure(stages)?.blame.clone();
@@ -83,16 +78,9 @@ pub fn nothing_ran() -> Value {
 }
 
 pub fn show_stage(console: &Console, stage: &Stage) {
-    stage.rows().into_iter().for_each(|row| show_row(console, row));
-}
-
-fn show_row(console: &Console, stage: &Stage) {
     let text = &console.text;
-    console.line(format!(
-        "[{}] {}",
-        text.of("status", &stage.status).text,
-        text.stage_on_its_card(stage)
-    ));
+    let status = text.of("status", &stage.status).text;
+    console.line(format!("[{status}] {}", text.stage_on_its_card(stage)));
     for library in &stage.libraries {
         console.line(format!("    {:<28} {}", library.name, text.loaded(library)));
     }

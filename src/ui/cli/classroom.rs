@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use super::arguments::Asking;
 use super::check::nothing_ran;
 use super::console::merged;
-use super::{ALL_WELL, PROBLEM, Terminal};
+use super::{ALL_WELL, Reply, Terminal};
 use crate::base::error::{At, Result, shown};
 use crate::base::progress::Event;
+use crate::base::secrets::{hide, hide_all};
 use crate::base::{files, system};
 use crate::engine::error::TaskError;
 use crate::engine::request::{Options, Wants};
@@ -22,36 +23,27 @@ const FORMAT: u32 = 1;
 impl Terminal {
     /// One environment's failure does not keep the others from their turn.
     pub(super) fn fix_all(
-        &self,
+        &mut self,
         result: Option<&Path>,
         options: &Options,
         asking: &Asking,
-    ) -> Result<u8> {
-        let (text, engine, mut results) = (self.text(), self.engine.for_a_batch(), Vec::new());
+    ) -> Result<Reply> {
+        self.engine = self.engine.for_a_batch();
+        let (text, engine, mut results) = (self.text(), &self.engine, Vec::new());
         let machine = engine.look(Coverage::All, &self.progress)?;
         for environment in subjects(&engine.catalog, &machine) {
             self.console.tell(format!("\n== {}", text.environment(environment)));
-            let (status, document) = self.console.keeping(|console| {
-                let one = Self { engine: engine.clone(), console, progress: self.progress.clone() };
-                match one.fix(
-                    Some(environment.location()),
-                    Wants::Installed,
-                    options.clone(),
-                    asking,
-                ) {
-                    Err(error) if error.is_wrong_use() => Err(error),
-                    Err(error) => {
-                        one.console.fail(&error, nothing_ran());
-                        one.progress.send(Event::Failed { error });
-                        Ok(PROBLEM)
-                    }
-                    status => status,
+            let python = Some(environment.location());
+            let reply = match self.fix(python, Wants::Installed, options.clone(), asking) {
+                Err(error) if !error.is_wrong_use() => {
+                    let document = self.console.fail(&error, nothing_ran());
+                    self.progress.send(Event::Failed { error });
+                    Reply::problem(document)
                 }
-            });
-            results.push(merged(
-                &document,
-                json!({"environment": environment.root, "status": status?}),
-            ));
+                reply => reply?,
+            };
+            let more = json!({"environment": environment.root, "status": reply.status()});
+            results.push(merged(&hide_all(reply.document, hide), more));
             self.progress.control.checkpoint()?;
         }
         let well = results.iter().filter(|result| result["status"] == ALL_WELL).count();
@@ -63,7 +55,9 @@ impl Terminal {
         if !asking.dry_run {
             let usual = || self.engine.home.logs().join(format!("cudafit-result-{computer}.json"));
             let path = result.map_or_else(usual, files::absolute);
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).at(&path)?;
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder).at(&path)?;
+            }
             files::write_atomically(&path, files::to_json(&document)?.as_bytes())?;
             self.console.line(say!(text, "all-result", path = shown(&path)));
             document["result"] = Value::from(shown(&path));
@@ -71,7 +65,6 @@ impl Terminal {
         if results.is_empty() {
             return Err(TaskError::NoEnvironment.into());
         }
-        self.console.document(document);
-        Ok(if well == results.len() { ALL_WELL } else { PROBLEM })
+        Ok(Reply { is_well: well == results.len(), document })
     }
 }

@@ -1,5 +1,6 @@
 //! Results go to standard output, as text or as one JSON document. All else goes to standard error.
 
+use std::fmt::Display;
 use std::io::{self, BufRead, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::error::{Error, Result};
+use crate::base::list::unique;
 use crate::base::parallel::lock;
 use crate::base::secrets::{hide, hide_all};
 use crate::base::usage::UsageError;
@@ -27,29 +29,23 @@ pub struct Console {
     asking: Arc<AtomicBool>,
     /// For a failure that is on its way up.
     wanted: Arc<Mutex<Vec<Wanted>>>,
-    /// Takes the document in place of standard output, while several are being gathered.
-    kept: Option<Arc<Mutex<Value>>>,
 }
 
 impl Console {
     pub fn new(text: Text, json: bool) -> Self {
-        Self {
-            text: Arc::new(text),
-            bars: MultiProgress::new(),
-            json,
-            asking: Arc::default(),
-            wanted: Arc::default(),
-            kept: None,
-        }
+        let (text, bars) = (Arc::new(text), MultiProgress::new());
+        Self { text, bars, json, asking: Arc::default(), wanted: Arc::default() }
     }
 
     /// Ctrl+C lets the work roll back. At a question there is no work, and it ends the program.
     pub fn cancel_on_interrupt(&self, control: &Control) {
         let (control, asking) = (control.clone(), self.asking.clone());
         // Without a handler the process just dies, and the journal covers that.
-        let _ = ctrlc::set_handler(move || match asking.load(Ordering::Relaxed) {
-            true => std::process::exit(super::PROBLEM.into()),
-            false => control.cancel(),
+        let _ = ctrlc::set_handler(move || {
+            if asking.load(Ordering::Relaxed) {
+                std::process::exit(super::PROBLEM.into());
+            }
+            control.cancel();
         });
     }
 
@@ -57,6 +53,10 @@ impl Console {
         if !self.json {
             self.write(&mut io::stdout(), &hide(line.as_ref()));
         }
+    }
+
+    pub fn lines(&self, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().for_each(|line| self.line(line));
     }
 
     pub fn note(&self, line: impl AsRef<str>) {
@@ -68,11 +68,9 @@ impl Console {
         if self.json { self.note(line) } else { self.line(line) }
     }
 
-    /// Runs `work` with a console that keeps its document, and returns that too.
-    pub fn keeping<T>(&self, work: impl FnOnce(Self) -> T) -> (T, Value) {
-        let kept = Arc::<Mutex<Value>>::default();
-        let outcome = work(Self { kept: Some(kept.clone()), ..self.clone() });
-        (outcome, lock(&kept).take())
+    /// The same, for the items of a list.
+    pub fn tell_items(&self, items: impl IntoIterator<Item = impl Display>) {
+        items.into_iter().for_each(|item| self.tell(format!("  {item}")));
     }
 
     /// The files to get by hand, which are told after the failure itself.
@@ -80,12 +78,9 @@ impl Console {
         *lock(&self.wanted) = wanted;
     }
 
-    pub fn document(&self, value: Value) {
-        let value = hide_all(value, hide);
-        if let Some(kept) = &self.kept {
-            *lock(kept) = value;
-        } else if self.json {
-            self.write(&mut io::stdout(), &format!("{value:#}"));
+    pub fn document(&self, value: &Value) {
+        if self.json && !value.is_null() {
+            self.write(&mut io::stdout(), &format!("{:#}", hide_all(value.clone(), hide)));
         }
     }
 
@@ -130,21 +125,19 @@ impl Console {
         merged(error, json!({"message": message.text, "next": message.next}))
     }
 
-    pub fn fail(&self, error: &Error, mut document: Value) {
+    /// Tells of the error, and adds it to the document.
+    pub fn fail(&self, error: &Error, mut document: Value) -> Value {
         let message = self.text.error(error);
         self.note(say!(self.text, "terminal-error", message = message.text));
         self.note(format!("  → {}", message.next.as_deref().unwrap_or_default()));
         document["error"] = self.error_json(error);
         let wanted = std::mem::take(&mut *lock(&self.wanted));
         if !wanted.is_empty() {
-            self.note(format!(
-                "\n{}\n{}",
-                say!(self.text, "wanted-terminal"),
-                self.text.wanted(&wanted)
-            ));
+            self.note(format!("\n{}", say!(self.text, "wanted-terminal")));
+            self.note(self.text.wanted(&wanted));
             document["wanted"] = json!(wanted);
         }
-        self.document(document);
+        document
     }
 
     pub fn findings_json(&self, findings: &[Finding]) -> Vec<Value> {
@@ -168,11 +161,5 @@ pub fn merged(base: &impl Serialize, more: Value) -> Value {
 
 /// Each cause once, in the findings' order.
 pub fn causes(findings: &[Finding]) -> Vec<Cause> {
-    let mut causes = Vec::new();
-    for cause in findings.iter().map(Finding::cause) {
-        if !causes.contains(&cause) {
-            causes.push(cause);
-        }
-    }
-    causes
+    unique(findings.iter().map(Finding::cause))
 }

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::json;
 
 use super::console::{causes, merged};
-use super::{ALL_WELL, PROBLEM, Terminal};
+use super::{Reply, Terminal};
 use crate::base::command::Invocation;
-use crate::base::error::{At, Error, Result, shown};
+use crate::base::error::{At, Result, shown};
 use crate::base::files;
 use crate::base::list::add_new;
 use crate::base::os::Os;
@@ -16,22 +16,19 @@ use crate::check::report::gaps;
 use crate::diagnose::explain::Lead;
 use crate::diagnose::{Diagnosis, Unexamined};
 use crate::engine::error::TaskError;
-use crate::engine::examine::Examination;
-use crate::engine::examine::Explained;
+use crate::engine::examine::{Examination, Explained};
 use crate::engine::support::{Activity, SupportLog};
 use crate::finding::{DriverFinding, Finding, Note};
 use crate::machine::survey::Coverage;
 use crate::ui::text::say;
 
 impl Terminal {
-    pub(super) fn doctor(&self, python: Option<&Path>, from: Option<&Path>) -> Result<u8> {
+    pub(super) fn doctor(&self, python: Option<&Path>, from: Option<&Path>) -> Result<Reply> {
         let examination = match from {
             Some(path) => {
                 let log = SupportLog::open(path)?;
-                log.headlines(self.text())
-                    .into_iter()
-                    .chain([String::new()])
-                    .for_each(|line| self.console.line(line));
+                self.console.lines(self.text().headlines(&log));
+                self.console.line("");
                 Examination::of_log(&self.engine.catalog, &log)
                     .ok_or(TaskError::NoSupportLog { path: shown(path) })?
             }
@@ -41,22 +38,14 @@ impl Terminal {
         let mut unexamined = Vec::new();
         let (text, mut all, mut findings, mut notes) =
             (self.text(), Vec::new(), Vec::new(), Vec::new());
-        machine
-            .driver
-            .gpus
-            .iter()
-            .map(|gpu| text.gpu(gpu))
-            .chain(text.driver(&machine.driver))
-            .for_each(|line| self.console.line(line));
+        self.console.lines(text.hardware(&machine.driver));
         for (environment, diagnosis) in subjects {
             let environment = environment.as_ref();
-            self.console.line(format!(
-                "\n{}",
-                environment.map_or_else(
-                    || text.error(&Error::from(TaskError::NoEnvironment)).text,
-                    |found| text.environment(found)
-                )
-            ));
+            let heading = match environment {
+                Some(found) => text.environment(found),
+                None => text.error(&TaskError::NoEnvironment.into()).text,
+            };
+            self.console.line(format!("\n{heading}"));
             let gaps = gaps(diagnosis, outcome.stages_of(machine, environment));
             self.show_diagnosis(diagnosis, &gaps, examination.has_failed(environment));
             all.push(json!({"path": environment.map(|found| &found.root), "need": diagnosis.need, "libraries": diagnosis.table,
@@ -66,35 +55,31 @@ impl Terminal {
             add_new(&mut unexamined, gaps);
         }
         for check in outcome.checks.iter().filter(|check| from.is_none() && !check.is_outdated) {
-            self.console.line(format!("\n{}", check.lines(text).join("\n")));
+            self.console.line(format!("\n{}", text.past_check(check).join("\n")));
         }
         let gap = |gap| merged(gap, json!({"message": text.unexamined(gap)}));
-        self.console.document(json!({"findings": self.console.findings_json(&findings), "causes": causes(&findings),
+        let document = json!({"findings": self.console.findings_json(&findings), "causes": causes(&findings),
             "notes": self.console.findings_json(&notes), "driver": machine.driver, "environments": all,
-            "not_examined": unexamined.iter().map(gap).collect::<Vec<_>>(), "verdict": outcome.verdict(), "outcome": outcome}));
-        Ok(if examination.is_well() { ALL_WELL } else { PROBLEM })
+            "not_examined": unexamined.iter().map(gap).collect::<Vec<_>>(), "verdict": outcome.verdict(), "outcome": outcome});
+        Ok(Reply { is_well: examination.is_well(), document })
     }
 
     fn show_diagnosis(&self, diagnosis: &Diagnosis, gaps: &[Unexamined], has_failed: bool) {
         let text = self.text();
         for row in &diagnosis.table {
             for (index, line) in text.copies(row).iter().enumerate() {
-                self.console.line(format!(
-                    "  {:<28} {line}",
-                    if index == 0 { row.name.as_str() } else { "" }
-                ));
+                let name = if index == 0 { row.name.as_str() } else { "" };
+                self.console.line(format!("  {name:<28} {line}"));
             }
         }
         self.console.line("");
         self.show_findings(&diagnosis.findings);
-        for note in diagnosis
-            .notes
-            .iter()
-            .filter(|note| !matches!(note, Finding::Note(Note::OtherEnvironments { .. })))
-        {
-            self.console.line(say!(text, "doctor-note", note = text.finding(note).text));
+        for note in &diagnosis.notes {
+            if !matches!(note, Finding::Note(Note::OtherEnvironments { .. })) {
+                self.console.line(say!(text, "doctor-note", note = text.finding(note).text));
+            }
         }
-        gaps.iter().for_each(|gap| self.console.line(text.unexamined(gap)));
+        self.console.lines(gaps.iter().map(|gap| text.unexamined(gap)));
         if diagnosis.findings.is_empty() {
             self.console.line(text.no_finding(has_failed));
         } else if !diagnosis.findings.contains(&Finding::from(DriverFinding::NoCard))
@@ -108,17 +93,16 @@ impl Terminal {
         findings.iter().for_each(|finding| self.console.message("", &self.text().finding(finding)));
     }
 
-    pub(super) fn report(&self, python: Option<&Path>, output: &Path) -> Result<u8> {
+    pub(super) fn report(&self, python: Option<&Path>, output: &Path) -> Result<Reply> {
         let (text, catalog, output) = (self.text(), &*self.engine.catalog, files::absolute(output));
         let log = self.engine.support_log(python, &self.progress)?;
-        files::write_atomically(&output, log.page(catalog, text)?.as_bytes())?;
-        self.console.line(log.summary(catalog, text));
+        files::write_atomically(&output, text.support_page(catalog, &log)?.as_bytes())?;
+        self.console.line(text.support_summary(catalog, &log));
         self.console.line(say!(text, "report-saved", path = shown(&output)));
-        self.console.document(json!({"path": shown(&output)}));
-        Ok(ALL_WELL)
+        Ok(Reply::well(json!({"path": shown(&output)})))
     }
 
-    pub(super) fn explain(&self, file: &Path) -> Result<u8> {
+    pub(super) fn explain(&self, file: &Path) -> Result<Reply> {
         let (text, engine) = (self.text(), &self.engine);
         let Explained { explanation, pasted, environment } = if file == "-" {
             engine.explain(std::io::stdin().lock(), file)?
@@ -130,7 +114,8 @@ impl Terminal {
         }
         let mut lead = None;
         // The log is explained even if the look fails.
-        if let (Some(named), false) = (environment, explanation.is_harmless())
+        if !explanation.is_harmless()
+            && let Some(named) = environment
             && let Ok(machine) = engine.look(Coverage::Only(named.location()), &self.progress)
             && let Some(found) = machine.environments.first()
         {
@@ -142,7 +127,7 @@ impl Terminal {
             self.console.message("", message);
             evidence.inspect(|evidence| self.console.line(format!("  | {evidence}")));
         }
-        text.explanation_facts(explanation).iter().for_each(|fact| self.console.line(fact));
+        self.console.lines(text.explanation_facts(explanation));
         let command = lead.as_ref().and_then(next_command);
         match &lead {
             Some(lead) => self.show_lead(lead, command.as_deref()),
@@ -154,20 +139,16 @@ impl Terminal {
             "remedy": main.and_then(|main| main.next.as_ref()), "settled": explanation.settled_by.is_some(),
             "environment": lead.as_ref().map(|lead| &lead.environment.root), "command": command,
             "findings": self.console.findings_json(lead.as_ref().map_or(&[], |lead| &lead.findings))});
-        self.console.document(merged(explanation, more));
-        Ok(if explanation.is_harmless() { ALL_WELL } else { PROBLEM })
+        Ok(Reply { is_well: explanation.is_harmless(), document: merged(explanation, more) })
     }
 
     fn show_lead(&self, lead: &Lead, command: Option<&str>) {
         let text = self.text();
         self.console.line(format!("\n{}", text.lead(lead)));
         lead.other_findings().for_each(|finding| self.console.message("", &text.finding(finding)));
-        match command {
-            Some(command) if lead.has_plan() => {
-                self.console.line(say!(text, "explain-fix", command = command))
-            }
-            Some(command) => self.console.line(say!(text, "explain-check", command = command)),
-            None => {}
+        if let Some(command) = command {
+            let key = if lead.has_plan() { "explain-fix" } else { "explain-check" };
+            self.console.line(say!(text, key, command = command));
         }
     }
 }

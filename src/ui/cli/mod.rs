@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use arguments::{Arguments, Command};
 use console::Console;
-use serde_json::json;
+use serde_json::{Value, json};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
@@ -35,7 +35,7 @@ use crate::base::error::Result;
 use crate::base::{files, secrets};
 use crate::engine::Engine;
 use crate::engine::privacy::protect_secrets;
-use crate::engine::request::{Options, Wants};
+use crate::engine::request::Wants;
 use crate::engine::settings::build_source;
 use crate::engine::sources::Sources;
 use crate::engine::support::{Activity, crash};
@@ -51,6 +51,27 @@ struct Terminal {
     engine: Engine,
     console: Console,
     progress: Watch,
+}
+
+/// How a command has ended.
+struct Reply {
+    is_well: bool,
+    /// What `--json` prints, unless it is null.
+    document: Value,
+}
+
+impl Reply {
+    fn well(document: Value) -> Self {
+        Self { is_well: true, document }
+    }
+
+    fn problem(document: Value) -> Self {
+        Self { is_well: false, document }
+    }
+
+    fn status(&self) -> u8 {
+        if self.is_well { ALL_WELL } else { PROBLEM }
+    }
 }
 
 pub fn main(words: Vec<OsString>) -> ExitCode {
@@ -76,15 +97,9 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
             .with(ours)
             .init();
     }
-    let has_stages = matches!(
-        arguments.command,
-        Some(
-            Command::Fix { .. }
-                | Command::Create { .. }
-                | Command::Check { .. }
-                | Command::Install { .. }
-        )
-    );
+    let has_stages = arguments.command.as_ref().is_some_and(|command| {
+        command.set_options().is_some() || matches!(command, Command::Check { .. })
+    });
     let opens_window = arguments.command.is_none();
     let status = crash::guarded(|| {
         let engine = prepare(home.inspect(crash::log_panics)?, &arguments)?;
@@ -104,7 +119,8 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
         status
     });
     ExitCode::from(status.unwrap_or_else(|error| {
-        console.fail(&error, if has_stages { check::nothing_ran() } else { json!({}) });
+        let document = if has_stages { check::nothing_ran() } else { json!({}) };
+        console.document(&console.fail(&error, document));
         if opens_window {
             gui::alert(&console.text.error(&error));
         }
@@ -114,24 +130,18 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
 
 fn prepare(home: Home, arguments: &Arguments) -> Result<Engine> {
     let mut engine = Engine::new(if arguments.all_users { home.for_all_users() } else { home })?;
-    let only_looks = |command: &Command| {
-        !command.is_recorded()
-            && !matches!(
-                command,
-                Command::Keep
-                    | Command::Uninstall { .. }
-                    | Command::Settings { value: Some(_), .. }
-            )
+    let only_looks = |command: &Command| match command {
+        Command::Keep | Command::Uninstall { .. } | Command::Settings { value: Some(_), .. } => {
+            false
+        }
+        other => !other.is_recorded(),
     };
     if arguments.all_users && !arguments.command.as_ref().is_some_and(only_looks) {
         engine.home.share()?;
     }
     // Sets that were moved there by hand are found, and cost no second download.
-    engine.home.store = arguments
-        .command
-        .as_ref()
-        .and_then(|command| command.set_options()?.store.as_deref())
-        .map(files::absolute);
+    let sets = arguments.command.as_ref().and_then(Command::set_options);
+    engine.home.store = sets.and_then(|sets| sets.store.as_deref()).map(files::absolute);
     for path in &arguments.catalog {
         Arc::make_mut(&mut engine.catalog).extend_from(path)?;
     }
@@ -157,10 +167,8 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
     let control = Control::default();
     console.cancel_on_interrupt(&control);
     let is_recorded = command.is_recorded();
-    if let Some(fault) = engine
-        .home
-        .settings_fault()
-        .filter(|_| is_recorded || matches!(command, Command::Settings { .. }))
+    if (is_recorded || matches!(command, Command::Settings { .. }))
+        && let Some(fault) = engine.home.settings_fault()
     {
         console.note(console.text.error(&fault).text);
     }
@@ -173,7 +181,7 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
         engine.recover(&progress);
     }
     let mut terminal = Terminal { engine, console, progress };
-    let status = match command {
+    let reply = match command {
         Command::Doctor { python, from } => terminal.doctor(python.as_deref(), from.as_deref()),
         Command::Explain { file } => terminal.explain(&file),
         Command::Bundle(options) => terminal.bundle(&options),
@@ -183,24 +191,16 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
         }
         Command::Fix { python, project, options, repairs, .. } => {
             let wants = project.subject().map_or(Wants::Installed, Wants::Project);
-            let wished = project.dated(repairs.options(&options)?)?;
-            terminal.fix(python.as_deref(), wants, wished, &options.asking)
+            let (asking, options) = (&options.asking, project.dated(repairs.options(&options)?)?);
+            terminal.fix(python.as_deref(), wants, options, asking)
         }
-        Command::Create { folder, framework, project, jupyter, replace_framework, options } => {
-            let extras = (jupyter, replace_framework);
-            terminal.create(folder.as_deref(), (framework, &project), extras, &options)
-        }
+        Command::Create(options) => terminal.create(&options),
         Command::Open { environment, jupyter } => terminal.open(&environment, jupyter),
         Command::Clean { items, yes } => terminal.clean(&items, yes),
-        Command::Install { cuda, cudnn, nvcc, options } => {
-            terminal.install(&cuda, cudnn.as_deref(), nvcc, &options)
-        }
+        Command::Install(options) => terminal.install(&options),
         Command::Plan { framework: Some(framework), os, .. } => terminal.plan(framework, os),
         Command::Plan { project, python, os, .. } => match project.subject() {
-            Some(subject) => {
-                let options = project.dated(Options::default())?;
-                terminal.plan_project((subject, options), os, python.as_deref())
-            }
+            Some(subject) => terminal.plan_project(subject, &project, os, python.as_deref()),
             None => terminal.choices(os),
         },
         Command::Check { python, set } => terminal.check(python.as_deref(), set.as_deref()),
@@ -214,10 +214,12 @@ fn execute(engine: Engine, console: Console, command: Command) -> Result<u8> {
         Command::Run { set, command } => terminal.run(&set, &command),
         Command::Report { python, output } => terminal.report(python.as_deref(), &output),
     };
-    if let Some(error) = status.as_ref().err().filter(|_| is_recorded) {
+    if is_recorded && let Err(error) = &reply {
         activity.failed(error);
     }
-    status
+    let reply = reply?;
+    terminal.console.document(&reply.document);
+    Ok(reply.status())
 }
 
 impl Terminal {

@@ -1,10 +1,13 @@
 //! `plan`, and how a plan is shown.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
+use super::arguments::ProjectOptions;
 use super::console::{causes, merged};
-use super::{ALL_WELL, PROBLEM, Terminal};
-use crate::base::error::{Error, Result, shown};
+use super::{Reply, Terminal};
+use crate::base::error::{Error, Result};
 use crate::base::os::Os;
 use crate::catalog::archive::Archive;
 use crate::engine::libraries::Offer;
@@ -21,7 +24,6 @@ use crate::matching::release_ranges;
 use crate::repair::kind::Repair;
 use crate::resolve::order::PackageWork;
 use crate::ui::text::{Text, say};
-use std::path::Path;
 
 impl Terminal {
     /// It says what a download would bring, whether or not one is allowed now.
@@ -33,10 +35,12 @@ impl Terminal {
 
     pub(super) fn plan_project(
         &self,
-        (subject, options): (Subject, Options),
+        subject: Subject,
+        given: &ProjectOptions,
         os: Option<Os>,
         python: Option<&Path>,
-    ) -> Result<u8> {
+    ) -> Result<Reply> {
+        let options = given.dated(Options::default())?;
         let target = match python {
             Some(path) => {
                 Target::Environment(Box::new(Environment::open(&self.engine.catalog, path)?))
@@ -47,22 +51,21 @@ impl Terminal {
         let plan = self.preview(&request, os)?;
         let project = plan.project.as_ref().ok_or_else(|| Error::internal("no project"))?;
         self.show_project(&plan, |line| self.console.line(line));
-        self.text().differences(project).iter().for_each(|line| self.console.line(line));
+        self.console.lines(self.text().differences(project));
         if python.is_some() && project.differences.is_empty() {
             self.console.line(say!(self.text(), "recipe-met"));
         }
-        self.console.document(self.project_json(&plan));
+
         let is_well = project.spec.is_possible() && project.differences.is_empty();
-        Ok(if is_well { ALL_WELL } else { PROBLEM })
+        Ok(Reply { is_well, document: self.project_json(&plan) })
     }
 
-    pub(super) fn plan(&self, framework: String, os: Option<Os>) -> Result<u8> {
+    pub(super) fn plan(&self, framework: String, os: Option<Os>) -> Result<Reply> {
         let request = Request::new(Target::Store, Wants::Project(Subject::Framework(framework)));
         let (text, mut plan) = (self.text(), self.preview(&request, os)?);
         let Some(Offer { order: Order { need, .. }, mut matching, .. }) = plan.offers.pop() else {
-            return Ok(
-                self.impossible(&plan.obstacles, self.plan_json(None, None, &plan.obstacles))
-            );
+            let document = self.plan_json(None, None, &plan.obstacles);
+            return Ok(self.impossible(&plan.obstacles, document));
         };
         let Some((best, others)) = matching.combinations.split_first_mut() else {
             let document = self.plan_json(Some(&need), None, &matching.obstacles);
@@ -72,66 +75,50 @@ impl Terminal {
         best.takes.iter_mut().for_each(|take| take.at_hand = false);
         self.show_combination(&need, best, |line| self.console.line(line));
         self.console.line(text.download_size(best));
+        let libraries = text.list(need.libraries.iter().map(|library| &library.file));
         self.console.line(match &need.command {
             Some(command) => say!(text, "plan-command", command = command),
-            None => say!(
-                text,
-                "plan-libraries",
-                libraries = text.list(need.libraries.iter().map(|l| &l.file))
-            ),
+            None => say!(text, "plan-libraries", libraries = libraries),
         });
         if let Some((oldest, newest)) = &need.python {
             self.console.line(say!(text, "plan-python", oldest = oldest, newest = newest));
         }
         if !others.is_empty() {
-            self.console.line(say!(
-                text,
-                "plan-others",
-                pairs = text.list(others.iter().map(Text::pair))
-            ));
+            let pairs = text.list(others.iter().map(Text::pair));
+            self.console.line(say!(text, "plan-others", pairs = pairs));
         }
         let others: Vec<_> =
             others.iter().map(|other| json!({"cuda": other.cuda, "cudnn": other.cudnn})).collect();
-        self.console.document(merged(
-            &self.plan_json(Some(&need), Some(best), &[]),
-            json!({"alternatives": others}),
-        ));
-        Ok(ALL_WELL)
+        let document = self.plan_json(Some(&need), Some(best), &[]);
+        Ok(Reply::well(merged(&document, json!({"alternatives": others}))))
     }
 
-    pub(super) fn choices(&self, os: Option<Os>) -> Result<u8> {
+    pub(super) fn choices(&self, os: Option<Os>) -> Result<Reply> {
         let (text, os) = (self.text(), os.unwrap_or(Os::HOST));
         let driver = self.engine.describe(os, &self.progress)?.driver;
-        let known: Vec<_> =
-            driver.gpus.iter().map(|gpu| text.gpu(gpu)).chain(text.driver(&driver)).collect();
-        self.console.line(if known.is_empty() {
-            say!(text, "choices-unknown")
-        } else {
-            known.join("\n")
-        });
+        let known = text.hardware(&driver);
+        if known.is_empty() {
+            self.console.line(say!(text, "choices-unknown"));
+        }
+        self.console.lines(known);
         let spans = release_ranges::spans(&self.engine.catalog, os, &driver);
         for of_one in spans.chunk_by(|one, two| one.framework == two.framework) {
             self.console.line(format!("\n{}", of_one[0].framework));
             for span in of_one {
-                self.console.line(format!(
-                    "  {:<28} CUDA {:<5} {}",
-                    span.title(),
-                    span.cuda,
-                    text.outlook(span)
-                ));
+                let (title, outlook) = (span.title(), text.outlook(span));
+                self.console.line(format!("  {title:<28} CUDA {:<5} {outlook}", span.cuda));
             }
         }
-        self.console.document(json!({"driver": driver, "frameworks": spans}));
-        Ok(if spans.iter().any(|span| span.possible) { ALL_WELL } else { PROBLEM })
+        let is_well = spans.iter().any(|span| span.possible);
+        Ok(Reply { is_well, document: json!({"driver": driver, "frameworks": spans}) })
     }
 
-    pub(super) fn impossible(&self, obstacles: &[Finding], document: Value) -> u8 {
+    pub(super) fn impossible(&self, obstacles: &[Finding], document: Value) -> Reply {
         self.console.line(say!(self.text(), "plan-impossible"));
         for finding in obstacles {
             self.console.message("  ", &self.text().finding(finding));
         }
-        self.console.document(document);
-        PROBLEM
+        Reply::problem(document)
     }
 
     pub(super) fn show_combination(
@@ -147,25 +134,13 @@ impl Terminal {
             Text::pair(combination)
         });
         show(text.why(need, combination));
-        for caution in &combination.cautions {
-            show(say!(text, "plan-caution", caution = text.finding(caution).text));
-        }
-        for reuse in &combination.reused {
-            show(format!(
-                "  {}",
-                say!(
-                    text,
-                    "plan-reuse",
-                    component = reuse.component.title(),
-                    path = shown(&reuse.root)
-                )
-            ));
-        }
+        combination.cautions.iter().for_each(|caution| show(text.caution(caution)));
+        text.reused(combination).iter().for_each(|line| show(format!("  {line}")));
         for take in &combination.takes {
             show(format!("  {}  ({})", take.archive.file_name(), text.take_size(take)));
         }
         if !combination.lacks.is_empty() {
-            show(say!(text, "plan-lacks", components = text.components(&combination.lacks)));
+            show(text.lacks(combination));
         }
         text.vouchers(combination).into_iter().for_each(&show);
     }
@@ -203,14 +178,14 @@ impl Terminal {
     }
 
     pub(super) fn show_repair(&self, repair: &Repair, show: impl Fn(String)) {
-        show(self.text().of("mend-kind", &repair.kind).text);
+        show(self.text().repair_title(repair));
         self.text().repair_changes(repair).iter().for_each(|change| show(format!("  {change}")));
     }
 
     pub(super) fn repair_json(&self, repair: &Repair) -> Value {
         let (text, work) = (self.text(), repair.packages.as_ref());
         let more = json!({
-            "message": text.of("mend-kind", &repair.kind).text,
+            "message": text.repair_title(repair),
             "changes": text.repair_changes(repair),
             "build": work.and_then(PackageWork::build).map(|(_, build)| build),
             "packages": work.map(PackageWork::planned).unwrap_or_default(),

@@ -21,28 +21,17 @@ impl Terminal {
             }
             lines.iter().for_each(|line| show(format!("  {line}")));
         };
-        let told = |findings: &[_]| {
-            findings.iter().map(|finding| text.finding(finding).text).collect::<Vec<_>>()
-        };
-        list(say!(text, "recipe-remarks"), [told(&spec.avoided), text.remarks(spec)].concat());
+        let obstacles = spec.obstacles.iter().map(|finding| text.finding(finding));
+        list(say!(text, "recipe-remarks"), text.reasons(spec));
         list(say!(text, "recipe-compiles"), spec.needs_compiler.clone());
         list(say!(text, "recipe-addresses"), project.addresses());
-        list(say!(text, "recipe-impossible"), told(&spec.obstacles));
-        match &project.nearest {
-            Some(nearest) => {
-                show(say!(text, "recipe-nearest", recipe = Text::spec(nearest)));
-                let own = text.remarks(spec);
-                text.remarks(nearest)
-                    .iter()
-                    .filter(|line| !own.contains(line))
-                    .for_each(|line| show(format!("  {line}")));
-                show(say!(text, "recipe-nearest-how"));
-            }
-            None => spec
-                .obstacles
-                .iter()
-                .filter_map(|finding| text.finding(finding).next)
-                .for_each(|next| show(format!("  → {next}"))),
+        list(say!(text, "recipe-impossible"), obstacles.clone().map(|it| it.text).collect());
+        if let Some((offer, news)) = text.nearest(project) {
+            show(offer);
+            news.iter().for_each(|line| show(format!("  {line}")));
+            show(say!(text, "recipe-nearest-how"));
+        } else {
+            obstacles.filter_map(|it| it.next).for_each(|next| show(format!("  → {next}")));
         }
     }
 

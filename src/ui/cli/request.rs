@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use super::Terminal;
-use super::arguments::{Asking, BundleOptions, ProjectOptions, RepairOptions, SetOptions};
+use super::arguments::{
+    Asking, BundleOptions, CreateOptions, InstallOptions, ProjectOptions, RepairOptions, SetOptions,
+};
+use super::{Reply, Terminal};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::os::Os;
@@ -79,7 +81,7 @@ impl Terminal {
         wants: Wants,
         options: Options,
         asking: &Asking,
-    ) -> Result<u8> {
+    ) -> Result<Reply> {
         let machine = self.engine.look(coverage_of(python), &self.progress)?;
         let found = chosen(&self.engine.catalog, &machine, coverage_of(python))?
             .ok_or(TaskError::NoEnvironment)?;
@@ -87,41 +89,34 @@ impl Terminal {
         self.carry_out(&machine, &Request { options, ..Request::new(target, wants) }, asking)
     }
 
-    pub(super) fn create(
-        &self,
-        folder: Option<&Path>,
-        (framework, project): (Option<String>, &ProjectOptions),
-        (jupyter, replaces_framework): (bool, bool),
-        sets: &SetOptions,
-    ) -> Result<u8> {
+    pub(super) fn create(&self, given: &CreateOptions) -> Result<Reply> {
+        let CreateOptions { folder, framework, project, sets, .. } = given;
         let usual = || Some(self.engine.catalog.fallback()?.1.requirements.first()?.clone());
-        let subject = project.subject().or(framework.or_else(usual).map(Subject::Framework));
+        let subject =
+            project.subject().or(framework.clone().or_else(usual).map(Subject::Framework));
         let subject = subject.ok_or_else(|| Error::internal("no fallback"))?;
-        let folder =
-            folder.map_or_else(|| folder_for(&self.engine.home, &subject), files::absolute);
+        let folder = folder
+            .as_deref()
+            .map_or_else(|| folder_for(&self.engine.home, &subject), files::absolute);
         ensure_free(&self.engine.home, &folder)?;
-        let toggled = Vec::from_iter(replaces_framework.then_some(Topic::ReplaceFramework));
-        let options = project.dated(Options { jupyter, toggled, ..sets.options() })?;
+        let toggled = Vec::from_iter(given.replace_framework.then_some(Topic::ReplaceFramework));
+        let options =
+            project.dated(Options { jupyter: given.jupyter, toggled, ..sets.options() })?;
         let request = Request::new(Target::NewFolder(folder), Wants::Project(subject));
         let machine = self.engine.look(Coverage::All, &self.progress)?;
         self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
     }
 
-    pub(super) fn install(
-        &self,
-        cuda: &str,
-        cudnn: Option<&str>,
-        nvcc: bool,
-        sets: &SetOptions,
-    ) -> Result<u8> {
-        let request = Request::new(Target::Store, release(cuda, cudnn)?);
+    pub(super) fn install(&self, given: &InstallOptions) -> Result<Reply> {
+        let InstallOptions { cuda, cudnn, nvcc, sets } = given;
+        let request = Request::new(Target::Store, release(cuda, cudnn.as_deref())?);
         let mut options = sets.options();
-        options.left_out.retain(|extra| !(nvcc && *extra == Component::Nvcc));
+        options.left_out.retain(|extra| !(*nvcc && *extra == Component::Nvcc));
         let machine = self.engine.look(Coverage::NoPython, &self.progress)?;
         self.carry_out(&machine, &Request { options, ..request }, &sets.asking)
     }
 
-    pub(super) fn bundle(&self, given: &BundleOptions) -> Result<u8> {
+    pub(super) fn bundle(&self, given: &BundleOptions) -> Result<Reply> {
         let (mut log, mut options) = (None, Options::default());
         for path in &given.from {
             let page = files::read_text(path).ok();

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, json};
 
-use super::{ALL_WELL, Terminal};
+use super::{Reply, Terminal};
 use crate::base::error::Result;
 use crate::engine::settings::{set, typed};
 use crate::home::settings::Settings;
 
 impl Terminal {
-    pub(super) fn settings(&mut self, name: Option<&str>, value: Option<&str>) -> Result<u8> {
+    pub(super) fn settings(&mut self, name: Option<&str>, value: Option<&str>) -> Result<Reply> {
         match (name, value) {
             (Some(name), Some(value)) => self.engine.set(name, value)?,
             // On a copy, which only tells whether there is such a setting.
@@ -23,7 +23,6 @@ impl Terminal {
                 shown.insert(key, value.into());
             }
         }
-        self.console.document(json!({"settings": shown}));
-        Ok(ALL_WELL)
+        Ok(Reply::well(json!({"settings": shown})))
     }
 }

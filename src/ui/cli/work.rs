@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::arguments::Asking;
 use super::check::{nothing_ran, with_report};
 use super::console::merged;
-use super::{ALL_WELL, PROBLEM, Terminal};
+use super::{Reply, Terminal};
 use crate::base::error::{Result, shown};
 use crate::check::report::{Report, Verdict};
 use crate::diagnose::harmless::warnings;
@@ -28,7 +28,7 @@ impl Terminal {
         machine: &Machine,
         request: &Request,
         asking: &Asking,
-    ) -> Result<u8> {
+    ) -> Result<Reply> {
         let (text, engine, mut told) = (self.text(), &self.engine, Vec::new());
         if let Wants::Project(_) = request.wants
             && let preview = engine.preview(machine, request)?
@@ -36,8 +36,7 @@ impl Terminal {
         {
             self.show_project(&preview, |line| self.console.tell(line));
             if !project.spec.is_possible() {
-                self.console.document(merged(&self.project_json(&preview), nothing_ran()));
-                return Ok(PROBLEM);
+                return Ok(Reply::problem(merged(&self.project_json(&preview), nothing_ran())));
             }
             if !project.addresses().is_empty() && !engine.sources.offline {
                 self.console.confirm(&say!(text, "ask-addresses"), asking.yes)?;
@@ -65,16 +64,16 @@ impl Terminal {
                 self.console.attach_wanted(plan.still_wanted(engine));
             }
         })?;
-        match (&outcome.report, outcome.bundled.as_ref().zip(request.bundle())) {
+        let document = match (&outcome.report, outcome.bundled.as_ref().zip(request.bundle())) {
             (Some(report), _) => self.show_outcome(plan, outcome, report),
             (None, Some((bundled, folder))) => {
                 self.console.message("", &text.bundled(bundled, folder));
                 let document = merged(&self.work_json(plan, Some(outcome)), json!(bundled));
-                self.console.document(merged(&document, json!({"bundle": shown(folder)})));
+                merged(&document, json!({"bundle": shown(folder)}))
             }
             (None, None) => return Ok(self.end_without_check(plan, Some(outcome))),
-        }
-        Ok(if outcome.is_well() { ALL_WELL } else { PROBLEM })
+        };
+        Ok(Reply { is_well: outcome.is_well(), document })
     }
 
     /// Where only other libraries than the accepted ones can be had.
@@ -138,10 +137,8 @@ impl Terminal {
         let (text, tell) = (self.text(), |line: String| self.console.tell(line));
         if let Some(project) = &plan.project {
             tell(format!("\n{}", Text::spec_with_cuda(&project.spec, plan.cuda())));
-            text.remarks(&project.spec)
-                .into_iter()
-                .filter(|line| !told.contains(line))
-                .for_each(tell);
+            let remarks = text.remarks(&project.spec);
+            remarks.into_iter().filter(|line| !told.contains(line)).for_each(tell);
         }
         let (leading, rest): (Vec<_>, Vec<_>) =
             plan.repairs.iter().partition(|repair| repair.replaces_a_framework());
@@ -165,16 +162,15 @@ impl Terminal {
         let licences = self.engine.catalog.licences(&plan.licensed());
         if !plan.licensed().is_empty() {
             tell(say!(text, "plan-licences"));
-            licences.into_iter().for_each(|(_, link)| tell(format!("  {link}")));
+            self.console.tell_items(licences.iter().map(|(_, link)| link));
         }
     }
 
     /// After a dry run, and where no library can give the frameworks a GPU.
-    fn end_without_check(&self, plan: &Plan, outcome: Option<&Outcome>) -> u8 {
+    fn end_without_check(&self, plan: &Plan, outcome: Option<&Outcome>) -> Reply {
         let mut document = merged(&self.work_json(plan, outcome), nothing_ran());
         if plan.obstacles.is_empty() {
-            self.console.document(document);
-            return ALL_WELL;
+            return Reply::well(document);
         }
         let failures = outcome.iter().flat_map(|outcome| &outcome.failures);
         let failures: Vec<_> =
@@ -184,12 +180,12 @@ impl Terminal {
         self.impossible(&plan.obstacles, document)
     }
 
-    fn show_outcome(&self, plan: &Plan, outcome: &Outcome, report: &Report) {
+    /// Gives the same in JSON.
+    fn show_outcome(&self, plan: &Plan, outcome: &Outcome, report: &Report) -> Value {
         let (text, Outcome { sets, entry, failures, machine, .. }) = (self.text(), outcome);
         for (before, after) in plan.sets.iter().zip(sets) {
-            let lacks = &after.combination.lacks;
-            if *lacks != before.combination.lacks {
-                self.console.line(say!(text, "plan-lacks", components = text.components(lacks)));
+            if after.combination.lacks != before.combination.lacks {
+                self.console.line(text.lacks(&after.combination));
             }
         }
         self.show_verdict(report);
@@ -212,25 +208,21 @@ impl Terminal {
             });
         }
         let mut harmless = Vec::new();
-        if let (Some(found), false) = (found, report.verdict == Verdict::Fail) {
+        if report.verdict != Verdict::Fail
+            && let Some(found) = found
+        {
             let notes = diagnose(&self.engine.catalog, machine, Some(found)).notes;
             harmless = warnings(&self.engine.catalog, machine.os, found, &notes);
         }
         if !harmless.is_empty() {
-            self.console.line(format!(
-                "{}\n  {}",
-                say!(text, "harmless-about"),
-                harmless.join("\n  ")
-            ));
+            self.console.line(say!(text, "harmless-about"));
+            self.console.lines(harmless.iter().map(|line| format!("  {line}")));
         }
         more["failed_repairs"] = self.console.errors_json(failures).into();
         more["harmless"] = harmless.into();
         let (work, report) =
             (merged(&self.work_json(plan, Some(outcome)), more), self.report_json(report));
-        self.console.document(match plan.project {
-            Some(_) => with_report(work, report),
-            None => merged(&work, report),
-        });
+        if plan.project.is_some() { with_report(work, report) } else { merged(&work, report) }
     }
 
     fn work_json(&self, plan: &Plan, outcome: Option<&Outcome>) -> Value {
@@ -258,11 +250,10 @@ impl Terminal {
             "other_sets": sets.iter().skip(1).map(of_set).collect::<Vec<_>>(),
         });
         let mut document = merged(&merged(&main, self.project_json(plan)), more);
-        if let (Some(set), Some(_)) = (sets.first(), &plan.project)
-            && plan
-                .sets
-                .first()
-                .is_some_and(|planned| Some(&planned.combination.cuda) == plan.cuda())
+        let is_of_that_cuda = |planned: &SetPlan| Some(&planned.combination.cuda) == plan.cuda();
+        if plan.project.is_some()
+            && plan.sets.first().is_some_and(is_of_that_cuda)
+            && let Some(set) = sets.first()
         {
             document["cuda"] = json!(set.combination.cuda);
         }

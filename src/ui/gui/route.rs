@@ -67,10 +67,6 @@ impl Route {
         if self.is_aside() { self.return_page } else { self.page }
     }
 
-    pub fn shows_work(&self) -> bool {
-        matches!(self.page, Page::Download | Page::Extract)
-    }
-
     fn is_aside(&self) -> bool {
         self.page >= Page::Clean || self.is_bundling
     }

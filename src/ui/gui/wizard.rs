@@ -4,14 +4,11 @@ use eframe::egui::{Context, Ui, ViewportCommand};
 
 use super::intent::{Intent, Page};
 use super::overlay::Overlay;
-use super::screens::Screen;
 use super::screens::bundle::BundleScreen;
 use super::screens::check::CheckScreen;
 use super::screens::clean::CleanScreen;
 use super::screens::create::CreateScreen;
-use super::screens::download::DownloadScreen;
 use super::screens::driver::DriverScreen;
-use super::screens::extract::ExtractScreen;
 use super::screens::framework::FrameworkScreen;
 use super::screens::history::HistoryScreen;
 use super::screens::matching::MatchScreen;
@@ -19,6 +16,8 @@ use super::screens::repair::RepairScreen;
 use super::screens::settings::SettingsScreen;
 use super::screens::spec::SpecScreen;
 use super::screens::welcome::WelcomeScreen;
+use super::screens::work::WorkScreen;
+use super::screens::{Next, Screen};
 use super::session::applying::Applying;
 use super::session::{Session, on_the_desktop};
 use super::{frame, theme};
@@ -51,8 +50,7 @@ pub struct Screens {
     pub create: CreateScreen,
     pub spec: SpecScreen,
     pub matching: MatchScreen,
-    pub download: DownloadScreen,
-    pub extract: ExtractScreen,
+    pub work: WorkScreen,
     pub check: CheckScreen,
     pub clean: CleanScreen,
     pub history: HistoryScreen,
@@ -91,8 +89,7 @@ impl eframe::App for Wizard {
             Page::Create => self.show(ui, |all| &mut all.create),
             Page::Spec => self.show(ui, |all| &mut all.spec),
             Page::Match => self.show(ui, |all| &mut all.matching),
-            Page::Download => self.show(ui, |all| &mut all.download),
-            Page::Extract => self.show(ui, |all| &mut all.extract),
+            Page::Download | Page::Extract => self.show(ui, |all| &mut all.work),
             Page::Check => self.show(ui, |all| &mut all.check),
             Page::Clean => self.show(ui, |all| &mut all.clean),
             Page::History => self.show(ui, |all| &mut all.history),
@@ -166,22 +163,17 @@ impl Wizard {
 
     pub fn apply(&mut self, intent: Intent) {
         let outcome = self.dispatch(intent);
-        self.report(outcome);
+        self.follow(outcome.map(|()| None));
         self.session.backend.context.request_repaint();
     }
 
-    fn follow(&mut self, next: Result<Option<Intent>>) {
+    fn follow(&mut self, next: Next) {
         match next {
             Ok(Some(intent)) => self.apply(intent),
-            outcome => self.report(outcome.map(drop)),
-        }
-    }
-
-    fn report(&mut self, outcome: Result<()>) {
-        if let Err(error) = outcome
-            && !error.is_cancelled()
-        {
-            self.session.overlay = Some(Overlay::Failure(error));
+            Err(error) if !error.is_cancelled() => {
+                self.session.overlay = Some(Overlay::Failure(error))
+            }
+            _ => {}
         }
     }
 
@@ -311,7 +303,7 @@ impl Wizard {
             self.follow(next);
         }
         let outcome = self.poll_session();
-        self.report(outcome);
+        self.follow(outcome.map(|()| None));
     }
 
     fn poll_session(&mut self) -> Result<()> {
@@ -330,7 +322,7 @@ impl Wizard {
             self.take_event(event);
         }
         let Session { route, applying, .. } = &mut self.session;
-        if route.shows_work() && applying.unpacking {
+        if matches!(route.page, Page::Download | Page::Extract) && applying.unpacking {
             route.page = if applying.only_unpacks() { Page::Extract } else { Page::Download };
         }
         match ended {
@@ -445,6 +437,6 @@ fn support_log(session: &Session) -> Result<Overlay> {
     let plan = session.planning.plan();
     let log =
         SupportLog::collect(catalog, home, survey.machine.as_ref(), survey.selected_index(), plan)?;
-    let (page, summary) = (log.page(catalog, text)?, log.summary(catalog, text));
+    let (page, summary) = (text.support_page(catalog, &log)?, text.support_summary(catalog, &log));
     Ok(Overlay::Export { page, summary, path: on_the_desktop("cudafit-support.txt") })
 }

@@ -21,14 +21,19 @@ impl Text {
         say!(self, "changed-set-aside", size = size(bytes), path = shown(folder))
     }
 
+    pub fn used_by(&self, environment: &Path) -> String {
+        say!(self, "list-used-by", path = shown(environment))
+    }
+
+    /// A place where the person's own files were left.
+    pub fn kept(&self, path: impl AsRef<Path>) -> String {
+        say!(self, "undo-kept", path = shown(path.as_ref()))
+    }
+
     /// Newest first.
     pub fn changes_in_effect(&self, entries: &[Entry]) -> Vec<String> {
-        entries
-            .iter()
-            .rev()
-            .filter(|entry| entry.can_be_undone())
-            .flat_map(|e| self.changes(e))
-            .collect()
+        let in_effect = entries.iter().rev().filter(|entry| entry.can_be_undone());
+        in_effect.flat_map(|entry| self.changes(entry)).collect()
     }
 
     pub fn uninstalled(&self, farewell: &Farewell) -> Message {
@@ -36,29 +41,31 @@ impl Text {
         let listed = |all: &[PathBuf]| {
             (!all.is_empty()).then(|| self.list(all.iter().map(|path| shown(path))))
         };
-        let astray = listed(not_found).map(|paths| match waits_for_them {
-            true => say!(self, "uninstall-waits", paths = paths),
-            false => say!(self, "uninstall-not-found", paths = paths),
-        });
+        let key = if *waits_for_them { "uninstall-waits" } else { "uninstall-not-found" };
+        let astray = listed(not_found).map(|paths| say!(self, key, paths = paths));
         let copied = listed(copies).map(|paths| say!(self, "uninstall-copies", paths = paths));
         let in_part = astray.into_iter().chain(copied).reduce(|one, two| format!("{one}\n{two}"));
         let next = listed(left).map(|paths| say!(self, "uninstall-left", paths = paths));
         Message { text: in_part.unwrap_or_else(|| say!(self, "uninstall-done")), next }
     }
 
-    /// What a step of a repair will change.
+    pub fn repair_title(&self, repair: &Repair) -> String {
+        self.of("mend-kind", &repair.kind).text
+    }
+
+    /// What a repair will change, beside any packages.
+    pub fn repair_steps(&self, repair: &Repair) -> Vec<String> {
+        let mut lines: Vec<_> = repair.steps.iter().flat_map(|step| self.change(step)).collect();
+        if let RepairKind::NoConstraint { reason } = &repair.kind {
+            lines.push(self.of("no-constraint", reason).text);
+        }
+        lines
+    }
+
+    /// The same, with its packages.
     pub fn repair_changes(&self, repair: &Repair) -> Vec<String> {
-        let left_out = match &repair.kind {
-            RepairKind::NoConstraint { reason } => Some(self.of("no-constraint", reason).text),
-            _ => None,
-        };
-        repair
-            .steps
-            .iter()
-            .flat_map(|step| self.change(step))
-            .chain(left_out)
-            .chain(repair.packages.iter().flat_map(|work| self.package_work(work)))
-            .collect()
+        let packages = repair.packages.iter().flat_map(|work| self.package_work(work));
+        self.repair_steps(repair).into_iter().chain(packages).collect()
     }
 
     /// Each of an entry's changes, with the path that it is about.
@@ -98,19 +105,15 @@ impl Text {
             Step::Swap(swap) => {
                 let packages =
                     self.list(swap.changes.iter().map(|change| self.package_change(change)));
-                let line = match swap.is_freed {
-                    true => say!(self, "changed-packages-for-good", packages = packages),
-                    false => say!(self, "changed-packages", packages = packages),
-                };
+                let key =
+                    if swap.is_freed { "changed-packages-for-good" } else { "changed-packages" };
+                let line = say!(self, key, packages = packages);
                 let paths =
                     self.list(swap.displaced.iter().take(NAMED_FILES).map(|file| shown(file)));
                 let (count, aside) = (swap.displaced.len().to_string(), shown(&swap.folder()));
                 let own =
                     say!(self, "changed-own-aside", count = count, paths = paths, aside = aside);
-                return [line]
-                    .into_iter()
-                    .chain((!swap.displaced.is_empty()).then_some(own))
-                    .collect();
+                return if swap.displaced.is_empty() { vec![line] } else { vec![line, own] };
             }
             Step::Constraint(constraint) => {
                 say!(self, "changed-constraint", pin = constraint.pin, path = path)
@@ -141,10 +144,7 @@ impl Text {
 fn only_in<'a>(entries: &'a [&'a str], others: &[&'a str]) -> impl Iterator<Item = &'a &'a str> {
     let mut unmatched = others.to_vec();
     entries.iter().filter(move |entry| {
-        let twin = unmatched
-            .iter()
-            .position(|other| other == *entry)
-            .map(|index| unmatched.swap_remove(index));
-        twin.is_none() && !entry.is_empty()
+        let twin = unmatched.iter().position(|other| other == *entry);
+        twin.map(|index| unmatched.swap_remove(index)).is_none() && !entry.is_empty()
     })
 }

@@ -1,11 +1,13 @@
 //! Sentences about plans and results that the window and the terminal share.
 
+use crate::base::progress::Event;
+
 use super::units::{difference, size};
 use super::{Message, Text, say};
 use crate::base::error::{Error, shown};
 use crate::catalog::archive::{HashSource, UNKNOWN_SIZE_CAP};
 use crate::catalog::component::Component;
-use crate::check::report::{FrameworkResult, Verdict};
+use crate::check::report::{FrameworkResult, Report, Verdict};
 use crate::check::stage::{Blame, Loaded, Stage, StageName};
 use crate::cuda::library::LibraryFile;
 use crate::diagnose::{LibraryRow, Unexamined};
@@ -14,8 +16,9 @@ use crate::finding::Finding;
 use crate::finding::cause::Cause;
 use crate::framework::installed::Framework;
 use crate::gpu::driver::{Driver, DriverUpdate, Gpu};
+use crate::gpu::worker::Measure;
 use crate::machine::environment::Environment;
-use crate::matching::combination::{Combination, Take};
+use crate::matching::combination::{Combination, Reuse, Take};
 use crate::matching::need::Need;
 use crate::matching::release_ranges::ReleaseRange;
 use crate::net::Wanted;
@@ -31,18 +34,27 @@ impl Text {
         Message { next: self.part_of("error", error, Some("window")).or(message.next), ..message }
     }
 
+    /// `None` for the events that have no words.
+    pub fn event(&self, event: &Event) -> Option<String> {
+        self.part_of("event", event, None)
+    }
+
     /// With a count in place of a long list of files.
     pub fn finding_in_brief(&self, finding: &Finding) -> Message {
         let (whole, all) = (self.finding(finding), finding.libraries());
-        let Some(first) = all.first().filter(|_| all.len() > super::NAMED_FILES) else {
+        if all.len() <= super::NAMED_FILES {
             return whole;
-        };
-        let brief = say!(self, "files-and-more", first = first, count = all.len() - 1);
+        }
+        let brief = say!(self, "files-and-more", first = all[0], count = all.len() - 1);
         Message { text: whole.text.replace(&self.list(all), &brief), ..whole }
     }
 
     pub fn finding(&self, finding: &Finding) -> Message {
         self.with_update(self.of("finding", finding), finding.driver_update())
+    }
+
+    pub fn caution(&self, finding: &Finding) -> String {
+        say!(self, "plan-caution", caution = self.finding(finding).text)
     }
 
     /// The only place that says to update the driver: from which version, up to which, and where.
@@ -70,6 +82,11 @@ impl Text {
         Some(self.with_update(Message { next: exact.or(usual.next), ..usual }, update))
     }
 
+    /// A finding is more exact than the advice for a failed stage.
+    pub fn advice_beside_findings(&self, report: &Report) -> Option<Message> {
+        if report.findings.is_empty() { self.advice(&report.stages) } else { None }
+    }
+
     pub fn no_finding(&self, has_failed: bool) -> String {
         if has_failed { say!(self, "doctor-unexplained") } else { say!(self, "doctor-healthy") }
     }
@@ -81,13 +98,8 @@ impl Text {
     pub fn gpu(&self, gpu: &Gpu) -> String {
         let capability =
             gpu.capability.as_ref().map(|c| say!(self, "gpu-capability", capability = c));
-        self.list(
-            Some(gpu.name.clone())
-                .filter(|name| !name.starts_with("--"))
-                .into_iter()
-                .chain(gpu.memory_bytes.map(size))
-                .chain(capability),
-        )
+        let name = (!gpu.name.starts_with("--")).then(|| gpu.name.clone());
+        self.list([name, gpu.memory_bytes.map(size), capability].into_iter().flatten())
     }
 
     pub fn driver(&self, driver: &Driver) -> Option<String> {
@@ -95,6 +107,11 @@ impl Text {
             driver.version.as_ref().map(|version| say!(self, "driver-version", version = version));
         let ceiling = driver.cuda.as_ref().map(|cuda| say!(self, "driver-ceiling", cuda = cuda));
         Some(self.list(version.into_iter().chain(ceiling))).filter(|line| !line.is_empty())
+    }
+
+    /// A line for each card, and one for their driver.
+    pub fn hardware(&self, driver: &Driver) -> Vec<String> {
+        driver.gpus.iter().map(|gpu| self.gpu(gpu)).chain(self.driver(driver)).collect()
     }
 
     /// `CUDA 11.8 + cuDNN 8.9`
@@ -140,31 +157,33 @@ impl Text {
     /// The reason for a combination, in one sentence.
     pub fn why(&self, need: &Need, combination: &Combination) -> String {
         let (cuda, built) = (&combination.cuda, &need.cuda);
-        match &need.framework {
-            None => say!(self, "why-asked"),
-            Some(framework) if need.brings_own => say!(self, "why-own", framework = framework),
-            Some(framework) if combination.takes.is_empty() => {
-                say!(self, "why-here", framework = framework)
-            }
-            Some(framework)
-                if combination
-                    .reused
-                    .iter()
-                    .any(|reuse| reuse.component <= Component::Cusolver)
-                    && combination.take_of(Component::Cudart).is_none() =>
-            {
-                say!(self, "why-partly-here", framework = framework, cuda = cuda)
-            }
-            Some(framework) if built.is_family() => {
-                say!(self, "why-family", framework = framework, cuda = cuda, built = built)
-            }
-            Some(framework) if cuda == built => {
-                say!(self, "why-as-built", framework = framework, cuda = cuda)
-            }
-            Some(framework) => {
-                say!(self, "why-later", framework = framework, cuda = cuda, built = built)
-            }
+        let Some(framework) = &need.framework else { return say!(self, "why-asked") };
+        let reuses_cuda = combination.reused.iter().any(|it| it.component <= Component::Cusolver);
+        if need.brings_own {
+            say!(self, "why-own", framework = framework)
+        } else if combination.takes.is_empty() {
+            say!(self, "why-here", framework = framework)
+        } else if reuses_cuda && combination.take_of(Component::Cudart).is_none() {
+            say!(self, "why-partly-here", framework = framework, cuda = cuda)
+        } else if built.is_family() {
+            say!(self, "why-family", framework = framework, cuda = cuda, built = built)
+        } else if cuda == built {
+            say!(self, "why-as-built", framework = framework, cuda = cuda)
+        } else {
+            say!(self, "why-later", framework = framework, cuda = cuda, built = built)
         }
+    }
+
+    /// The components that are here already, each with its place.
+    pub fn reused(&self, combination: &Combination) -> Vec<String> {
+        let line = |Reuse { component, root, .. }: &Reuse| {
+            say!(self, "plan-reuse", component = component.title(), path = shown(root))
+        };
+        combination.reused.iter().map(line).collect()
+    }
+
+    pub fn lacks(&self, Combination { lacks, .. }: &Combination) -> String {
+        say!(self, "plan-lacks", components = self.components(lacks))
     }
 
     pub fn download_size(&self, combination: &Combination) -> String {
@@ -172,22 +191,20 @@ impl Text {
     }
 
     pub(super) fn download_of(&self, bytes: u64, has_unknown_size: bool) -> String {
-        match (bytes, has_unknown_size) {
-            (0, false) => say!(self, "download-nothing"),
-            (bytes, false) => say!(self, "download-size", size = size(bytes)),
-            (bytes, true) => say!(
-                self,
-                "download-size-unknown",
-                size = size(bytes),
-                cap = size(UNKNOWN_SIZE_CAP)
-            ),
+        if has_unknown_size {
+            say!(self, "download-size-unknown", size = size(bytes), cap = size(UNKNOWN_SIZE_CAP))
+        } else if bytes == 0 {
+            say!(self, "download-nothing")
+        } else {
+            say!(self, "download-size", size = size(bytes))
         }
     }
 
     pub fn take_size(&self, take: &Take) -> String {
-        let size = match take.at_hand {
-            true => say!(self, "plan-at-hand"),
-            false => take.download_bytes().map_or("?".into(), size),
+        let size = if take.at_hand {
+            say!(self, "plan-at-hand")
+        } else {
+            take.download_bytes().map_or("?".into(), size)
         };
         match take.archive.voucher {
             HashSource::Catalogue => size,
@@ -219,10 +236,8 @@ impl Text {
             None => say!(self, "bundle-add-program"),
         };
         if !bundled.missing_packages.is_empty() {
-            next = format!(
-                "{next}\n{}",
-                say!(self, "bundle-missing", packages = self.list(&bundled.missing_packages))
-            );
+            let packages = self.list(&bundled.missing_packages);
+            next = format!("{next}\n{}", say!(self, "bundle-missing", packages = packages));
         }
         Message { text: say!(self, "bundle-done", path = shown(folder)), next: Some(next) }
     }
@@ -233,17 +248,17 @@ impl Text {
 
     /// The reason, or the measure of a stage that computed.
     pub fn stage_detail(&self, stage: &Stage) -> Option<Message> {
-        let measure = stage.measure.as_ref().filter(|measure| measure.is_right()).map(|measure| {
-            let [gpu, cpu] = [measure.gpu_ms, measure.cpu_ms].map(|ms| format!("{ms:.2}"));
-            let error = difference(measure.error.unwrap_or(0.0));
-            Message {
-                text: say!(self, "stage-measure", gpu = gpu, cpu = cpu, error = error),
-                next: None,
-            }
-        });
+        let Some(reason) = &stage.reason else {
+            let measure = stage.measure.as_ref().filter(|measure| measure.is_right())?;
+            return Some(Message { text: self.measure(measure), next: None });
+        };
         let next = self.advice(std::slice::from_ref(stage)).and_then(|advice| advice.next);
-        let reason = stage.reason.as_ref().map(|reason| self.of("reason", reason));
-        reason.map(|reason| Message { next, ..reason }).or(measure)
+        Some(Message { next, ..self.of("reason", reason) })
+    }
+
+    pub fn measure(&self, measure: &Measure) -> String {
+        let [gpu, cpu] = [measure.gpu_ms, measure.cpu_ms].map(|ms| format!("{ms:.2}"));
+        say!(self, "stage-measure", gpu = gpu, cpu = cpu, error = difference(measure.error))
     }
 
     pub fn loaded(&self, library: &Loaded) -> String {
@@ -258,12 +273,7 @@ impl Text {
     }
 
     pub fn verdict(&self, verdict: Verdict) -> String {
-        match verdict {
-            Verdict::Pass => say!(self, "verdict-pass"),
-            Verdict::Partial => say!(self, "verdict-partial"),
-            Verdict::Fail => say!(self, "verdict-fail"),
-            Verdict::NotRun => say!(self, "verdict-not-run"),
-        }
+        self.of("verdict", &verdict).text
     }
 
     /// What stands under the verdict, wherever that is shown: how each framework has fared, or what
@@ -276,11 +286,11 @@ impl Text {
         }
         // The advice that follows is about a failure, so those come last.
         all.sort_by_key(|one| one.verdict() == Verdict::Fail);
-        let computed = (verdict == Verdict::Partial).then(|| (verdict, self.computed(stages)));
-        computed
-            .into_iter()
-            .chain(all.iter().map(|one| (one.verdict(), self.result(one))))
-            .collect()
+        let mut results: Vec<_> = all.iter().map(|one| (one.verdict(), self.result(one))).collect();
+        if verdict == Verdict::Partial {
+            results.insert(0, (verdict, self.computed(stages)));
+        }
+        results
     }
 
     fn computed(&self, stages: &[Stage]) -> String {
@@ -315,28 +325,22 @@ impl Text {
     /// Lines about one file of the table: the winner, what it hides, and copies elsewhere.
     pub fn copies(&self, row: &LibraryRow) -> Vec<String> {
         let copy = |file: &LibraryFile| {
-            let narrow = file
-                .identity
-                .as_ref()
-                .filter(|identity| !identity.x64)
-                .map(|_| say!(self, "copy-not-64-bit"));
-            let facts: Vec<_> =
-                file.version().map(ToString::to_string).into_iter().chain(narrow).collect();
+            let mut facts = Vec::from_iter(file.version().map(ToString::to_string));
+            if file.identity.as_ref().is_some_and(|identity| !identity.x64) {
+                facts.push(say!(self, "copy-not-64-bit"));
+            }
             format!("{}  {}", shown(&file.path), self.list(facts)).trim_end().to_owned()
         };
         let mut lines = vec![row.winner().map_or_else(|| say!(self, "copy-none"), copy)];
-        lines.extend(
-            row.copies.iter().skip(1).map(|file| say!(self, "copy-hidden", copy = copy(file))),
-        );
-        lines.extend(
-            row.unsearched.iter().map(|file| say!(self, "copy-unsearched", copy = copy(file))),
-        );
-        lines.extend(
-            row.missing_imports
-                .iter()
-                .chain(&row.missing_symbols)
-                .map(|name| say!(self, "copy-lacks", name = name)),
-        );
+        for file in row.copies.iter().skip(1) {
+            lines.push(say!(self, "copy-hidden", copy = copy(file)));
+        }
+        for file in &row.unsearched {
+            lines.push(say!(self, "copy-unsearched", copy = copy(file)));
+        }
+        for name in row.missing_imports.iter().chain(&row.missing_symbols) {
+            lines.push(say!(self, "copy-lacks", name = name));
+        }
         lines
     }
 }

@@ -17,14 +17,12 @@ impl Text {
             };
             (message, Some(sign.evidence.as_str()).filter(|evidence| !evidence.is_empty()))
         };
-        match explanation.signs.is_empty() {
-            true => {
-                let unknown = self.of("cause", &"unknown");
-                let examined = explanation.is_examined.then(|| say!(self, "explain-examined"));
-                vec![(Message { next: examined.or(unknown.next), ..unknown }, None)]
-            }
-            false => explanation.signs.iter().enumerate().map(point).collect(),
+        if explanation.signs.is_empty() {
+            let unknown = self.of("cause", &"unknown");
+            let examined = explanation.is_examined.then(|| say!(self, "explain-examined"));
+            return vec![(Message { next: examined.or(unknown.next), ..unknown }, None)];
         }
+        explanation.signs.iter().enumerate().map(point).collect()
     }
 
     /// The most particular words there are: for the kind, the package or framework, or only the cause.
@@ -61,11 +59,8 @@ impl Text {
         let others = candidates.iter().filter(|cause| causes.first() != Some(cause));
         let others: Vec<_> = others.map(|cause| self.of("cause", cause).text).collect();
         if !others.is_empty() {
-            let opening = match causes.is_empty() {
-                true => say!(self, "explain-undecided"),
-                false => say!(self, "explain-likeliest"),
-            };
-            message.text += &format!("\n{opening}\n- {}", others.join("\n- "));
+            let opening = if causes.is_empty() { "explain-undecided" } else { "explain-likeliest" };
+            message.text += &format!("\n{}\n- {}", say!(self, opening), others.join("\n- "));
         }
         message
     }

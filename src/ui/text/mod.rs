@@ -81,7 +81,7 @@ impl Language {
 pub const NAMED_FILES: usize = 2;
 
 /// What happened, and what to do about it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Message {
     pub text: String,
     pub next: Option<String>,
@@ -148,7 +148,7 @@ impl Text {
         attribute: Option<&str>,
     ) -> Option<String> {
         let json = serde_json::to_value(variant).ok()?;
-        let kind = json.as_str().or(json["kind"].as_str())?;
+        let kind = json.as_str().or(json["kind"].as_str()).or(json["event"].as_str())?;
         let fields = json.as_object().into_iter().flatten();
         let values: Vec<_> =
             fields.map(|(name, value)| (name.as_str(), self.field(name, value))).collect();
@@ -159,17 +159,15 @@ impl Text {
         match value {
             Value::String(text) => text.clone(),
             Value::Array(items) => self.list(items.iter().map(|item| self.field(name, item))),
+            Value::Object(_) if name == "error" => self.of("error", value).text,
             _ if name.ends_with("_bytes") => size(value.as_u64().unwrap_or(0)),
             other => other.to_string(),
         }
     }
 
     pub fn list(&self, items: impl IntoIterator<Item = impl ToString>) -> String {
-        items
-            .into_iter()
-            .map(|item| item.to_string())
-            .collect::<Vec<_>>()
-            .join(&say!(self, "list-separator"))
+        let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+        items.join(&say!(self, "list-separator"))
     }
 }
 

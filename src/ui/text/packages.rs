@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{Text, say, size};
 use crate::base::error::shown;
-use crate::framework::builds::Unfit;
-use crate::framework::builds::Why;
+use crate::framework::builds::{Unfit, Why};
 use crate::install::PlannedPackage;
 use crate::journal::swap::PackageChange;
-use crate::resolve::order::Broken;
-use crate::resolve::order::PackageWork;
+use crate::resolve::order::{Broken, PackagePlan, PackageWork};
 
 impl Text {
-    pub fn package_work(&self, work: &PackageWork) -> Vec<String> {
-        let wanted = say!(self, "changed-packages", packages = self.list(&work.order.requirements));
+    pub(super) fn package_work(&self, work: &PackageWork) -> Vec<String> {
+        let wanted = self.wanted_packages(work);
         match &work.plan {
             None => self.why_build(work).into_iter().chain([wanted]).collect(),
             Some(Err(error)) => {
@@ -21,15 +19,23 @@ impl Text {
             }
             Some(Ok(plan)) => {
                 let lines = plan.packages.iter().map(|package| self.planned(package));
-                let unfit = plan.unfit.iter().map(|unfit| self.unfit(unfit));
-                let broken = plan.broken.iter().map(|Broken { package, requirement }| {
-                    say!(self, "package-broken", package = package, requirement = requirement)
-                });
-                let notes =
-                    self.package_cautions(&plan.packages).into_iter().chain(unfit).chain(broken);
-                self.why_build(work).into_iter().chain(lines).chain(notes).collect()
+                let notes = [self.package_cautions(&plan.packages), self.package_warnings(plan)];
+                self.why_build(work).into_iter().chain(lines).chain(notes.concat()).collect()
             }
         }
+    }
+
+    /// Until the indexes have answered.
+    pub fn wanted_packages(&self, work: &PackageWork) -> String {
+        say!(self, "changed-packages", packages = self.list(&work.order.requirements))
+    }
+
+    /// What will not work afterwards.
+    pub fn package_warnings(&self, plan: &PackagePlan) -> Vec<String> {
+        let broken = plan.broken.iter().map(|Broken { package, requirement }| {
+            say!(self, "package-broken", package = package, requirement = requirement)
+        });
+        plan.unfit.iter().map(|unfit| self.unfit(unfit)).chain(broken).collect()
     }
 
     /// The reason for a framework's build, in one sentence.
@@ -44,7 +50,7 @@ impl Text {
         Some(self.of("why-build", &why).text)
     }
 
-    pub fn unfit(&self, Unfit { package, refused, .. }: &Unfit) -> String {
+    fn unfit(&self, Unfit { package, refused, .. }: &Unfit) -> String {
         if refused.is_empty() {
             return say!(self, "package-unfit", name = package);
         }
@@ -70,10 +76,8 @@ impl Text {
     /// What the person must know before they say yes.
     pub fn package_cautions(&self, planned: &[PlannedPackage]) -> Vec<String> {
         let mut notes = Vec::new();
-        for PlannedPackage {
-            change: PackageChange { name, .. }, from_conda, hides, site, ..
-        } in planned
-        {
+        for PlannedPackage { change, from_conda, hides, site, .. } in planned {
+            let name = &change.name;
             notes.extend(from_conda.then(|| say!(self, "package-condas", name = name)));
             notes.extend(hides.iter().map(|theirs| {
                 say!(self, "package-hides", name = name, path = shown(theirs), site = shown(site))
@@ -94,12 +98,10 @@ impl Text {
         match (from, to) {
             (Some(from), Some(to)) => format!("{name} {from} → {to}"),
             (None, Some(version)) => say!(self, "package-new", name = name, version = version),
-            (from, None) => say!(
-                self,
-                "package-removed",
-                name = name,
-                version = from.clone().unwrap_or_default()
-            ),
+            (from, None) => {
+                let version = from.as_deref().unwrap_or_default();
+                say!(self, "package-removed", name = name, version = version)
+            }
         }
     }
 }

@@ -7,8 +7,7 @@ use super::{Text, say};
 use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::catalog::Catalog;
-use crate::check::report::Verdict;
-use crate::check::report::gaps;
+use crate::check::report::{Verdict, gaps};
 use crate::check::stage::{Stage, StageName};
 use crate::engine::support::{DATA_START, PastCheck, PastWork, SupportLog};
 use crate::journal::entry::{Entry, State};
@@ -16,138 +15,122 @@ use crate::journal::entry::{Entry, State};
 const SHOWN_CHANGES: usize = 6;
 const SHOWN_OUTPUT: usize = 2;
 
-impl PastWork {
+impl Text {
     /// What failed, and what the person brought.
-    pub fn lines(&self, text: &Text) -> Vec<String> {
+    fn past_work(&self, past: &PastWork) -> Vec<String> {
         let mut lines = Vec::new();
-        if let Some((time, error)) = &self.failure {
-            let message = text.of("error", error);
-            lines.push(say!(text, "outcome-stopped", time = time, error = message.text));
+        if let Some((time, error)) = &past.failure {
+            let message = self.of("error", error);
+            lines.push(say!(self, "outcome-stopped", time = time, error = message.text));
             lines.extend(message.next);
         }
-        let mut checks: Vec<_> = self.checks.iter().collect();
+        let mut checks: Vec<_> = past.checks.iter().collect();
         checks.sort_by_key(|check| !check.has_failed());
-        lines.extend(checks.iter().flat_map(|check| check.lines(text)));
-        lines.extend(checks.is_empty().then(|| text.verdict(Verdict::NotRun)));
-        if let Some((time, pasted)) = &self.pasted {
-            lines.push(say!(text, "outcome-pasted", time = time, error = pasted.gist.join(" … ")));
+        lines.extend(checks.iter().flat_map(|check| self.past_check(check)));
+        lines.extend(checks.is_empty().then(|| self.verdict(Verdict::NotRun)));
+        if let Some((time, pasted)) = &past.pasted {
+            lines.push(say!(self, "outcome-pasted", time = time, error = pasted.gist.join(" … ")));
         }
         lines
     }
-}
 
-impl PastCheck {
-    /// For the first screen, which has named the environment.
-    pub fn in_brief(&self, text: &Text) -> Vec<String> {
-        let day = self.time.split('T').next().unwrap_or_default();
-        let verdict = text.verdict(Verdict::of(&self.stages));
-        let results = text.results(&self.stages).into_iter().map(|(_, line)| line);
-        let first = say!(text, "outcome-checked", verdict = verdict, about = day);
-        let advice = text.advice(&self.stages).map(|advice| advice.text);
-        [first].into_iter().chain(results).chain(advice).collect()
+    /// The verdict in the message `key`, and the results under it.
+    fn past_verdict(&self, key: &str, stages: &[Stage], about: &str) -> Vec<String> {
+        let first = say!(self, key, verdict = self.verdict(Verdict::of(stages)), about = about);
+        [first].into_iter().chain(self.results(stages).into_iter().map(|(_, line)| line)).collect()
     }
 
-    pub fn lines(&self, text: &Text) -> Vec<String> {
-        let place = self.subject.environment.as_deref().map(shown);
-        let about = text.list([self.time.clone()].into_iter().chain(place));
-        let verdict = text.verdict(Verdict::of(&self.stages));
-        let mut lines = vec![match self.is_outdated {
-            true => say!(text, "outcome-outdated", verdict = verdict, about = about),
-            false => say!(text, "outcome-checked", verdict = verdict, about = about),
-        }];
-        lines.extend(text.results(&self.stages).into_iter().map(|(_, line)| line));
-        let Some(failed) = Stage::first_failure(&self.stages) else { return lines };
+    /// For the first screen, which has named the environment.
+    pub fn past_check_in_brief(&self, check: &PastCheck) -> String {
+        let day = check.time.split('T').next().unwrap_or_default();
+        let mut lines = self.past_verdict("outcome-checked", &check.stages, day);
+        lines.extend(self.advice(&check.stages).map(|advice| advice.text));
+        lines.join("\n")
+    }
+
+    pub fn past_check(&self, check: &PastCheck) -> Vec<String> {
+        let place = check.subject.environment.as_deref().map(shown);
+        let about = self.list([check.time.clone()].into_iter().chain(place));
+        let key = if check.is_outdated { "outcome-outdated" } else { "outcome-checked" };
+        let mut lines = self.past_verdict(key, &check.stages, &about);
+        let Some(failed) = Stage::first_failure(&check.stages) else { return lines };
         let number = StageName::ALL.iter().take_while(|name| **name != failed.name).count() + 1;
-        let reason = text.stage_detail(failed).map(|detail| detail.text).unwrap_or_default();
-        let stage = text.stage_on_its_card(failed);
-        lines.push(say!(text, "outcome-stage", number = number, stage = stage, reason = reason));
+        let reason = self.stage_detail(failed).map(|detail| detail.text).unwrap_or_default();
+        let stage = self.stage_on_its_card(failed);
+        lines.push(say!(self, "outcome-stage", number = number, stage = stage, reason = reason));
         let last = &failed.output[failed.output.len().saturating_sub(SHOWN_OUTPUT)..];
         lines.extend(last.iter().map(|line| format!("| {line}")));
-        let advice = text.advice(&self.stages).filter(|_| !self.is_outdated);
-        lines.extend(advice.map(|it| format!("{} {}", it.text, it.next.unwrap_or_default())));
+        if !check.is_outdated
+            && let Some(advice) = self.advice(&check.stages)
+        {
+            lines.push(format!("{} {}", advice.text, advice.next.unwrap_or_default()));
+        }
         lines
     }
-}
 
-impl SupportLog {
     /// The outcome, and the changes that are in effect, newest first.
-    pub fn headlines(&self, text: &Text) -> Vec<String> {
-        let entries = self.journal.as_array().into_iter().flatten().flat_map(Entry::deserialize);
-        let entries: Vec<_> = entries.filter(|entry| entry.state != State::Undone).collect();
-        let mut changes: Vec<_> =
-            entries.iter().rev().flat_map(|entry| text.changes(entry)).collect();
+    pub fn headlines(&self, log: &SupportLog) -> Vec<String> {
+        let entries = log.journal.as_array().into_iter().flatten().flat_map(Entry::deserialize);
+        let entries = entries.filter(|entry| entry.state != State::Undone);
+        let mut changes: Vec<_> = entries.rev().flat_map(|entry| self.changes(&entry)).collect();
         if changes.len() > SHOWN_CHANGES {
             let count = changes.drain(SHOWN_CHANGES..).count();
-            changes.push(say!(text, "outcome-more-changes", count = count));
+            changes.push(say!(self, "outcome-more-changes", count = count));
         }
-        changes.extend(changes.is_empty().then(|| say!(text, "history-empty")));
-        [self.outcome.lines(text), changes].concat()
+        changes.extend(changes.is_empty().then(|| say!(self, "history-empty")));
+        [self.past_work(&log.outcome), changes].concat()
     }
 
     /// A short Markdown block, for a forum.
-    pub fn summary(&self, catalog: &Catalog, text: &Text) -> String {
-        let mut lines = vec![format!("cudafit {}, {}", self.cudafit, self.time)];
-        let system = self.machine.as_ref().map(|machine| format!("{:?}", machine.os));
-        let is_wsl = self.machine.as_ref().is_some_and(|machine| machine.wsl);
-        let system = self.system.clone().or(system);
+    pub fn support_summary(&self, catalog: &Catalog, log: &SupportLog) -> String {
+        let (machine, past) = (log.machine.as_ref(), &log.outcome);
+        let mut lines = vec![format!("cudafit {}, {}", log.cudafit, log.time)];
+        let system = log.system.clone().or(machine.map(|machine| format!("{:?}", machine.os)));
+        let is_wsl = machine.is_some_and(|machine| machine.wsl);
         lines.extend(system.map(|system| system + if is_wsl { " (WSL)" } else { "" }));
-        if let Some(machine) = &self.machine {
-            let gpus = machine.driver.gpus.iter().map(|gpu| text.gpu(gpu));
-            lines.extend(gpus.chain(text.driver(&machine.driver)));
-        }
-        for (environment, diagnosis) in self.diagnoses(catalog) {
-            lines.extend(environment.map(|environment| text.environment(environment)));
-            lines.extend(diagnosis.findings.iter().map(|finding| {
-                format!(
-                    "**{}**: {}",
-                    json!(finding.cause()).as_str().unwrap_or_default(),
-                    text.finding(finding).text
-                )
-            }));
+        lines.extend(machine.iter().flat_map(|machine| self.hardware(&machine.driver)));
+        for (environment, diagnosis) in log.diagnoses(catalog) {
+            lines.extend(environment.map(|environment| self.environment(environment)));
+            for finding in &diagnosis.findings {
+                let cause = json!(finding.cause()).as_str().unwrap_or_default().to_owned();
+                lines.push(format!("**{cause}**: {}", self.finding(finding).text));
+            }
             if diagnosis.findings.is_empty() {
-                lines.push(text.no_finding(self.outcome.has_failed()));
-                let checked =
-                    self.machine.as_ref().map(|it| self.outcome.stages_of(it, environment));
+                lines.push(self.no_finding(past.has_failed()));
+                let checked = machine.map(|machine| past.stages_of(machine, environment));
                 let gaps = gaps(&diagnosis, checked.unwrap_or_default());
-                lines.extend(gaps.iter().map(|gap| text.unexamined(gap)));
+                lines.extend(gaps.iter().map(|gap| self.unexamined(gap)));
             }
         }
-        [self.headlines(text), lines].map(|lines| bullets(&lines)).join("\n")
+        [self.headlines(log), lines].map(|lines| bullets(&lines)).join("\n")
+    }
+
+    /// The whole file.
+    pub fn support_page(&self, catalog: &Catalog, log: &SupportLog) -> Result<String> {
+        let (title, privacy) = (say!(self, "report-title"), say!(self, "report-privacy"));
+        let (summary, pasted) = (self.support_summary(catalog, log), self.pasted_block(log));
+        let data = files::to_json(log)?;
+        Ok(format!("# {title}\n\n{summary}\n{pasted}{privacy}\n\n{DATA_START}\n{data}```\n"))
     }
 
     /// The end of the pasted error, as a block of code.
-    pub(super) fn pasted_block(&self, text: &Text) -> String {
-        let Some((_, pasted)) = &self.outcome.pasted else { return String::new() };
+    fn pasted_block(&self, log: &SupportLog) -> String {
+        let Some((_, pasted)) = &log.outcome.pasted else { return String::new() };
         let lines = pasted.last_lines.iter().map(|line| format!("    {}\n", without_fences(line)));
-        format!("{}\n\n{}\n", say!(text, "report-pasted"), lines.collect::<String>())
+        format!("{}\n\n{}\n", say!(self, "report-pasted"), lines.collect::<String>())
     }
 }
 
 /// Backslashes and angle brackets would be taken for Markdown.
 fn bullets(lines: &[String]) -> String {
-    let plain = |sign| match sign {
-        '\\' => '/',
-        '<' => '[',
-        '>' => ']',
-        '\n' => ' ',
-        other => other,
+    let plain = |line: &str| {
+        without_fences(line)
+            .replace('\\', "/")
+            .replace('<', "[")
+            .replace('>', "]")
+            .replace('\n', " ")
     };
-    lines
-        .iter()
-        .map(|line| format!("- {}\n", without_fences(line).chars().map(plain).collect::<String>()))
-        .collect()
-}
-
-impl SupportLog {
-    pub fn page(&self, catalog: &Catalog, text: &Text) -> Result<String> {
-        let (title, privacy, summary) =
-            (say!(text, "report-title"), say!(text, "report-privacy"), self.summary(catalog, text));
-        Ok(format!(
-            "# {title}\n\n{summary}\n{}{privacy}\n\n{DATA_START}\n{}```\n",
-            self.pasted_block(text),
-            files::to_json(self)?
-        ))
-    }
+    lines.iter().map(|line| format!("- {}\n", plain(line))).collect()
 }
 
 /// One would be taken for the start of the data.

@@ -1,6 +1,7 @@
 //! A plan as a whole, and its project, in words.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::{Text, say, size};
 use crate::base::error::shown;
@@ -10,7 +11,9 @@ use crate::engine::plan::Plan;
 use crate::engine::project::ProjectPlan;
 use crate::engine::space::Room;
 use crate::install::source_package::SourcePackage;
+use crate::matching::set_plan::SetPlan;
 use crate::project::spec::Spec;
+use crate::resolve::order::PackageWork;
 
 impl Text {
     /// Such as `Python 3.7 · torch 1.12.1+cu116 · CUDA 11.6`.
@@ -46,6 +49,20 @@ impl Text {
         spec.remarks.iter().map(|remark| self.of("remark", remark).text).collect()
     }
 
+    /// The remarks, after what was avoided.
+    pub fn reasons(&self, spec: &Spec) -> Vec<String> {
+        let avoided = spec.avoided.iter().map(|finding| self.finding(finding).text);
+        avoided.chain(self.remarks(spec)).collect()
+    }
+
+    /// The offer of the nearest that can work, and the remarks that it adds.
+    pub fn nearest(&self, project: &ProjectPlan) -> Option<(String, Vec<String>)> {
+        let nearest = project.nearest.as_ref()?;
+        let (own, mut news) = (self.remarks(&project.spec), self.remarks(nearest));
+        news.retain(|line| !own.contains(line));
+        Some((say!(self, "recipe-nearest", recipe = Self::spec(nearest)), news))
+    }
+
     pub fn differences(&self, project: &ProjectPlan) -> Vec<String> {
         let one = |(wanted, present): (String, Option<String>)| match present {
             Some(version) => say!(self, "recipe-differs", wanted = wanted, version = version),
@@ -62,11 +79,35 @@ impl Text {
         } else {
             self.download_of(bytes, plan.all_sets().any(|set| set.combination.has_unknown_size()))
         };
-        let room = |Room { folder, needed_bytes, free_bytes, .. }| {
-            let (needed, free) = (size(needed_bytes), free_bytes.map_or("?".into(), size));
-            say!(self, "plan-destination", path = shown(&folder), needed = needed, free = free)
+        let installs_in = |folder: &Path| {
+            let holds = |set: &SetPlan| set.set.as_deref().and_then(Path::parent) == Some(folder);
+            plan.folder() == Some(folder) || plan.all_sets().any(holds)
         };
-        [download].into_iter().chain(plan.rooms().into_iter().map(room)).collect()
+        let mut lines = vec![download];
+        for Room { folder, needed_bytes, free_bytes, .. } in plan.rooms() {
+            let key = match plan.request.bundle() {
+                Some(bundle) if bundle == folder => "plan-bundle-folder",
+                None if installs_in(&folder) => "plan-destination",
+                _ => "plan-cache",
+            };
+            let needed = size(needed_bytes);
+            let room = match free_bytes {
+                Some(free) => say!(self, "plan-room", needed = needed, free = size(free)),
+                None => say!(self, "plan-room-needed", needed = needed),
+            };
+            lines.push(say!(self, key, path = shown(&folder), room = room));
+        }
+        lines.extend(self.dropped_downloads(plan));
+        lines
+    }
+
+    /// Where the plan fits only because the cache does not keep them.
+    pub fn dropped_downloads(&self, plan: &Plan) -> Option<String> {
+        let mut picked = plan.offers.iter().chain(&plan.toolkit).flat_map(|offer| &offer.picked);
+        let of_sets = !plan.sets.is_empty() && picked.any(|(_, room)| room.drops_downloads);
+        let of_packages = plan.request.bundle().is_none()
+            && plan.works().flat_map(PackageWork::resolved).any(|one| one.space.drops_downloads);
+        (of_sets || of_packages).then(|| say!(self, "plan-drops-downloads"))
     }
 
     /// What the person must know before they say yes, beyond what each step says.
@@ -101,7 +142,7 @@ impl Text {
                 && plan.project.is_none();
             lines.extend(lacks_its_build.then(|| say!(self, "bundle-needs-log")));
         } else if let Some(finding) = &plan.driver_trouble {
-            lines.push(say!(self, "plan-caution", caution = self.finding(finding).text));
+            lines.push(self.caution(finding));
         }
         lines
     }

@@ -30,15 +30,19 @@ fn source_code() -> String {
     files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect()
 }
 
+/// What stands between the braces of a type, such as `enum Finding`.
+fn body_of<'a>(code: &'a str, name: &str) -> &'a str {
+    let (_, rest) = code.split_once(&format!("{name} {{\n")).unwrap();
+    rest.split_once("\n}").unwrap().0
+}
+
 #[test]
 fn every_language_parses_and_has_the_same_messages_and_values() {
     let english = messages(Language::English);
     for language in Language::ALL {
         for source in language.sources() {
-            assert_eq!(
-                FluentResource::try_new(source.to_string()).err().map(|(_, errors)| errors),
-                None
-            );
+            let parsed = FluentResource::try_new(source.to_string());
+            assert_eq!(parsed.err().map(|(_, errors)| errors), None);
         }
         let theirs = messages(language);
         for key in english.keys().chain(theirs.keys()) {
@@ -59,6 +63,11 @@ fn every_message_that_the_code_says_exists_and_gets_its_values() {
             assert!(found[2].contains(&format!("{value} =")), "{} needs {value}", &found[1]);
         }
     }
+    // These keys are chosen first, and said afterwards.
+    let choice = Regex::new(r"let (?:key|question|opening) = (?:if|match) [^;]*;").unwrap();
+    for key in choice.find_iter(&code).flat_map(|it| it.as_str().split('"').skip(1).step_by(2)) {
+        assert!(english.contains_key(key), "no message {key}");
+    }
 }
 
 #[test]
@@ -66,38 +75,28 @@ fn every_variant_of_the_core_has_words_and_every_error_a_next_step() {
     let (english, code) = (messages(Language::English), source_code());
     let variant = Regex::new(r"(?m)^    ([A-Z]\w*)(?:,| \{([^}]*)\})").unwrap();
     let capital = Regex::new("[A-Z]").unwrap();
-    let flattened = code.split("\npub struct DriverUpdate {").nth(1).unwrap();
-    let flattened = flattened.split("\n}").next().unwrap();
-    let names_in = |pattern: &str| -> Vec<_> {
-        Regex::new(pattern).unwrap().captures_iter(&code).map(|found| found[1].to_owned()).collect()
-    };
-    let errors = names_in(r"\nimpl Failure for (\w+)").into_iter().map(|name| ("Error", name));
-    let subjects = code.split("\npub enum Finding {").nth(1).unwrap().split("\n}").next().unwrap();
+    let flattened = body_of(&code, "struct DriverUpdate");
+    let failure = Regex::new(r"\nimpl Failure for (\w+)").unwrap();
+    let errors = failure.captures_iter(&code).map(|found| ("Error", found[1].to_owned()));
+    let subjects = body_of(&code, "enum Finding");
     let findings =
         subjects.split(['(', ')']).skip(1).step_by(2).map(|name| ("Finding", name.to_owned()));
-    let others = ["Reason", "Blame", "Unexamined", "Action", "RepairKind", "Remark"]
+    let others = ["Reason", "Blame", "Unexamined", "Action", "RepairKind", "Remark", "Event"]
         .map(|name| (if name == "RepairKind" { "MendKind" } else { name }, name.to_owned()));
     let all: Vec<_> = errors.chain(findings).chain(others).collect();
     assert!(all.len() >= 20, "{all:?}");
+    let silent_events = ["Unpacking", "Wiring", "FetchingPackages", "Undone", "Failed"];
     for (name, defined) in all {
-        let body = code
-            .split(&format!("enum {defined} {{\n"))
-            .nth(1)
-            .unwrap()
-            .split("\n}")
-            .next()
-            .unwrap();
-        for found in variant.captures_iter(body) {
+        for found in variant.captures_iter(body_of(&code, &format!("enum {defined}"))) {
+            if name == "Event" && silent_events.contains(&&found[1]) {
+                continue;
+            }
             let key =
                 capital.replace_all(&format!("{name}{}", &found[1]), "-$0")[1..].to_lowercase();
             let next = english.get(&format!("{key}.next"));
             assert!(next.is_some() || name != "Error", "{key} names no next step");
-            for value in english
-                .get(&key)
-                .unwrap_or_else(|| panic!("no {key}"))
-                .iter()
-                .chain(next.into_iter().flatten())
-            {
+            let values = english.get(&key).unwrap_or_else(|| panic!("no {key}"));
+            for value in values.iter().chain(next.into_iter().flatten()) {
                 let fields = found.get(2).map_or("", |fields| fields.as_str());
                 let fields = fields.replace("update: DriverUpdate", flattened);
                 assert!(fields.contains(&format!("{value}:")), "{key}: {value}");

@@ -17,10 +17,10 @@ pub fn duration(seconds: u64) -> String {
 }
 
 /// Between the GPU's result and the CPU's.
-pub fn difference(error: f64) -> String {
-    if error > 0.0 && error < 0.001 {
-        format!("{error:.0e}")
-    } else {
-        ((error * 1e3).round() / 1e3).to_string()
+pub fn difference(error: Option<f64>) -> String {
+    match error {
+        None => "NaN".into(),
+        Some(error) if error > 0.0 && error < 0.001 => format!("{error:.0e}"),
+        Some(error) => ((error * 1e3).round() / 1e3).to_string(),
     }
 }

@@ -30,12 +30,8 @@ pub fn show(
         ui.notice(mark, &Message { text: text.no_finding(has_failed), next });
     }
     for (index, finding) in diagnosis.findings.iter().enumerate() {
-        finding_beside(
-            ui,
-            if index == 0 { Mark::Bad } else { Mark::Warning },
-            finding,
-            has_a_build,
-        );
+        let mark = if index == 0 { Mark::Bad } else { Mark::Warning };
+        finding_beside(ui, mark, finding, has_a_build);
     }
     if let Some(environment) = environment
         && !diagnosis.table.is_empty()

@@ -25,8 +25,7 @@ pub fn about(ui: &mut Ui, need: &Need, combination: &Combination) {
     let text = ui.text();
     ui.label(text.why(need, combination));
     for caution in &combination.cautions {
-        let words = say!(text, "plan-caution", caution = text.finding(caution).text);
-        ui.colored_label(palette(ui).warning, words);
+        ui.colored_label(palette(ui).warning, text.caution(caution));
     }
     ui.labels(text.vouchers(combination));
     ui.weak(text.download_size(combination));

@@ -5,6 +5,7 @@ pub mod footer;
 pub mod libraries;
 pub mod progress;
 pub mod steps;
+pub mod undo;
 
 use eframe::egui::Ui;
 

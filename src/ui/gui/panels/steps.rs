@@ -5,7 +5,7 @@ use eframe::egui::{Id, Ui};
 use super::footer::Footer;
 use crate::engine::settings::build_source;
 use crate::repair::kind::{Repair, RepairKind, Topic};
-use crate::resolve::order::{Broken, PackageWork};
+use crate::resolve::order::PackageWork;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Revision};
 use crate::ui::gui::session::Session;
@@ -51,10 +51,8 @@ pub fn ticks<C>(
 ) {
     let text = &session.text;
     for (index, (topic, repair)) in steps.iter().enumerate() {
-        let (name, is_wanted) = (
-            text.of("mend-kind", &repair.kind).text,
-            session.planning.request.options.wants(*topic),
-        );
+        let name = text.repair_title(repair);
+        let is_wanted = session.planning.request.options.wants(*topic);
         if matches!(repair.kind, RepairKind::NoConstraint { .. }) {
             let next = Some(text.repair_changes(repair).concat());
             ui.marked(Mark::Info, |ui| ui.message(&Message { text: name, next }));
@@ -70,7 +68,7 @@ pub fn ticks<C>(
 }
 
 fn changes<C>(ui: &mut Ui, session: &Session, repair: &Repair, intents: &mut Intents<C>) {
-    let lines = session.text.repair_changes(&Repair { packages: None, ..repair.clone() });
+    let lines = session.text.repair_steps(repair);
     if matches!(repair.kind, RepairKind::Constraint { .. }) {
         ui.details(lines);
     } else {
@@ -91,19 +89,14 @@ pub fn packages(ui: &mut Ui, work: &PackageWork, unfolded: usize) {
     let list = |ui: &mut Ui| ui.labels(planned.iter().map(|package| text.planned(package)));
     match &work.plan {
         None if work.order.build.is_some() => {}
-        None => {
-            let packages = text.list(&work.order.requirements);
-            ui.detail(say!(text, "changed-packages", packages = packages));
-        }
+        None => _ = ui.detail(text.wanted_packages(work)),
         Some(Err(error)) => ui.notice(Mark::Warning, &text.error_in_the_window(error)),
         Some(Ok(_)) if planned.len() <= unfolded => list(ui),
         Some(Ok(_)) => ui.fold(say!(text, "package-list", count = planned.len()), "packages", list),
     }
     ui.details(text.package_cautions(planned));
-    let Some(resolved) = work.resolved() else { return };
-    resolved.unfit.iter().for_each(|unfit| ui.warning(text.unfit(unfit)));
-    for Broken { package, requirement } in &resolved.broken {
-        ui.warning(say!(text, "package-broken", package = package, requirement = requirement));
+    for warning in work.resolved().iter().flat_map(|plan| text.package_warnings(plan)) {
+        ui.warning(warning);
     }
 }
 
@@ -119,10 +112,8 @@ fn build_choices(ui: &mut Ui, session: &Session, work: &PackageWork) -> Option<R
         let (label, way_on) = if unfit.is_empty() {
             (say!(text, "try-again"), Revision::AskAgain)
         } else {
-            (
-                say!(text, "build-without", packages = text.list(&unfit)),
-                Revision::Without(unfit.clone()),
-            )
+            let label = say!(text, "build-without", packages = text.list(&unfit));
+            (label, Revision::Without(unfit.clone()))
         };
         ui.horizontal_wrapped(|ui| {
             if ui.button(label).clicked() {
@@ -145,12 +136,10 @@ fn mirrors(ui: &mut Ui, session: &Session) -> Option<String> {
     let named = source.mirrors.iter().map(|(name, address)| {
         (text.format(&format!("mirror-{name}"), None, &[]).unwrap_or(name.clone()), address.clone())
     });
+    let origin = (say!(text, "build-from-origin"), String::new());
     let row = ui.horizontal_wrapped(|ui| {
         ui.weak(say!(text, "build-from"));
-        ui.picks(
-            &chosen,
-            [(say!(text, "build-from-origin"), String::new())].into_iter().chain(named),
-        )
+        ui.picks(&chosen, [origin].into_iter().chain(named))
     });
     row.inner
 }

@@ -20,6 +20,8 @@ pub fn chain(ui: &mut Ui, links: &[ChainLink]) {
     let (text, colours, count) = (ui.text(), palette(ui), links.len() as f32);
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     let width = (area.width() - GAP * (count - 1.0)) / count;
+    // In the smallest window, the longest name would touch its box.
+    let font = FontId::new((width / 6.8).min(14.0), bold());
     for (index, link) in links.iter().enumerate() {
         let corner = area.min + vec2(index as f32 * (width + GAP), LEDGE);
         let rect = Rect::from_min_size(corner, vec2(width, HEIGHT - LEDGE));
@@ -36,7 +38,7 @@ pub fn chain(ui: &mut Ui, links: &[ChainLink]) {
         ui.painter().circle_filled(badge.center(), 11.0, colours.page);
         mark.paint(ui, badge);
         let top = rect.center_top() + vec2(0.0, 11.0);
-        ui.painter().text(top, Align2::CENTER_TOP, &name, FontId::new(14.0, bold()), colours.text);
+        ui.painter().text(top, Align2::CENTER_TOP, &name, font.clone(), colours.text);
         centred(ui, &caption, top + vec2(0.0, 21.0), width - 8.0, ink);
         if index > 0 {
             joint(ui, rect.left_center(), link.state);

@@ -23,36 +23,21 @@ pub fn route(ui: &mut Ui, row: &LibraryRow, stops: &[Stop], is_sound: bool) {
     let mut follow = |ui: &mut Ui| {
         let top = ui.cursor().left_top();
         if let Some(above) = above.replace(top.y) {
-            ui.painter().vline(
-                top.x + 10.0,
-                above + 21.0..=top.y - 1.0,
-                Stroke::new(1.5, palette(ui).line),
-            );
+            let line = Stroke::new(1.5, palette(ui).line);
+            ui.painter().vline(top.x + 10.0, above + 21.0..=top.y - 1.0, line);
         }
     };
-    for stop in stops {
+    let winner = if is_sound { Mark::Good } else { Mark::Bad };
+    for stop in stops.iter().filter(|stop| !matches!(stop, Stop::Unsearched(_))) {
+        follow(ui);
         match stop {
-            Stop::Empty(folders) => {
-                follow(ui);
-                ui.marked(Mark::Idle, |ui| {
-                    ui.fold(say!(text, "route-empty", count = folders.len()), "passed", |ui| {
-                        ui.details(folders.iter().map(|folder| shown(folder)));
-                    });
+            Stop::Empty(folders) => ui.marked(Mark::Idle, |ui| {
+                ui.fold(say!(text, "route-empty", count = folders.len()), "passed", |ui| {
+                    ui.details(folders.iter().map(|folder| shown(folder)));
                 });
-            }
-            Stop::Wins(file) => {
-                follow(ui);
-                copy(
-                    ui,
-                    if is_sound { Mark::Good } else { Mark::Bad },
-                    say!(text, "route-wins"),
-                    file,
-                );
-            }
-            Stop::Hidden(file) => {
-                follow(ui);
-                copy(ui, Mark::Skipped, say!(text, "route-hidden"), file);
-            }
+            }),
+            Stop::Wins(file) => copy(ui, winner, say!(text, "route-wins"), file),
+            Stop::Hidden(file) => copy(ui, Mark::Skipped, say!(text, "route-hidden"), file),
             Stop::Unsearched(_) => {}
         }
     }

@@ -14,10 +14,7 @@ pub fn times(ui: &mut Ui, measure: &Measure) {
     let (text, colours) = (ui.text(), palette(ui));
     let (area, spot) =
         ui.allocate_exact_size(vec2(ui.available_width(), 2.0 * LINE), Sense::hover());
-    let error = measure.error.map_or("NaN".into(), difference);
-    let [gpu, cpu] = [measure.gpu_ms, measure.cpu_ms].map(|ms| format!("{ms:.2}"));
-    let words = say!(text, "stage-measure", gpu = gpu, cpu = cpu, error = error);
-    spot.widget_info(|| WidgetInfo::labeled(Role::Image, true, &words));
+    spot.widget_info(|| WidgetInfo::labeled(Role::Image, true, text.measure(measure)));
 
     let write = |at, anchor, words: String, ink| {
         ui.painter().text(at, anchor, words, FontId::proportional(12.0), ink)
@@ -30,18 +27,10 @@ pub fn times(ui: &mut Ui, measure: &Measure) {
         let bar = Rect::from_min_size(start + vec2(32.0, -4.0), vec2(length, 8.0));
         write(start, Align2::LEFT_CENTER, name.into(), colours.weak);
         ui.painter().rect_filled(bar, 3, fill);
-        write(
-            bar.right_center() + vec2(6.0, 0.0),
-            Align2::LEFT_CENTER,
-            format!("{time:.2} ms"),
-            colours.weak,
-        );
+        let end = bar.right_center() + vec2(6.0, 0.0);
+        write(end, Align2::LEFT_CENTER, format!("{time:.2} ms"), colours.weak);
     }
     let ink = if measure.is_right() { colours.weak } else { colours.bad };
-    write(
-        area.right_center(),
-        Align2::RIGHT_CENTER,
-        say!(text, "times-difference", error = error),
-        ink,
-    );
+    let words = say!(text, "times-difference", error = difference(measure.error));
+    write(area.right_center(), Align2::RIGHT_CENTER, words, ink);
 }

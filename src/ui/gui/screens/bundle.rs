@@ -86,10 +86,8 @@ impl Screen for BundleScreen {
         };
         let is_ready = !self.describing.is_running()
             && [subject, &form.folder].iter().all(|field| !field.trim().is_empty());
-        Footer::new(
-            say!(session.text, "framework-next"),
-            is_ready.then_some(Intent::Own(PlanBundle)),
-        )
+        let next = is_ready.then_some(Intent::Own(PlanBundle));
+        Footer::new(say!(session.text, "framework-next"), next)
     }
 
     fn run(&mut self, _: PlanBundle, session: &mut Session) -> Next {
@@ -148,15 +146,11 @@ impl BundleForm {
         let mut elsewhere = engine.clone();
         elsewhere.stand_in = StandIn::parse(driver, gpu)?;
         let (machine, subject) = if self.basis == Basis::Project {
-            (
-                elsewhere.describe(Os::HOST, progress)?,
-                Subject::Project(files::typed(self.project.as_ref())),
-            )
+            let project = files::typed(self.project.as_ref());
+            (elsewhere.describe(Os::HOST, progress)?, Subject::Project(project))
         } else {
-            (
-                Machine::elsewhere(self.os, elsewhere.stand_in.describe()),
-                Subject::Framework(self.requirement),
-            )
+            let driver = elsewhere.stand_in.describe();
+            (Machine::elsewhere(self.os, driver), Subject::Framework(self.requirement))
         };
         Ok((machine, Recipient::Described, Wants::Project(subject)))
     }

@@ -224,10 +224,7 @@ fn verdict(ui: &mut Ui, session: &Session, report: &Report) {
     for finding in &report.findings {
         ui.message(&text.finding(finding));
     }
-    // A finding is more exact than the advice for a failed stage.
-    if report.findings.is_empty()
-        && let Some(advice) = text.advice(&report.stages)
-    {
+    if let Some(advice) = text.advice_beside_findings(report) {
         ui.message(&advice);
     }
     if report.verdict != Verdict::Fail && !session.route.is_creating {

@@ -71,13 +71,13 @@ impl Screen for CleanScreen {
                     ui.detail(say!(text, "clean-unused"));
                 }
                 for root in &toolkit.used_by {
-                    ui.status(Mark::Warning, say!(text, "list-used-by", path = shown(root)));
+                    ui.status(Mark::Warning, text.used_by(root));
                 }
             });
         }
         ui.add_space(4.0);
         for (name, repair) in &cleaning.offers {
-            if ui.tick(self.ticked.contains(name), &text.of("mend-kind", &repair.kind).text) {
+            if ui.tick(self.ticked.contains(name), &text.repair_title(repair)) {
                 toggle(&mut self.ticked, name.clone());
             }
             if self.ticked.contains(name) {

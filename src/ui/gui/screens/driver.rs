@@ -6,8 +6,7 @@ use super::{Next, Screen};
 use crate::diagnose::LinkState;
 use crate::finding::Part;
 use crate::machine::snapshot::Machine;
-use crate::matching::release_ranges;
-use crate::matching::release_ranges::ReleaseRange;
+use crate::matching::release_ranges::{self, ReleaseRange};
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::footer::Footer;
 use crate::ui::gui::pictures;
@@ -50,10 +49,9 @@ impl Screen for DriverScreen {
         let Session { text, survey, looking, .. } = session;
         let (key, intent) = survey.next_step(Page::Driver);
         let key = if survey.trouble.is_some() { "driver-go-on" } else { key };
-        Footer::new(say!(text, key), survey.machine.is_some().then_some(intent)).with(
-            say!(text, "look-again"),
-            (!looking.is_running()).then_some(Intent::Own(LookAgain)),
-        )
+        let again = (!looking.is_running()).then_some(Intent::Own(LookAgain));
+        Footer::new(say!(text, key), survey.machine.is_some().then_some(intent))
+            .with(say!(text, "look-again"), again)
     }
 
     fn run(&mut self, _: LookAgain, session: &mut Session) -> Next {

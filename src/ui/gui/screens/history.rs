@@ -11,8 +11,9 @@ use crate::journal::entry::Entry;
 use crate::journal::history;
 use crate::ui::gui::intent::{Intent, Intents, Page};
 use crate::ui::gui::panels::progress;
+use crate::ui::gui::panels::undo::UndoQuestion;
 use crate::ui::gui::session::{Changing, Session};
-use crate::ui::gui::widgets::{Widgets, modal};
+use crate::ui::gui::widgets::Widgets;
 use crate::ui::text::say;
 
 pub struct Undo {
@@ -34,11 +35,6 @@ pub struct HistoryRow {
     pub can_be_undone: bool,
     pub set_aside: Vec<(PathBuf, u64)>,
     pub kept: Vec<PathBuf>,
-}
-
-pub enum UndoQuestion {
-    Changes(Vec<String>),
-    Obstacles(Vec<Error>),
 }
 
 /// The places where the person's own files were kept, or the obstacles that wait for a yes.
@@ -70,18 +66,10 @@ impl HistoryScreen {
     }
 
     fn ask(&mut self, ui: &Ui) -> Option<Undo> {
-        let (text, (id, question)) = (ui.text(), self.question.as_ref()?);
-        let undo = Undo { id: *id, force: matches!(question, UndoQuestion::Obstacles(_)) };
-        let agrees = match question {
-            UndoQuestion::Obstacles(obstacles) => modal::ask_to_force(ui, obstacles),
-            UndoQuestion::Changes(changes) => modal::ask(ui, "history-undo", "cancel", |ui| {
-                ui.bold(say!(text, "history-ask"));
-                ui.label(say!(text, "undo-will"));
-                modal::lines(ui, changes);
-            }),
-        }?;
-        self.question = None;
-        agrees.then_some(undo)
+        let heading = |ui: &mut Ui| _ = ui.bold(say!(ui.text(), "history-ask"));
+        let agrees = self.question.as_ref()?.1.ask(ui, "history-undo", heading)?;
+        let (id, question) = self.question.take()?;
+        agrees.then_some(Undo { id, force: question.is_about_force() })
     }
 }
 
@@ -109,7 +97,7 @@ impl Screen for HistoryScreen {
                     ui.copyable_as(&text.set_aside(folder, *bytes), &shown(folder));
                 }
                 for folder in kept {
-                    ui.copyable_as(&say!(text, "undo-kept", path = shown(folder)), &shown(folder));
+                    ui.copyable_as(&text.kept(folder), &shown(folder));
                 }
                 if !can_be_undone && set_aside.is_empty() {
                     return;

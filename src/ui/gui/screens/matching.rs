@@ -70,6 +70,7 @@ impl MatchScreen {
                 intents.push(Intent::Revise(Revision::Store(store)));
             }
         }
+        ui.details(text.dropped_downloads(plan));
         let wants_files = plan.obstacles.iter().any(Finding::is_want_of_files);
         let takes_tensorrt = plan.offers.iter().any(|offer| offer.order.need.tensorrt().is_some());
         if plan.problem.is_some() || wants_files || takes_tensorrt || !rooms.is_empty() {
@@ -92,7 +93,7 @@ impl Screen for MatchScreen {
 
     fn show(&mut self, ui: &mut Ui, session: &Session, intents: &mut Intents<Self::Command>) {
         let Session { text, planning, .. } = session;
-        if let Some(problem) = problem(session) {
+        if let Some(problem) = planning.problem() {
             ui.card(|ui| ui.failure(&problem, &say!(text, "failure-not-begun")));
         }
         let Some(plan) = planning.plan() else { return };
@@ -113,6 +114,8 @@ impl Screen for MatchScreen {
         if wants_libraries {
             self.places(ui, session, plan, intents);
             particulars(ui, plan, &self.grid, intents);
+        } else {
+            ui.details(text.dropped_downloads(plan));
         }
     }
 
@@ -129,10 +132,8 @@ impl Screen for MatchScreen {
         if let Some(footer) = steps::other_release(session) {
             return footer;
         }
-        let problem = problem(session);
-        if let Some(TaskError::NotEnoughSpace { .. }) =
-            problem.as_ref().and_then(|error| error.get())
-        {
+        let problem = planning.problem();
+        if let Some(TaskError::NotEnoughSpace { .. }) = problem.as_ref().and_then(Error::get) {
             return Footer::new(say!(text, "match-other-folder"), Intent::Own(BrowseForStore));
         }
         let is_unanswered = planning.plan().is_some_and(|plan| !plan.is_complete());
@@ -158,14 +159,6 @@ impl Screen for MatchScreen {
     }
 }
 
-/// What the person has to change before the work can start.
-fn problem(session: &Session) -> Option<Error> {
-    match session.planning.plan.as_ref()? {
-        Ok(plan) => plan.problem.clone().or_else(|| plan.lack_of_room()),
-        Err(error) => Some(error.clone()),
-    }
-}
-
 fn start_label(plan: &Plan) -> &'static str {
     let takes = || plan.sets.iter().flat_map(|set| &set.combination.takes);
     let brings_cuda = |work: &PackageWork| {
@@ -186,18 +179,23 @@ fn start_label(plan: &Plan) -> &'static str {
 
 fn offers(ui: &mut Ui, plan: &Plan, pick: usize, intents: &mut Intents<BrowseForStore>) {
     let (text, Some((main, further))) = (ui.text(), plan.offers.split_first()) else { return };
+    let (need, combinations) = (&main.order.need, &main.matching.combinations);
     // The step for the build says all that there is to say.
-    if main.order.need.brings_own
-        && further.is_empty()
-        && plan.repairs.iter().any(Repair::is_of_builds)
-    {
+    if need.brings_own && further.is_empty() && plan.repairs.iter().any(Repair::is_of_builds) {
         return;
     }
-    combination(ui, main, 0, pick, intents);
-    let count = main.matching.combinations.len();
-    if count > 1 {
-        ui.fold(say!(text, "match-others", count = count - 1), "others", |ui| {
-            (1..count).for_each(|index| combination(ui, main, index, pick, intents));
+    let mut option = |ui: &mut Ui, index: usize| {
+        let Some(combination) = combinations.get(index) else { return };
+        let pair = Text::pair(combination);
+        let title = if index == 0 { say!(text, "match-recommended", pair = pair) } else { pair };
+        if ui.option(index == pick, &title, |ui| libraries::about(ui, need, combination)) {
+            intents.push(Intent::Revise(Revision::Pick(index)));
+        }
+    };
+    option(ui, 0);
+    if combinations.len() > 1 {
+        ui.fold(say!(text, "match-others", count = combinations.len() - 1), "others", |ui| {
+            (1..combinations.len()).for_each(|index| option(ui, index));
         });
     }
     if !further.is_empty() || !plan.repairs.is_empty() {
@@ -209,21 +207,6 @@ fn offers(ui: &mut Ui, plan: &Plan, pick: usize, intents: &mut Intents<BrowseFor
         } else {
             offer.matching.obstacles.iter().for_each(|finding| ui.finding(Mark::Warning, finding));
         }
-    }
-}
-
-fn combination(
-    ui: &mut Ui,
-    offer: &Offer,
-    index: usize,
-    pick: usize,
-    intents: &mut Intents<BrowseForStore>,
-) {
-    let Some(combination) = offer.matching.combinations.get(index) else { return };
-    let pair = Text::pair(combination);
-    let title = if index == 0 { say!(ui.text(), "match-recommended", pair = pair) } else { pair };
-    if ui.option(index == pick, &title, |ui| libraries::about(ui, &offer.order.need, combination)) {
-        intents.push(Intent::Revise(Revision::Pick(index)));
     }
 }
 
@@ -266,10 +249,7 @@ fn rejected(ui: &mut Ui, text: &Text, all: &[(Version, Finding)]) {
 
 fn components(ui: &mut Ui, offer: &Offer, plan: &SetPlan, intents: &mut Intents<BrowseForStore>) {
     let text = ui.text();
-    for reuse in &plan.combination.reused {
-        let (component, path) = (reuse.component.title(), shown(&reuse.root));
-        ui.detail(say!(text, "plan-reuse", component = component, path = path));
-    }
+    ui.details(text.reused(&plan.combination));
     libraries::archives(ui, &plan.combination);
     ui.horizontal_wrapped(|ui| {
         ui.label(say!(text, "match-optional"));
@@ -280,6 +260,6 @@ fn components(ui: &mut Ui, offer: &Offer, plan: &SetPlan, intents: &mut Intents<
         }
     });
     if !plan.combination.lacks.is_empty() {
-        ui.detail(say!(text, "plan-lacks", components = text.components(&plan.combination.lacks)));
+        ui.detail(text.lacks(&plan.combination));
     }
 }

@@ -1,12 +1,10 @@
-//! One module for each step, with its state and its commands. None imports another.
+//! One module for each screen, with its state and its commands. None imports another.
 
 pub mod bundle;
 pub mod check;
 pub mod clean;
 pub mod create;
-pub mod download;
 pub mod driver;
-pub mod extract;
 pub mod framework;
 pub mod history;
 pub mod matching;
@@ -14,6 +12,7 @@ pub mod repair;
 pub mod settings;
 pub mod spec;
 pub mod welcome;
+pub mod work;
 
 use eframe::egui::Ui;
 

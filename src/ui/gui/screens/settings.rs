@@ -19,10 +19,11 @@ use crate::repair::clean::DOWNLOADS;
 use crate::ui::gui::background::Background;
 use crate::ui::gui::intent::{Intent, Intents};
 use crate::ui::gui::overlay::Overlay;
+use crate::ui::gui::panels::undo::UndoQuestion;
 use crate::ui::gui::panels::{self, progress};
 use crate::ui::gui::session::{Changing, Session};
 use crate::ui::gui::theme;
-use crate::ui::gui::widgets::{Mark, Widgets, modal};
+use crate::ui::gui::widgets::{Mark, Widgets};
 use crate::ui::text::{say, size};
 
 pub enum SettingsCommand {
@@ -43,9 +44,8 @@ pub struct SettingsScreen {
     fields: Vec<(String, String)>,
     cache_bytes: u64,
     fault: Option<Error>,
-    /// What removing everything would undo, while the person is asked about it.
-    pub to_undo: Option<Vec<String>>,
-    obstacles: Option<Vec<Error>>,
+    /// About removing everything.
+    pub question: Option<UndoQuestion>,
     /// Another store may hold sets already.
     looking: Changing<()>,
     uninstalling: Background<Farewell>,
@@ -70,12 +70,15 @@ impl SettingsScreen {
             Some(Ok(farewell)) if farewell.waits_for_them => {
                 let missing =
                     |path: &PathBuf| ChangeError::TargetNotFound { path: shown(path) }.into();
-                self.obstacles = Some(farewell.not_found.iter().map(missing).collect());
+                let obstacles = farewell.not_found.iter().map(missing).collect();
+                self.question = Some(UndoQuestion::Obstacles(obstacles));
             }
             Some(Ok(left)) => {
                 session.overlay = Some(Overlay::Farewell(session.text.uninstalled(&left)))
             }
-            Some(Err(error)) if error.yields_to_force() => self.obstacles = Some(vec![error]),
+            Some(Err(error)) if error.yields_to_force() => {
+                self.question = Some(UndoQuestion::Obstacles(vec![error]))
+            }
             Some(Err(error)) => return Err(error),
             None => {}
         }
@@ -98,10 +101,8 @@ impl SettingsScreen {
         }
         ui.horizontal(|ui| {
             ui.label(say!(text, "settings-cache", size = size(self.cache_bytes)));
-            if ui
-                .add_enabled(self.cache_bytes > 0, Button::new(say!(text, "settings-free")))
-                .clicked()
-            {
+            let free = Button::new(say!(text, "settings-free"));
+            if ui.add_enabled(self.cache_bytes > 0, free).clicked() {
                 intents.push(Intent::Own(SettingsCommand::FreeCache));
             }
         });
@@ -126,22 +127,12 @@ impl SettingsScreen {
     }
 
     fn ask_to_uninstall(&mut self, ui: &Ui) -> Option<SettingsCommand> {
-        if let Some(obstacles) = &self.obstacles {
-            let agrees = modal::ask_to_force(ui, obstacles)?;
-            self.obstacles = None;
-            return agrees.then_some(SettingsCommand::Uninstall { force: true });
-        }
-        let (text, changes) = (ui.text(), self.to_undo.as_ref()?);
-        let agrees = modal::ask(ui, "uninstall-do", "cancel", |ui| {
-            ui.bold(say!(text, "uninstall-do"));
-            ui.label(say!(text, "uninstall-about"));
-            if !changes.is_empty() {
-                ui.weak(say!(text, "undo-will"));
-                modal::lines(ui, changes);
-            }
+        let agrees = self.question.as_ref()?.ask(ui, "uninstall-do", |ui| {
+            ui.bold(say!(ui.text(), "uninstall-do"));
+            ui.label(say!(ui.text(), "uninstall-about"));
         })?;
-        self.to_undo = None;
-        agrees.then_some(SettingsCommand::Uninstall { force: false })
+        let force = self.question.take()?.is_about_force();
+        agrees.then_some(SettingsCommand::Uninstall { force })
     }
 }
 
@@ -161,15 +152,14 @@ impl Screen for SettingsScreen {
         ui.section(say!(text, "settings-appearance"));
         let all = [Appearance::System, Appearance::Light, Appearance::Dark];
         let all = all.map(|appearance| (text.of("appearance", &appearance).text, appearance));
-        if let Some(picked) = ui.horizontal(|ui| ui.picks(&session.settings.appearance, all)).inner
-        {
-            intents.push(Intent::Own(SettingsCommand::Appear(picked)));
-        }
+        let picked = ui.horizontal(|ui| ui.picks(&session.settings.appearance, all)).inner;
+        intents.extend(picked.map(SettingsCommand::Appear).map(Intent::Own));
         self.storage_and_network(ui, session, intents);
         ui.section(say!(text, "settings-itself"));
         kept_copy(ui, session, intents);
         if ui.button(say!(text, "uninstall")).clicked() {
-            self.to_undo = Some(text.changes_in_effect(&history::entries(&session.engine().home)));
+            let entries = history::entries(&session.engine().home);
+            self.question = Some(UndoQuestion::Changes(text.changes_in_effect(&entries)));
         }
         intents.extend(self.ask_to_uninstall(ui).map(Intent::Own));
     }
@@ -190,9 +180,8 @@ impl Screen for SettingsScreen {
                 self.enter(session);
             }
             SettingsCommand::FreeCache => {
-                session
-                    .engine()
-                    .clean(&[DOWNLOADS.into()], &Progress::new(Control::default(), drop))?;
+                let quiet = Progress::new(Control::default(), drop);
+                session.engine().clean(&[DOWNLOADS.into()], &quiet)?;
                 self.enter(session);
             }
             SettingsCommand::Uninstall { force } => {

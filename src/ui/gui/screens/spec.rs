@@ -54,13 +54,10 @@ impl Screen for SpecScreen {
         }
         obstacles(ui, plan);
         if planning.resolving.is_running() {
-            let is_download = |event: &&Event| matches!(event, Event::Downloading { .. });
-            progress::doing(
-                ui,
-                "package-asking",
-                planning.resolving.latest.as_ref().filter(is_download),
-            );
-        } else if let Some(problem) = plan.problem.clone().or_else(|| plan.lack_of_room()) {
+            let latest = planning.resolving.latest.as_ref();
+            let download = latest.filter(|event| matches!(event, Event::Downloading { .. }));
+            progress::doing(ui, "package-asking", download);
+        } else if let Some(problem) = planning.problem() {
             ui.error(Mark::Bad, &problem);
         }
         if is_whole {
@@ -141,29 +138,27 @@ fn refusal(ui: &mut Ui, error: &Error, intents: &mut Intents<UseTypedDay>) {
 
 fn obstacles(ui: &mut Ui, plan: &Plan) {
     let text = ui.text();
-    let Some(ProjectPlan { spec, nearest: Some(nearest), .. }) = &plan.project else {
-        return plan
-            .obstacles
-            .iter()
-            .for_each(|finding| ui.notice(Mark::Bad, &text.finding(finding)));
-    };
+    let nearest = plan.project.as_ref().and_then(|project| text.nearest(project));
     for finding in &plan.obstacles {
-        ui.notice(Mark::Bad, &Message { next: None, ..text.finding(finding) });
+        let mut message = text.finding(finding);
+        // The offer takes the place of the advice.
+        if nearest.is_some() {
+            message.next = None;
+        }
+        ui.notice(Mark::Bad, &message);
     }
-    let (own, mut news) = (text.remarks(spec), text.remarks(nearest));
-    news.retain(|line| !own.contains(line));
-    let offer = say!(text, "recipe-nearest", recipe = Text::spec(nearest));
-    ui.notice(Mark::Info, &Message { text: offer, next: Some(news.join("\n")) });
+    if let Some((offer, news)) = nearest {
+        ui.notice(Mark::Info, &Message { text: offer, next: Some(news.join("\n")) });
+    }
 }
 
 fn particulars(ui: &mut Ui, project: &ProjectPlan, is_whole: bool) {
     let (text, spec) = (ui.text(), &project.spec);
-    let avoided = spec.avoided.iter().map(|finding| text.finding(finding).text);
     for (heading, lines) in [
         ("recipe-addresses", project.addresses()),
         ("recipe-compiles", if is_whole { Vec::new() } else { spec.needs_compiler.clone() }),
         ("recipe-differences", text.differences(project)),
-        ("recipe-remarks", avoided.chain(text.remarks(spec)).collect()),
+        ("recipe-remarks", text.reasons(spec)),
     ] {
         if !lines.is_empty() {
             ui.section(say!(text, heading));

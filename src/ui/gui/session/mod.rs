@@ -31,7 +31,7 @@ use crate::journal::entry::Entry;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::survey::Coverage;
-use crate::ui::text::{Language, Message, Text, say};
+use crate::ui::text::{Language, Message, Text};
 
 /// A change to the machine, and the look that follows it.
 pub type Changing<T> = Background<(Result<T>, Machine)>;
@@ -161,9 +161,9 @@ impl Session {
 
     /// Names the places where the person's own files were kept, if there are any.
     pub fn tell_of_kept(&mut self, text: String, kept: &[PathBuf]) {
-        let lines = kept.iter().map(|path| say!(self.text, "undo-kept", path = shown(path)));
-        if let Some(next) = lines.reduce(|one, two| format!("{one}\n{two}")) {
-            self.overlay = Some(Overlay::Done(Message { text, next: Some(next) }));
+        let lines: Vec<_> = kept.iter().map(|path| self.text.kept(path)).collect();
+        if !lines.is_empty() {
+            self.overlay = Some(Overlay::Done(Message { text, next: Some(lines.join("\n")) }));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The one request, and the engine's plan for it.
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::version::Version;
 use crate::engine::plan::Plan;
 use crate::engine::request::{Answers, Options, Request, Target, Wants};
@@ -47,6 +47,14 @@ impl Default for Planning {
 impl Planning {
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()?.as_ref().ok()
+    }
+
+    /// What the person has to change before the work can start.
+    pub fn problem(&self) -> Option<Error> {
+        match self.plan.as_ref()? {
+            Ok(plan) => plan.problem.clone().or_else(|| plan.lack_of_room()),
+            Err(error) => Some(error.clone()),
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -183,10 +191,8 @@ impl Planning {
         let mut combinations = offer.iter().flat_map(|offer| &offer.matching.combinations);
         let Some(index) = combinations.position(|one| one.cuda == *release) else { return false };
         self.revise(backend, Revision::Pick(index));
-        self.plan().is_some_and(|plan| {
-            let is_that_alone = plan.sets.len() == 1 && plan.repairs.is_empty();
-            is_that_alone && plan.problem.is_none() && plan.lack_of_room().is_none()
-        })
+        let is_that_alone = |plan: &Plan| plan.sets.len() == 1 && plan.repairs.is_empty();
+        self.plan().is_some_and(is_that_alone) && self.problem().is_none()
     }
 }
 

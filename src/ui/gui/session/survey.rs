@@ -6,8 +6,7 @@ use crate::check::stage::Stage;
 use crate::diagnose::{ChainLink, Diagnosis, chain, diagnose, judge_driver, outdated_driver};
 use crate::engine::Engine;
 use crate::engine::examine::likeliest;
-use crate::engine::support::PastCheck;
-use crate::engine::support::PastWork;
+use crate::engine::support::{PastCheck, PastWork};
 use crate::finding::{DriverFinding, Finding};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -102,10 +101,8 @@ impl Survey {
         let diagnosis = diagnose(&engine.catalog, machine, environment);
         let has_a_plan = environment
             .is_some_and(|found| has_a_plan(&engine.catalog, machine, found, &diagnosis));
-        let last_check = PastWork::of(&engine.home)
-            .narrowed(&engine.catalog, machine, environment)
-            .last_of(machine, environment)
-            .cloned();
+        let past = PastWork::of(&engine.home).narrowed(&engine.catalog, machine, environment);
+        let last_check = past.last_of(machine, environment).cloned();
         self.chain = chain(machine, environment, &diagnosis);
         (self.diagnosis, self.has_a_plan, self.last_check) = (diagnosis, has_a_plan, last_check);
     }

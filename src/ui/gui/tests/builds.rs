@@ -6,16 +6,8 @@ use super::kit::{World, tree};
 use crate::ui::text::{Language, say};
 
 impl Person {
-    /// With the world's environment as the only one that the look has found.
-    fn opens_on_torch(world: &World, language: Language) -> Self {
-        let mut person = Self::opens(world, language);
-        person.has(&[&world.path("env")]);
-        person
-    }
-
     fn reaches_the_plan(&mut self) {
-        self.clicks("repair-plan");
-        self.awaits_the_plan();
+        self.plans_by("repair-plan");
         self.sees(&say!(self.session().text, "mend-kind-build", framework = "PyTorch"));
     }
 
@@ -29,11 +21,11 @@ impl Person {
 fn a_cpu_build_is_mended_and_put_back_after_a_later_install_without_typing() {
     for language in Language::ALL {
         let world = World::with_cpu_torch(Layout::Simple);
-        let mut person = Person::opens_on_torch(&world, language);
+        let mut person = Person::opens_on_its_environment(&world, language);
         person.pastes("AssertionError: Torch not compiled with CUDA enabled");
         person.reaches_the_plan();
         person.sees(&say!(person.session().text, "why-build-newest", build = "torch 2.3.1+cu121"));
-        person.sees(&person.words("mirror-aliyun"));
+        person.reads("mirror-aliyun");
         person.accepts();
         assert_eq!(person.click_count, 2);
         assert_eq!(world.build_of("torchvision"), "torchvision-0.18.1+cu121");
@@ -41,9 +33,8 @@ fn a_cpu_build_is_mended_and_put_back_after_a_later_install_without_typing() {
 
         world.install_build("torch-2.4.0+cpu", None);
         world.server.state.lock().unwrap().files.clear();
-        let mut person = Person::opens_on_torch(&world, language);
-        person.clicks("build-again");
-        person.awaits_the_plan();
+        let mut person = Person::opens_on_its_environment(&world, language);
+        person.plans_by("build-again");
         person.accepts();
         assert_eq!(world.build_of("torch"), "torch-2.3.1+cu121");
     }
@@ -55,7 +46,7 @@ fn a_companion_without_a_build_is_named_before_the_download_and_can_be_let_go() 
     world.install_build("torch-2.3.1+cu131", None);
     world.install("flash_attn-2.6.3+cu131torch2.3", &["flash_attn/__init__.py"]);
     let before = tree(&world.path("env"));
-    let mut person = Person::opens_on_torch(&world, Language::English);
+    let mut person = Person::opens_on_its_environment(&world, Language::English);
     person.reaches_the_plan();
     person.sees("There is no build for torch 2.3.1+cu121 of: flash-attn");
     assert_eq!(tree(&world.path("env")), before);
@@ -67,8 +58,6 @@ fn a_companion_without_a_build_is_named_before_the_download_and_can_be_let_go() 
         ["torch-2.3.1+cu121", "none"]
     );
 
-    person.clicks("step-history");
     person.undoes();
-    person.awaits_rest();
     assert_eq!(tree(&world.path("env")), before);
 }

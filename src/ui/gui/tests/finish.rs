@@ -28,8 +28,7 @@ impl Person {
 fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
     let world = World::with_the_recommended_cudnn();
     let before = kit::tree(&world.path(""));
-    let mut person = Person::opens(&world, Language::English);
-    person.has(&[&world.path("env")]);
+    let mut person = Person::opens_on_its_environment(&world, Language::English);
     for button in ["repair-plan", "match-download"] {
         person.awaits_rest();
         person.clicks(button);
@@ -37,7 +36,7 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
     person.awaits_the_check();
     // Nothing has computed with it, since the driver is only named.
     person.sees("CUDA: not known");
-    person.sees(&person.words("keep"));
+    person.reads("keep");
 
     let set = crate::base::error::shown(&world.path("home/sets/cuda-11.8-cudnn-8.9"));
     person.harness.get_by_label(&format!("Copy: {set}")).click_accesskit();
@@ -55,8 +54,7 @@ fn two_clicks_lead_to_the_check_and_the_keyboard_alone_removes_everything() {
 fn closing_in_the_middle_asks_and_the_next_start_goes_on() {
     let world = World::new();
     world.server.fail(TOOLKIT, &[Fault::Stall]);
-    let mut person = Person::opens(&world, Language::English);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::English);
     person.types("match-destination-path", &world.path("other drive"));
     person.downloads();
     person.awaits_bytes_of(TOOLKIT);

@@ -13,6 +13,7 @@ use super::Person;
 use super::canvas::Canvas;
 use super::kit::World;
 use super::scenes::{SCENES, Scene};
+use crate::base::parallel;
 use crate::ui::gui::launch::{SIZE, SMALLEST_SIZE};
 use crate::ui::text::Language;
 
@@ -64,6 +65,8 @@ fn picture((person, canvas): &(Person, Canvas)) -> RgbImage {
 
 #[test]
 fn in_the_smallest_window_nothing_sticks_out_and_every_control_has_a_name() {
+    use Role::*;
+    let controls = [Button, RadioButton, CheckBox, Link, TextInput, ComboBox];
     for language in Language::ALL {
         in_each_scene(SCENES, language, SMALLEST_SIZE, |scene, person| {
             let page = person.session().route.page;
@@ -73,25 +76,12 @@ fn in_the_smallest_window_nothing_sticks_out_and_every_control_has_a_name() {
             }
             for node in person.harness.root().children_recursive() {
                 let widget = node.accesskit_node();
-                let is_control = matches!(
-                    widget.role(),
-                    Role::Button
-                        | Role::RadioButton
-                        | Role::CheckBox
-                        | Role::Link
-                        | Role::TextInput
-                        | Role::ComboBox
-                );
                 let place = (scene.0, language, widget.label(), widget.value());
-                assert!(
-                    !is_control || widget.label().is_some_and(|name| !name.is_empty()),
-                    "{place:?}"
-                );
+                let has_a_name = widget.label().is_some_and(|name| !name.is_empty());
+                assert!(has_a_name || !controls.contains(&widget.role()), "{place:?}");
                 if let Some(bounds) = widget.raw_bounds() {
-                    assert!(
-                        bounds.x0 >= -0.5 && bounds.x1 <= f64::from(SMALLEST_SIZE[0]) + 0.5,
-                        "{place:?}"
-                    );
+                    let width = f64::from(SMALLEST_SIZE[0]);
+                    assert!(bounds.x0 >= -0.5 && bounds.x1 <= width + 0.5, "{place:?}");
                 }
             }
         });
@@ -125,10 +115,8 @@ fn a_few_screens_look_as_they_did() {
         ("check-failed", Language::Traditional, Theme::Dark, 1.0),
     ] {
         let scene = SCENES.iter().find(|scene| scene.0 == name).unwrap();
-        let (now, path) = (
-            picture(&stage(scene, language, theme, SIZE, scale)),
-            folder.join(format!("{name}.png")),
-        );
+        let now = picture(&stage(scene, language, theme, SIZE, scale));
+        let path = folder.join(format!("{name}.png"));
         if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
             now.save(&path).unwrap();
         }
@@ -146,24 +134,20 @@ fn draw_every_screen() {
     let is_named = |scene: &&Scene| {
         named.as_ref().is_none_or(|all| all.split(',').any(|name| name == scene.0))
     };
-    crate::base::parallel::map(
-        &SCENES.iter().filter(is_named).collect::<Vec<_>>(),
-        crate::base::parallel::cores(),
-        |scene| {
-            for (language, theme) in
-                Language::ALL.into_iter().flat_map(|l| [(l, Theme::Light), (l, Theme::Dark)])
-            {
-                let name = format!("{folder}/{}.{}.{theme:?}.png", scene.0, language.tag());
+    let scenes: Vec<_> = SCENES.iter().filter(is_named).collect();
+    parallel::map(&scenes, parallel::cores(), |scene| {
+        for language in Language::ALL {
+            for theme in [Theme::Light, Theme::Dark] {
+                let path =
+                    |part| format!("{folder}/{}{part}.{}.{theme:?}.png", scene.0, language.tag());
                 let mut staged = stage(scene, language, theme, SMALLEST_SIZE, 2.0);
-                picture(&staged).save(&name).unwrap();
+                picture(&staged).save(path("")).unwrap();
                 if ["repair-search", "settings-mirrors"].contains(&scene.0) {
                     staged.0.harness.key_press(Key::PageDown);
                     staged.0.harness.run_steps(5);
-                    picture(&staged)
-                        .save(name.replacen(scene.0, &format!("{}-below", scene.0), 1))
-                        .unwrap();
+                    picture(&staged).save(path("-below")).unwrap();
                 }
             }
-        },
-    );
+        }
+    });
 }

@@ -1,24 +1,24 @@
 //! The window's modules import each other in one direction only.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use regex::Regex;
 
 type Modules = BTreeMap<String, String>;
 
 /// Each module's text, by its path below the window, such as `screens::check`.
-fn read(folder: &Path, prefix: &str, sources: &mut Modules) {
-    for entry in std::fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        let name = format!("{prefix}{}", path.file_stem().unwrap().to_str().unwrap());
-        if path.is_file() {
-            let module = name.trim_end_matches("::mod").to_owned();
-            sources.insert(module, std::fs::read_to_string(path).unwrap());
-        } else if name != "tests" {
-            read(&path, &format!("{name}::"), sources);
-        }
-    }
+fn modules() -> Modules {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/ui/gui");
+    let files = walkdir::WalkDir::new(&folder).into_iter().flatten().filter_map(|file| {
+        let inside = file.path().strip_prefix(&folder).unwrap().with_extension("");
+        let name = inside.to_str().unwrap().replace(MAIN_SEPARATOR, "::");
+        Some((
+            name.trim_end_matches("::mod").to_owned(),
+            std::fs::read_to_string(file.path()).ok()?,
+        ))
+    });
+    files.filter(|(name, _)| !name.starts_with("tests")).collect()
 }
 
 /// The other modules of the window that this one names.
@@ -49,8 +49,7 @@ fn imports<'a>(sources: &'a Modules, module: &str) -> BTreeSet<&'a str> {
 
 #[test]
 fn no_screen_imports_another_and_no_imports_form_a_circle() {
-    let mut sources = Modules::new();
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/ui/gui"), "", &mut sources);
+    let sources = modules();
     let mut left: BTreeMap<_, _> =
         sources.keys().map(|module| (module.as_str(), imports(&sources, module))).collect();
     assert!(left["screens::check"].is_superset(&["screens", "session", "panels::footer"].into()));

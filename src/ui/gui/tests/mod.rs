@@ -72,6 +72,19 @@ impl Person {
         person
     }
 
+    /// With the world's environment as the only one that the look has found.
+    fn opens_on_its_environment(world: &World, language: Language) -> Self {
+        let mut person = Self::opens(world, language);
+        person.has(&[&world.path("env")]);
+        person
+    }
+
+    fn opens_at_the_plan(world: &World, language: Language) -> Self {
+        let mut person = Self::opens(world, language);
+        person.reaches_match(world);
+        person
+    }
+
     /// In the same window, which keeps its glyphs. Drawing them is most of a new window's time.
     fn starts_again(&mut self, world: &World, language: Language) {
         let context = self.harness.ctx.clone();
@@ -149,11 +162,13 @@ impl Person {
 
     #[track_caller]
     fn sees(&self, words: &str) {
-        assert!(
-            self.harness.query_all_by_label_contains(words).next().is_some(),
-            "{words} is not on {:?}",
-            self.session().route.page
-        );
+        let is_there = self.harness.query_all_by_label_contains(words).next().is_some();
+        assert!(is_there, "{words} is not on {:?}", self.session().route.page);
+    }
+
+    #[track_caller]
+    fn reads(&self, key: &str) {
+        self.sees(&self.words(key));
     }
 
     /// The mirror lacks the recommended cuDNN, so the work asks before it takes an older one.
@@ -174,6 +189,11 @@ impl Person {
         });
     }
 
+    fn plans_by(&mut self, button: &str) {
+        self.clicks(button);
+        self.awaits_the_plan();
+    }
+
     fn awaits_rest(&mut self) {
         self.waits(|wizard| !wizard.is_busy() && !wizard.session.planning.is_running());
     }
@@ -192,12 +212,16 @@ impl Person {
         self.agrees_to_the_mirrors_cudnn();
     }
 
+    fn finishes_the_job(&mut self) {
+        self.downloads();
+        self.awaits_the_check();
+    }
+
     fn reaches_match(&mut self, world: &World) {
         self.types("welcome-path", &world.path("env"));
         self.waits(|wizard| wizard.session.survey.selection.is_some());
         self.sees("tensorflow 2.10.0");
-        self.clicks("repair-plan");
-        self.awaits_the_plan();
+        self.plans_by("repair-plan");
     }
 }
 
@@ -208,7 +232,7 @@ fn the_whole_job_in_every_language() {
         world.server.fail(TOOLKIT, &[Fault::Stall]);
         let mut person = Person::opens(&world, Language::English);
         person.clicks_label(language.own_name());
-        person.sees(&person.words("title-welcome"));
+        person.reads("title-welcome");
         person.reaches_match(&world);
         for fold in ["match-rejected", "match-components"] {
             person.clicks(fold);
@@ -220,9 +244,8 @@ fn the_whole_job_in_every_language() {
         person.awaits_bytes_of(TOOLKIT);
         person.sees(TOOLKIT);
         person.clicks("download-pause");
-        person.sees(&person.words("download-paused"));
-        person.clicks("cancel");
-        person.awaits_the_plan();
+        person.reads("download-paused");
+        person.plans_by("cancel");
         assert!(!world.path("home/sets").exists());
 
         person.harness.key_press(Key::Enter);
@@ -230,7 +253,7 @@ fn the_whole_job_in_every_language() {
         person.agrees_to_the_mirrors_cudnn();
         person.awaits_the_check();
         assert!(world.server.offsets(TOOLKIT)[1] > 0);
-        person.sees(&person.words("verdict-not-run"));
+        person.reads("verdict-not-run");
         person.sees(SET);
         person.clicks("details");
         person.sees("cudart");
@@ -238,22 +261,16 @@ fn the_whole_job_in_every_language() {
 
         // Small archives are unpacked between two frames, so that page is opened by hand.
         person.wizard().session.route.page = Page::Extract;
-        person
-            .harness
-            .state_mut()
-            .session
-            .applying
-            .take(Update::Event(Event::AskingAdministrator { path: "site".into() }));
+        let asking = Event::AskingAdministrator { path: "site".into() };
+        person.wizard().session.applying.take(Update::Event(asking));
         person.harness.run_steps(2);
-        person.sees(&say!(person.session().text, "event-administrator", path = "site"));
+        person.sees(&say!(person.session().text, "event-asking-administrator", path = "site"));
 
         person.clicks("export");
         person.types("export-file", &world.path("log.txt"));
         assert!(std::fs::read_to_string(world.path("log.txt")).unwrap().contains("stage-finished"));
-        assert_eq!(
-            Home::at(&world.path("home")).settings().language.as_deref(),
-            Some(language.tag())
-        );
+        let saved = Home::at(&world.path("home")).settings().language;
+        assert_eq!(saved.as_deref(), Some(language.tag()));
     }
 }
 
@@ -265,27 +282,18 @@ fn the_driver_screen_tells_no_card_from_no_driver_from_an_old_one() {
         person.clicks("step-driver");
         let card = Adapter { name: "GeForce".into(), nvidia: true, disabled: false };
         let old = StandIn { driver: Some(v("391.35")), gpu: Some(v("6.1")) }.describe();
+        let missing = say!(person.session().text, "finding-driver-missing", card = "GeForce");
+        let drivers_page = crate::catalog::drivers_page(language.tag()).unwrap();
         for (adapters, driver, expected, button) in [
             (vec![], Driver::default(), person.words("finding-no-card"), "driver-go-on"),
-            (
-                vec![card.clone()],
-                Driver::default(),
-                say!(person.session().text, "finding-driver-missing", card = "GeForce"),
-                "driver-go-on",
-            ),
-            (
-                vec![card],
-                old,
-                crate::catalog::drivers_page(language.tag()).unwrap(),
-                "framework-create",
-            ),
+            (vec![card.clone()], Driver::default(), missing, "driver-go-on"),
+            (vec![card], old, drivers_page, "framework-create"),
         ] {
             person.finds(|machine| {
                 (machine.adapters, machine.driver, machine.wsl) = (Some(adapters), driver, false)
             });
-            person.harness.run_steps(2);
             person.sees(&expected);
-            person.sees(&person.words(button));
+            person.reads(button);
         }
     }
 }
@@ -294,14 +302,13 @@ fn the_driver_screen_tells_no_card_from_no_driver_from_an_old_one() {
 fn a_failure_is_explained_and_own_files_get_past_it() {
     let world = World::new();
     world.server.fail(CUDNN, &[Fault::LoginPage]);
-    let mut person = Person::opens(&world, Language::Traditional);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::Traditional);
     person.downloads();
     person.waits(|wizard| wizard.session.applying.error.is_some());
     person.sees("登入頁面");
     person.sees("你的電腦維持原狀");
-    person.sees(&person.words("title-stopped"));
-    person.sees(&person.words("download-mirror"));
+    person.reads("title-stopped");
+    person.reads("download-mirror");
 
     kit::write(&world.path("own/any name"), world.served(CUDNN));
     let wanted = person.session().applying.wanted.clone();
@@ -312,8 +319,7 @@ fn a_failure_is_explained_and_own_files_get_past_it() {
     person.clicks("back");
     person.awaits_rest();
     person.types("match-destination-path", &world.path("other drive"));
-    person.downloads();
-    person.awaits_the_check();
+    person.finishes_the_job();
     assert!(world.path("other drive").join(SET).is_dir());
 }
 
@@ -329,7 +335,7 @@ fn without_python_a_release_can_be_picked() {
     person.clicks("framework-next");
     person.sees("CUDA 12.9 + cuDNN 9");
     person.clicks("back");
-    person.sees(&person.words("framework-pick"));
+    person.reads("framework-pick");
 }
 
 #[test]

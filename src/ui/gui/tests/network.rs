@@ -13,8 +13,7 @@ impl Person {
         self.clicks("bundle-by-log");
         self.types("bundle-log", &world.path("log.txt"));
         self.types("bundle-folder", &world.path("usb"));
-        self.clicks("framework-next");
-        self.awaits_the_plan();
+        self.plans_by("framework-next");
     }
 }
 

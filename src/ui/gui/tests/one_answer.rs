@@ -56,8 +56,7 @@ impl Person {
 #[test]
 fn the_commands_and_the_window_give_one_plan_for_libraries() {
     let world = World::with_numpy_2();
-    let mut person = Person::opens(&world, Language::English);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::English);
     person.has_the_plan_of(&world, "fix --python env --dry-run");
     for name in
         ["tensorflow==2.10.0", "torch", "ctranslate2", "onnxruntime-gpu==1.20.2", "cupy-cuda12x"]
@@ -114,8 +113,7 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
         assert_eq!(entries.as_array().unwrap().len(), number);
         entries[number - 1]["changes"].clone()
     };
-    let mut person = Person::opens(&world, Language::English);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::English);
     person.sees("ctranslate2 4.6.3 takes any CUDA 12");
     assert_eq!(person.plan().sets.len(), 2);
     person.downloads();
@@ -124,9 +122,7 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
     person.awaits_the_check();
     assert_eq!(world.run(&["doctor", "--python", "env"]).json["findings"], json!([]));
     let in_the_window = changes(1);
-    person.clicks("step-history");
     person.undoes();
-    person.awaits_rest();
     assert_eq!(kit::tree(&world.path("env")), before);
 
     assert_eq!(world.fix(&[]).status, 0);
@@ -136,8 +132,7 @@ fn two_sets_are_one_entry_and_one_undo_in_both_views() {
 #[test]
 fn an_environment_that_changed_while_the_plan_was_open_gets_a_new_plan() {
     let world = World::new();
-    let mut person = Person::opens(&world, Language::English);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::English);
     world.package("env", "numpy", "numpy-1.26.4");
     person.downloads();
     person
@@ -145,15 +140,13 @@ fn an_environment_that_changed_while_the_plan_was_open_gets_a_new_plan() {
     person.sees("has changed since the plan was made");
     assert!(!world.path("home/journal").exists());
     person.clicks("ok");
-    person.downloads();
-    person.awaits_the_check();
+    person.finishes_the_job();
 }
 
 #[test]
 fn another_release_than_the_accepted_one_waits_for_a_yes() {
     let world = World::new();
-    let mut person = Person::opens(&world, Language::English);
-    person.reaches_match(&world);
+    let mut person = Person::opens_at_the_plan(&world, Language::English);
     person.sees("cuDNN 8.9");
     for (button, is_made) in [("cancel", false), ("match-download", true)] {
         person.clicks("match-download");

@@ -3,7 +3,7 @@ use egui_kittest::kittest::Queryable;
 use super::kit::World;
 use super::{Person, kit};
 use crate::ui::gui::overlay::Overlay;
-use crate::ui::gui::screens::history::UndoQuestion;
+use crate::ui::gui::panels::undo::UndoQuestion;
 use crate::ui::gui::screens::welcome::log::BroughtLog;
 use crate::ui::text::Language;
 
@@ -18,59 +18,45 @@ fn from_a_pasted_error_to_a_repair_and_back_through_the_history() {
             "Could not load dynamic library 'cudart64_110.dll'; dlerror\n  File \"{}\"",
             script.display()
         ));
-        person.sees(&person.words("cause-missing-library"));
+        person.reads("cause-missing-library");
         person.sees("CUDA 11");
         assert_eq!(person.session().survey.environment().unwrap().root, world.path("env"));
 
         person.clicks("repair-plan");
         person.clicks("match-details");
         person.clicks("repair-table");
-        person.sees(&person.words("route-ends"));
-        person.sees(&person.words("mend-kind-libraries"));
-        person.clicks("repair-plan");
-        person.awaits_the_plan();
-        person.downloads();
-        person.awaits_the_check();
-        person.sees(&person.words("check-mended"));
+        person.reads("route-ends");
+        person.reads("mend-kind-libraries");
+        person.plans_by("repair-plan");
+        person.finishes_the_job();
+        person.reads("check-mended");
         person.sees("This TensorFlow binary is optimized");
         person.wizard().screens.welcome.log = None;
         person.clicks("back");
-        person.sees(&person.words("welcome-healthy"));
+        person.reads("welcome-healthy");
         person.clicks("repair-check");
         person.awaits_the_check();
 
         person.clicks("step-clean");
         person.waits(|wizard| wizard.screens.clean.cleaning.is_some());
-        let (_, free) = person
-            .harness
-            .state()
-            .screens
-            .clean
-            .cleaning
-            .as_ref()
-            .unwrap()
-            .offers
-            .last()
-            .unwrap()
-            .clone();
-        person.clicks_label(&person.session().text.of("mend-kind", &free.kind).text);
+        let offers = &person.harness.state().screens.clean.cleaning.as_ref().unwrap().offers;
+        let free = offers.last().unwrap().1.clone();
+        person.clicks_label(&person.session().text.repair_title(&free));
         person.clicks("clean-do");
         person.awaits_rest();
         assert!(!world.path("home/cache").exists());
 
         let data = world.path("env/Lib/site-packages/_cudafit/tensorflow.json");
         kit::write(&data, std::fs::read_to_string(&data).unwrap().replace("2.10.0", "2.9.0"));
-        person.clicks("step-history");
         person.undoes();
-        person.waits(|wizard| {
-            matches!(wizard.screens.history.question, Some((_, UndoQuestion::Obstacles(_))))
-        });
+        let question = &person.wizard().screens.history.question;
+        assert!(matches!(question, Some((_, UndoQuestion::Obstacles(_)))));
         assert!(data.exists());
         person.clicks("history-overwrite");
         person.awaits_rest();
         assert!(matches!(person.session().overlay, Some(Overlay::Done(_))));
         person.clicks("ok");
-        person.sees(&person.words("state-undone"));
+        person.reads("state-undone");
         std::fs::remove_file(data.with_extension("json.edited")).unwrap();
         std::fs::remove_dir(data.parent().unwrap()).unwrap();
         assert_eq!(kit::tree(&world.path("env")), before);
@@ -101,10 +87,8 @@ fn any_error_from_an_environment_here_leads_to_its_plan_in_one_click() {
         person.waits(|wizard| matches!(&wizard.screens.welcome.log, Some(BroughtLog::Error(log)) if log.lead.is_some()));
         person.sees(words);
         person.sees("These libraries are not on this computer");
-        person.clicks("repair-plan");
-        person.awaits_the_plan();
-        person.downloads();
-        person.awaits_the_check();
+        person.plans_by("repair-plan");
+        person.finishes_the_job();
         assert!(world.path("env/Lib/site-packages/cudafit.pth").exists());
     }
 }
@@ -113,9 +97,8 @@ fn any_error_from_an_environment_here_leads_to_its_plan_in_one_click() {
 fn a_step_can_be_skipped_and_without_a_framework_an_environment_is_offered() {
     let world = World::new();
     let mut person = Person::opens(&world, Language::Simplified);
-    person.finds(|machine| machine.tools = vec!["conda".into()]);
     person.clicks("framework-create");
-    person.sees(&person.words("create-jupyter"));
+    person.reads("create-jupyter");
     assert_eq!(person.harness.state().screens.create.module, "torch");
 
     person.clicks("back");
@@ -124,7 +107,7 @@ fn a_step_can_be_skipped_and_without_a_framework_an_environment_is_offered() {
     person.waits(|wizard| wizard.session.survey.selection.is_some());
     person.clicks("repair-plan");
     person.clicks("match-details");
-    person.sees(&person.words("repair-plan"));
+    person.reads("repair-plan");
     person.clicks("mend-kind-libraries");
     assert!(person.harness.query_by_label(&person.words("repair-plan")).is_none());
     assert!(person.session().planning.plan().unwrap().is_empty());

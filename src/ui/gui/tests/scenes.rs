@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::create;
+use super::kit::write;
 use crate::base::change_error::ChangeError;
 use crate::base::error::Error;
 use crate::base::progress::Event;
@@ -17,9 +17,9 @@ use crate::cuda::library::{LibraryGroup, Origin};
 use crate::diagnose::explain::explain;
 use crate::diagnose::tests::healthy;
 use crate::engine::error::TaskError;
-use crate::engine::examine::Examination;
+use crate::engine::examine::{Examination, Explained};
 use crate::engine::plan::Plan;
-use crate::engine::request::{Recipient, Request, Target, Wants};
+use crate::engine::request::{Options, Recipient, Request, Target, Wants};
 use crate::engine::support::{Activity, PastCheck, SupportLog};
 use crate::engine::watch::Update;
 use crate::framework::builds::InstalledBuild;
@@ -29,6 +29,7 @@ use crate::gpu::kernels::kernels;
 use crate::gpu::worker::Measure;
 use crate::home::settings::{Purpose, Subject, Unfinished};
 use crate::install::PlannedPackage;
+use crate::install::source_package::{SourceCode, SourcePackage};
 use crate::journal::entry::Entry;
 use crate::machine::snapshot::Machine;
 use crate::matching::planner::tests::{cudnn, file};
@@ -39,11 +40,14 @@ use crate::repair::kind::{Repair, RepairKind};
 use crate::resolve::order::PackagePlan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 use crate::ui::gui::overlay::Overlay;
-use crate::ui::gui::screens::history::{HistoryRow, UndoQuestion};
+use crate::ui::gui::panels::undo::UndoQuestion;
+use crate::ui::gui::screens::history::HistoryRow;
 use crate::ui::gui::screens::welcome::log::{BroughtLog, ErrorLog};
 use crate::ui::gui::wizard::Wizard;
 
 const ROOT: &str = r"C:\Users\小明\anaconda3\envs\tf";
+const FOLDER: &str = r"D:\cudafit\splats-env";
+const CARD: &str = "NVIDIA GeForce RTX 3060 Laptop GPU";
 
 /// A name, a fold to open, and what to do to a new wizard.
 pub type Scene = (&'static str, Option<&'static str>, fn(&mut Wizard));
@@ -52,9 +56,7 @@ pub const SCENES: &[Scene] = &[
     ("welcome", None, |_| {}),
     ("welcome-repair", None, |wizard| open(wizard, Page::Welcome, without_cuda)),
     ("welcome-healthy", None, |wizard| open(wizard, Page::Welcome, |_| {})),
-    ("welcome-no-driver", None, |wizard| {
-        open(wizard, Page::Welcome, |machine| machine.driver = Driver::default())
-    }),
+    ("welcome-no-driver", None, |wizard| open(wizard, Page::Welcome, without_driver)),
     ("match-from-index", Some("match-components"), |wizard| {
         matched(wizard);
         let offer = &mut plan(wizard).offers[0];
@@ -76,9 +78,7 @@ pub const SCENES: &[Scene] = &[
         wizard.session.mended = wizard.session.survey.diagnosis.findings.clone();
         checked(wizard, Verdict::Pass)
     }),
-    ("undo", None, |wizard| {
-        ask_to_undo(wizard, UndoQuestion::Changes(wizard.session.text.changes(&entry())))
-    }),
+    ("undo", None, |wizard| ask_to_undo(wizard, changes(wizard))),
     ("welcome-resume", None, |wizard| {
         let (purpose, store) = (Purpose::Environment(ROOT.into()), "D:".into());
         wizard.session.settings.unfinished =
@@ -89,27 +89,25 @@ pub const SCENES: &[Scene] = &[
         wizard.screens.create.fill_in(Subject::Project("splats".into()), &wizard.session);
         open(wizard, Page::Create, |_| {})
     }),
-    ("recipe", None, |wizard| {
-        open(wizard, Page::Create, |_| {});
-        create::planned(wizard)
-    }),
+    ("recipe", None, planned_project),
     ("recipe-impossible", None, |wizard| {
         open(wizard, Page::Create, |machine| machine.driver.gpus[0].capability = Some(v("8.9")));
-        create::drafted(wizard, &[("train.py", "import tensorflow as tf, gin\ntf.Session()")])
+        previewed_project(wizard, &[("train.py", "import tensorflow as tf, gin\ntf.Session()")])
     }),
     ("recipe-files", None, |wizard| {
         open(wizard, Page::Create, |_| {});
-        create::drafted(wizard, &[("requirements.txt", "torch"), ("requirements-web.txt", "flask")])
+        previewed_project(
+            wizard,
+            &[("requirements.txt", "torch"), ("requirements-web.txt", "flask")],
+        )
     }),
     ("check-created", None, |wizard| {
         checked(wizard, Verdict::Pass);
-        create::planned(wizard);
+        planned_project(wizard);
         wizard.session.route.page = Page::Check;
     }),
     ("driver", None, |wizard| open(wizard, Page::Driver, without_cuda)),
-    ("driver-missing", None, |wizard| {
-        open(wizard, Page::Driver, |machine| machine.driver = Driver::default())
-    }),
+    ("driver-missing", None, |wizard| open(wizard, Page::Driver, without_driver)),
     ("framework", None, |wizard| open(wizard, Page::Framework, |_| {})),
     ("driver-choices", Some("choices-title"), |wizard| open(wizard, Page::Driver, |_| {})),
     ("framework-several", None, |wizard| {
@@ -135,23 +133,22 @@ pub const SCENES: &[Scene] = &[
     }),
     ("match-no-room", None, |wizard| {
         matched(wizard);
-        let problem = Error::from(TaskError::NotEnoughSpace {
-            path: r"C:\".into(),
-            needed_bytes: 5 << 30,
-            free_bytes: 2 << 30,
-        });
-        plan(wizard).problem = Some(problem);
+        let (path, needed_bytes, free_bytes) = (r"C:\".into(), 5 << 30, 2 << 30);
+        plan(wizard).problem =
+            Some(TaskError::NotEnoughSpace { path, needed_bytes, free_bytes }.into());
+    }),
+    ("match-little-room", None, |wizard| {
+        matched(wizard);
+        let (_, room) = plan(wizard).offers[0].picked.as_mut().unwrap();
+        (room.free_bytes, room.drops_downloads) = (Some(5 << 30), true);
     }),
     ("download", None, downloading),
     ("download-failed", Some("details"), |wizard| {
         downloading(wizard);
         wizard.session.applying.task = Default::default();
         let (server, detail) = ("mirror.example".into(), "connection timed out".into());
-        let _ = wizard.failed(Error::from(SourceError::UnreachableByProxy {
-            server,
-            proxy: "127.0.0.1:7890".into(),
-            detail,
-        }));
+        let proxy = "127.0.0.1:7890".into();
+        let _ = wizard.failed(SourceError::UnreachableByProxy { server, proxy, detail }.into());
     }),
     ("download-changed", None, |wizard| {
         downloading(wizard);
@@ -165,15 +162,9 @@ pub const SCENES: &[Scene] = &[
         })
     }),
     ("match-packages", None, |wizard| {
-        let numpy = PlannedPackage {
-            from_conda: true,
-            ..planned_package("numpy", Some("2.2.6"), "1.26.4", 16)
-        };
-        resolved(
-            wizard,
-            numpy_2,
-            Ok(vec![numpy, planned_package("protobuf", Some("4.24.4"), "3.19.6", 1)]),
-        )
+        let numpy = planned_package("numpy", Some("2.2.6"), "1.26.4", 16);
+        let protobuf = planned_package("protobuf", Some("4.24.4"), "3.19.6", 1);
+        resolved(wizard, numpy_2, Ok(vec![PlannedPackage { from_conda: true, ..numpy }, protobuf]))
     }),
     ("match-packages-unreachable", None, |wizard| {
         let requirements = vec!["numpy<2".into()];
@@ -194,11 +185,8 @@ pub const SCENES: &[Scene] = &[
     }),
     ("torch-unfit", None, |wizard| {
         let (framework, packages) = ("torch 2.6.0+cu126".into(), vec!["flash-attn".into()]);
-        resolved(
-            wizard,
-            cpu_torch,
-            Err(ChangeError::NoFittingCompanion { framework, packages }.into()),
-        )
+        let unfit = ChangeError::NoFittingCompanion { framework, packages };
+        resolved(wizard, cpu_torch, Err(unfit.into()))
     }),
     ("torch-unreachable", None, |wizard| {
         let (server, mirrors) = ("index.example".into(), vec!["aliyun".into()]);
@@ -223,7 +211,7 @@ pub const SCENES: &[Scene] = &[
         downloading(wizard);
         let file = wizard.session.applying.files[0].name.clone();
         wizard.session.applying.take(Update::Event(Event::Unpacking { file, done: 2, total: 5 }));
-        wizard.session.route.page = Page::Extract;
+        wizard.session.applying.files.iter_mut().for_each(|file| file.verified = true);
     }),
     ("check", None, |wizard| checked(wizard, Verdict::Pass)),
     ("check-failed", None, |wizard| checked(wizard, Verdict::Fail)),
@@ -265,22 +253,17 @@ pub const SCENES: &[Scene] = &[
     }),
     ("paste", None, |wizard| {
         open(wizard, Page::Welcome, |_| {});
-        paste(
-            wizard,
-            "Could not load dynamic library 'cudart64_110.dll'; dlerror: not found",
-            false,
-        );
+        let error = "Could not load dynamic library 'cudart64_110.dll'; dlerror: not found";
+        paste(wizard, error, false);
     }),
     ("paste-undecided", None, |wizard| {
-        open(wizard, Page::Welcome, |machine| {
-            machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll")
-        });
+        open(wizard, Page::Welcome, without_cusolver);
         paste(wizard, "torch 2.5.1\nRuntimeError: No CUDA GPUs are available", true);
     }),
     ("repair", None, |wizard| {
         open(wizard, Page::Repair, |machine| {
             numpy_2(machine);
-            machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll");
+            without_cusolver(machine);
         })
     }),
     ("repair-search", Some("repair-table"), |wizard| {
@@ -319,33 +302,24 @@ pub const SCENES: &[Scene] = &[
     ("history", None, |wizard| {
         let set_aside =
             vec![(r"C:\Anaconda3\envs\tf\Lib\site-packages\.cudafit-1a2b3c".into(), 64 << 20)];
-        (wizard.session.route.page, wizard.screens.history.rows) = (
-            Page::History,
-            vec![HistoryRow { entry: entry(), can_be_undone: true, set_aside, kept: Vec::new() }],
-        )
+        let row = HistoryRow { entry: entry(), can_be_undone: true, set_aside, kept: Vec::new() };
+        (wizard.session.route.page, wizard.screens.history.rows) = (Page::History, vec![row]);
     }),
-    ("settings", None, |wizard| wizard.apply(Intent::Go(Page::Settings))),
-    ("settings-mirrors", Some("settings-mirrors"), |wizard| {
-        wizard.apply(Intent::Go(Page::Settings))
-    }),
+    ("settings", None, settings),
+    ("settings-mirrors", Some("settings-mirrors"), settings),
     ("bundle", None, |wizard| wizard.apply(Intent::Go(Page::Bundle))),
     ("bundle-plan", None, |wizard| {
         open(wizard, Page::Bundle, |_| {});
         let target =
             Target::Bundle { folder: r"E:\bundle".into(), recipient: Recipient::Described };
         let wants = Wants::Project(Subject::Framework("tensorflow==2.10.1".into()));
-        create::previewed(wizard, Request::new(target, wants));
-        answer(
-            wizard,
-            Ok(PackagePlan {
-                packages: vec![planned_package("numpy", None, "1.26.4", 16)],
-                ..PackagePlan::default()
-            }),
-        );
+        previewed(wizard, Request::new(target, wants));
+        let packages = vec![planned_package("numpy", None, "1.26.4", 16)];
+        answer(wizard, Ok(PackagePlan { packages, ..PackagePlan::default() }));
     }),
     ("uninstall", None, |wizard| {
-        wizard.apply(Intent::Go(Page::Settings));
-        wizard.screens.settings.to_undo = Some(wizard.session.text.changes(&entry()));
+        settings(wizard);
+        wizard.screens.settings.question = Some(changes(wizard));
     }),
     ("export", None, |wizard| wizard.apply(Intent::Export)),
     ("obstacles", None, |wizard| {
@@ -365,8 +339,7 @@ pub const SCENES: &[Scene] = &[
 
 fn open(wizard: &mut Wizard, page: Page, change: impl FnOnce(&mut Machine)) {
     let mut machine = healthy("2.10.1", "11.2", "8.1.0");
-    (machine.driver.gpus[0].name, machine.tools) =
-        ("NVIDIA GeForce RTX 3060 Laptop GPU".into(), vec!["conda".into()]);
+    machine.driver.gpus[0].name = CARD.into();
     (machine.driver.gpus[0].capability, machine.driver.gpus[0].memory_bytes) =
         (Some(v("8.6")), Some(6 << 30));
     let environment = &mut machine.environments[0];
@@ -385,7 +358,7 @@ fn plan(wizard: &mut Wizard) -> &mut Plan {
 }
 
 /// As if the indexes had said this of each change of packages.
-pub fn answer(wizard: &mut Wizard, answer: Result<PackagePlan, Error>) {
+fn answer(wizard: &mut Wizard, answer: Result<PackagePlan, Error>) {
     let Plan { steps, repairs, .. } = plan(wizard);
     for work in steps.iter_mut().chain(repairs).flat_map(|repair| &mut repair.packages) {
         let build = work.build().map(|(_, best)| best.clone());
@@ -396,7 +369,8 @@ pub fn answer(wizard: &mut Wizard, answer: Result<PackagePlan, Error>) {
 fn paste(wizard: &mut Wizard, text: &str, ran_here: bool) {
     let explanation = explain(&wizard.session.engine().catalog, text).unwrap();
     let environment = ran_here.then(|| wizard.session.survey.environments()[0].clone());
-    let log = ErrorLog { explanation, unrecorded: None, environment, lead: None };
+    let explained = Explained { explanation, pasted: None, environment };
+    let log = ErrorLog { explained, lead: None };
     let welcome = &mut wizard.screens.welcome;
     (welcome.pasted, welcome.log) = (text.into(), Some(BroughtLog::Error(log.into())));
     welcome.enter(&mut wizard.session);
@@ -413,6 +387,56 @@ fn without_cuda(machine: &mut Machine) {
     machine.groups.remove(0);
 }
 
+fn without_cusolver(machine: &mut Machine) {
+    machine.groups[0].files.retain(|file| file.name != "cusolver64_11.dll");
+}
+
+fn without_driver(machine: &mut Machine) {
+    machine.driver = Driver::default();
+}
+
+fn settings(wizard: &mut Wizard) {
+    wizard.apply(Intent::Go(Page::Settings));
+}
+
+fn changes(wizard: &Wizard) -> UndoQuestion {
+    UndoQuestion::Changes(wizard.session.text.changes(&entry()))
+}
+
+fn previewed(Wizard { session, .. }: &mut Wizard, request: Request) {
+    let machine = session.survey.machine.as_ref().unwrap();
+    session.planning.plan = Some(session.engine().preview(machine, &request));
+    session.planning.request = request;
+    session.route.go(Page::Spec);
+}
+
+/// The plan for a project of these files, before any index is asked.
+fn previewed_project(wizard: &mut Wizard, files: &[(&str, &str)]) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| write(&folder.path().join(name), text));
+    let subject = Subject::Project(folder.path().to_owned());
+    let mut request = Request::new(Target::NewFolder(FOLDER.into()), Wants::Project(subject));
+    (request.options.day, request.options.jupyter) =
+        (Some(Options::day_of("2022-09-01").unwrap()), true);
+    previewed(wizard, request);
+}
+
+/// Once the indexes have answered. The sizes are made up.
+fn planned_project(wizard: &mut Wizard) {
+    open(wizard, Page::Create, |_| {});
+    let requirements = "torch==1.12.1+cu116\nsklearn\ntorch-scatter==2.0.9";
+    previewed_project(wizard, &[("requirements.txt", requirements)]);
+    let packages = vec![
+        planned_package("torch", None, "1.12.1+cu116", 2390),
+        planned_package("scikit-learn", None, "1.1.2", 9),
+    ];
+    let file = "torch_scatter-2.0.9.tar.gz".into();
+    let code = SourceCode::Archive { file, path: FOLDER.into(), unverified_by: None };
+    let source =
+        SourcePackage { name: "torch-scatter".into(), version: None, code, compiles: true };
+    answer(wizard, Ok(PackagePlan { packages, sources: vec![source], ..PackagePlan::default() }));
+}
+
 fn matched(wizard: &mut Wizard) {
     open(wizard, Page::Match, without_cuda);
     plan(wizard).offers[0].picked.as_mut().unwrap().1.free_bytes = Some(56 << 30);
@@ -420,7 +444,7 @@ fn matched(wizard: &mut Wizard) {
     wizard.screens.matching.store = r"D:\cudafit".into();
 }
 
-pub fn planned_package(name: &str, from: Option<&str>, to: &str, megabytes: u64) -> PlannedPackage {
+fn planned_package(name: &str, from: Option<&str>, to: &str, megabytes: u64) -> PlannedPackage {
     let mut package = PlannedPackage::new(name, from.map(String::from), None, ROOT.into());
     package.change.to = Some(to.into());
     let kept_bytes = if from.is_some() { megabytes << 22 } else { 0 };
@@ -465,12 +489,8 @@ fn downloading(wizard: &mut Wizard) {
     let [(first, bytes), (file, total)] =
         [0, 1].map(|index| (applying.files[index].name.clone(), applying.files[index].total));
     applying.take(Update::Event(Event::Verified { file: first, bytes: bytes.unwrap() }));
-    applying.take(Update::Event(Event::Downloading {
-        file,
-        server: "mirror.example".into(),
-        done: 90 << 20,
-        total,
-    }));
+    let (server, done) = ("mirror.example".into(), 90 << 20);
+    applying.take(Update::Event(Event::Downloading { file, server, done, total }));
     wizard.session.applying.task = wizard.session.backend.start(|_, progress| {
         progress.control.sleep(Duration::from_secs(60)).and(Err(Error::cancelled()))
     });
@@ -497,7 +517,7 @@ fn checked_each(wizard: &mut Wizard, frameworks: &[(&str, Verdict)]) {
                     blame: is_wrong.then_some(Blame::Libraries),
                     reason: is_wrong.then(|| Reason::WrongNumbers { error: "3.000".into() }),
                     measure: computes.then_some(measure),
-                    gpu: computes.then(|| "NVIDIA GeForce RTX 3060 Laptop GPU".into()),
+                    gpu: computes.then(|| CARD.into()),
                     ..Stage::default()
                 },
             };

@@ -28,10 +28,12 @@ impl Person {
     }
 
     pub(super) fn undoes(&mut self) {
+        self.clicks("step-history");
         self.clicks("history-undo");
         assert!(!self.harness.state().is_busy());
-        self.sees(&self.words("history-ask"));
+        self.reads("history-ask");
         self.clicks("history-undo");
+        self.awaits_rest();
     }
 
     fn main_button_leads_to(&self) -> Option<Page> {
@@ -93,7 +95,7 @@ fn the_button_and_the_right_click_ask_for_the_clipboard() {
         if is_in_the_menu {
             person.harness.get_by_label(&person.words("paste-here")).click_secondary();
             person.harness.run_steps(3);
-            person.sees(&person.words("paste-clear"));
+            person.reads("paste-clear");
         }
         person.harness.get_all_by_label(&person.words("paste")).last().unwrap().click_accesskit();
         person.harness.step();
@@ -106,8 +108,7 @@ fn the_button_and_the_right_click_ask_for_the_clipboard() {
 fn a_cpu_package_and_its_libraries_are_one_plan_behind_a_button() {
     let world = World::with_cpu_onnxruntime();
     let before = tree(&world.path("env"));
-    let mut person = Person::opens(&world, Language::English);
-    person.has(&[&world.path("env")]);
+    let mut person = Person::opens_on_its_environment(&world, Language::English);
     person.clicks("repair-plan");
     assert!(person.harness.query_by_label_contains("pip install").is_none());
     let wizard = person.harness.state();
@@ -117,8 +118,7 @@ fn a_cpu_package_and_its_libraries_are_one_plan_behind_a_button() {
     person.awaits_rest();
     assert_eq!(tree(&world.path("env")), before);
     person.sees("CUDA 11.8 + cuDNN");
-    person.downloads();
-    person.awaits_the_check();
+    person.finishes_the_job();
     assert!(world.site("onnxruntime_gpu-1.18.1.dist-info").exists());
     assert!(!world.site("onnxruntime-1.18.1.dist-info").exists());
     assert_eq!(person.session().entries.len(), 1);
@@ -128,8 +128,7 @@ fn a_cpu_package_and_its_libraries_are_one_plan_behind_a_button() {
 fn a_cpu_package_that_cudafit_cannot_replace_leads_to_the_advice_and_not_to_an_empty_plan() {
     let world = World::with_cpu_onnxruntime();
     write(&world.site("onnxruntime-1.18.1.dist-info/INSTALLER"), "conda");
-    let mut person = Person::opens(&world, Language::English);
-    person.has(&[&world.path("env")]);
+    let person = Person::opens_on_its_environment(&world, Language::English);
     assert_eq!(person.session().survey.diagnosis.findings[0].cause(), Cause::CpuOnlyBuild);
     assert_eq!(person.main_button_leads_to(), Some(Page::Repair));
 }

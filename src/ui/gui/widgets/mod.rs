@@ -105,17 +105,7 @@ pub trait Widgets {
         });
     }
 
-    /// A radio button with the same sign as the cards have. True when it is clicked.
-    fn pick(&mut self, selected: bool, label: &str) -> bool {
-        self.choice(
-            Role::RadioButton,
-            if selected { Mark::Chosen } else { Mark::Idle },
-            selected,
-            label,
-        )
-    }
-
-    /// A row of radio buttons. Gives the value of the one that is clicked.
+    /// A row of radio buttons, with the signs that cards have. Gives the value that is clicked.
     fn picks<T: PartialEq>(
         &mut self,
         chosen: &T,
@@ -123,7 +113,9 @@ pub trait Widgets {
     ) -> Option<T> {
         let mut picked = None;
         for (label, value) in all {
-            if self.pick(value == *chosen, &label) {
+            let selected = value == *chosen;
+            let mark = if selected { Mark::Chosen } else { Mark::Idle };
+            if self.choice(Role::RadioButton, mark, selected, &label) {
                 picked = Some(value);
             }
         }
@@ -337,14 +329,11 @@ pub trait Widgets {
     /// A control, with its name in a column of its own.
     fn captioned<T>(&mut self, name: &str, content: impl FnOnce(&mut Ui) -> T) -> T {
         let row = self.ui().horizontal(|ui| {
-            ui.allocate_ui_with_layout(
-                vec2(156.0, 26.0),
-                Layout::left_to_right(Align::Center),
-                |ui| {
-                    ui.set_min_width(156.0);
-                    ui.add(Label::new(name).truncate());
-                },
-            );
+            let layout = Layout::left_to_right(Align::Center);
+            ui.allocate_ui_with_layout(vec2(156.0, 26.0), layout, |ui| {
+                ui.set_min_width(156.0);
+                ui.add(Label::new(name).truncate());
+            });
             content(ui)
         });
         row.inner

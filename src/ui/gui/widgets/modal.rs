@@ -4,8 +4,7 @@ use eframe::egui::{
     Align, Event, Frame, Id, Key, Label, Layout, Modal, RichText, ScrollArea, TextStyle, Ui,
 };
 
-use super::{Mark, Widgets};
-use crate::base::error::Error;
+use super::Widgets;
 use crate::ui::text::say;
 
 /// True once it is acknowledged.
@@ -16,17 +15,6 @@ pub fn tell(ui: &Ui, button: &str, content: impl FnOnce(&mut Ui)) -> bool {
 /// The answer, once there is one.
 pub fn ask(ui: &Ui, yes: &str, no: &str, content: impl FnOnce(&mut Ui)) -> Option<bool> {
     show(ui, yes, Some(no), content)
-}
-
-/// Asks before an undo goes on in spite of these obstacles.
-pub fn ask_to_force(ui: &Ui, obstacles: &[Error]) -> Option<bool> {
-    let text = ui.text();
-    ask(ui, "history-overwrite", "cancel", |ui| {
-        for obstacle in obstacles {
-            ui.status(Mark::Warning, text.error(obstacle).text);
-        }
-        ui.weak(say!(text, "history-overwrite-about"));
-    })
 }
 
 fn show(ui: &Ui, yes: &str, no: Option<&str>, content: impl FnOnce(&mut Ui)) -> Option<bool> {

@@ -10,10 +10,8 @@ use crate::check::chain::after_check;
 use crate::diagnose::chain;
 use crate::diagnose::explain::{Explanation, Lead};
 use crate::engine::Engine;
-use crate::engine::examine::Examination;
-use crate::engine::examine::Explained;
-use crate::engine::support::{Pasted, SupportLog};
-use crate::machine::environment::Environment;
+use crate::engine::examine::{Examination, Explained};
+use crate::engine::support::SupportLog;
 use crate::ui::gui::panels::diagnosis;
 use crate::ui::gui::pictures;
 use crate::ui::gui::widgets::{Mark, Widgets};
@@ -25,12 +23,9 @@ pub enum BroughtLog {
 }
 
 pub struct ErrorLog {
-    pub explanation: Explanation,
-    /// What the support log is to get of it, until that has been recorded.
-    pub unrecorded: Option<Pasted>,
-    /// The environment that it ran in, if that is on this machine.
-    pub environment: Option<Environment>,
-    /// What that environment adds to it.
+    /// What the support log is to get of it is taken out once that has been recorded.
+    pub explained: Explained,
+    /// What its environment adds to it.
     pub lead: Option<Lead>,
 }
 
@@ -41,9 +36,8 @@ impl BroughtLog {
             let examination = Examination::of_log(&engine.catalog, &log);
             return Ok(Self::Support(Box::new((log, examination))));
         }
-        let Explained { explanation, pasted: unrecorded, environment } =
-            engine.explain(source, origin)?;
-        Ok(Self::Error(Box::new(ErrorLog { explanation, unrecorded, environment, lead: None })))
+        let explained = engine.explain(source, origin)?;
+        Ok(Self::Error(Box::new(ErrorLog { explained, lead: None })))
     }
 
     /// Then nothing more need be said of this machine.
@@ -55,7 +49,9 @@ impl BroughtLog {
         let text = ui.text();
         match self {
             Self::Error(log) => {
-                let Some(lead) = &log.lead else { return explained(ui, &log.explanation) };
+                let Some(lead) = &log.lead else {
+                    return explained(ui, &log.explained.explanation);
+                };
                 explained(ui, &lead.explanation);
                 ui.add_space(4.0);
                 ui.bold(text.lead(lead));
@@ -68,7 +64,7 @@ impl BroughtLog {
                 ui.label(say!(text, "paste-support-log"));
                 let mark =
                     if log.outcome.has_failed() { Mark::Bad } else { log.outcome.verdict().into() };
-                let mut lines = log.headlines(&text).into_iter();
+                let mut lines = text.headlines(log).into_iter();
                 ui.marked_card(mark, |ui| {
                     ui.bold(lines.next().unwrap_or_default());
                     ui.details(lines);

@@ -15,6 +15,7 @@ use crate::base::files;
 use crate::base::os::Os;
 use crate::check::report::Verdict;
 use crate::diagnose::explain::Lead;
+use crate::engine::examine::Explained;
 use crate::engine::support::{Activity, PastCheck};
 use crate::home::settings::{Purpose, Subject};
 use crate::machine::environment::Environment;
@@ -36,8 +37,6 @@ pub enum WelcomeCommand {
     /// Goes on with the unfinished repair, or forgets it.
     Resume(bool),
     ResumeCreation(bool),
-    /// Shows the plan for the environment at this index, whose mended build was replaced.
-    MendAgain(usize),
 }
 
 /// What a path or a pasted text has turned out to be.
@@ -59,10 +58,11 @@ impl WelcomeScreen {
     /// Selects the environment that the log ran in, and judges the log by what is found there.
     pub fn enter(&mut self, session: &mut Session) {
         let Some(BroughtLog::Error(log)) = &mut self.log else { return };
+        let Explained { explanation, environment, .. } = &log.explained;
         let all = session.survey.environments();
-        let Some(named) = &log.environment else {
+        let Some(named) = environment else {
             // The log has no path of this machine, but only one environment may have its framework.
-            let module = log.explanation.framework.as_ref();
+            let module = explanation.framework.as_ref();
             let mut places = (0..all.len())
                 .filter(|&index| all[index].frameworks().any(|one| Some(&one.module) == module));
             if !session.survey.is_picked
@@ -78,8 +78,7 @@ impl WelcomeScreen {
         }
         let both = session.survey.machine.as_ref().zip(session.survey.environment());
         let catalog = &session.engine().catalog;
-        log.lead =
-            both.map(|(machine, found)| Lead::new(catalog, machine, found, &log.explanation));
+        log.lead = both.map(|(machine, found)| Lead::new(catalog, machine, found, explanation));
     }
 
     pub fn is_reading(&self) -> bool {
@@ -108,7 +107,7 @@ impl WelcomeScreen {
     /// The support log gets it when the person goes on, and not at every keystroke.
     pub fn record_log(&mut self, session: &Session) {
         if let Some(BroughtLog::Error(log)) = &mut self.log
-            && let Some(pasted) = log.unrecorded.take()
+            && let Some(pasted) = log.explained.pasted.take()
         {
             Activity::new(&session.engine().home).pasted(&pasted);
         }
@@ -246,10 +245,6 @@ impl Screen for WelcomeScreen {
             WelcomeCommand::ResumeCreation(false) => {
                 _ = session.save(|settings| settings.creating = None)
             }
-            WelcomeCommand::MendAgain(index) => {
-                session.select(Selection::Environment(index));
-                return Ok(Some(Intent::Go(Page::Match)));
-            }
         }
         Ok(None)
     }
@@ -296,7 +291,7 @@ fn likeliest(ui: &mut Ui, session: &Session, intents: &mut Intents<WelcomeComman
     } else if let Some(finding) = survey.diagnosis.findings.first() {
         (Mark::Warning, text.finding_in_brief(finding).text)
     } else if let Some(check) = survey.last_check.as_ref().filter(|check| is_telling(check)) {
-        (Verdict::of(&check.stages).into(), check.in_brief(text).join("\n"))
+        (Verdict::of(&check.stages).into(), text.past_check_in_brief(check))
     } else {
         (Mark::Info, say!(text, "welcome-healthy"))
     };
@@ -364,7 +359,8 @@ fn replaced_builds(ui: &mut Ui, machine: &Machine, intents: &mut Intents<Welcome
             ui.bold(say!(text, "build-replaced", build = mended.title()));
             ui.detail(shown(&environment.root));
             if ui.horizontal(|ui| ui.secondary(&say!(text, "build-again"))).inner {
-                intents.push(Intent::Own(WelcomeCommand::MendAgain(index)));
+                intents.push(Intent::Select(Selection::Environment(index)));
+                intents.push(Intent::Go(Page::Match));
             }
         });
     }
