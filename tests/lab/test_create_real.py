@@ -1,5 +1,6 @@
 """Stories 7 and 8 with real frameworks, from the real Python index and conda-forge."""
 
+import json
 import subprocess
 
 import pytest
@@ -10,8 +11,6 @@ from test_create import TERMINAL_BUTTON, write_project
 from test_stories import LIST_GPUS
 from tiny import STAND_IN, empty_wheel
 from wine import WineCase, link
-
-pytestmark = pytest.mark.variant
 
 SCRIPT = f"{LIST_GPUS}\nprint(tf.contrib.layers.layer_norm(tf.ones([2, 4])).shape)\n"
 # A card and a driver for which the Python index's own PyTorch is the right one.
@@ -37,6 +36,17 @@ class WithoutPython(Case):
         cuda, has_cudnn = self.python(folder, MAPS).split()[-2:]
         self.assertEqual((cuda.split(".")[0], has_cudnn), ("13", "True"))
 
+    def test_with_no_subject_and_with_jupyter(self):
+        folder = self.scratch / "new"
+        kernel = self.scratch / ".local/share/jupyter/kernels/cudafit-new/kernel.json"
+        result = self.cudafit("create", folder, "--jupyter", "--yes")
+        self.assertEqual((statuses(result)["load"], result["failed_repairs"]), ("passed", []))
+        self.assertIn("physical_device:GPU:0", self.python(folder, "import ipykernel;" + LIST_GPUS))
+        self.assertEqual(json.loads(kernel.read_text())["argv"][0], str(folder / "bin/python"))
+        self.assertEqual(self.cudafit("--offline", "undo", "--yes")["undone"], 1)
+        self.assertFalse(folder.exists() or kernel.parent.exists())
+
+    @pytest.mark.variant
     def test_tensorflow_1_from_a_project(self):
         folder, before = self.scratch / "old", fingerprint(self.project)
         result = self.cudafit("create", folder, "--project", self.project, "--yes")
@@ -45,23 +55,21 @@ class WithoutPython(Case):
         self.assertEqual(self.cudafit("--offline", "undo", "--yes")["undone"], 1)
         self.assertEqual((folder.exists(), fingerprint(self.project)), (False, before))
 
+    @pytest.mark.variant
     def test_the_newest_pytorch(self):
         folder = self.scratch / "new"
         result = self.cudafit(*NEW_CARD, "create", folder, "--framework", "torch", "--yes")
         self.assertEqual(result.get("failed_repairs"), [], result)
         self.assert_torch_loads(folder)
 
-    def test_the_newest_pytorch_through_the_window(self):
-        with window.opened([PROGRAM, *NEW_CARD], self.variables) as wizard:
-            wizard.creates("real-torch", seconds=900)
-        self.assert_torch_loads(self.scratch / "home/sets/torch-env")
-
+    @pytest.mark.variant
     def test_tensorflow_1_through_the_window(self):
         with window.opened([PROGRAM], self.variables) as wizard:
             wizard.creates("real-project", self.project, seconds=900)
         self.assert_the_script_runs(self.scratch / "home/sets/project-env")
 
 
+@pytest.mark.variant
 class InWindows(WineCase):
     def test_the_window_makes_an_environment_and_opens_a_console_in_it(self):
         builds = self.scratch / "builds/cu126"

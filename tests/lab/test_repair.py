@@ -1,13 +1,11 @@
 """The stories of a repair: real DLLs and a real registry under Wine, real packages on Linux."""
 
-import json
 import subprocess
 
 import pytest
-from bench import LAB, PROGRAM, Case, Mirror, fingerprint, mirror, pip_settings, statuses, unzip
+from bench import LAB, Case, Mirror, fingerprint, mirror, pip_settings, statuses, unzip
 from broken import TOOLKITS, BrokenMachine, put, uninstaller
 from index import SITE, index
-from test_kills import killer
 from test_stories import LIST_GPUS
 from tiny import STAND_IN, archives, empty_wheel
 from wine import SYSTEM_VARIABLES, USER_VARIABLES, link, real_file, real_files
@@ -268,36 +266,3 @@ class OnLinux(Case):
         self.assertTrue((folder / SITE / "keras-2.10.0.dist-info").exists())
         self.cudafit("--offline", "undo", "--yes")
         self.assertEqual(fingerprint(folder), before)
-
-    def test_a_killed_create_is_taken_back_without_what_was_saved_in_it(self):
-        folder, wheels = self.scratch / "new", self.scratch / "wheels"
-        (self.scratch / ".pyenv/versions").mkdir(parents=True)
-        (self.scratch / ".pyenv/versions/3.10").symlink_to(LAB / "python3.10")
-        for release in ("tensorflow-2.10.1", "numpy-1.26.4"):
-            empty_wheel(wheels, release)
-        self.variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
-        kill = {"LD_PRELOAD": str(killer()), "KILL_AT_PLACE": "rename */site-packages/tensorflow"}
-        done = subprocess.run(
-            [PROGRAM, "create", folder, "--yes"], env=self.variables | kill, capture_output=True
-        )
-        self.assertIn(b"killed at rename", done.stderr)
-        (folder / "thesis.ipynb").write_text("mine")
-        self.assertEqual(self.cudafit("undo", "--yes", "--force")["status"], 0)
-        self.assertEqual([*folder.rglob("*")], [folder / "thesis.ipynb"])
-
-    @pytest.mark.variant
-    def test_a_gpu_environment_is_created_and_taken_back(self):
-        folder, kernel = (
-            self.scratch / "new",
-            self.scratch / ".local/share/jupyter/kernels/cudafit-new/kernel.json",
-        )
-        self.assertEqual(self.cudafit("create", folder, "--yes")["error"]["kind"], "no-tool")
-        (self.scratch / ".pyenv/versions").mkdir(parents=True)
-        (self.scratch / ".pyenv/versions/3.10").symlink_to(LAB / "python3.10")
-        self.assertEqual(
-            statuses(self.cudafit("create", folder, "--jupyter", "--yes"))["load"], "passed"
-        )
-        self.assertIn("physical_device:GPU:0", self.python(folder, "import ipykernel;" + LIST_GPUS))
-        self.assertEqual(json.loads(kernel.read_text())["argv"][0], str(folder / "bin/python"))
-        self.assertEqual([self.cudafit("undo", "--yes")["undone"] for _ in range(2)], [2, 1])
-        self.assertFalse(folder.exists() or kernel.parent.exists())

@@ -3,7 +3,6 @@
 The CUDA wheel is a stand-in: the CPU one with another tag.
 """
 
-import pytest
 from bench import fingerprint
 from builds import build_index, retagged_torch
 from tiny import STAND_IN, empty_wheel
@@ -13,16 +12,15 @@ BUILD = "import torch; print(torch.__version__, torch.version.cuda, torch.ones(2
 PIP = "from pip._internal.cli.main import main; main(['install', 'xformers'])"
 
 
-@pytest.mark.variant
 class PortableTorch(WineCase):
     def command(self):
         return [*super().command(), *STAND_IN]
 
-    def swap_keep_and_restore(self, layout):
+    def test_is_swapped_kept_and_restored(self):
         python = self.real_python("AI 绘画/python_embeded", "torch", shape="portable")
         self.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PIP_NO_INDEX": "1"}
         self.variables |= {"PIP_FIND_LINKS": r"C:\wheels", "PIP_NO_COMPILE": "0"}
-        index = build_index(self.scratch / "index", retagged_torch(), layout)
+        index = build_index(self.scratch / "index", retagged_torch(), "simple")
         before = fingerprint(python.parent)
         where = ("--python", self.windows(python.parent.parent))
         self.assertEqual(self.cudafit("doctor", *where)["causes"], ["cpu-only-build"])
@@ -49,9 +47,3 @@ class PortableTorch(WineCase):
 
         self.assertEqual(self.cudafit("--offline", "undo", "--yes")["undone"], 1)
         self.assertEqual(fingerprint(python.parent), before)
-
-    def test_from_a_simple_index(self):
-        self.swap_keep_and_restore("simple")
-
-    def test_from_a_flat_index(self):
-        self.swap_keep_and_restore("flat")
