@@ -4,22 +4,24 @@ use std::path::PathBuf;
 
 use super::bundle::Bundled;
 use super::error::TaskError;
-use super::gather::{Accepted, Consent};
+use super::gather::Consent;
 use super::libraries::{Offer, Setting};
 use super::order::Destination;
+use super::order::Supplier;
 use super::plan::Plan;
-use super::repair::Remedies;
 use super::request::{Request, Target, Wants};
 use super::watch::{Update, Watch};
 use super::{Engine, project, record};
 use crate::base::error::{Error, Result, shown};
 use crate::base::progress::Event;
+use crate::base::progress::Progress;
 use crate::check::report::{Report, Verdict};
 use crate::gpu::driver::DriverState;
 use crate::home::settings::Creating;
 use crate::install;
 use crate::journal::Transaction;
 use crate::journal::entry::{Action, Entry};
+use crate::journal::step::Step;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::survey::Coverage;
@@ -29,6 +31,7 @@ use crate::net::{Cache, Wanted};
 use crate::python::new_python::NewPython;
 use crate::repair::future::constraint;
 use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::repair::planner::Remedies;
 use crate::store::assemble;
 use crate::store::connect;
 
@@ -65,16 +68,12 @@ impl Plan {
     /// After the sources have failed: the files to get by hand.
     pub fn still_wanted(&self, engine: &Engine) -> Vec<Wanted> {
         let mut stock = self.stock.clone();
-        let engine = engine.for_request(&self.request, &mut stock);
-        let of_one = |(offer, set): (&Offer, &SetPlan)| {
-            engine.wanted(&self.machine, &offer.order, &stock, Some(&set.combination.cuda))
+        let (engine, machine) = (&engine.for_request(&self.request, &mut stock), &self.machine);
+        let of_one = |offer: &Offer| {
+            let supplier = Supplier { engine, machine, stock: &stock, order: &offer.order };
+            Some(supplier.wanted(Some(&offer.set()?.combination.cuda)))
         };
-        self.offers
-            .iter()
-            .filter(|offer| offer.picked.is_some())
-            .zip(&self.sets)
-            .flat_map(of_one)
-            .collect()
+        self.offers.iter().filter_map(of_one).flatten().collect()
     }
 }
 
@@ -219,11 +218,19 @@ impl Engine {
         progress: &Watch,
     ) -> Result<Vec<SetPlan>> {
         let (mut supplied, mut spills) = (Vec::new(), Vec::new());
-        for (order, planned) in offers.iter().filter_map(|offer| Some((&offer.order, offer.set()?)))
-        {
-            let accepted =
-                Accepted { machine, order, stock, combination: &planned.combination, consent };
-            let (set, spill) = self.unpack(transaction, accepted, progress)?;
+        for offer in offers {
+            let (order, Some(planned)) = (&offer.order, offer.set()) else { continue };
+            let mut pythons = order.environment.iter().chain(&machine.environments);
+            let python = pythons.find_map(|found| found.interpreter.clone());
+            let card = GpuTarget::new(&machine.driver, order.need.os).capability;
+            let unpack = |plan: &SetPlan, arrivals| {
+                let (Some(set), both) = (&plan.set, (plan, card.as_ref())) else { return Ok(()) };
+                transaction.attempt(|attempt| {
+                    assemble::create(attempt, &self.catalog, both, set, arrivals, progress)
+                })
+            };
+            let supplier = Supplier { engine: self, machine, stock, order };
+            let (set, spill) = supplier.gather(planned, consent, python, progress, unpack)?;
             supplied.push((order, set));
             spills.extend(spill);
         }
@@ -237,25 +244,6 @@ impl Engine {
         // Not worth failing the work for.
         spills.into_iter().for_each(|folder| _ = Cache { folder }.empty());
         Ok(supplied.into_iter().map(|(_, set)| set).collect())
-    }
-
-    /// Returns the plan that could be supplied, and the folder that the downloads had to go to.
-    fn unpack(
-        &self,
-        transaction: &mut Transaction,
-        accepted: Accepted,
-        progress: &Watch,
-    ) -> Result<(SetPlan, Option<PathBuf>)> {
-        let mut pythons = accepted.order.environment.iter().chain(&accepted.machine.environments);
-        let python = pythons.find_map(|found| found.interpreter.clone());
-        let card = GpuTarget::new(&accepted.machine.driver, accepted.order.need.os).capability;
-        self.gather(accepted, python, progress, |plan, arrivals| {
-            let Some(set) = &plan.set else { return Ok(()) };
-            transaction.attempt(|attempt| {
-                let both = (plan, card.as_ref());
-                assemble::create(attempt, &self.catalog, both, set, arrivals, progress)
-            })
-        })
     }
 
     /// Some steps are known in full only now that the frameworks and their libraries are in place.
@@ -293,6 +281,29 @@ impl Engine {
             }
         }
         Ok(failures)
+    }
+
+    /// A failure takes back this step alone, and leaves the transaction usable.
+    pub(super) fn repair_within(
+        &self,
+        transaction: &mut Transaction,
+        repair: &Repair,
+        progress: &Progress,
+    ) -> Result<()> {
+        // Nothing is touched until all is here.
+        let fetched =
+            repair.packages.as_ref().map(|work| self.fetch_packages(work, progress)).transpose()?;
+        transaction.attempt(|transaction| {
+            for step in &repair.steps {
+                step.ensure_current()?;
+                if let Step::NewFile { path, .. } = step {
+                    transaction.make_folders(path.parent().unwrap_or(path))?;
+                }
+                transaction.make(step.clone())?;
+            }
+            fetched.iter().try_for_each(|fetched| fetched.swap(transaction, progress))?;
+            transaction.note_packages()
+        })
     }
 
     fn remember_places(&self, plan: &Plan, sets: &[SetPlan]) {

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::apply::Outcome;
-use super::gather::Accepted;
 use super::libraries::Setting;
+use super::order::Supplier;
 use super::plan::Plan;
 use super::request::Recipient;
 use super::sources::{ARCHIVES, PACKAGES, RECORD};
@@ -152,14 +152,13 @@ impl Engine {
         // A bundle changes nothing here, and its plan is shown again on the other machine.
         let consent = &|_: &SetPlan| Ok(());
         for offer in offers.iter().chain(toolkit) {
-            let (order, Some(SetPlan { combination, .. })) = (&offer.order, offer.set()) else {
-                continue;
-            };
-            let accepted = Accepted { machine, order, stock, combination, consent };
-            let (set, _) = self.gather(accepted, python.clone(), progress, |_, arrivals| {
-                arrived.extend(arrivals);
-                Ok(())
-            })?;
+            let (order, Some(planned)) = (&offer.order, offer.set()) else { continue };
+            let supplier = Supplier { engine: self, machine, stock, order };
+            let (set, _) =
+                supplier.gather(planned, consent, python.clone(), progress, |_, arrivals| {
+                    arrived.extend(arrivals);
+                    Ok(())
+                })?;
             sets.push(set);
         }
         fs::create_dir_all(folder).at(folder)?;

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 
-use super::Engine;
-use super::order::{Order, nearest};
-use super::stock::Stock;
+use super::order::Supplier;
+use super::order::nearest;
 use super::watch::{Update, Watch};
 use crate::base::error::{Error, Result};
 use crate::base::parallel::{self, lock};
@@ -14,31 +13,21 @@ use crate::base::progress::{Event, Progress};
 use crate::base::version::Version;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
-use crate::machine::snapshot::Machine;
 use crate::matching::combination::{Combination, Supply, Take};
 use crate::matching::set_plan::SetPlan;
 use crate::net::error::Severity;
-use crate::net::{Artifact, Cache, Fetcher, Locator, SourceError, Wanted, hash_in_name};
+use crate::net::{Artifact, Cache, Fetcher, Locator, SourceError, hash_in_name};
 use crate::store::assemble::Arrivals;
 use crate::store::place;
 use crate::store::verify::unfit_archive;
-
-/// What the person has said yes to, and all that it was planned from.
-#[derive(Clone, Copy)]
-pub struct Accepted<'a> {
-    pub machine: &'a Machine,
-    pub order: &'a Order,
-    pub stock: &'a Stock,
-    pub combination: &'a Combination,
-    pub consent: Consent<'a>,
-}
 
 /// Gives the person's yes to a plan, or an error.
 pub type Consent<'a> = &'a (dyn Fn(&SetPlan) -> Result<()> + Sync);
 
 struct Gathering<'a> {
-    engine: &'a Engine,
-    accepted: Accepted<'a>,
+    supplier: Supplier<'a>,
+    /// The release that the person has accepted.
+    release: &'a Version,
     locator: Locator<'a>,
     fetcher: Fetcher<'a>,
     /// The downloads' own, so that they can be stopped alone.
@@ -51,26 +40,26 @@ struct Gathering<'a> {
     slow: BTreeSet<String>,
 }
 
-impl Engine {
+impl Supplier<'_> {
     /// `consume` gets each plan that is tried, and its archives as they arrive. Where they end early
     /// it must take its work back, and fail as cancelled.
     ///
     /// Returns the plan that could be supplied, and the folder that the downloads had to go to.
     pub(super) fn gather(
         &self,
-        accepted: Accepted,
+        accepted: &SetPlan,
+        consent: Consent,
         python: Option<PathBuf>,
         watch: &Watch,
         mut consume: impl FnMut(&SetPlan, Arrivals) -> Result<()>,
     ) -> Result<(SetPlan, Option<PathBuf>)> {
-        let Accepted { order, stock, .. } = accepted;
-        let network = &self.sources.network_of(order.root());
-        let (cache, progress) = (self.home.cache(), &watch.part());
+        let (Self { engine, stock, .. }, network) = (*self, &self.network());
+        let (cache, progress) = (engine.home.cache(), &watch.part());
         let own_files = stock.supply.at_hand.iter().filter(|(_, path)| !path.starts_with(&cache));
         let mut gathering = Gathering {
-            engine: self,
-            accepted,
-            locator: Locator::new(&self.catalog, network, python),
+            supplier: *self,
+            release: &accepted.combination.cuda,
+            locator: Locator::new(&engine.catalog, network, python),
             fetcher: Fetcher::new(network, progress)?,
             progress,
             supply: stock.supply.clone(),
@@ -78,19 +67,18 @@ impl Engine {
             failures: vec![],
             slow: BTreeSet::new(),
         };
-        let mut combination = accepted.combination.clone();
-        let mut agreed = self.set_plan(order, &combination);
+        let (mut combination, mut agreed) = (accepted.combination.clone(), accepted.clone());
         loop {
-            let plan = self.set_plan(order, &combination);
+            let plan = self.set_plan(&combination);
             if gathering.all_on_offer(&plan)? {
-                gathering.refuse_a_lesser_set(order, stock, &combination)?;
+                gathering.refuse_a_lesser_set(&combination)?;
                 if let Some(set) = &plan.set {
                     place::ensure_usable(set)?;
                 }
-                let room = self.room(order, &plan);
+                let room = self.room(&plan);
                 room.ensure()?;
                 if !plan.is_like(&agreed) {
-                    (accepted.consent)(&plan)?;
+                    consent(&plan)?;
                     agreed = plan.clone();
                 }
                 watch.update(Update::Planned { plan: Box::new(plan.clone()) });
@@ -104,36 +92,14 @@ impl Engine {
             combination = gathering.next_combination(&combination)?;
         }
     }
-
-    /// What is still to be got, by a browser or a download manager, after every source has failed.
-    pub(super) fn wanted(
-        &self,
-        machine: &Machine,
-        order: &Order,
-        stock: &Stock,
-        release: Option<&Version>,
-    ) -> Vec<Wanted> {
-        let mut supply = Supply { at_hand: stock.supply.at_hand.clone(), ..Supply::default() };
-        supply.at_hand.extend(self.cache().contents());
-        let combination = nearest(self.matching(machine, order, &supply), release);
-        let network = self.sources.network_of(order.root());
-        let locator = Locator::new(&self.catalog, &network, None);
-        combination
-            .iter()
-            .flat_map(Combination::downloads)
-            .map(|archive| locator.wanted(archive))
-            .collect()
-    }
 }
 
 impl Gathering<'_> {
     fn combination_from(&self, supply: &Supply) -> Option<Combination> {
-        let Accepted { machine, order, combination, .. } = self.accepted;
-        nearest(self.engine.matching(machine, order, supply), Some(&combination.cuda))
+        nearest(self.supplier.matching(supply), Some(self.release))
     }
 
     fn next_combination(&mut self, last: &Combination) -> Result<Combination> {
-        let Accepted { machine, order, stock, .. } = self.accepted;
         // A download that was dropped for want of room must come again.
         self.supply.at_hand.retain(|_, path| path.exists());
         let next = self.combination_from(&self.supply);
@@ -144,18 +110,8 @@ impl Gathering<'_> {
             self.fetcher.forgive_slowness();
             return self.next_combination(last);
         }
-        next.ok_or_else(|| {
-            let shortage = || {
-                self.engine.shortage(
-                    machine,
-                    order,
-                    &Stock { supply: self.supply.clone(), ..stock.clone() },
-                )
-            };
-            self.worst_failure(order, stock)
-                .or_else(shortage)
-                .unwrap_or(Error::from(SourceError::Offline { files: vec![] }))
-        })
+        let failure = || self.worst_failure().or_else(|| self.supplier.shortage(&self.supply));
+        next.ok_or_else(|| failure().unwrap_or(SourceError::Offline { files: vec![] }.into()))
     }
 
     /// The takes that are still to come, each with its artifact.
@@ -200,7 +156,7 @@ impl Gathering<'_> {
             let consumed = consume(plan, arrivals);
             let is_own_fault = consumed.as_ref().is_err_and(|error| !error.is_cancelled());
             // Files are found unfit only once all have arrived, and other archives may be tried.
-            let is_unfit = consumed.as_ref().is_err_and(|error| unfit_archive(&error).is_some());
+            let is_unfit = consumed.as_ref().is_err_and(|error| unfit_archive(error).is_some());
             if is_own_fault && !is_unfit {
                 control.cancel();
             }
@@ -268,7 +224,7 @@ impl Gathering<'_> {
                 self.supply.accept_trimmed(std::slice::from_ref(&take.archive));
             }
             let name = self.supply.at_hand.get(sha256).map_or(&**sha256, |path| hash_in_name(path));
-            if self.engine.cache().verified(name, &self.progress.control)?.is_none() {
+            if self.supplier.engine.cache().verified(name, &self.progress.control)?.is_none() {
                 self.supply.at_hand.remove(sha256);
                 return Ok(false);
             }
@@ -321,7 +277,7 @@ impl Gathering<'_> {
             return Ok(());
         }
         self.supply.failed.insert(archive.sha256.clone());
-        let has_one_mirror = self.engine.sources.network.mirror.is_some();
+        let has_one_mirror = self.supplier.engine.sources.network.mirror.is_some();
         let serves_nothing =
             matches!(error.get(), Some(SourceError::NoIndex { .. } | SourceError::WebPage { .. }));
         if has_one_mirror {
@@ -338,12 +294,8 @@ impl Gathering<'_> {
 
     /// A component may be left out because nobody has it, but not because a download went wrong.
     /// A framework can do without its extras if their server is down.
-    fn refuse_a_lesser_set(
-        &self,
-        order: &Order,
-        stock: &Stock,
-        combination: &Combination,
-    ) -> Result<()> {
+    fn refuse_a_lesser_set(&self, combination: &Combination) -> Result<()> {
+        let Supplier { engine, order, stock, .. } = self.supplier;
         let lost = |archive: &Archive| {
             archive.provides.iter().any(|c: &Component| combination.lacks.contains(c))
         };
@@ -354,7 +306,7 @@ impl Gathering<'_> {
         let failure =
             self.failures.iter().find(|(archive, error)| lost(archive) && !excused(error));
         let is_of_a_lost_one = |error: &&Error| {
-            let mut archives = self.engine.catalog.archives.iter().filter(|archive| lost(archive));
+            let mut archives = engine.catalog.archives.iter().filter(|archive| lost(archive));
             matches!(error.get(), Some(SourceError::WrongChecksum { expected, .. }) if archives.any(|archive| archive.sha256 == *expected))
         };
         let damaged = stock.damaged.iter().find(is_of_a_lost_one);
@@ -364,7 +316,8 @@ impl Gathering<'_> {
         }
     }
 
-    fn worst_failure(&self, order: &Order, stock: &Stock) -> Option<Error> {
+    fn worst_failure(&self) -> Option<Error> {
+        let Supplier { order, stock, .. } = self.supplier;
         // The absence of an extra is not what made the plan impossible.
         let (extras, needed): (Vec<_>, Vec<_>) = self.failures.iter().partition(|(archive, _)| {
             archive.provides.iter().all(|c| order.need.extras.contains(c))

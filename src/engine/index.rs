@@ -1,6 +1,6 @@
 //! Where wheels come from: a bundle, the person's folders, and the indexes that they have set up.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regex::Regex;
 use url::Url;
@@ -36,17 +36,9 @@ impl Engine {
         progress: &Progress,
     ) -> Result<Places> {
         let (mut places, access) = (self.folders_of_wheels(network), &network.access);
-        if self.sources.offline {
-            return Ok(places);
-        }
         places.links.extend(access.links.iter().filter(|link| link.scheme() != "file").cloned());
         if !access.forbids_indexes {
-            let of_a_pip = || {
-                pythons
-                    .iter()
-                    .map(PathBuf::as_path)
-                    .find_map(|python: &Path| ask_pip(python, &progress.control))
-            };
+            let of_a_pip = || pythons.iter().find_map(|python| ask_pip(python, &progress.control));
             let main = network
                 .own_index()
                 .or_else(of_a_pip)

@@ -1,6 +1,7 @@
 //! The sets of a plan: for each need, the combinations that are possible and the one that is picked.
 
 use super::Engine;
+use super::order::Supplier;
 use super::order::{Destination, Order};
 use super::plan::Plan;
 use super::request::{Options, Request};
@@ -99,17 +100,13 @@ impl Engine {
         for (index, need) in needs.into_iter().enumerate() {
             let options = if index == 0 { &request.options } else { &of_further };
             let offer = self.offer(setting, environment, need, options);
+            let supplier = Supplier { engine: self, machine, stock, order: &offer.order };
             let problem = match offer.set() {
                 Some(plan) => plan.set.as_deref().and_then(|set| place::ensure_usable(set).err()),
-                None => self.shortage(machine, &offer.order, stock),
+                None => supplier.shortage(&stock.supply),
             };
             if problem.as_ref().is_some_and(Error::is_want_of_files) {
-                all.wanted.extend(self.wanted(
-                    machine,
-                    &offer.order,
-                    stock,
-                    options.release.as_ref(),
-                ));
+                all.wanted.extend(supplier.wanted(options.release.as_ref()));
             }
             if index == 0 && problem.is_none() {
                 all.obstacles.clone_from(&offer.matching.obstacles);
@@ -166,17 +163,17 @@ impl Engine {
         let is_for_others = options.wants(Topic::Merge) || options.wants(Topic::AllPrograms);
         need.only_infers &= !is_for_others;
         let order = Order { need, environment: environment.cloned(), destination };
-        let mut matching = self.matching(machine, &order, &stock.supply);
+        let supplier = Supplier { engine: self, machine, stock, order: &order };
+        let mut matching = supplier.matching(&stock.supply);
         if let Some(release) = &options.release {
             matching.narrow(&release.shortened(2));
         }
         let all = &matching.combinations;
-        let as_accepted = all
-            .iter()
-            .find(|one| accepted.iter().any(|set| set.is_like(&self.set_plan(&order, one))));
+        let as_accepted =
+            all.iter().find(|one| accepted.iter().any(|set| set.is_like(&supplier.set_plan(one))));
         let picked = as_accepted.or(all.get(options.pick)).or(all.first()).map(|combination| {
-            let plan = self.set_plan(&order, combination);
-            let room = self.room(&order, &plan);
+            let plan = supplier.set_plan(combination);
+            let room = supplier.room(&plan);
             (plan, room)
         });
         Offer { order, extras, matching, picked }

@@ -19,7 +19,6 @@ mod planning;
 pub mod privacy;
 pub mod project;
 mod record;
-mod repair;
 pub mod request;
 pub mod settings;
 pub mod sources;
@@ -48,9 +47,11 @@ use crate::home::folder::Home;
 use crate::journal::Journal;
 use crate::journal::entry::Entry;
 use crate::journal::history::{entries, sets_made};
+use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::machine::survey::{Coverage, Surveyor};
 use crate::net::Cache;
+use crate::repair::planner::Remedies;
 
 /// What stays the same throughout a run.
 #[derive(Clone)]
@@ -109,6 +110,10 @@ impl Engine {
 
     fn cache(&self) -> Cache {
         Cache { folder: self.home.cache() }
+    }
+
+    fn remedies(&self, machine: &Machine, environment: &Environment) -> Remedies {
+        Remedies::of(&self.catalog, machine, environment, &self.home.new_aside())
     }
 
     /// The right to change things.

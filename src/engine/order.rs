@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::stock::Stock;
 use crate::base::error::{Error, shown};
+use crate::base::variables::variable;
 use crate::base::version::Version;
 use crate::home::folder::Home;
 use crate::machine::environment::Environment;
@@ -14,6 +15,7 @@ use crate::matching::need::Need;
 use crate::matching::planner::{Matching, Planner};
 use crate::matching::set_plan::SetPlan;
 use crate::net::{Locator, SourceError};
+use crate::net::{Network, Wanted};
 use crate::store;
 use crate::store::place;
 
@@ -34,110 +36,109 @@ pub enum Destination {
     Bundle(PathBuf),
 }
 
-impl Order {
-    pub fn root(&self) -> Option<&Path> {
-        self.environment.as_ref().map(|found| found.root.as_path())
-    }
+/// An order, with all that its combinations follow from.
+#[derive(Clone, Copy)]
+pub(super) struct Supplier<'a> {
+    pub engine: &'a Engine,
+    pub machine: &'a Machine,
+    pub stock: &'a Stock,
+    pub order: &'a Order,
+}
 
+impl Order {
     /// A folder for temporary files, where Windows' own has a name that is not ASCII.
     pub fn plain_temp(&self, home: &Home) -> Option<PathBuf> {
-        let is_plain = |path: &Path| shown(path).is_ascii();
-        let wired = self
-            .environment
-            .as_ref()
-            .and_then(|environment| environment.wiring.as_ref()?.temp.clone());
+        if !cfg!(windows) || self.need.brings_own || variable("TEMP")?.is_ascii() {
+            return None;
+        }
+        let wired = self.environment.as_ref().and_then(|found| found.wiring.as_ref()?.temp.clone());
         let store = match &self.destination {
             Destination::Store(store) => store.clone(),
             Destination::Exactly(_) | Destination::Bundle(_) => home.default_store(),
         };
-        let own = crate::base::variables::variable("TEMP")
-            .filter(|_| cfg!(windows) && !self.need.brings_own)?;
-        Some(wired.unwrap_or_else(|| store.join("temp")))
-            .filter(|folder| is_plain(folder) && !own.is_ascii())
+        Some(wired.unwrap_or_else(|| store.join("temp"))).filter(|folder| shown(folder).is_ascii())
     }
 }
 
-impl Engine {
+impl Supplier<'_> {
+    pub fn network(&self) -> Network {
+        self.engine.sources.network_of(self.order.environment.as_ref().map(|found| &*found.root))
+    }
+
     /// A set without an environment must stand alone, so it builds on nothing that is here.
-    pub(super) fn matching(&self, machine: &Machine, order: &Order, supply: &Supply) -> Matching {
-        let network = self.sources.network_of(order.root());
-        let near_sources = Locator::new(&self.catalog, &network, None).near_sources();
+    pub fn matching(&self, supply: &Supply) -> Matching {
+        let (Self { engine, machine, order, .. }, catalog) = (*self, &self.engine.catalog);
+        let near_sources = Locator::new(catalog, &self.network(), None).near_sources();
         let mut supply = Supply { near_sources, ..supply.clone() };
-        if order.need.only_infers && !matches!(order.destination, Destination::Bundle(_)) {
-            supply.accept_trimmed(&self.catalog.archives);
+        let is_for_here = !matches!(order.destination, Destination::Bundle(_));
+        if order.need.only_infers && is_for_here {
+            supply.accept_trimmed(&catalog.archives);
         }
-        let supply = &supply;
         let from = |supply: &Supply| {
-            let groups = order
-                .environment
-                .iter()
-                .flat_map(|environment| machine.groups_for(Some(environment)));
-            Planner::new(&self.catalog, &order.need, &machine.driver, supply, groups).matching()
+            let groups = order.environment.iter().flat_map(|found| machine.groups_for(Some(found)));
+            Planner::new(catalog, &order.need, &machine.driver, supply, groups).matching()
         };
         // Whoever brings a bundle has no network to speak of, so it is not tried for the sake of an extra.
-        let bundled = self
-            .sources
-            .bundles()
-            .next()
-            .filter(|_| !matches!(order.destination, Destination::Bundle(_)));
-        let offline = bundled.map(|_| from(&Supply { offline: true, ..supply.clone() }));
-        let suffices = |matching: &Matching| {
-            matching
-                .combinations
-                .first()
-                .is_some_and(|best| best.lacks.iter().all(|part| order.need.extras.contains(part)))
-        };
-        offline.filter(suffices).unwrap_or_else(|| from(supply))
+        if is_for_here && engine.sources.bundles().next().is_some() {
+            let offline = from(&Supply { offline: true, ..supply.clone() });
+            let suffices =
+                |best: &Combination| best.lacks.iter().all(|part| order.need.extras.contains(part));
+            if offline.combinations.first().is_some_and(suffices) {
+                return offline;
+            }
+        }
+        from(&supply)
     }
 
-    /// Why there is no combination, where the stock is the reason and not the machine.
-    pub(super) fn shortage(
-        &self,
-        machine: &Machine,
-        order: &Order,
-        stock: &Stock,
-    ) -> Option<Error> {
-        if !stock.supply.offline {
+    /// Why there is no combination, where the supply is the reason and not the machine.
+    pub fn shortage(&self, supply: &Supply) -> Option<Error> {
+        if !supply.offline {
             return None;
         }
-        let online = Supply { offline: false, ..stock.supply.clone() };
-        let possible = self.matching(machine, order, &online).combinations.into_iter().next()?;
+        let possible = nearest(self.matching(&Supply { offline: false, ..supply.clone() }), None)?;
         let files = possible.downloads().map(|archive| archive.file_name().to_owned()).collect();
-        Some(stock.damaged.first().cloned().unwrap_or(Error::from(SourceError::Offline { files })))
+        Some(self.stock.damaged.first().cloned().unwrap_or(SourceError::Offline { files }.into()))
     }
 
-    pub(super) fn set_plan(&self, order: &Order, combination: &Combination) -> SetPlan {
-        let existing = self.same_set(order, combination);
-        let set = match &order.destination {
-            Destination::Store(folder) => Some(place::place_for(folder, combination)),
-            Destination::Exactly(folder) => Some(folder.clone()),
-            Destination::Bundle(_) => None,
-        };
+    /// What is still to be got, by a browser or a download manager, after every source has failed.
+    pub fn wanted(&self, release: Option<&Version>) -> Vec<Wanted> {
+        let supply = Supply { at_hand: self.stock.supply.at_hand.clone(), ..Supply::default() };
+        let (combination, network) = (nearest(self.matching(&supply), release), self.network());
+        let locator = Locator::new(&self.engine.catalog, &network, None);
+        combination
+            .iter()
+            .flat_map(Combination::downloads)
+            .map(|archive| locator.wanted(archive))
+            .collect()
+    }
+
+    pub fn set_plan(&self, combination: &Combination) -> SetPlan {
+        let (order, existing) = (self.order, self.same_set(combination));
         let mut combination = combination.clone();
         if existing.is_some() {
             combination.takes.clear();
         }
-        SetPlan {
-            need: order.need.of_combination(&self.catalog, &combination),
-            set: set.filter(|_| combination.makes_a_set()),
-            existing,
-            environment: order.environment.as_ref().map(|environment| environment.root.clone()),
-            combination,
-        }
+        let set = match &order.destination {
+            _ if !combination.makes_a_set() => None,
+            Destination::Store(folder) => Some(place::place_for(folder, &combination)),
+            Destination::Exactly(folder) => Some(folder.clone()),
+            Destination::Bundle(_) => None,
+        };
+        let need = order.need.of_combination(&self.engine.catalog, &combination);
+        let environment = order.environment.as_ref().map(|found| found.root.clone());
+        SetPlan { need, set, existing, environment, combination }
     }
 
-    fn same_set(&self, order: &Order, combination: &Combination) -> Option<PathBuf> {
-        if order.environment.is_some() {
-            return None;
-        }
-        let in_place = |path: &Path| match &order.destination {
+    fn same_set(&self, combination: &Combination) -> Option<PathBuf> {
+        let Order { need, environment: None, destination } = self.order else { return None };
+        let in_place = |path: &Path| match destination {
             Destination::Store(folder) => path.parent() == Some(folder),
             Destination::Exactly(folder) => path == folder,
             Destination::Bundle(_) => false,
         };
-        let sets = store::installed(&self.home).into_iter();
+        let sets = store::installed(&self.engine.home).into_iter();
         sets.filter(|set| in_place(&set.path))
-            .find(|set| order.need.is_met_by(set, combination) && set.altered_files().is_empty())
+            .find(|set| need.is_met_by(set, combination) && set.altered_files().is_empty())
             .map(|set| set.path)
     }
 }

@@ -7,7 +7,6 @@ use super::Engine;
 use super::error::TaskError;
 use super::libraries::Setting;
 use super::plan::Plan;
-use super::repair::Remedies;
 use super::request::{Recipient, Request, Target, Wants};
 use super::stock::Stock;
 use crate::base::error::{Result, shown};
@@ -24,6 +23,7 @@ use crate::matching::need::Need;
 use crate::project::planner::named_need;
 use crate::repair::future::{constraint, foreseen};
 use crate::repair::kind::{Repair, RepairKind, Topic};
+use crate::repair::planner::Remedies;
 use crate::repair::planner::repairs_after;
 use crate::store::connect;
 

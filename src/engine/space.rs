@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Engine;
 use super::error::TaskError;
-use super::order::{Destination, Order};
+use super::order::Destination;
+use super::order::Supplier;
 use super::sources::ARCHIVES;
 use crate::base::error::{Result, shown};
 use crate::base::files::{free_space, same_drive};
@@ -24,13 +24,13 @@ pub struct Room {
     pub(super) spill: Option<PathBuf>,
 }
 
-impl Engine {
-    pub(super) fn room(&self, order: &Order, plan: &SetPlan) -> Room {
-        let (cache, takes) = (self.home.cache(), &plan.combination.takes);
+impl Supplier<'_> {
+    pub fn room(&self, plan: &SetPlan) -> Room {
+        let (cache, takes) = (self.engine.home.cache(), &plan.combination.takes);
         let all_to_come = |folder: &Path| {
             takes.iter().map(|take| still_to_come(take, folder)).fold(0, u64::saturating_add)
         };
-        if let Destination::Bundle(folder) = &order.destination {
+        if let Destination::Bundle(folder) = &self.order.destination {
             let archives = folder.join(ARCHIVES);
             let is_to_copy =
                 |take: &&Take| take.at_hand && !archives.join(take.archive.file_name()).exists();

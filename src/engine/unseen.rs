@@ -65,9 +65,13 @@ impl Engine {
             }
         }
         for (archive, path) in stock.unknown.clone() {
-            let project = archive.project().filter(|_| archive.layout == Layout::Wheel);
-            let listed = project.map(|project| wheels_of(client()?, &[project])).transpose()?;
-            if listed.iter().flatten().any(|wheel| wheel.sha256.as_ref() == Some(&archive.sha256)) {
+            let (Some(project), Layout::Wheel) = (archive.project(), archive.layout) else {
+                continue;
+            };
+            if wheels_of(client()?, &[project])?
+                .iter()
+                .any(|wheel| wheel.sha256.as_ref() == Some(&archive.sha256))
+            {
                 stock.unknown.retain(|(_, other)| *other != path);
                 stock.genuine.push((Archive { voucher: HashSource::Index, ..archive }, path));
             }

@@ -46,6 +46,9 @@ impl<'a> Builds<'a> {
     /// The step that mends those of `findings` that are this framework's.
     pub fn repair(&self, findings: &[Finding]) -> Option<Repair> {
         let Self { catalog, machine, environment, rules, found, .. } = *self;
+        if found.company.is_for_other_gpus || found.company.is_in_user_site {
+            return None;
+        }
         let own = Need::of_installed(catalog, machine, environment, found)
             .err()
             .filter(|own| findings.contains(own));
@@ -74,9 +77,7 @@ impl<'a> Builds<'a> {
                     .filter(|other| is_spoilt && other.version == found.version),
             );
         }
-        let first = candidates
-            .first()
-            .filter(|_| !found.company.is_for_other_gpus && !found.company.is_in_user_site)?;
+        let first = candidates.first()?;
         let (framework, requirements) = (rules.title.clone(), vec![first.title(&found.package)]);
         let kind = if first.version == found.version || first.why == Why::Again {
             RepairKind::Build { framework }

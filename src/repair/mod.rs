@@ -4,5 +4,6 @@ pub mod builds;
 pub mod clean;
 pub mod future;
 pub mod kind;
+mod merge;
 pub mod planner;
 pub mod variables;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::builds::Builds;
 use super::kind::{Repair, RepairKind};
+use super::merge::merge;
 use super::variables;
 use crate::base::error::shown;
 use crate::base::os::Os;
@@ -12,6 +13,7 @@ use crate::catalog::Catalog;
 use crate::catalog::component::Component;
 use crate::cuda::library::Origin;
 use crate::diagnose::Diagnosis;
+use crate::diagnose::diagnose;
 use crate::finding::{BuildFinding, DriverFinding, Finding, PythonFinding};
 use crate::framework::installed::Framework;
 use crate::journal::step::Step;
@@ -21,43 +23,65 @@ use crate::matching::need::Need;
 use crate::matching::set_plan::SetPlan;
 use crate::resolve::order::PackageOrder;
 
-pub struct RepairPlanner<'a> {
-    pub catalog: &'a Catalog,
-    pub machine: &'a Machine,
-    pub environment: &'a Environment,
-    pub diagnosis: &'a Diagnosis,
-    /// A new folder for the files that are moved aside.
-    pub aside: &'a Path,
+/// What can be done for one environment.
+#[derive(Default)]
+pub struct Remedies {
+    pub diagnosis: Diagnosis,
+    /// In the order in which they are done.
+    pub repairs: Vec<Repair>,
+    /// False until every bad file has a genuine one in its place.
+    pub may_move_aside: bool,
+    /// No library can help, and another release of the framework could.
+    pub wants_another_framework: bool,
+}
+
+struct RepairPlanner<'a> {
+    catalog: &'a Catalog,
+    machine: &'a Machine,
+    environment: &'a Environment,
+    diagnosis: &'a Diagnosis,
+}
+
+impl Remedies {
+    /// `aside` is a new folder for the files that are moved aside.
+    pub fn of(
+        catalog: &Catalog,
+        machine: &Machine,
+        environment: &Environment,
+        aside: &Path,
+    ) -> Self {
+        let diagnosis = diagnose(catalog, machine, Some(environment));
+        let planner = RepairPlanner { catalog, machine, environment, diagnosis: &diagnosis };
+        let (findings, mut all) = (&diagnosis.findings, Vec::new());
+        all.extend([planner.build(), planner.unwire(), planner.part_rivals(), planner.restore()]);
+        if planner.can_work() {
+            all.push(planner.packages());
+        }
+        if findings
+            .iter()
+            .any(|one| matches!(one, Finding::Driver(DriverFinding::GpuHidden { .. })))
+        {
+            all.push(variables::show_gpu(machine));
+        }
+        let open: Vec<_> = findings.iter().filter(|one| !planner.is_only_in_the_way(one)).collect();
+        if planner.can_work() {
+            let lacks_libraries = open.iter().any(|one| one.is_mended_by_libraries());
+            all.push(lacks_libraries.then(|| Repair::without_steps(RepairKind::Libraries)));
+            all.push(planner.move_aside(aside));
+        }
+        all.extend([planner.replace_framework(), planner.other_package(), planner.profiling()]);
+        all.push(variables::for_all_programs(machine, environment, &diagnosis.table));
+        all.push(merge(machine, environment, &diagnosis, aside));
+        Self {
+            repairs: all.into_iter().flatten().collect(),
+            may_move_aside: open.iter().all(|one| one.bad_file().is_none()),
+            wants_another_framework: planner.wants_another_framework(),
+            diagnosis,
+        }
+    }
 }
 
 impl RepairPlanner<'_> {
-    /// In the order in which they are done.
-    pub fn repairs(&self) -> Vec<Repair> {
-        let (findings, can_work) = (&self.diagnosis.findings, self.can_work());
-        let libraries = findings
-            .iter()
-            .any(|finding| finding.is_mended_by_libraries() && !self.is_only_in_the_way(finding));
-        let repairs = [
-            self.build(),
-            self.unwire(),
-            self.part_rivals(),
-            self.restore(),
-            self.packages(),
-            variables::show_gpu(self.machine).filter(|_| {
-                findings
-                    .iter()
-                    .any(|f| matches!(f, Finding::Driver(DriverFinding::GpuHidden { .. })))
-            }),
-            (libraries && can_work).then(|| Repair::without_steps(RepairKind::Libraries)),
-            self.move_aside().filter(|_| can_work),
-            self.replace_framework(),
-            self.other_package(),
-            self.profiling(),
-            variables::for_all_programs(self.machine, self.environment, &self.diagnosis.table),
-        ];
-        repairs.into_iter().flatten().collect()
-    }
-
     fn build(&self) -> Option<Repair> {
         Builds::of(self.catalog, self.machine, self.environment)?.repair(&self.diagnosis.findings)
     }
@@ -80,19 +104,13 @@ impl RepairPlanner<'_> {
         })
     }
 
-    /// Whether each bad file has a genuine one in its place by now.
-    pub fn may_move_aside(&self) -> bool {
-        self.diagnosis
-            .findings
-            .iter()
-            .all(|finding| finding.bad_file().is_none() || self.is_only_in_the_way(finding))
-    }
-
     /// Wiring for a build that has made way for one without GPU code would complain at every import.
     fn unwire(&self) -> Option<Repair> {
         let step = |view: &Environment| {
             Need::of_installed(self.catalog, self.machine, view, view.framework.as_ref()?).err()?;
-            let before = view.wiring.clone().filter(|_| view.active_wiring().is_none())?;
+            let (Some(before), None) = (view.wiring.clone(), view.active_wiring()) else {
+                return None;
+            };
             Some(Step::Wiring {
                 site: view.site_packages.clone(),
                 before: Some(Box::new(before)),
@@ -106,12 +124,12 @@ impl RepairPlanner<'_> {
         )
     }
 
-    fn move_aside(&self) -> Option<Repair> {
+    fn move_aside(&self, aside: &Path) -> Option<Repair> {
         let step = |(index, path): (usize, &str)| {
             let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
             Step::MoveAside {
                 path: path.into(),
-                aside: PathBuf::from(format!("{}-{index}", shown(self.aside))).join(name),
+                aside: PathBuf::from(format!("{}-{index}", shown(aside))).join(name),
             }
         };
         Repair::of(
@@ -128,8 +146,10 @@ impl RepairPlanner<'_> {
 
     /// The interpreter goes into the scripts that a package brings.
     fn swap(&self, kind: RepairKind, order: PackageOrder) -> Option<Repair> {
-        let python =
-            self.environment.interpreter.clone().filter(|_| !order.requirements.is_empty())?;
+        if order.requirements.is_empty() {
+            return None;
+        }
+        let python = self.environment.interpreter.clone()?;
         let order =
             PackageOrder { python, site: Some(self.environment.site_packages.clone()), ..order };
         Some(Repair::of_packages(kind, order))
@@ -153,7 +173,6 @@ impl RepairPlanner<'_> {
             }));
         }
         self.swap(RepairKind::Packages, PackageOrder { requirements, ..PackageOrder::default() })
-            .filter(|_| self.can_work())
     }
 
     /// Packages that share one folder all go, and the one for the GPU comes again. The index
@@ -202,7 +221,7 @@ impl RepairPlanner<'_> {
             let own =
                 Need::of_installed(self.catalog, self.machine, self.environment, found).err()?;
             let requirement =
-                own.replacement().filter(|_| self.diagnosis.findings.contains(&own))?;
+                self.diagnosis.findings.iter().find(|one| **one == own)?.replacement()?;
             // The two would share one folder.
             let is_another = parse(&requirement)?.name.as_ref() != found.package;
             let remove = is_another.then(|| found.package.clone()).into_iter().collect();
@@ -214,25 +233,20 @@ impl RepairPlanner<'_> {
     }
 
     fn replace_framework(&self) -> Option<Repair> {
+        if !self.wants_another_framework() || !suits_fallback(self.catalog, self.environment) {
+            return None;
+        }
         let (rules, fallback) = self.catalog.fallback()?;
         let names = rules.packages.iter().map(|listed| listed.name.clone());
         let present: Vec<_> =
             names.filter(|name| self.environment.packages.contains_key(name)).collect();
-        let is_wanted =
-            self.wants_another_framework() && suits_fallback(self.catalog, self.environment);
-        self.swap(
-            RepairKind::ReplaceFramework { framework: fallback.title(rules) },
-            PackageOrder {
-                remove: present,
-                requirements: fallback.requirements.clone(),
-                ..PackageOrder::default()
-            },
-        )
-        .filter(|_| is_wanted)
+        let requirements = fallback.requirements.clone();
+        let order = PackageOrder { remove: present, requirements, ..PackageOrder::default() };
+        self.swap(RepairKind::ReplaceFramework { framework: fallback.title(rules) }, order)
     }
 
     /// A card that is too old for this build is too old for a later one as well.
-    pub fn wants_another_framework(&self) -> bool {
+    fn wants_another_framework(&self) -> bool {
         let has_fallback = |found: &Framework| {
             self.catalog.fallback().is_some_and(|(rules, _)| rules.module == found.module)
         };
@@ -289,7 +303,7 @@ pub fn has_a_plan(
     environment: &Environment,
     diagnosis: &Diagnosis,
 ) -> bool {
-    let planner = RepairPlanner { catalog, machine, environment, diagnosis, aside: Path::new("") };
+    let planner = RepairPlanner { catalog, machine, environment, diagnosis };
     diagnosis.findings.iter().any(|finding| {
         if finding.is_mended_by_a_build() {
             return planner.build().or_else(|| planner.other_package()).is_some();

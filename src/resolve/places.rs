@@ -2,6 +2,7 @@
 
 use url::Url;
 
+use super::sources::to_try;
 use super::{Reach, Resolver};
 use crate::base::error::{Error, Result};
 use crate::base::requirement::specifiers;
@@ -58,9 +59,8 @@ impl Resolver<'_> {
         if let Some(found) = known.find(|known| hidden(known) == hidden(address)) {
             return Ok(found.clone());
         }
-        let mut bare = address.clone();
-        let _ = bare.set_username("");
-        if self.network.access.login_at(&bare).is_some() && !secrets::is_hidden(bare.as_str()) {
+        let bare = to_try(address)?;
+        if self.network.access.login_at(&bare).is_some() && bare.query() == address.query() {
             return Ok(bare);
         }
         Err(UsageError::NeedsSecret { address: address.to_string() }.into())

@@ -151,7 +151,7 @@ impl Locker<'_> {
             self.later.insert(name.to_owned(), ANY_TIME);
             return Ok(true);
         }
-        let Some(place) = place.filter(|_| nearest.is_some() || usable.is_empty()) else {
+        let (Some(place), true) = (place, nearest.is_some() || usable.is_empty()) else {
             return Ok(false);
         };
         let from = for_pip(&wanted);

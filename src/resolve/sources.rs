@@ -87,14 +87,14 @@ impl Locker<'_> {
 
 /// Without the login or the query that a record has hidden, since `.netrc` or git may know a way in.
 /// That is safe: a package with an address is never looked for elsewhere.
-fn to_try(address: &Url) -> Result<Url> {
+pub fn to_try(address: &Url) -> Result<Url> {
     let mut bare = address.clone();
     if address.username() == HIDDEN {
         let _ = bare.set_username("");
     }
     bare.set_query(address.query().filter(|query| *query != HIDDEN));
-    match is_hidden(bare.as_str()) {
-        true => Err(UsageError::NeedsSecret { address: address.to_string() }.into()),
-        false => Ok(bare),
+    if is_hidden(bare.as_str()) {
+        return Err(UsageError::NeedsSecret { address: address.to_string() }.into());
     }
+    Ok(bare)
 }

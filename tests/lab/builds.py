@@ -34,13 +34,12 @@ def retagged_torch():
     return path
 
 
-def build_index(folder, wheel, layout):
-    """A simple index has a page for the project. A flat one lists bare files, without hashes."""
+def build_index(folder, wheel):
+    """An index of builds, with a page for the project."""
     tag = wheel.name.split("+")[1].split("-")[0]
     (folder / tag).mkdir(parents=True)
     (folder / tag / wheel.name).hardlink_to(wheel)
-    if layout == "simple":
-        link = f"/{tag}/{quote(wheel.name)}#sha256={digest(wheel)}"
-        (folder / tag / "torch").mkdir()
-        (folder / tag / "torch/index.html").write_text(f'<a href="{link}">{wheel.name}</a>')
+    link = f"/{tag}/{quote(wheel.name)}#sha256={digest(wheel)}"
+    (folder / tag / "torch").mkdir()
+    (folder / tag / "torch/index.html").write_text(f'<a href="{link}">{wheel.name}</a>')
     return mirror(folder)

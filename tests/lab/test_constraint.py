@@ -46,7 +46,7 @@ class Constraint(Case):
 
     def mend(self):
         wheel = self.torch(self.scratch / "built", "2.6.0+cu126", "12.6")
-        index = build_index(self.scratch / "index", wheel, "simple")
+        index = build_index(self.scratch / "index", wheel)
         fixed = self.cudafit("--torch-index", index, "fix", "--python", self.folder, "--yes")
         self.assertEqual(fixed["failed_repairs"], [], fixed)
         return [repair["kind"] for repair in fixed["repairs"]]

@@ -20,7 +20,7 @@ class PortableTorch(WineCase):
         python = self.real_python("AI 绘画/python_embeded", "torch", shape="portable")
         self.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PIP_NO_INDEX": "1"}
         self.variables |= {"PIP_FIND_LINKS": r"C:\wheels", "PIP_NO_COMPILE": "0"}
-        index = build_index(self.scratch / "index", retagged_torch(), "simple")
+        index = build_index(self.scratch / "index", retagged_torch())
         before = fingerprint(python.parent)
         where = ("--python", self.windows(python.parent.parent))
         self.assertEqual(self.cudafit("doctor", *where)["causes"], ["cpu-only-build"])

@@ -46,9 +46,11 @@ impl Redactor {
 
     fn new(mut users: Vec<String>, computers: Vec<String>) -> Self {
         // A whole word only, or a user "li" would eat "lib". Chinese has no such boundary.
-        let word = |name: &str| match name.is_ascii() {
-            true => format!("(?i)(^|[^a-z0-9<])({})($|[^a-z0-9>])", regex::escape(name)),
-            false => format!("(?i)()({})()", regex::escape(name)),
+        let word = |name: &str| {
+            if name.is_ascii() {
+                return format!("(?i)(^|[^a-z0-9<])({})($|[^a-z0-9>])", regex::escape(name));
+            }
+            format!("(?i)()({})()", regex::escape(name))
         };
         let mut patterns = vec![
             // Any profile, which also catches short names such as ADMINI~1.
