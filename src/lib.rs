@@ -45,10 +45,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
+use base::env::Env;
 use gpu::worker;
 use journal::elevate;
-// It is named only to choose the features of eframe's renderer.
 use resolve::uv::interpreter;
+// It is named only to choose the features of eframe's renderer.
 #[cfg(windows)]
 use wgpu as _;
 
@@ -57,17 +58,20 @@ use wgpu as _;
 #[cfg(not(fuzzing))]
 pub fn run(words: Vec<OsString>) -> ExitCode {
     base::system::prepare_process();
+    let env = Env::of_process();
     match words.as_slice() {
-        [_, command] if command == worker::COMMAND => ExitCode::from(u8::from(!worker::serve())),
+        [_, command] if command == worker::COMMAND => {
+            ExitCode::from(u8::from(!worker::serve(&env)))
+        }
         [_, command, request, hash] if command == elevate::COMMAND => {
             ExitCode::from(elevate::serve(Path::new(request), &hash.to_string_lossy()))
         }
         [_, first, ..]
             if first == interpreter::FIRST_ARGUMENT
-                && let Ok(answer) = std::env::var(interpreter::VARIABLE) =>
+                && let Some(answer) = env.text(interpreter::VARIABLE) =>
         {
             ExitCode::from(u8::from(std::io::stdout().write_all(answer.as_bytes()).is_err()))
         }
-        _ => ui::cli::main(words),
+        _ => ui::cli::main(words, &env),
     }
 }

@@ -7,6 +7,7 @@ pub mod child;
 pub mod command;
 pub mod control;
 pub mod encoding;
+pub mod env;
 pub mod erase;
 pub mod error;
 pub mod files;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::files;
 use super::os::Os;
 use super::variables::variable;
+use crate::base::env::Env;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SearchPaths {
@@ -21,13 +22,13 @@ pub struct SearchPaths {
 }
 
 impl SearchPaths {
-    pub fn read() -> Self {
+    pub fn read(env: &Env) -> Self {
         #[cfg(windows)]
         std::sync::LazyLock::force(&super::variables::FROM_THE_REGISTRY);
-        let inherited = |name: &str| split(&std::env::var(name).unwrap_or_default());
+        let inherited = |name: &str| split(&env.text(name).unwrap_or_default());
         Self {
-            system: system_folders(),
-            path: split(&variable("PATH").unwrap_or_default()),
+            system: system_folders(env),
+            path: split(&variable(env, "PATH").unwrap_or_default()),
             inherited_path: inherited("PATH"),
             library_path: if cfg!(unix) { inherited("LD_LIBRARY_PATH") } else { Vec::new() },
         }
@@ -43,12 +44,12 @@ impl SearchPaths {
         folders.map(|folder| folder.join(name)).find(|path| path.is_file()).unwrap_or(name.into())
     }
 
-    pub fn nvml_libraries(&self) -> Vec<PathBuf> {
+    pub fn nvml_libraries(&self, env: &Env) -> Vec<PathBuf> {
         if cfg!(unix) {
             return vec!["libnvidia-ml.so.1".into()];
         }
         let older =
-            variable("ProgramW6432").map(|p| Path::new(&p).join(r"NVIDIA Corporation\NVSMI"));
+            variable(env, "ProgramW6432").map(|p| Path::new(&p).join(r"NVIDIA Corporation\NVSMI"));
         self.system.iter().take(1).chain(&older).map(|folder| folder.join("nvml.dll")).collect()
     }
 }
@@ -57,9 +58,9 @@ fn split(value: &str) -> Vec<PathBuf> {
     std::env::split_paths(value).filter(|entry| entry.is_absolute()).collect()
 }
 
-fn system_folders() -> Vec<PathBuf> {
+fn system_folders(env: &Env) -> Vec<PathBuf> {
     if cfg!(windows) {
-        let root = PathBuf::from(std::env::var("SystemRoot").unwrap_or(r"C:\Windows".into()));
+        let root = env.path("SystemRoot").unwrap_or(r"C:\Windows".into());
         return vec![root.join("System32"), root.join("System"), root];
     }
     let mut configurations = vec![PathBuf::from("/etc/ld.so.conf")];

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::env::Env;
 #[cfg(windows)]
 use super::registry;
 
@@ -103,12 +104,12 @@ impl StoredVariables {
     }
 
     #[cfg(unix)]
-    pub fn read() -> Self {
+    pub fn read(_: &Env) -> Self {
         Self::default()
     }
 
     #[cfg(windows)]
-    pub fn read() -> Self {
+    pub fn read(env: &Env) -> Self {
         let mut stored = Self::default();
         for scope in Scope::ALL {
             let wanted = |name: &String| {
@@ -123,7 +124,7 @@ impl StoredVariables {
                 continue;
             };
             stored.path.extend(path.split(';').map(|text| {
-                let expanded = expand_stored(text);
+                let expanded = expand_stored(env, text);
                 let folder = PathBuf::from(expanded.trim().trim_matches('"'));
                 let on_a_drive = expanded.get(1..3) == Some(":\\")
                     && folder.ancestors().last().is_some_and(|drive| drive.exists());
@@ -137,31 +138,24 @@ impl StoredVariables {
     }
 }
 
-#[cfg(unix)]
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok()
-}
-
-/// The value that a newly started program gets, which may be newer than our own.
-#[cfg(windows)]
-pub fn variable(name: &str) -> Option<String> {
-    let value = if name == "PATH" {
-        Scope::ALL
-            .map(|scope| {
-                registry::variable(scope, name).map(|value| value.text).unwrap_or_default()
-            })
-            .join(";")
-    } else {
-        stored(name)?
-    };
-    Some(expand_stored(&value))
+/// The value that a newly started program gets, which on Windows may be newer than our own.
+pub fn variable(env: &Env, name: &str) -> Option<String> {
+    #[cfg(unix)]
+    return env.get(name)?.to_str().map(String::from);
+    #[cfg(windows)]
+    {
+        let of_scope = |scope| registry::variable(scope, name).map(|value| value.text);
+        let path = || Scope::ALL.map(|scope| of_scope(scope).unwrap_or_default()).join(";");
+        Some(expand_stored(env, &if name == "PATH" { path() } else { stored(env, name)? }))
+    }
 }
 
 #[cfg(windows)]
-fn stored(name: &str) -> Option<String> {
+fn stored(env: &Env, name: &str) -> Option<String> {
+    let inherited = || env.get(name)?.to_str().map(String::from);
     // The system's key says SYSTEM, which every logon overrides.
     if name.eq_ignore_ascii_case("USERNAME") {
-        return std::env::var(name).ok();
+        return inherited();
     }
     let value =
         registry::variable(Scope::User, name).or_else(|| registry::variable(Scope::System, name));
@@ -169,7 +163,7 @@ fn stored(name: &str) -> Option<String> {
     match value {
         Some(value) => Some(value.text),
         None if is_withdrawn => None,
-        None => std::env::var(name).ok(),
+        None => inherited(),
     }
 }
 
@@ -181,9 +175,9 @@ pub static FROM_THE_REGISTRY: std::sync::LazyLock<Vec<String>> = std::sync::Lazy
 });
 
 /// Gives a child CUDA's variables as a newly started program gets them.
-pub fn renew_variables(command: &mut Command) {
+pub fn renew_variables(env: &Env, command: &mut Command) {
     for name in ["CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_PATH", "CUDA_HOME"] {
-        match variable(name) {
+        match variable(env, name) {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
         };
@@ -192,7 +186,8 @@ pub fn renew_variables(command: &mut Command) {
 
 /// Twice, since a variable in PATH may itself hold %SystemRoot% or the like.
 #[cfg(windows)]
-pub fn expand_stored(text: &str) -> String {
+fn expand_stored(env: &Env, text: &str) -> String {
+    let stored = |name: &str| stored(env, name);
     expand(&expand(text, stored), stored)
 }
 

@@ -18,6 +18,7 @@ use serde::Serialize;
 use stage::{Reason, Stage, StageName, Status};
 
 use crate::base::child::Finished;
+use crate::base::env::Env;
 use crate::base::error::{At, Result, RunError};
 use crate::base::list::add_new;
 use crate::base::progress::Progress;
@@ -71,6 +72,7 @@ pub enum CheckSubject<'a> {
 
 pub struct Check<'a> {
     pub catalog: &'a Catalog,
+    pub env: &'a Env,
     pub machine: &'a Machine,
     pub subject: CheckSubject<'a>,
     /// Our own exe.
@@ -230,8 +232,8 @@ impl Check<'_> {
         request: &impl Serialize,
         seconds: u64,
     ) -> Result<Finished> {
-        renew_variables(command);
-        if std::env::var_os("CUDA_CACHE_MAXSIZE").is_none() {
+        renew_variables(self.env, command);
+        if self.env.get("CUDA_CACHE_MAXSIZE").is_none() {
             command.env("CUDA_CACHE_MAXSIZE", (4u64 << 30).to_string());
         }
         let limit = self.time_limit.unwrap_or(Duration::from_secs(seconds));

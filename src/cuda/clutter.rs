@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::discover::toolkit_roots;
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::files::file_name;
 use crate::base::os::Os;
@@ -81,9 +82,11 @@ pub fn release_of_folder(root: &Path) -> Option<Version> {
 }
 
 impl Clutter {
-    pub fn look(cache_bytes: u64, control: &Control) -> Result<Self> {
+    pub fn look(env: &Env, cache_bytes: u64, control: &Control) -> Result<Self> {
         let mut toolkits: Vec<Toolkit> = Vec::new();
-        for root in toolkit_roots().into_iter().filter(|root| root.is_dir() && !root.is_symlink()) {
+        for root in
+            toolkit_roots(env).into_iter().filter(|root| root.is_dir() && !root.is_symlink())
+        {
             let is_new = !toolkits.iter().any(|known| Os::HOST.same_path(&known.root, &root));
             // CUDA_PATH can name any folder at all.
             let is_toolkit = ["bin", "include", "lib", "nvvm", "extras"]

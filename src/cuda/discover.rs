@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::headers;
 use super::library::{ASIDE_SUFFIX, LibraryFile, LibraryGroup, Origin};
 use super::set::InstalledSet;
+use crate::base::env::Env;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
@@ -143,7 +144,7 @@ impl LibraryGroup {
 }
 
 /// Our sets, the toolkits, and whatever else lies in a searched folder.
-pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<LibraryGroup> {
+pub fn machine_groups(env: &Env, search: &SearchPaths, sets: &[InstalledSet]) -> Vec<LibraryGroup> {
     let mut groups: Vec<_> = sets.iter().filter_map(LibraryGroup::read_set).collect();
     let mut seen: BTreeSet<_> = sets.iter().map(|set| Os::HOST.path_key(&set.path)).collect();
     let searched = match Os::HOST {
@@ -154,14 +155,14 @@ pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<Librar
     let beside_a_searched_folder = searched.iter().filter_map(|folder| folder.parent());
     let unlisted = beside_a_searched_folder
         .filter(|root| root.join("nvvm").is_dir() || root.join("extras/CUPTI").is_dir());
-    for root in toolkit_roots().into_iter().chain(unlisted.map(Path::to_owned)) {
+    for root in toolkit_roots(env).into_iter().chain(unlisted.map(Path::to_owned)) {
         if seen.insert(Os::HOST.path_key(&root)) {
             groups.extend(LibraryGroup::read_toolkit(Origin::Toolkit, &root));
         }
     }
     let folders = groups.iter().flat_map(|group| &group.files).map(|file| &file.folder);
     let mut seen: BTreeSet<_> = folders.map(|folder| Os::HOST.path_key(folder)).collect();
-    for folder in searched.into_iter().chain(&cudnn_folders()).chain(&tensorrt_folders()) {
+    for folder in searched.into_iter().chain(&cudnn_folders(env)).chain(&tensorrt_folders(env)) {
         if seen.insert(Os::HOST.path_key(folder)) {
             let in_windows = cfg!(windows) && search.system.contains(folder);
             let origin = if in_windows { Origin::Windows } else { Origin::Folder };
@@ -171,8 +172,8 @@ pub fn machine_groups(search: &SearchPaths, sets: &[InstalledSet]) -> Vec<Librar
     groups
 }
 
-fn program_files(below: &str) -> Vec<PathBuf> {
-    let root = if cfg!(windows) { variable("ProgramFiles") } else { None };
+fn program_files(env: &Env, below: &str) -> Vec<PathBuf> {
+    let root = if cfg!(windows) { variable(env, "ProgramFiles") } else { None };
     root.map(|root| children(&Os::HOST.join(Path::new(&root), below))).unwrap_or_default()
 }
 
@@ -184,28 +185,28 @@ fn in_unix_places(start: &str) -> impl Iterator<Item = PathBuf> {
         .filter(move |path| file_name(path).starts_with(start))
 }
 
-pub fn toolkit_roots() -> Vec<PathBuf> {
-    let mut roots = program_files("NVIDIA GPU Computing Toolkit/CUDA");
+pub fn toolkit_roots(env: &Env) -> Vec<PathBuf> {
+    let mut roots = program_files(env, "NVIDIA GPU Computing Toolkit/CUDA");
     roots.extend(in_unix_places("cuda"));
-    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let versioned = inherited.filter(|name| name.starts_with("CUDA_PATH_V"));
-    let names = versioned.chain(["CUDA_PATH".into(), "CUDA_HOME".into()]);
-    roots.extend(names.filter_map(|name| variable(&name)).map(PathBuf::from));
+    let names = env.names_from("CUDA_PATH_V").chain(["CUDA_PATH", "CUDA_HOME"]);
+    roots.extend(names.filter_map(|name| variable(env, name)).map(PathBuf::from));
     roots.retain(|root| root.is_absolute() && !file_name(root).ends_with(ASIDE_SUFFIX));
     roots
 }
 
 /// TensorRT has no installer. These are the places where its archive is usually unpacked.
-fn tensorrt_folders() -> Vec<PathBuf> {
-    let mut roots = ["", "NVIDIA", "NVIDIA GPU Computing Toolkit"].map(program_files).concat();
+fn tensorrt_folders(env: &Env) -> Vec<PathBuf> {
+    let mut roots = ["", "NVIDIA", "NVIDIA GPU Computing Toolkit"]
+        .map(|below| program_files(env, below))
+        .concat();
     roots.extend(in_unix_places(""));
     roots.retain(|root| file_name(root).starts_with("TensorRT"));
     roots.iter().flat_map(|root| [root.join("lib"), root.join("bin")]).collect()
 }
 
 /// cuDNN's installer keeps a folder for each CUDA below `bin`, and later an `x64` below that.
-fn cudnn_folders() -> Vec<PathBuf> {
-    let releases = program_files("NVIDIA/CUDNN").into_iter();
+fn cudnn_folders(env: &Env) -> Vec<PathBuf> {
+    let releases = program_files(env, "NVIDIA/CUDNN").into_iter();
     let below =
         releases.flat_map(|release| walkdir::WalkDir::new(release.join("bin")).max_depth(2));
     below

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::set::LIBDEVICE;
+use crate::base::env::Env;
 use crate::base::error::shown;
 use crate::base::os::Os;
 
@@ -70,12 +71,10 @@ pub fn variables(set: &Path) -> Vec<ShellVariable> {
 }
 
 impl ShellVariable {
-    pub fn whole_value(&self) -> OsString {
+    pub fn whole_value(&self, env: &Env) -> OsString {
         let mut value = OsString::from(&self.value);
-        if let Some((separator, present)) =
-            self.separator.zip(std::env::var_os(self.name).filter(|v| !v.is_empty()))
-        {
-            value.extend([separator.to_string().into(), present]);
+        if let Some((separator, present)) = self.separator.zip(env.path(self.name)) {
+            value.extend([separator.to_string().into(), present.into_os_string()]);
         }
         value
     }

@@ -112,7 +112,7 @@ impl Engine {
             }
             fetched.iter().try_for_each(|one| one.swap(transaction, progress))?;
             failures = engine.build_sources(transaction, plan, consent, progress)?;
-            record::write(transaction, plan)?;
+            record::write(&self.env, transaction, plan)?;
             transaction.note_packages()?;
             sets = engine.supply_libraries(transaction, plan, consent, progress)?;
             failures.extend(engine.repair_the_rest(transaction, plan, progress)?);
@@ -154,7 +154,7 @@ impl Engine {
                 self.ensure_unchanged(planned)?;
                 plan.works().try_for_each(|work| install::ensure_not_held(work.planned()))
             }
-            Target::NewFolder(folder) => project::ensure_free(&self.home, folder),
+            Target::NewFolder(folder) => project::ensure_free(self, folder),
             Target::Store | Target::Bundle { .. } => Ok(()),
         }
     }
@@ -167,7 +167,7 @@ impl Engine {
                 found.packages.iter().filter(|(name, _)| self.catalog.is_of_interest(name));
             packages.map(|(name, version)| (name.clone(), version.clone())).collect()
         };
-        if state(&Environment::open(&self.catalog, planned.location())?) == state(planned) {
+        if state(&self.open(planned.location())?) == state(planned) {
             return Ok(());
         }
         Err(TaskError::PlanOutdated { path: shown(&planned.root) }.into())
@@ -238,7 +238,7 @@ impl Engine {
         for (order, set) in &supplied {
             let Some(environment) = &order.environment else { continue };
             progress.send(Event::Wiring { path: shown(&environment.root) });
-            let temp = order.plain_temp(&self.home);
+            let temp = order.plain_temp(machine, &self.home);
             connect::wire(transaction, &self.catalog, set, environment, temp)?;
         }
         // Not worth failing the work for.
@@ -261,7 +261,9 @@ impl Engine {
             let machine = self.look(Coverage::Only(python), progress)?;
             if let Some(fresh) = machine.environments.first() {
                 now = self.remedies(&machine, fresh);
-                now.repairs.extend(leading.iter().filter_map(|step| constraint(step, Some(fresh))));
+                now.repairs.extend(
+                    leading.iter().filter_map(|step| constraint(&self.env, step, Some(fresh))),
+                );
             }
         }
         let mut failures = Vec::new();

@@ -27,14 +27,15 @@ impl Engine {
             (None, Coverage::All) => store::installed(&self.home).pop(),
             _ => set.and_then(set::open),
         };
-        let subject = match chosen(&self.catalog, &machine, coverage)? {
+        let subject = match chosen(self, &machine, coverage)? {
             Some(environment) => CheckSubject::Environment(environment),
             None => set.as_ref().map_or(CheckSubject::DriverAlone, CheckSubject::Set),
         };
         let (catalog, program, time_limit) = (&*self.catalog, &*self.program, self.time_limit);
+        let env = &self.env;
         let tell = &|event| progress.update(Update::Check(event));
         let report =
-            Check { catalog, machine: &machine, subject, program, time_limit, progress, tell }
+            Check { catalog, env, machine: &machine, subject, program, time_limit, progress, tell }
                 .run()?;
         Ok((report, machine))
     }

@@ -61,7 +61,7 @@ impl Engine {
     }
 
     fn clutter(&self, progress: &Progress) -> Result<Clutter> {
-        Clutter::look(self.cache().bytes(), &progress.control)
+        Clutter::look(&self.env, self.cache().bytes(), &progress.control)
     }
 }
 

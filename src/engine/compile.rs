@@ -54,6 +54,7 @@ impl Engine {
                 progress.send(Event::Building { package: package.name.clone() });
                 let bench = self.cache().workbench()?;
                 let builder = Builder {
+                    env: &self.env,
                     python,
                     bench: bench.path(),
                     toolkit,
@@ -61,7 +62,7 @@ impl Engine {
                     index: work.resolved().and_then(|resolved| resolved.index.as_ref()),
                 };
                 let (wheel, found) =
-                    (builder.build(package, &progress.control)?, Python::open(python)?);
+                    (builder.build(package, &progress.control)?, Python::open(&self.env, python)?);
                 let placed = install::place(&found, std::slice::from_ref(&wheel), &[], None)?;
                 let with_file: Vec<_> =
                     placed.iter().map(|one| (one, wheel.local_file())).collect();
@@ -70,7 +71,7 @@ impl Engine {
                 Ok(())
             }))?;
         }
-        failures.extend(unmet(python, &built)?);
+        failures.extend(unmet(&Python::open(&self.env, python)?, &built));
         Ok(failures)
     }
 }
@@ -92,8 +93,7 @@ fn ensure_compiler(
 }
 
 /// Only a built wheel tells for certain what its package needs, and the plan did not have that.
-fn unmet(python: &Path, built: &[String]) -> Result<Vec<Error>> {
-    let found = Python::open(python)?;
+fn unmet(found: &Python, built: &[String]) -> Vec<Error> {
     let (installed, here) = (found.installed(), markers(Os::HOST, found.version.as_ref()));
     let of_one = |package: &Package| {
         let own = package.requires();
@@ -107,9 +107,5 @@ fn unmet(python: &Path, built: &[String]) -> Result<Vec<Error>> {
         (!requirements.is_empty())
             .then(|| ChangeError::NeedsMore { package: package.name.clone(), requirements }.into())
     };
-    Ok(installed
-        .iter()
-        .filter(|package| built.contains(&package.name))
-        .filter_map(of_one)
-        .collect())
+    installed.iter().filter(|package| built.contains(&package.name)).filter_map(of_one).collect()
 }

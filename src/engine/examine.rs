@@ -15,7 +15,7 @@ use crate::diagnose::log;
 use crate::diagnose::{Diagnosis, diagnose_all};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::subjects;
+use crate::machine::subjects::likeliest;
 use crate::machine::survey::Coverage;
 
 /// A machine, the findings of each environment that counts, and how the last work on it ended.
@@ -71,25 +71,20 @@ pub fn coverage_of(python: Option<&Path>) -> Coverage<'_> {
 
 /// The named environment; else the active one, or the only one, that has a framework.
 pub fn chosen<'a>(
-    catalog: &Catalog,
+    engine: &Engine,
     machine: &'a Machine,
     coverage: Coverage,
 ) -> Result<Option<&'a Environment>> {
     if let Coverage::Only(_) = coverage {
         return Ok(machine.environments.first());
     }
-    match &likeliest(catalog, machine)[..] {
+    match &likeliest(&engine.catalog, machine, &engine.env)[..] {
         several @ [_, _, ..] => {
             let paths = several.iter().map(|found| shown(&found.root)).collect();
             Err(UsageError::SeveralEnvironments { paths }.into())
         }
         one_or_none => Ok(one_or_none.first().copied()),
     }
-}
-
-pub fn likeliest<'a>(catalog: &Catalog, machine: &'a Machine) -> Vec<&'a Environment> {
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().find_map(std::env::var_os);
-    subjects::likeliest(catalog, machine, active.as_deref().map(Path::new))
 }
 
 impl Engine {
@@ -110,7 +105,7 @@ impl Engine {
         }
         let text = log::read(head.as_slice().chain(source)).map_err(unreadable)?;
         let explanation = explain(&self.catalog, &text)?;
-        let environment = log::places::environment(&self.catalog, &explanation.places);
+        let environment = log::places::environment(&self.catalog, &self.env, &explanation.places);
         Ok(Explained { pasted: Pasted::of(&text, &explanation), explanation, environment })
     }
 
@@ -124,6 +119,6 @@ impl Engine {
         {
             machine.environments.extend(named.environments);
         }
-        SupportLog::collect(&self.catalog, &self.home, Some(&machine), python.map(|_| 0), None)
+        SupportLog::collect(self, Some(&machine), python.map(|_| 0), None)
     }
 }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use super::Engine;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-use crate::base::search_paths::SearchPaths;
 use crate::base::usage::UsageError;
 use crate::cuda::set::InstalledSet;
 use crate::journal::Journal;
@@ -14,7 +13,6 @@ use crate::journal::entry::Entry;
 use crate::journal::history;
 use crate::journal::locate::{environments_near, root_of};
 use crate::machine::environment::Environment;
-use crate::python::discover;
 use crate::store;
 use crate::store::connect;
 
@@ -37,10 +35,7 @@ impl EnvironmentSearch<'_> {
             // The newest first, since the search is limited.
             let near =
                 environments_near(entries.iter().rev().flat_map(Entry::parts).filter_map(root_of));
-            let known = Environment::open_all(
-                &self.engine.catalog,
-                &discover::places(&SearchPaths::read()),
-            );
+            let known = Environment::discover(&self.engine.catalog, &self.engine.env);
             let unseen =
                 known.into_iter().map(|found| found.root).filter(|root| !near.contains(root));
             unseen.collect::<Vec<_>>().into_iter().chain(near).collect()
@@ -74,7 +69,7 @@ impl Engine {
             return number
                 .map_or(Ok(None), |number| Err(UsageError::UnknownEntry { number }.into()));
         };
-        let obstacles = entry.obstacles(&entries, || search.environments());
+        let obstacles = entry.obstacles(&self.env, &entries, || search.environments());
         consent(entry, &obstacles)?;
         if let (Some(first), false) = (obstacles.first(), force) {
             return Err(first.clone());

@@ -37,6 +37,7 @@ use std::time::Duration;
 
 use sources::Sources;
 
+use crate::base::env::Env;
 use crate::base::error::{At, Result};
 use crate::base::os::Os;
 use crate::base::parallel::lock;
@@ -56,6 +57,7 @@ use crate::repair::planner::Remedies;
 /// What stays the same throughout a run.
 #[derive(Clone)]
 pub struct Engine {
+    pub env: Env,
     pub home: Home,
     pub catalog: Arc<Catalog>,
     /// Our own exe, for child processes.
@@ -74,8 +76,9 @@ struct Batch {
 }
 
 impl Engine {
-    pub fn new(home: Home) -> Result<Self> {
+    pub fn new(env: Env, home: Home) -> Result<Self> {
         Ok(Self {
+            env,
             home,
             catalog: Arc::new(Catalog::built_in()?),
             program: std::env::current_exe().at(Path::new("cudafit"))?,
@@ -94,8 +97,8 @@ impl Engine {
 
     pub fn look(&self, scope: Coverage, progress: &Progress) -> Result<Machine> {
         let made = self.batch.as_ref().map(|batch| lock(batch).sets_made.clone());
-        let Self { catalog, home, program, stand_in, .. } = self;
-        let surveyor = Surveyor { catalog, home, program, stand_in, made: made.as_deref() };
+        let Self { catalog, home, env, program, stand_in, .. } = self;
+        let surveyor = Surveyor { catalog, home, env, program, stand_in, made: made.as_deref() };
         let machine = surveyor.look(scope, &progress.control)?;
         progress.control.checkpoint().map(|()| machine)
     }
@@ -106,6 +109,11 @@ impl Engine {
             return Ok(Machine::elsewhere(os, self.stand_in.describe()));
         }
         Ok(Machine::elsewhere(os, self.look(Coverage::NoPython, progress)?.driver))
+    }
+
+    /// The environment of an interpreter, a folder or a program.
+    pub fn open(&self, path: &Path) -> Result<Environment> {
+        Environment::open(&self.catalog, &self.env, path)
     }
 
     fn cache(&self) -> Cache {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::Engine;
 use super::stock::Stock;
 use crate::base::error::{Error, shown};
-use crate::base::variables::variable;
 use crate::base::version::Version;
 use crate::home::folder::Home;
 use crate::machine::environment::Environment;
@@ -47,8 +46,8 @@ pub(super) struct Supplier<'a> {
 
 impl Order {
     /// A folder for temporary files, where Windows' own has a name that is not ASCII.
-    pub fn plain_temp(&self, home: &Home) -> Option<PathBuf> {
-        if !cfg!(windows) || self.need.brings_own || variable("TEMP")?.is_ascii() {
+    pub fn plain_temp(&self, machine: &Machine, home: &Home) -> Option<PathBuf> {
+        if !cfg!(windows) || self.need.brings_own || machine.variables.get("TEMP")?.is_ascii() {
             return None;
         }
         let wired = self.environment.as_ref().and_then(|found| found.wiring.as_ref()?.temp.clone());

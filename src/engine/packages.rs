@@ -19,7 +19,7 @@ use crate::journal::entry::{Action, Entry};
 use crate::journal::step::{Step, StepStatus};
 use crate::journal::{Journal, Transaction};
 use crate::machine::snapshot::Machine;
-use crate::net::{Cache, Network, hash_in_name};
+use crate::net::{Network, hash_in_name};
 use crate::packages::index::{IndexClient, Places};
 use crate::python::wheel::Wheel;
 use crate::python::{self, Python};
@@ -32,7 +32,7 @@ pub(super) struct Fetched<'a> {
     plan: &'a PackagePlan,
     /// The verified file of each package that does not only go.
     files: Vec<PathBuf>,
-    cache: Cache,
+    engine: &'a Engine,
 }
 
 impl Engine {
@@ -65,7 +65,8 @@ impl Engine {
 
     /// With the settings of the order's own environment, if that is here.
     fn network_for(&self, order: &PackageOrder) -> Network {
-        let python = if order.future.is_none() { Python::open(&order.python).ok() } else { None };
+        let python =
+            if order.future.is_none() { Python::open(&self.env, &order.python).ok() } else { None };
         self.sources.network_of(python.as_ref().map(|found| found.root.as_path()))
     }
 
@@ -79,7 +80,7 @@ impl Engine {
     }
 
     pub(super) fn fetch_packages<'a>(
-        &self,
+        &'a self,
         PackageWork { order, plan }: &'a PackageWork,
         progress: &Progress,
     ) -> Result<Fetched<'a>> {
@@ -91,7 +92,7 @@ impl Engine {
         let wheels: Vec<_> = plan.packages.iter().filter_map(sized).collect();
         let files =
             IndexClient::new(&network, Places::default(), progress)?.fetch_all(&wheels, &cache)?;
-        Ok(Fetched { order, plan, files, cache })
+        Ok(Fetched { order, plan, files, engine: self })
     }
 
     /// An entry of the journal's first format has only the versions that pip replaced. They are
@@ -153,7 +154,8 @@ impl Fetched<'_> {
 
     /// Stops before any change if the environment is no longer as the plan showed it.
     pub fn swap(&self, transaction: &mut Transaction, progress: &Progress) -> Result<()> {
-        let (python, shown_then) = (Python::open(&self.order.python)?, &self.plan.packages);
+        let (python, shown_then) =
+            (Python::open(&self.engine.env, &self.order.python)?, &self.plan.packages);
         let going = shown_then.iter().filter(|package| package.wheel.is_none());
         let going: Vec<_> = going.map(|package| package.change.name.clone()).collect();
         let wheels: Vec<_> = self.wheels().map(|(wheel, _)| wheel.clone()).collect();
@@ -171,7 +173,7 @@ impl Fetched<'_> {
         let unpacked = |file: &Path| {
             if self.plan.space.drops_downloads {
                 // A download that stays costs room, and no more.
-                let _ = self.cache.remove(file);
+                let _ = self.engine.cache().remove(file);
             }
         };
         let build = self.installed_build(&now);

@@ -42,7 +42,7 @@ impl Engine {
             let mut plan = self.preview(machine, request)?;
             let Some((at, work)) = plan.open_question() else {
                 if plan.sources().any(|source| source.compiles) {
-                    plan.compiler = Compiler::find(&progress.control);
+                    plan.compiler = Compiler::find(&self.env, &progress.control);
                 }
                 return Ok(plan);
             };
@@ -144,7 +144,7 @@ impl Engine {
             if is_taken && let Some(after) = foreseen(&self.catalog, machine.os, &repair, &future) {
                 (future, now) = (after, None);
                 if request.bundle().is_none() {
-                    plan.steps.extend(constraint(&repair, request.environment()));
+                    plan.steps.extend(constraint(&self.env, &repair, request.environment()));
                 }
             } else if is_taken && repair.is_indispensable() {
                 plan.problem = repair.failure().cloned();

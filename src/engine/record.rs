@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::plan::Plan;
 use super::request::Target;
+use crate::base::env::Env;
 use crate::base::error::{Result, shown};
 use crate::base::files::file_name;
 use crate::base::os::Os;
@@ -18,7 +19,7 @@ use crate::project::spec::RECORD;
 use crate::python::Python;
 
 /// A file that is there already stays as it is.
-pub fn write(transaction: &mut Transaction, plan: &Plan) -> Result<()> {
+pub fn write(env: &Env, transaction: &mut Transaction, plan: &Plan) -> Result<()> {
     let (Some(project), Some(folder), Some(python)) =
         (&plan.project, plan.folder(), plan.interpreter())
     else {
@@ -30,11 +31,11 @@ pub fn write(transaction: &mut Transaction, plan: &Plan) -> Result<()> {
     }
     if plan.request.options.jupyter {
         let title = project.spec.frameworks.first().map(|chosen| chosen.title());
-        all.extend(kernel(folder, python, &title.unwrap_or_default()));
+        all.extend(kernel(env, folder, python, &title.unwrap_or_default()));
     }
     if let Some(code) = &project.project.declared.own_code {
         let text = format!("import sys; sys.path.append({})\n", ascii_literal(code));
-        all.push((Python::open(python)?.own_site.join("cudafit-project.pth"), text));
+        all.push((Python::open(env, python)?.own_site.join("cudafit-project.pth"), text));
     }
     for (path, text) in all.into_iter().filter(|(path, _)| !files::is_there(path)) {
         transaction.make_folders(path.parent().unwrap_or(folder))?;
@@ -44,9 +45,8 @@ pub fn write(transaction: &mut Transaction, plan: &Plan) -> Result<()> {
 }
 
 /// The file by which Jupyter lists the environment in `folder`, and its text.
-fn kernel(folder: &Path, python: &Path, title: &str) -> Option<(PathBuf, String)> {
-    let named = std::env::var_os("JUPYTER_DATA_DIR").map(PathBuf::from);
-    let data = named.or_else(|| Some(dirs::data_dir()?.join("jupyter")))?;
+fn kernel(env: &Env, folder: &Path, python: &Path, title: &str) -> Option<(PathBuf, String)> {
+    let data = env.path("JUPYTER_DATA_DIR").or_else(|| Some(dirs::data_dir()?.join("jupyter")))?;
     let (name, python) = (file_name(folder), shown(python));
     let argv = [&python, "-m", "ipykernel_launcher", "-f", "{connection_file}"];
     let text =

@@ -80,7 +80,7 @@ impl Engine {
         *network = Network {
             mirror: network.mirror.take(),
             build_index: network.build_index.take(),
-            ..network_of(&settings)
+            ..network_of(&self.env, &settings)
         };
         self.home.update_settings(|stored| _ = set(stored, &self.catalog, name, value))
     }

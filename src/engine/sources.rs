@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::home::settings::Settings;
 use crate::net::Network;
@@ -23,26 +24,25 @@ pub struct Sources {
 
 impl Sources {
     /// From the settings, `CUDAFIT_MIRROR`, `CUDAFIT_OFFLINE`, and what lies beside the exe.
-    pub fn find(settings: &Settings, program: &Path) -> Result<Self> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    pub fn find(env: &Env, settings: &Settings, program: &Path) -> Result<Self> {
         let is_on = |value: String| {
             !["0", "false", "no", "off"].contains(&value.trim().to_lowercase().as_str())
         };
-        let mirror = variable("CUDAFIT_MIRROR").map(|text| text.parse()).transpose()?;
+        let mirror = env.text("CUDAFIT_MIRROR").map(|text| text.parse()).transpose()?;
         Ok(Self {
             folders: Vec::new(),
             bundle: program
                 .parent()
                 .filter(|folder| folder.join(RECORD).is_file())
                 .map(Path::to_owned),
-            network: Network { mirror, ..network_of(settings) },
-            offline: variable("CUDAFIT_OFFLINE").is_some_and(is_on),
+            network: Network { mirror, ..network_of(env, settings) },
+            offline: env.text("CUDAFIT_OFFLINE").is_some_and(is_on),
         })
     }
 
     /// With what the person has told pip, uv and conda, for all environments and for this one.
     pub fn network_of(&self, root: Option<&Path>) -> Network {
-        Network { access: Access::read(root).into(), ..self.network.clone() }
+        Network { access: Access::read(&self.network.env, root).into(), ..self.network.clone() }
     }
 
     /// A bundle's folder of Python packages.
@@ -56,11 +56,16 @@ impl Sources {
 }
 
 /// A value that was edited into nonsense counts as none.
-pub fn network_of(settings: &Settings) -> Network {
+pub fn network_of(env: &Env, settings: &Settings) -> Network {
     let mirrors = settings
         .mirrors
         .iter()
         .filter_map(|(source, text)| Some((source.clone(), text.parse().ok()?)));
     let proxy = settings.proxy.as_ref().and_then(|text| text.parse().ok());
-    Network { mirrors: mirrors.collect(), proxy: proxy.unwrap_or_default(), ..Network::default() }
+    Network {
+        mirrors: mirrors.collect(),
+        proxy: proxy.unwrap_or_default(),
+        env: env.clone(),
+        ..Network::default()
+    }
 }

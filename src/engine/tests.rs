@@ -5,7 +5,9 @@ use std::path::Path;
 
 use fastrand::Rng;
 
+use super::Engine;
 use super::support::SupportLog;
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::catalog::Catalog;
 use crate::diagnose::explain::explain;
@@ -101,7 +103,7 @@ fn no_bytes_make_the_reader_of_build_files_panic() {
         }
         let (machine, environment) = (
             crate::machine::snapshot::Machine::elsewhere(Os::Windows, Default::default()),
-            Environment::open(&catalog, root.path()).unwrap(),
+            Environment::open(&catalog, &Env::default(), root.path()).unwrap(),
         );
         Need::of_environment(&catalog, &machine, &environment)[0]
             .as_ref()
@@ -143,8 +145,13 @@ fn no_bytes_make_the_reader_of_support_logs_panic() {
     let (catalog, text, home) =
         (Catalog::built_in().unwrap(), Text::new(Language::English), tempfile::tempdir().unwrap());
     let machine = crate::diagnose::tests::healthy("2.10.1", "11.2", "8.1.0");
-    let log = SupportLog::collect(&catalog, &Home::at(home.path()), Some(&machine), Some(0), None)
-        .unwrap();
+    let log = SupportLog::collect(
+        &Engine::new(Env::of_process(), Home::at(home.path())).unwrap(),
+        Some(&machine),
+        Some(0),
+        None,
+    )
+    .unwrap();
     survives(text.support_page(&catalog, &log).unwrap().as_bytes(), 400, |path| {
         let log = SupportLog::parse(&crate::base::files::read_text(path).unwrap(), path);
         log.ok().flatten().is_some_and(|log| !text.support_summary(&catalog, &log).is_empty())

@@ -52,7 +52,8 @@ impl Engine {
                 continue;
             }
             if !force
-                && let Some(first) = entry.obstacles(&entries, || search.environments()).first()
+                && let Some(first) =
+                    entry.obstacles(&self.env, &entries, || search.environments()).first()
             {
                 return Err(first.clone());
             }

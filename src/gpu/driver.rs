@@ -9,6 +9,7 @@ use super::worker::WorkerRequest;
 use super::{hardware, worker};
 use crate::base::child::Ending;
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::search_paths::SearchPaths;
 use crate::base::usage::UsageError;
@@ -51,6 +52,7 @@ impl Driver {
 
     pub fn detect(
         program: &Path,
+        env: &Env,
         search: &SearchPaths,
         stand_in: &StandIn,
         control: &Control,
@@ -60,10 +62,10 @@ impl Driver {
         }
         let request = WorkerRequest::Detect {
             driver: search.driver_library(),
-            nvml: search.nvml_libraries(),
+            nvml: search.nvml_libraries(env),
         };
         let mut command = worker::command(program, &search.path);
-        renew_variables(&mut command);
+        renew_variables(env, &mut command);
         let finished =
             child::run(&mut command, &files::to_json(&request)?, TIME_LIMIT, control, || {})?;
         // The worker reports after each step, so what NVML said survives a crash in `cuInit`.

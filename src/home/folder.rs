@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::settings::{SETTINGS_FORMAT, Settings};
+use crate::base::env::Env;
 use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Error, Failure, Result, shown};
 use crate::base::{files, private, system};
@@ -19,12 +20,14 @@ pub struct Home {
     named: bool,
     /// Takes the place of the usual store for this run.
     pub store: Option<PathBuf>,
+    /// It names the folders that all accounts share, and the Start menu.
+    pub(super) env: Env,
 }
 
 impl Home {
-    pub fn locate() -> Result<Self> {
-        let home = match std::env::var_os("CUDAFIT_HOME").filter(|value| !value.is_empty()) {
-            Some(root) => Self::at(Path::new(&root)),
+    pub fn locate(env: &Env) -> Result<Self> {
+        let home = match env.path("CUDAFIT_HOME") {
+            Some(root) => Self::at(&root),
             None => {
                 let usual = dirs::data_local_dir().map(|folder| folder.join("cudafit"));
                 // A kept copy belongs to the home that it lies in.
@@ -32,27 +35,31 @@ impl Home {
                     std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
                 let kept = beside.filter(|folder| folder.join(KEPT_RECORD).is_file());
                 let named = kept.is_some() && kept != usual;
-                Self { root: kept.or(usual).ok_or(HomeError::NoHome)?, named, store: None }
+                Self { named, ..Self::at(&kept.or(usual).ok_or(HomeError::NoHome)?) }
             }
         };
         match home.root.to_str() {
-            Some(_) => Ok(home),
+            Some(_) => Ok(Self { env: env.clone(), ..home }),
             None => Err(HomeError::UnusableFolderName { path: shown(&home.root) }.into()),
         }
     }
 
     pub fn at(root: &Path) -> Self {
-        Self { root: files::absolute(root), named: true, store: None }
+        Self { root: files::absolute(root), named: true, store: None, env: Env::default() }
     }
 
     /// The home that an administrator keeps for every account, unless one is named.
     pub fn for_all_users(self) -> Self {
-        if self.named { self } else { Self::at(&system::shared_home()) }
+        if self.named {
+            self
+        } else {
+            Self { root: system::shared_home(&self.env), named: true, ..self }
+        }
     }
 
     /// Any account could have made a folder of that name, so its owner is looked at first.
     pub fn shared_store(&self) -> Option<PathBuf> {
-        let shared = Self::at(&system::shared_home());
+        let shared = Self::at(&system::shared_home(&self.env));
         (!self.named && system::is_administrators(&shared.root)).then(|| shared.own_store())
     }
 
@@ -100,7 +107,7 @@ impl Home {
         if self.named || !cfg!(windows) {
             return None;
         }
-        plain_alternative(&self.root, Path::new(&std::env::var_os("ProgramData")?))
+        plain_alternative(&self.root, &self.env.path("ProgramData")?)
     }
 
     /// Settings are conveniences, so a damaged file counts as none.

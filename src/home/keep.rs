@@ -31,7 +31,7 @@ impl Kept {
     /// Replaces an earlier copy, which is how that is updated.
     pub fn make(home: &Home, original: &Path) -> Result<Self> {
         let _lock = home.lock()?;
-        let menu_entry = system::menu_entry().ok_or(HomeError::NoHome)?;
+        let menu_entry = system::menu_entry(&home.env).ok_or(HomeError::NoHome)?;
         let kept = Self { format: FORMAT, program: home.kept_program(), menu_entry };
         files::write_atomically(&home.kept_record(), files::to_json(&kept)?.as_bytes())?;
         if !files::is_same(original, &kept.program) {

@@ -13,6 +13,7 @@ use crate::base::change_error::ChangeError;
 use crate::base::child;
 use crate::base::child::{Ending, Finished};
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::error::{At, Error, Result};
 use crate::base::files;
 use crate::base::files::file_name;
@@ -33,6 +34,7 @@ const NO_COMPILER: [&str; 4] = [
 const NO_TOOL: [&str; 3] = ["BackendUnavailable", "Cannot import '", "No module named"];
 
 pub struct Builder<'a> {
+    pub env: &'a Env,
     pub python: &'a Path,
     /// A new folder, which goes afterwards.
     pub bench: &'a Path,
@@ -72,7 +74,7 @@ impl Builder<'_> {
     }
 
     fn command(&self, made: &Path, is_apart: bool) -> Command {
-        let mut command = inside::command(self.python, self.python, self.toolkit);
+        let mut command = inside::command(self.env, self.python, self.python, self.toolkit);
         command
             .args(["-m", "pip", "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir"])
             .arg(made);
@@ -90,7 +92,7 @@ impl Builder<'_> {
         };
         // Without a card in sight, PyTorch's helper does not know what to compile for.
         if let (Some(card), Some(_)) = (self.capability, self.toolkit)
-            && std::env::var_os("TORCH_CUDA_ARCH_LIST").is_none()
+            && self.env.get("TORCH_CUDA_ARCH_LIST").is_none()
         {
             command.env("TORCH_CUDA_ARCH_LIST", card.series().to_string());
         }

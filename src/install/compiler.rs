@@ -9,6 +9,7 @@ use regex::Regex;
 use crate::base::child;
 use crate::base::child::Ending;
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::files;
 use crate::base::version::Version;
 
@@ -20,7 +21,7 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    pub fn find(control: &Control) -> Option<Self> {
+    pub fn find(env: &Env, control: &Control) -> Option<Self> {
         let ask = |program: PathBuf, words: &[&str]| {
             let limit = Duration::from_secs(20);
             let said =
@@ -28,10 +29,10 @@ impl Compiler {
             if said.ending == Ending::Exited { said.output.first().cloned() } else { None }
         };
         if cfg!(unix) {
-            let program = std::env::var_os("CXX").map_or("g++".into(), PathBuf::from);
+            let program = env.path("CXX").unwrap_or("g++".into());
             return Version::leading(&ask(program, &["-dumpversion"])?).map(Self::Gcc);
         }
-        let programs = PathBuf::from(std::env::var_os("ProgramFiles(x86)")?);
+        let programs = env.path("ProgramFiles(x86)")?;
         let tools = "Microsoft.VisualStudio.Component.VC.Tools.x86.x64";
         let words = [
             "-latest",

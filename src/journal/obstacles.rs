@@ -7,6 +7,7 @@ use super::history;
 use super::step::{Step, StepStatus};
 use super::swap::Swap;
 use crate::base::change_error::ChangeError;
+use crate::base::env::Env;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::os::Os;
@@ -20,6 +21,7 @@ impl Entry {
     /// are those that could be found.
     pub fn obstacles<'a>(
         &self,
+        env: &Env,
         all: &[Self],
         environments: impl Fn() -> &'a [PathBuf],
     ) -> Vec<Error> {
@@ -30,8 +32,9 @@ impl Entry {
             if let Step::Set { path, .. } = step
                 && step.standing() != StepStatus::Gone
             {
-                let others =
-                    history::sites_using(all, path).into_iter().filter(|site| !found.is_for(site));
+                let others = history::sites_using(all, path)
+                    .into_iter()
+                    .filter(|site| !found.is_for(env, site));
                 obstacles.extend(others.map(|site| ChangeError::SetInUse { path: shown(&site) }));
             }
             let changed = step.changed_since();
@@ -47,7 +50,7 @@ impl Entry {
         let mut names: Vec<_> = found.swaps().flat_map(needing).collect();
         for step in found.parts().filter(|step| matches!(step, Step::Environment { .. })) {
             let is_its_venv = |root: &&PathBuf| {
-                let base = Python::open(root).ok().and_then(|venv| venv.base);
+                let base = Python::open(env, root).ok().and_then(|venv| venv.base);
                 base.is_some_and(|base| base.ancestors().any(|up| files::is_same(up, step.path())))
             };
             let others = environments().iter().filter(|root| *root != step.path());
@@ -68,11 +71,11 @@ impl Entry {
         })
     }
 
-    fn is_for(&self, site: &Path) -> bool {
+    fn is_for(&self, env: &Env, site: &Path) -> bool {
         // An environment whose wiring was right already has no step of its own in the entry.
         let of_action = match &self.action {
             Action::Fix { environment } if self.steps.iter().all(|one| !one.is_given_up) => {
-                Python::open(environment.as_ref()).map(|found| found.sites).unwrap_or_default()
+                Python::open(env, environment.as_ref()).map(|found| found.sites).unwrap_or_default()
             }
             _ => Vec::new(),
         };

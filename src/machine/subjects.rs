@@ -1,9 +1,8 @@
 //! Which environments are looked after when the person names none.
 
-use std::path::Path;
-
 use super::environment::Environment;
 use super::snapshot::Machine;
+use crate::base::env::Env;
 use crate::catalog::Catalog;
 use crate::framework::installed::Framework;
 
@@ -20,14 +19,12 @@ pub fn subjects<'a>(catalog: &Catalog, machine: &'a Machine) -> Vec<&'a Environm
 }
 
 /// The active one, or else all of those that come first.
-pub fn likeliest<'a>(
-    catalog: &Catalog,
-    machine: &'a Machine,
-    active: Option<&Path>,
-) -> Vec<&'a Environment> {
+pub fn likeliest<'a>(catalog: &Catalog, machine: &'a Machine, env: &Env) -> Vec<&'a Environment> {
     let all = subjects(catalog, machine);
-    let is_active =
-        |found: &Environment| active.is_some_and(|root| machine.os.same_path(&found.root, root));
+    let active = env.path("VIRTUAL_ENV").or_else(|| env.path("CONDA_PREFIX"));
+    let is_active = |found: &Environment| {
+        active.as_ref().is_some_and(|root| machine.os.same_path(&found.root, root))
+    };
     let leads = |found: &Environment| found.frameworks().any(|framework| framework.leads(catalog));
     let merit = |found: &Environment| {
         (is_active(found), leads(found), found.frameworks().any(|one| !one.is_general))

@@ -6,6 +6,7 @@ use super::environment::Environment;
 use super::snapshot::Machine;
 use super::{kernels, missing_symbols};
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::os::Os;
@@ -37,6 +38,7 @@ pub enum Coverage<'a> {
 pub struct Surveyor<'a> {
     pub catalog: &'a Catalog,
     pub home: &'a Home,
+    pub env: &'a Env,
     /// Our own exe, which asks the driver.
     pub program: &'a Path,
     pub stand_in: &'a StandIn,
@@ -46,8 +48,8 @@ pub struct Surveyor<'a> {
 
 impl Surveyor<'_> {
     pub fn look(&self, scope: Coverage, control: &Control) -> Result<Machine> {
-        let search = SearchPaths::read();
-        let detect = || Driver::detect(self.program, &search, self.stand_in, control);
+        let search = SearchPaths::read(self.env);
+        let detect = || Driver::detect(self.program, self.env, &search, self.stand_in, control);
         let (machine, driver) = std::thread::scope(|threads| {
             let driver = threads.spawn(detect);
             (self.read_files(scope, &search), driver.join())
@@ -62,18 +64,18 @@ impl Surveyor<'_> {
 
     /// All but the driver, which a child is asking meanwhile.
     fn read_files(&self, scope: Coverage, search: &SearchPaths) -> Result<Machine> {
-        let Self { catalog, home, made, .. } = *self;
+        let Self { catalog, home, env, made, .. } = *self;
         let entries = if made.is_some() { Vec::new() } else { history::entries(home) };
         let environments = match scope {
             Coverage::All => {
                 let places =
-                    [python::discover::places(search), history::environments_made(&entries)];
-                Environment::open_all(catalog, &places.concat())
+                    [python::discover::places(env, search), history::environments_made(&entries)];
+                Environment::open_all(catalog, env, &places.concat())
             }
-            Coverage::Only(path) => vec![Environment::open(catalog, path)?],
+            Coverage::Only(path) => vec![Environment::open(catalog, env, path)?],
             Coverage::NoPython => Vec::new(),
         };
-        let with_value = |name: &&str| Some((name.to_string(), variable(name)?));
+        let with_value = |name: &&str| Some((name.to_string(), variable(env, name)?));
         let mut sets = set::installed_by(home, made.unwrap_or(&history::sets_made(&entries)));
         let orphaned_sets = history::orphaned_sets(&entries, &sets);
         sets.extend(set::borrowed(home, environments.iter().flat_map(Environment::wirings), &sets));
@@ -84,13 +86,13 @@ impl Surveyor<'_> {
             wsl: hardware::is_wsl(),
             avx: hardware::has_avx(),
             adapters: hardware::adapters(),
-            unreadable_settings: access::unreadable_settings(roots),
+            unreadable_settings: access::unreadable_settings(env, roots),
             environments,
-            stored: StoredVariables::read(),
+            stored: StoredVariables::read(env),
             orphaned_sets,
             unfinished: history::unfinished(&entries),
             mended: history::mended(&entries),
-            groups: discover::machine_groups(search, &sets),
+            groups: discover::machine_groups(env, search, &sets),
             variables: VARIABLES.iter().filter_map(with_value).collect(),
             store_free_bytes: files::free_space(&home.default_store()),
             search: search.clone(),

@@ -9,6 +9,7 @@ use super::condarc::Condarc;
 use super::pip_settings::PipSettings;
 use super::settings_file::Skipped;
 use super::uv_settings::UvSettings;
+use crate::base::env::Env;
 use crate::base::files;
 
 const CERTIFICATE_VARIABLES: [&str; 4] =
@@ -36,13 +37,13 @@ pub struct Access {
 
 impl Access {
     /// `root` is an environment, which may have settings of its own.
-    pub fn read(root: Option<&Path>) -> Self {
-        let (pip, uv, condarcs) = settings(root, &mut Skipped::default());
+    pub fn read(env: &Env, root: Option<&Path>) -> Self {
+        let (pip, uv, condarcs) = settings(env, root, &mut Skipped::default());
         let places = |texts: Vec<String>| texts.iter().filter_map(|text| place(text)).collect();
         let made_by = root.and_then(|root| files::read_text(&root.join("pyvenv.cfg")).ok());
         let is_uvs = made_by.is_some_and(|text| text.lines().any(|line| line.starts_with("uv =")));
         let indexes = [
-            std::env::var("PIP_INDEX_URL").ok(),
+            env.text("PIP_INDEX_URL"),
             uv.named_index,
             if is_uvs { uv.filed_index.clone() } else { None },
             pip.value("index-url"),
@@ -51,7 +52,7 @@ impl Access {
         let certificates = pip
             .value("cert")
             .into_iter()
-            .chain(CERTIFICATE_VARIABLES.iter().flat_map(std::env::var))
+            .chain(CERTIFICATE_VARIABLES.iter().filter_map(|name| env.text(name)))
             .chain(condarcs.iter().filter_map(Condarc::certificates).map(String::from));
         let is_yes = |word: String| {
             ["1", "true", "yes", "on", "y", "t"].contains(&word.to_lowercase().as_str())
@@ -82,10 +83,10 @@ impl Access {
     }
 
     /// The mirrors of a conda channel, the one that wins first.
-    pub fn channels(&self, name: &str) -> Vec<Url> {
+    pub fn channels(&self, env: &Env, name: &str) -> Vec<Url> {
         let on = |server: &str| format!("{}/{name}", server.trim().trim_end_matches('/'));
         let mut channels: Vec<_> =
-            std::env::var("CONDA_CHANNEL_ALIAS").iter().map(|alias| on(alias)).collect();
+            env.text("CONDA_CHANNEL_ALIAS").iter().map(|alias| on(alias)).collect();
         for file in &self.condarcs {
             channels.extend(
                 file.addresses_of(name).map(String::from).chain(file.server_of(name).map(on)),
@@ -101,19 +102,23 @@ impl std::fmt::Debug for Access {
     }
 }
 
-fn settings(root: Option<&Path>, skipped: &mut Skipped) -> (PipSettings, UvSettings, Vec<Condarc>) {
+fn settings<'a>(
+    env: &'a Env,
+    root: Option<&Path>,
+    skipped: &mut Skipped,
+) -> (PipSettings<'a>, UvSettings, Vec<Condarc>) {
     (
-        PipSettings::read(root, skipped),
-        UvSettings::read(root, skipped),
-        Condarc::read_all(root, skipped),
+        PipSettings::read(env, root, skipped),
+        UvSettings::read(env, root, skipped),
+        Condarc::read_all(env, root, skipped),
     )
 }
 
 /// The files of settings, the person's own and those of these environments, that play no part.
-pub fn unreadable_settings<'a>(roots: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
+pub fn unreadable_settings<'a>(env: &Env, roots: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     let mut skipped = Skipped::once_each();
     for root in roots.map(Some).chain([None]) {
-        settings(root, &mut skipped);
+        settings(env, root, &mut skipped);
     }
     skipped.faulty.into_iter().collect()
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::Digest;
 
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::erase::{Proof, erase, erase_if_empty};
 use crate::base::error::{At, Result};
 use crate::base::files;
@@ -99,9 +100,9 @@ pub fn sha256_of(path: &Path, control: &Control) -> Result<String> {
 
 /// pip's downloads of one size. It names each for its address, so only a hash tells what it is.
 /// uv keeps only unpacked files, which no hash of a wheel covers.
-pub fn kept_by_pip(bytes: u64) -> Vec<PathBuf> {
+pub fn kept_by_pip(env: &Env, bytes: u64) -> Vec<PathBuf> {
     let usual = || Some(dirs::cache_dir()?.join(if cfg!(windows) { r"pip\Cache" } else { "pip" }));
-    let folder = std::env::var_os("PIP_CACHE_DIR").map(PathBuf::from).or_else(usual);
+    let folder = env.path("PIP_CACHE_DIR").or_else(usual);
     let all = folder.into_iter().flat_map(|folder| files::all_below(&folder.join("http-v2")));
     let is_body = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "body");
     all.filter(|path| is_body(path) && path.metadata().is_ok_and(|one| one.len() == bytes))

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer};
 
 use super::settings_file::Skipped;
+use crate::base::env::Env;
 use crate::base::files;
 
 #[derive(Default, Deserialize)]
@@ -32,22 +33,21 @@ fn or_empty<'a, D: Deserializer<'a>, T: Default + Deserialize<'a>>(from: D) -> R
 impl Condarc {
     /// The person's files, the one that wins first.
     /// `root` is an environment, which may have files of its own, as may the conda that it is in.
-    pub fn read_all(root: Option<&Path>, skipped: &mut Skipped) -> Vec<Self> {
-        let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    pub fn read_all(env: &Env, root: Option<&Path>, skipped: &mut Skipped) -> Vec<Self> {
         let in_home = |name| dirs::home_dir().map(|home| home.join(name));
         let above = |path: &Path| Some(path.ancestors().nth(2)?.to_owned());
         let folders = [
             root.map(Path::to_owned),
-            variable("CONDA_PREFIX"),
+            env.path("CONDA_PREFIX"),
             dirs::home_dir(),
             in_home(".conda"),
             in_home(".config/conda"),
-            variable("XDG_CONFIG_HOME").map(|folder| folder.join("conda")),
+            env.path("XDG_CONFIG_HOME").map(|folder| folder.join("conda")),
             root.filter(|root| root.parent().is_some_and(|all| all.ends_with("envs")))
                 .and_then(above),
-            variable("CONDA_ROOT").or_else(|| above(&variable("CONDA_EXE")?)),
-            variable("MAMBA_ROOT_PREFIX"),
-            variable("ProgramData").map(|data| data.join("conda")),
+            env.path("CONDA_ROOT").or_else(|| above(&env.path("CONDA_EXE")?)),
+            env.path("MAMBA_ROOT_PREFIX"),
+            env.path("ProgramData").map(|data| data.join("conda")),
             cfg!(unix).then(|| "/var/lib/conda".into()),
             cfg!(unix).then(|| "/etc/conda".into()),
         ];
@@ -59,7 +59,8 @@ impl Condarc {
                 .filter(is_yaml)
                 .chain([".mambarc", "condarc", ".condarc"].map(|name| folder.join(name)))
         };
-        let paths = variable("CONDARC")
+        let paths = env
+            .path("CONDARC")
             .into_iter()
             .chain(folders.into_iter().flatten().flat_map(in_folder));
         let parse = |text: &str| serde_saphyr::from_str::<Option<Self>>(text).ok();

@@ -72,7 +72,7 @@ impl<'a> Fetcher<'a> {
             return Ok(Some(own));
         }
         match (cache.verified(expected, control)?, artifact.wheel_size) {
-            (None, Some(size @ 1..)) => first_right(&kept_by_pip(size)),
+            (None, Some(size @ 1..)) => first_right(&kept_by_pip(&self.http.network.env, size)),
             (cached, _) => Ok(cached),
         }
     }

@@ -33,7 +33,7 @@ const RACE_MARGIN: f64 = 3.0;
 pub struct Http {
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
-    network: Network,
+    pub(super) network: Network,
     /// By the route, and by whether the host is trusted unchecked. Each reads the system's
     /// certificates, so it waits for a use.
     clients: Mutex<BTreeMap<(ProxyRoute, bool), Result<Client>>>,
@@ -76,10 +76,7 @@ pub struct Connection {
 impl Http {
     pub fn new(network: &Network) -> Result<Self> {
         // Fails only if a provider is installed already.
-        #[allow(
-            deprecated,
-            reason = "the alternative is a large C build; hashes, not TLS, vouch for files"
-        )]
+        #[allow(deprecated, reason = "the alternative is a large C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         Ok(Self {
@@ -177,7 +174,7 @@ impl Http {
                 .tls_certs_merge(authorities);
             match route {
                 ProxyRoute::Direct => builder.no_proxy(),
-                ProxyRoute::ByVariables => builder,
+                ProxyRoute::ByVariables(_) => builder,
                 ProxyRoute::Through(proxy, bypass) => builder.proxy(
                     reqwest::Proxy::all(proxy.clone())?.no_proxy(NoProxy::from_string(bypass)),
                 ),
@@ -219,7 +216,7 @@ impl Line<'_> {
         range: Option<(u64, Option<u64>)>,
     ) -> Result<Connection> {
         tracing::debug!(%method, server = server(address), ?range, "asking");
-        let route = self.http.network.way_to(address);
+        let route = self.http.network.route_to(address);
         let mut request = self.http.client(address, &route)?.request(method, address.clone());
         // The client takes the header off where a redirect leads to another host.
         if address.username().is_empty()
@@ -300,7 +297,7 @@ fn explain(address: &Url, route: &ProxyRoute, cause: &AnyError) -> Error {
     let root = std::iter::successors(Some(top), |error| error.source()).last();
     let detail = root.map(ToString::to_string).unwrap_or_default();
     let server = server(address);
-    match route.name(address) {
+    match route.name() {
         _ if cause.downcast_ref().is_some_and(reqwest::Error::is_redirect) => {
             Error::from(SourceError::EndlessRedirects { server })
         }

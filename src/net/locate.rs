@@ -101,7 +101,7 @@ impl<'a> Locator<'a> {
         let access = &self.network.access;
         let configured = match source.kind {
             SourceKind::Address { .. } => Vec::new(),
-            SourceKind::CondaChannel => access.channels(&source.name),
+            SourceKind::CondaChannel => access.channels(&self.network.env, &source.name),
             SourceKind::PythonIndex => {
                 let all =
                     access.index.iter().chain(&access.earlier_indexes).chain(&access.extra_indexes);

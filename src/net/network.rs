@@ -7,6 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::access::Access;
+use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::secrets::hide_in_address;
 use crate::base::usage::UsageError;
@@ -22,6 +23,7 @@ pub struct Network {
     pub mirrors: BTreeMap<String, Mirror>,
     pub proxy: Proxy,
     pub access: Arc<Access>,
+    pub env: Env,
 }
 
 #[derive(Clone, Debug)]

@@ -1,32 +1,36 @@
 //! What the person has told pip, in variables and in its files.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use configparser::ini::Ini;
 
 use super::settings_file::Skipped;
+use crate::base::env::Env;
 
 /// A command's own section outranks the general one.
 const SECTIONS: [&str; 3] = ["install", "download", "global"];
 
-/// The files, the one that wins first.
-pub struct PipSettings(Vec<Sections>);
+pub struct PipSettings<'a> {
+    env: &'a Env,
+    /// The one that wins first.
+    files: Vec<Sections>,
+}
 
-impl PipSettings {
+impl<'a> PipSettings<'a> {
     /// `root` is an environment, which may have a file of its own.
-    pub fn read(root: Option<&Path>, skipped: &mut Skipped) -> Self {
-        let named = std::env::var_os("PIP_CONFIG_FILE").map(PathBuf::from);
+    pub fn read(env: &'a Env, root: Option<&Path>, skipped: &mut Skipped) -> Self {
+        let named = env.path("PIP_CONFIG_FILE");
         let (name, older, nothing) = if cfg!(windows) {
             ("pip.ini", "pip", "nul")
         } else {
             ("pip.conf", ".pip", "/dev/null")
         };
         if named.as_deref() == Some(Path::new(nothing)) {
-            return Self(Vec::new());
+            return Self { env, files: Vec::new() };
         }
-        let shared = match std::env::var_os("ProgramData") {
-            Some(data) => vec![PathBuf::from(data).join("pip")],
+        let shared = match env.path("ProgramData") {
+            Some(data) => vec![data.join("pip")],
             None => vec!["/etc".into(), "/etc/xdg/pip".into()],
         };
         let own = [
@@ -38,7 +42,7 @@ impl PipSettings {
         let folders =
             root.map(Path::to_owned).into_iter().chain(own.into_iter().flatten()).chain(shared);
         let paths = named.iter().cloned().chain(folders.map(|folder| folder.join(name)));
-        Self(paths.filter_map(|file| skipped.read(&file, sections)).collect())
+        Self { env, files: paths.filter_map(|file| skipped.read(&file, sections)).collect() }
     }
 
     pub fn value(&self, key: &str) -> Option<String> {
@@ -52,8 +56,8 @@ impl PipSettings {
     }
 
     fn values(&self, key: &str) -> impl Iterator<Item = String> {
-        let variable = std::env::var(format!("PIP_{}", key.to_uppercase().replace('-', "_")));
-        let in_files = self.0.iter().filter_map(move |file| value_in(key, file));
+        let variable = self.env.text(&format!("PIP_{}", key.to_uppercase().replace('-', "_")));
+        let in_files = self.files.iter().filter_map(move |file| value_in(key, file));
         let values = variable.into_iter().chain(in_files).map(|value| value.trim().to_owned());
         values.filter(|value| !value.is_empty())
     }

@@ -8,51 +8,47 @@ use crate::base::secrets::hide_in_address;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProxyRoute {
     Direct,
-    /// As `HTTPS_PROXY` and its kin say.
-    ByVariables,
+    /// As `HTTPS_PROXY` and its kin say, with the proxy that they name.
+    ByVariables(Option<String>),
     /// With the hosts that go past it, spelt as in `NO_PROXY`.
     Through(Url, String),
 }
 
 impl Network {
     /// cudafit's own setting comes first, then pip's and conda's, then the variables, then Windows'.
-    pub fn way_to(&self, address: &Url) -> ProxyRoute {
+    pub fn route_to(&self, address: &Url) -> ProxyRoute {
+        let named = self
+            .variable(&format!("{}_proxy", address.scheme()))
+            .or_else(|| self.variable("all_proxy"));
         match (&self.proxy, self.access.proxy.as_deref().map(str::parse)) {
             (Proxy::None, _) => ProxyRoute::Direct,
             (Proxy::Address(proxy), _) => ProxyRoute::Through(proxy.clone(), String::new()),
             (_, Some(Ok(Proxy::Address(proxy)))) => {
-                ProxyRoute::Through(proxy, variable("no_proxy").unwrap_or_default())
+                ProxyRoute::Through(proxy, self.variable("no_proxy").unwrap_or_default())
             }
             _ if is_loopback(address) => ProxyRoute::Direct,
-            _ if named_for(address).is_some() => ProxyRoute::ByVariables,
+            _ if named.is_some() => ProxyRoute::ByVariables(named),
             _ => match windows_setting() {
                 Some((servers, bypass)) => of_windows(&servers, &bypass, address.scheme()),
-                None => ProxyRoute::ByVariables,
+                None => ProxyRoute::ByVariables(None),
             },
         }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.env.text(&name.to_uppercase()).or_else(|| self.env.text(name))
     }
 }
 
 impl ProxyRoute {
     /// The proxy, so that an error can name it.
-    pub fn name(&self, address: &Url) -> Option<String> {
+    pub fn name(&self) -> Option<String> {
         match self {
             Self::Direct => None,
-            Self::ByVariables => named_for(address).as_deref().map(hide_in_address),
+            Self::ByVariables(named) => named.as_deref().map(hide_in_address),
             Self::Through(proxy, _) => Some(server(proxy)),
         }
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    [name.to_uppercase(), name.to_owned()]
-        .iter()
-        .flat_map(std::env::var)
-        .find(|value| !value.is_empty())
-}
-
-fn named_for(address: &Url) -> Option<String> {
-    variable(&format!("{}_proxy", address.scheme())).or_else(|| variable("all_proxy"))
 }
 
 fn windows_setting() -> Option<(String, String)> {

@@ -6,6 +6,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::base::env::Env;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{Result, shown};
 use crate::base::files::is_there;
@@ -58,12 +59,12 @@ impl Constraint {
     }
 
     /// `root` is the environment's folder, and `site` is where the framework will lie.
-    pub fn new(root: &Path, site: &Path, pin: String) -> Result<Self, NoConstraint> {
+    pub fn new(env: &Env, root: &Path, site: &Path, pin: String) -> Result<Self, NoConstraint> {
         let settings = root.join(if cfg!(windows) { "pip.ini" } else { "pip.conf" });
         let file = root.join(CONSTRAINTS_FILE);
         let odd = |path: &Path| NoConstraint::OddFile { path: shown(path) };
 
-        let theirs = PipSettings::read(Some(root), &mut Default::default()).all(KEY);
+        let theirs = PipSettings::read(env, Some(root), &mut Default::default()).all(KEY);
         if let Some(value) = theirs.into_iter().find(|word| !word.ends_with(CONSTRAINTS_FILE)) {
             return Err(NoConstraint::HasOwn { value });
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{STORE_MARK, poetry};
+use crate::base::env::Env;
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
@@ -32,8 +33,8 @@ const PROJECTS: [&str; 7] =
 const VENV_NAMES: [&str; 3] = [".venv", "venv", "env"];
 
 /// The folders and programs that may be a Python.
-pub fn places(search: &SearchPaths) -> Vec<PathBuf> {
-    let mut roots = candidates(dirs::home_dir().as_deref());
+pub fn places(env: &Env, search: &SearchPaths) -> Vec<PathBuf> {
+    let mut roots = candidates(env, dirs::home_dir().as_deref());
     roots.extend(system_candidates());
     let on_path = search.inherited_path.iter().chain(&search.path);
     let programs =
@@ -42,15 +43,15 @@ pub fn places(search: &SearchPaths) -> Vec<PathBuf> {
     roots
 }
 
-pub fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
-    let variable = |name: &str| std::env::var_os(name).map(PathBuf::from);
+pub fn candidates(env: &Env, home: Option<&Path>) -> Vec<PathBuf> {
+    let variable = |name: &str| env.path(name);
     let mut roots: Vec<_> =
         ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
     let mut collections: Vec<_> =
         ["WORKON_HOME", "UV_PYTHON_INSTALL_DIR"].into_iter().filter_map(variable).collect();
     collections.extend(variable("PYENV_ROOT").map(|root| root.join("versions")));
     collections.extend(variable("MAMBA_ROOT_PREFIX").map(|root| root.join("envs")));
-    collections.extend(poetry::collections());
+    collections.extend(poetry::collections(env));
     let mut projects: Vec<_> = std::env::current_dir().into_iter().collect();
     // OneDrive moves these, and Linux names them in the person's language.
     let known = [dirs::desktop_dir(), dirs::document_dir(), dirs::download_dir()];
@@ -62,7 +63,7 @@ pub fn candidates(home: Option<&Path>) -> Vec<PathBuf> {
         );
         roots.extend(conda_installations(home));
         collections.extend(COLLECTIONS.map(|place| Os::HOST.join(home, place)));
-        for folder in Condarc::read_all(None, &mut Default::default())
+        for folder in Condarc::read_all(env, None, &mut Default::default())
             .into_iter()
             .flat_map(|condarc| condarc.envs_dirs)
         {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use crate::base::child;
+use crate::base::env::Env;
 use crate::base::error::{Result, RunError};
 
 /// Linux has no one terminal. Each of these takes the program to run after that option.
@@ -23,13 +24,18 @@ pub enum Opening {
 }
 
 /// `toolkit` is a set with nvcc.
-pub fn command(program: impl AsRef<OsStr>, python: &Path, toolkit: Option<&Path>) -> Command {
+pub fn command(
+    env: &Env,
+    program: impl AsRef<OsStr>,
+    python: &Path,
+    toolkit: Option<&Path>,
+) -> Command {
     let beside = python.parent().unwrap_or(python);
     let own = [beside.to_owned(), beside.join("Scripts"), beside.join("Library").join("bin")];
     let own =
         own.into_iter().chain(toolkit.map(|set| set.join("bin"))).filter(|folder| folder.is_dir());
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let folders: Vec<PathBuf> = own.chain(std::env::split_paths(&inherited)).collect();
+    let inherited = env.get("PATH").unwrap_or_default();
+    let folders: Vec<PathBuf> = own.chain(std::env::split_paths(inherited)).collect();
     let mut command = Command::new(program);
     command.env("PATH", child::joined(&folders)).env_remove("PYTHONHOME");
     command.envs(toolkit.iter().flat_map(|set| [("CUDA_HOME", set), ("CUDA_PATH", set)]));
@@ -38,29 +44,30 @@ pub fn command(program: impl AsRef<OsStr>, python: &Path, toolkit: Option<&Path>
 
 impl Opening {
     /// In the terminal that cudafit runs in.
-    pub fn here(self, python: &Path, folder: &Path) -> Result<Child> {
-        self.start(&[], python, folder)
+    pub fn here(self, env: &Env, python: &Path, folder: &Path) -> Result<Child> {
+        self.start(env, &[], python, folder)
     }
 
-    pub fn in_a_window(self, python: &Path, folder: &Path) -> Result<Child> {
+    pub fn in_a_window(self, env: &Env, python: &Path, folder: &Path) -> Result<Child> {
         if cfg!(unix) {
-            let start = |(name, option): &(&str, &str)| self.start(&[name, option], python, folder);
+            let start =
+                |(name, option): &(&str, &str)| self.start(env, &[name, option], python, folder);
             let [usual, others @ ..] = &TERMINALS;
             return start(usual).or_else(|error| others.iter().flat_map(start).next().ok_or(error));
         }
         // Our window has left its console, so Windows gives the program a new one.
-        self.here(python, folder)
+        self.here(env, python, folder)
     }
 
-    fn start(self, before: &[&str], python: &Path, folder: &Path) -> Result<Child> {
+    fn start(self, env: &Env, before: &[&str], python: &Path, folder: &Path) -> Result<Child> {
         let (variable, usual) =
             if cfg!(windows) { ("ComSpec", "cmd.exe") } else { ("SHELL", "sh") };
         let own = match self {
-            Self::Terminal => vec![std::env::var_os(variable).unwrap_or(usual.into())],
+            Self::Terminal => vec![env.get(variable).unwrap_or(usual.as_ref()).to_owned()],
             Self::Jupyter => vec![python.into(), "-m".into(), "notebook".into()],
         };
         let words: Vec<_> = before.iter().map(Into::into).chain(own).collect();
-        let mut command = command(&words[0], python, None);
+        let mut command = command(env, &words[0], python, None);
         command.args(&words[1..]).current_dir(folder);
         let program = words[0].to_string_lossy().into();
         command

@@ -9,6 +9,7 @@ use super::package::Package;
 use super::sites::{Abi, is_free_threaded};
 use super::{STORE_MARK, package};
 use crate::base::command::Versions;
+use crate::base::env::Env;
 use crate::base::error::{Error, Result, shown};
 use crate::base::files;
 use crate::base::files::{children, file_name};
@@ -98,7 +99,7 @@ pub struct Python {
 
 impl Python {
     /// Takes an interpreter, its `bin` or `Scripts` folder, or the environment's folder.
-    pub fn open(given: &Path) -> Result<Self> {
+    pub fn open(env: &Env, given: &Path) -> Result<Self> {
         let path = files::typed(given);
         let not_python = || Error::from(UsageError::NotPython { path: shown(&path) });
         let is_program =
@@ -107,12 +108,12 @@ impl Python {
         let in_scripts =
             ["bin", "scripts"].contains(&file_name(folder).to_ascii_lowercase().as_str());
         let root = if in_scripts { folder.parent().unwrap_or(folder) } else { folder };
-        let found = Self::read(root, is_program.then_some(&path));
+        let found = Self::read(env, root, is_program.then_some(&path));
         // A link such as ~/.local/bin/python3 lies outside the Python that it starts.
         let behind_link = || {
             let real =
                 dunce::canonicalize(&path).ok().filter(|real| is_program && *real != path)?;
-            Self::open(&real).ok()
+            Self::open(env, &real).ok()
         };
         match found {
             Some(found) if found.kind != EnvironmentKind::Plain => Ok(found),
@@ -121,7 +122,7 @@ impl Python {
         }
     }
 
-    fn read(root: &Path, program: Option<&PathBuf>) -> Option<Self> {
+    fn read(env: &Env, root: &Path, program: Option<&PathBuf>) -> Option<Self> {
         let venv = venv_settings(root);
         let interpreter = program.cloned().or_else(|| find_interpreter(root));
         let base = venv.get("home").map(PathBuf::from);
@@ -144,10 +145,10 @@ impl Python {
         } else {
             EnvironmentKind::Plain
         };
-        let users = abi.user_site(root, kind);
+        let users = abi.user_site(env, root, kind);
         let stores_own = if kind == EnvironmentKind::Store { users.clone() } else { None };
         let is_alone = own_sites.iter().any(|site| site.join(ALONE_FILE).exists());
-        let users = if abi.reads_user_site() && !is_alone { users } else { None };
+        let users = if abi.reads_user_site(env) && !is_alone { users } else { None };
         let user_site =
             users.clone().filter(|site| site.is_dir() || kind == EnvironmentKind::Store);
         let inherits =
@@ -194,6 +195,7 @@ impl Python {
 }
 
 /// The version of each package of a Python. `None` once that is gone.
+/// A step of the journal judges its own standing, wherever it is shown, so it has no `Env` to give.
 pub fn packages_at(location: &Path) -> Option<Versions> {
-    Some(package::versions(&Python::open(location).ok()?.installed()))
+    Some(package::versions(&Python::open(&Env::of_process(), location).ok()?.installed()))
 }

@@ -11,6 +11,7 @@ use super::owned::Scheme;
 use super::scripts::Scripts;
 use crate::archive::ArchiveFile;
 use crate::archive::conda::{CondaPrefix, Unpacked};
+use crate::base::env::Env;
 use crate::base::error::{At, Result};
 use crate::base::files;
 use crate::base::files::file_name;
@@ -113,7 +114,7 @@ fn scripts_of(package: &Unpacked, staging: &Path, prefix: &Path) -> Result<Vec<(
     }
     let python = Python {
         interpreter: Some(interpreter_in(prefix)),
-        ..Python::open(&interpreter_in(staging))?
+        ..Python::open(&Env::default(), &interpreter_in(staging))?
     };
     let scheme = Scheme::of(&python.own_site);
     let listed = format!("[console_scripts]\n{}", package.entry_points.join("\n"));

@@ -4,22 +4,22 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::base::env::Env;
 use crate::base::files;
 
 /// The usual folder too, since environments stay there when the setting changes.
-pub fn collections() -> Vec<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+pub fn collections(env: &Env) -> Vec<PathBuf> {
     let folder =
-        variable("POETRY_CONFIG_DIR").or_else(|| Some(dirs::config_dir()?.join("pypoetry")));
+        env.path("POETRY_CONFIG_DIR").or_else(|| Some(dirs::config_dir()?.join("pypoetry")));
     let read =
         |folder: PathBuf| toml::from_str(&files::read_text(&folder.join("config.toml")).ok()?).ok();
     let settings: Value = folder.and_then(read).unwrap_or_default();
     let setting = |key| settings.pointer(key)?.as_str().map(PathBuf::from);
     let usual = dirs::cache_dir()
         .map(|cache| cache.join(if cfg!(windows) { r"pypoetry\Cache" } else { "pypoetry" }));
-    let caches = [variable("POETRY_CACHE_DIR"), setting("/cache-dir"), usual].into_iter().flatten();
+    let caches = [env.path("POETRY_CACHE_DIR"), setting("/cache-dir"), usual].into_iter().flatten();
     let named =
-        [variable("POETRY_VIRTUALENVS_PATH"), setting("/virtualenvs/path")].into_iter().flatten();
+        [env.path("POETRY_VIRTUALENVS_PATH"), setting("/virtualenvs/path")].into_iter().flatten();
     named
         .chain(caches.map(|cache| cache.join("virtualenvs")))
         .map(|path| files::typed(&path))

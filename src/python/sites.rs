@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::layout::EnvironmentKind;
+use crate::base::env::Env;
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::version::Version;
@@ -45,9 +46,8 @@ impl Abi<'_> {
     }
 
     /// Where `pip install --user` puts packages, as pip does by itself for a protected Python.
-    pub fn user_site(self, root: &Path, kind: EnvironmentKind) -> Option<PathBuf> {
-        let named = std::env::var_os("PYTHONUSERBASE").filter(|base| !base.is_empty());
-        let base = named.map(PathBuf::from).or_else(|| usual_user_base(root, kind))?;
+    pub fn user_site(self, env: &Env, root: &Path, kind: EnvironmentKind) -> Option<PathBuf> {
+        let base = env.path("PYTHONUSERBASE").or_else(|| usual_user_base(root, kind))?;
         let below = match Os::HOST {
             Os::Windows => format!("Python{}/site-packages", self.series()?.replace('.', "")),
             Os::Linux => format!("lib/python{}/site-packages", self.series()?),
@@ -56,8 +56,8 @@ impl Abi<'_> {
     }
 
     /// Later Pythons read the variable as a number, so that 0 turns nothing off.
-    pub fn reads_user_site(self) -> bool {
-        let value = std::env::var_os("PYTHONNOUSERSITE").unwrap_or_default();
+    pub fn reads_user_site(self, env: &Env) -> bool {
+        let value = env.get("PYTHONNOUSERSITE").unwrap_or_default();
         let reads_numbers = self.version.is_none_or(|version| *version >= Version::new(&[3, 7]));
         value.is_empty() || value == "0" && reads_numbers
     }

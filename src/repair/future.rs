@@ -6,6 +6,7 @@ use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Operator;
 
 use super::kind::{Repair, RepairKind};
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::base::requirement::{bound, parsed};
 use crate::base::version::Version;
@@ -140,7 +141,7 @@ fn settle_packages(environment: &mut Environment, work: &PackageWork) {
 
 /// Keeps pip from replacing the GPU build that the step puts in place. For an environment that is
 /// not there yet, it is only named.
-pub fn constraint(step: &Repair, environment: Option<&Environment>) -> Option<Repair> {
+pub fn constraint(env: &Env, step: &Repair, environment: Option<&Environment>) -> Option<Repair> {
     let work = step.packages.as_ref()?;
     let (order, build) =
         work.build().filter(|(_, build)| !build.is_present() && build.cuda.is_some())?;
@@ -151,7 +152,7 @@ pub fn constraint(step: &Repair, environment: Option<&Environment>) -> Option<Re
         Some(package) if work.order.future.is_none() => &package.site,
         _ => work.order.site.as_ref().unwrap_or(&environment.site_packages),
     };
-    match environment.constraint(site, format!("{}=={}", order.package, build.version)) {
+    match environment.constraint(env, site, format!("{}=={}", order.package, build.version)) {
         Ok(constraint) => Repair::of(kind, vec![Step::Constraint(constraint)]),
         Err(reason) => Some(Repair::without_steps(RepairKind::NoConstraint { reason })),
     }

@@ -252,8 +252,14 @@ impl<'a> BuildChooser<'a> {
         };
         let accept = |wheel: &Wheel, metadata: &RemoteMetadata| {
             let version = wheel.version.to_string();
-            Companion::read(self.rules, self.context.platform.os, (name, &version), metadata)
-                .suits(self.rules, built)
+            Companion::read(
+                self.rules,
+                &self.context.network.env,
+                self.context.platform.os,
+                (name, &version),
+                metadata,
+            )
+            .suits(self.rules, built)
         };
         self.find(name, build, rule.is_some_and(|rule| rule.is_published), order, accept)
     }

@@ -135,7 +135,7 @@ impl Resolver<'_> {
         if let Some(platform) = &order.future {
             return Ok((None, platform.clone()));
         }
-        let python = Python::open(&order.python)?;
+        let python = Python::open(&self.network.env, &order.python)?;
         let unknown = || ChangeError::UnknownPackages { path: shown(&order.python) };
         let version = python.version.clone().ok_or_else(unknown)?;
         let platform = Platform { free_threaded: python.free_threaded, ..Platform::here(version) };

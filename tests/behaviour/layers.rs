@@ -161,6 +161,12 @@ fn judging_and_matching_do_not_look_at_the_machine() {
 }
 
 #[test]
+fn one_module_reads_the_environment_variables() {
+    let readers = modules().into_iter().filter(|(_, code)| code.contains("env::var"));
+    assert_eq!(readers.map(|(module, _)| module.join("::")).collect::<Vec<_>>(), ["base::env"]);
+}
+
+#[test]
 fn each_kind_of_fault_is_found() {
     let module =
         |name: &str, code: &str| (name.split("::").map(String::from).collect(), code.into());

@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 
 use crate::base::control::Control;
 use crate::base::encoding::decode;
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::catalog::archive::{Archive, Format, Layout};
@@ -159,7 +160,9 @@ fn package(input: &Input) -> bool {
         input.put(&format!("{site}/{name}"), b"");
     }
     input.file(&format!("{site}/{file}"));
-    let Ok(found) = Environment::open(&KNOWN.0, input.folder) else { return false };
+    let Ok(found) = Environment::open(&KNOWN.0, &Env::default(), input.folder) else {
+        return false;
+    };
     let machine = Machine::elsewhere(Os::HOST, Driver::default());
     diagnose(&KNOWN.0, &machine, Some(&found)).need.is_some()
 }
@@ -167,7 +170,7 @@ fn package(input: &Input) -> bool {
 fn settings(input: &Input) -> bool {
     let pip = if cfg!(windows) { "venv/pip.ini" } else { "venv/pip.conf" };
     input.file(input.one_of(&[pip, "venv/.condarc", "uv.toml", "pyproject.toml"]));
-    let access = Access::read(Some(&input.folder.join("venv")));
+    let access = Access::read(&Env::default(), Some(&input.folder.join("venv")));
     access.extra_indexes.iter().any(|index| index.host_str() == Some("index.example"))
 }
 

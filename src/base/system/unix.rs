@@ -9,6 +9,8 @@ use std::process::{Child, Command, Stdio};
 
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
+use crate::base::env::Env;
+
 /// A child and whatever it starts. All of them end when this is dropped.
 pub struct ProcessGroup {
     pub child: Child,
@@ -70,7 +72,7 @@ pub fn forbids_code(path: &Path) -> bool {
     }
 }
 
-pub fn computer_name() -> Option<String> {
+pub fn computer_name(_: &Env) -> Option<String> {
     let name = std::fs::read_to_string("/proc/sys/kernel/hostname").ok()?;
     Some(name.trim().to_owned())
 }
@@ -98,9 +100,9 @@ pub fn library_at(address: *const c_void) -> Option<PathBuf> {
 }
 
 /// Our own folder is no part of the loader's search here.
-pub fn search_path_for_libraries() {}
+pub fn search_path_for_libraries(_: &Env) {}
 
-pub fn menu_entry() -> Option<PathBuf> {
+pub fn menu_entry(_: &Env) -> Option<PathBuf> {
     Some(dirs::data_dir()?.join("applications/cudafit.desktop"))
 }
 
@@ -134,7 +136,7 @@ pub fn c_library() -> Option<String> {
     Some(unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_str().ok()?.to_owned())
 }
 
-pub fn shared_home() -> PathBuf {
+pub fn shared_home(_: &Env) -> PathBuf {
     "/opt/cudafit".into()
 }
 

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::base::env::Env;
 use crate::base::os::Os;
-use crate::base::search_paths::SearchPaths;
 use crate::catalog::Catalog;
 use crate::machine::environment::{Environment, INNER_PYTHONS};
-use crate::python::discover;
 
 /// Each list begins with the path that the log names last, which is nearest to the error.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -25,14 +24,14 @@ pub struct LogPaths {
 }
 
 /// `None` if the log comes from elsewhere, such as another computer or a container.
-pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> {
-    let open = |path: &Path| Environment::open_python(catalog, path).ok();
+pub fn environment(catalog: &Catalog, env: &Env, places: &LogPaths) -> Option<Environment> {
+    let open = |path: &Path| Environment::open_python(catalog, env, path).ok();
     // A folder such as /usr/lib/python3/dist-packages is on every machine; the package must be too.
     let packages: Vec<_> = here(&places.packages).collect();
     let sites = || packages.iter().filter_map(|package| package.parent());
     let around = |site: &Path| {
         if site.ends_with("_internal") {
-            Environment::open(catalog, site.parent()?).ok()
+            Environment::open(catalog, env, site.parent()?).ok()
         } else {
             site.ancestors().skip(2).take(2).find_map(open)
         }
@@ -44,7 +43,7 @@ pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> 
         folders.flat_map(inner).find_map(|root| open(&root))
     };
     let found =
-        sites().find_map(around).or_else(|| sites().find_map(|site| borrower(catalog, site)));
+        sites().find_map(around).or_else(|| sites().find_map(|site| borrower(catalog, env, site)));
     if found.is_some() || !places.packages.is_empty() {
         return found;
     }
@@ -53,9 +52,8 @@ pub fn environment(catalog: &Catalog, places: &LogPaths) -> Option<Environment> 
 }
 
 /// The packages of `pip install --user` lie outside the Python that imports them.
-fn borrower(catalog: &Catalog, site: &Path) -> Option<Environment> {
-    let mut all =
-        Environment::open_all(catalog, &discover::places(&SearchPaths::read())).into_iter();
+fn borrower(catalog: &Catalog, env: &Env, site: &Path) -> Option<Environment> {
+    let mut all = Environment::discover(catalog, env).into_iter();
     all.find(|found| found.frameworks().any(|own| Os::HOST.same_path(&own.site_packages, site)))
 }
 

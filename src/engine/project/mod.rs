@@ -78,11 +78,11 @@ pub fn folder_for(home: &Home, subject: &Subject) -> PathBuf {
 }
 
 /// Refuses a folder that holds anything, unless an earlier try at this was cut short there.
-pub fn ensure_free(home: &Home, folder: &Path) -> Result<()> {
+pub fn ensure_free(Engine { home, env, .. }: &Engine, folder: &Path) -> Result<()> {
     let is_begun = home.settings().creating.is_some_and(|begun| begun.folder == folder);
     let is_empty = std::fs::read_dir(folder).is_ok_and(|mut inside| inside.next().is_none());
     // A Python without the mark is one that the person has put there since.
-    let is_ours = || Inventory::mark_on(folder).is_some() || Python::open(folder).is_err();
+    let is_ours = || Inventory::mark_on(folder).is_some() || Python::open(env, folder).is_err();
     let is_free = !files::is_there(folder) || is_empty || is_begun && folder.is_dir() && is_ours();
     if is_free && folder.to_str().is_some() {
         return Ok(());
@@ -96,8 +96,8 @@ impl Engine {
         let mut request = request.clone();
         match &request.target {
             Target::NewFolder(folder) => {
-                ensure_free(&self.home, folder)?;
-                if let Ok(finished) = Environment::open_python(&self.catalog, folder) {
+                ensure_free(self, folder)?;
+                if let Ok(finished) = Environment::open_python(&self.catalog, &self.env, folder) {
                     request.target = Target::Environment(Box::new(finished));
                 }
             }

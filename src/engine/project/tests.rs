@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::base::os::Os::{Linux, Windows};
 use crate::engine::request::{Options, Wants};
@@ -24,7 +25,7 @@ fn drafted(subject: Subject, day: Option<&str>, os: Os, gpu: &str) -> Result<Pro
     let driver = StandIn::parse(Some("581.15"), Some(gpu)).unwrap().describe();
     let mut request = Request::new(Target::NewFolder("unused".into()), Wants::Project(subject));
     request.options.day = day.map(|day| Options::day_of(day).unwrap());
-    let engine = Engine::new(Home::at(Path::new("unused"))).unwrap();
+    let engine = Engine::new(Env::of_process(), Home::at(Path::new("unused"))).unwrap();
     Ok(engine.preview(&Machine::elsewhere(os, driver), &request)?.project.unwrap())
 }
 

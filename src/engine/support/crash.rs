@@ -54,8 +54,8 @@ mod tests {
     #[test]
     fn a_panic_on_any_thread_leaves_a_log_and_says_where() {
         const MARK: &str = "CUDAFIT_TEST_CRASH_HOME";
-        if let Some(root) = std::env::var_os(MARK) {
-            log_panics(&Home::at(root.as_ref()));
+        if let Some(root) = crate::base::env::Env::of_process().path(MARK) {
+            log_panics(&Home::at(&root));
             let outcome = guarded(|| {
                 Ok(crate::base::parallel::map(&[1], 1, |n| {
                     assert_eq!(*n, 2, "probe http://me:hunter2@host/")

@@ -13,6 +13,7 @@ use redact::Redactor;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Engine;
 use super::error::TaskError;
 use super::plan::Plan;
 use crate::base::command::Versions;
@@ -21,7 +22,6 @@ use crate::base::files;
 use crate::catalog::Catalog;
 use crate::diagnose::{Diagnosis, diagnose_all};
 use crate::gpu::hardware;
-use crate::home::folder::Home;
 use crate::journal::history;
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
@@ -54,8 +54,7 @@ pub struct SupportLog {
 impl SupportLog {
     /// Names and secrets are out of it from the start.
     pub fn collect(
-        catalog: &Catalog,
-        home: &Home,
+        Engine { catalog, home, env, .. }: &Engine,
         machine: Option<&Machine>,
         chosen: Option<usize>,
         plan: Option<&Plan>,
@@ -91,7 +90,7 @@ impl SupportLog {
             "journal": entries,
             "activity": activity,
         });
-        Redactor::for_this_user().redact_all(&mut log);
+        Redactor::for_this_user(env).redact_all(&mut log);
         serde_json::from_value(log).map_err(Error::internal)
     }
 

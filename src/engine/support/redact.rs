@@ -3,6 +3,7 @@
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::base::env::Env;
 use crate::base::{files, secrets, system};
 
 /// Keys whose values are words of our own. A user who is called "conda" must not spoil them.
@@ -36,11 +37,12 @@ enum Stand {
 }
 
 impl Redactor {
-    pub fn for_this_user() -> Self {
-        let variables =
-            ["USERNAME", "USER", "LOGNAME", "SUDO_USER"].into_iter().flat_map(std::env::var);
+    pub fn for_this_user(env: &Env) -> Self {
+        let variables = ["USERNAME", "USER", "LOGNAME", "SUDO_USER"]
+            .into_iter()
+            .filter_map(|name| env.text(name));
         let profile = dirs::home_dir().map(|home| files::file_name(&home).to_owned());
-        let computer = system::computer_name().into_iter().chain(std::env::var("USERDOMAIN"));
+        let computer = system::computer_name(env).into_iter().chain(env.text("USERDOMAIN"));
         Self::new(variables.chain(profile).collect(), computer.collect())
     }
 

@@ -4,24 +4,25 @@ use std::path::Path;
 
 use super::Lack;
 use super::binaries::Binaries;
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::base::search_paths::SearchPaths;
 use crate::catalog::CompanionRule;
 use crate::python::owned::Scheme;
 
-pub fn of(rule: &CompanionRule, site: &Path, binaries: &Binaries) -> Option<Lack> {
+pub fn of(rule: &CompanionRule, env: &Env, site: &Path, binaries: &Binaries) -> Option<Lack> {
     let prefix = Scheme::of(site).prefix;
-    let ffmpeg = if rule.needs_ffmpeg { ffmpeg(&prefix, binaries) } else { None };
+    let ffmpeg = if rule.needs_ffmpeg { ffmpeg(env, &prefix, binaries) } else { None };
     if ffmpeg.is_none() && rule.needs_headers { headers(&prefix) } else { ffmpeg }
 }
 
 /// It has one binary for each major release of FFmpeg, and takes the first that loads.
-fn ffmpeg(prefix: &Path, binaries: &Binaries) -> Option<Lack> {
+fn ffmpeg(env: &Env, prefix: &Path, binaries: &Binaries) -> Option<Lack> {
     let imports = binaries.all.iter().flat_map(|(_, imports)| imports);
     let mut libraries: Vec<_> = imports.filter(|name| name.contains("avcodec")).cloned().collect();
     libraries.sort();
     libraries.dedup();
-    let SearchPaths { system, path, inherited_path, library_path } = SearchPaths::read();
+    let SearchPaths { system, path, inherited_path, library_path } = SearchPaths::read(env);
     let beside_programs = path.iter().filter_map(|bin| Some(bin.parent()?.join("lib"))).collect();
     let own = ["", "lib", "Library/bin"].map(|below| Os::HOST.join(prefix, below)).into();
     let folders = [own, system, inherited_path, library_path, beside_programs, path].concat();

@@ -16,8 +16,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::installed::Framework;
+use crate::base::env::Env;
 use crate::base::os::Os;
 use crate::base::requirement::{field, parsed, range_of};
+use crate::base::variables::variable;
 use crate::base::version::Version;
 use crate::base::{files, parallel};
 use crate::catalog::Rules;
@@ -85,7 +87,7 @@ impl Company {
     }
 
     /// `installed` is in the order of Python's search.
-    pub fn read(rules: &Rules, found: &Framework, installed: &[Package]) -> Self {
+    pub fn read(rules: &Rules, env: &Env, found: &Framework, installed: &[Package]) -> Self {
         let mut seen = BTreeSet::new();
         let may_be_one = |package: &&Package| {
             package.name != found.package
@@ -94,7 +96,7 @@ impl Company {
         };
         let others = installed.iter().filter(may_be_one);
         let others: Vec<_> = others.filter(|package| seen.insert(&package.name)).collect();
-        let read = |package: &&Package| Companion::installed(rules, found, package);
+        let read = |package: &&Package| Companion::installed(rules, env, found, package);
         Self {
             companions: parallel::map(&others, 4, read).into_iter().flatten().collect(),
             ..copies::of(rules, found, installed)
@@ -131,7 +133,12 @@ impl Contents for Installed<'_> {
 }
 
 impl Companion {
-    fn installed(rules: &Rules, framework: &Framework, package: &Package) -> Option<Self> {
+    fn installed(
+        rules: &Rules,
+        env: &Env,
+        framework: &Framework,
+        package: &Package,
+    ) -> Option<Self> {
         let rule = rules.companion(&package.name);
         let names =
             rule.map_or_else(|| package.binaries(), |rule| package.binaries_or_below(&rule.module));
@@ -140,7 +147,7 @@ impl Companion {
         if rule.is_none() && !binaries.links_to_the_framework() {
             return None;
         }
-        let stated = Self::read(rules, Os::HOST, (&package.name, &package.version), &contents);
+        let stated = Self::read(rules, env, Os::HOST, (&package.name, &package.version), &contents);
         let (is_bound, missing_symbol) = binaries.against(framework);
         let module = || Some(binaries.first_linking()?.split(['/', '.']).next()?.to_owned());
         Some(Self {
@@ -150,7 +157,7 @@ impl Companion {
             is_bound,
             gpu_binaries: binaries.for_the_gpu(),
             missing_symbol,
-            lacks: rule.and_then(|rule| lacks::of(rule, package.site(), &binaries)),
+            lacks: rule.and_then(|rule| lacks::of(rule, env, package.site(), &binaries)),
             ..stated
         })
     }
@@ -158,6 +165,7 @@ impl Companion {
     /// What its names and its small files say.
     pub fn read(
         rules: &Rules,
+        env: &Env,
         os: Os,
         (package, version): (&str, &str),
         contents: &impl Contents,
@@ -183,7 +191,7 @@ impl Companion {
         let by_libraries = rule.and_then(|rule| rule.library_for_each_cuda.as_ref());
         Self {
             cuda: match by_libraries {
-                Some(start) => releases_of_libraries(os, start, contents.names()),
+                Some(start) => releases_of_libraries(env, os, start, contents.names()),
                 None => {
                     label.cuda.or(recorded_cuda.map(|n| vec![Version::new(&[n / 100, n % 100])]))
                 }
@@ -202,13 +210,13 @@ impl Companion {
 }
 
 /// `None` without any library, and where the person has told it which one to take.
-fn releases_of_libraries(os: Os, start: &str, names: &[String]) -> Option<Vec<Version>> {
+fn releases_of_libraries(env: &Env, os: Os, start: &str, names: &[String]) -> Option<Vec<Version>> {
     let ending = if os == Os::Windows { ".dll" } else { ".so" };
     let release = |name: &String| {
         let number = files::file_name(Path::new(name)).strip_prefix(start)?.strip_suffix(ending)?;
         Version::of_cuda_tag(number)
     };
-    let is_known = names.iter().any(|name| is_binary(name))
-        && crate::base::variables::variable("BNB_CUDA_VERSION").is_none();
+    let is_known =
+        names.iter().any(|name| is_binary(name)) && variable(env, "BNB_CUDA_VERSION").is_none();
     is_known.then(|| names.iter().filter_map(release).collect())
 }

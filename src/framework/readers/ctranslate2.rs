@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::base::env::Env;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::component::Library;
@@ -12,7 +13,7 @@ use crate::gpu::binary::Identity;
 const CUDNN_PARTS: [&str; 6] =
     ["cudnn", "cudnn_ops_infer", "cudnn_cnn_infer", "cudnn_graph", "cudnn_ops", "cudnn_cnn"];
 
-pub(super) fn inspect(found: &mut Framework) {
+pub(super) fn inspect(env: &Env, found: &mut Framework) {
     let folders = ["ctranslate2", "ctranslate2.libs"].map(|name| found.site_packages.join(name));
     let mut files = folders.iter().flat_map(|folder| children(folder));
     if let Some((build, file)) =
@@ -20,7 +21,7 @@ pub(super) fn inspect(found: &mut Framework) {
     {
         (found.build, found.gpu_binaries) = (Some(build), vec![file]);
     }
-    found.search_cuda_path();
+    found.search_cuda_path(env);
     // cuDNN 8's first file does not tell its version.
     found.carried_cudnn = Identity::read(&found.path("cudnn64_9.dll")).and_then(|own| own.version);
     // That file asks its parts for functions that older ones lack.

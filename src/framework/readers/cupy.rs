@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::build::imported;
+use crate::base::env::Env;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
 use crate::base::version::Version;
@@ -13,7 +14,7 @@ use crate::python::package::is_binary;
 /// From here on it finds its libraries through NVIDIA's cuda-pathfinder.
 const PATHFINDER_SINCE: u32 = 14;
 
-pub(super) fn inspect(found: &mut Framework) {
+pub(super) fn inspect(env: &Env, found: &mut Framework) {
     let wheel = found
         .read(".data/_wheel.json")
         .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
@@ -33,5 +34,5 @@ pub(super) fn inspect(found: &mut Framework) {
     if found.version.major() >= PATHFINDER_SINCE {
         found.search_nvidias_packages();
     }
-    found.search_cuda_path();
+    found.search_cuda_path(env);
 }

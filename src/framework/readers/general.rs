@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use pep508_rs::{ExtraName, MarkerExpression, MarkerValueExtra, Requirement};
 
 use super::build::{imported_among, pinned_tags};
+use crate::base::env::Env;
 use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::parallel;
@@ -36,6 +37,7 @@ struct Binary {
 /// `known` are the frameworks with rules. They and their companions are passed over.
 pub(super) fn find_all(
     catalog: &Catalog,
+    env: &Env,
     installed: &[Package],
     known: &[Framework],
     python: Option<&Version>,
@@ -49,7 +51,8 @@ pub(super) fn find_all(
     };
     let open: Vec<_> =
         installed.iter().filter(is_open).filter(|package| seen.insert(&package.name)).collect();
-    let read = |package: &&Package| PackageReader { catalog, installed, python, package }.read();
+    let read =
+        |package: &&Package| PackageReader { catalog, env, installed, python, package }.read();
     let mut found: Vec<_> = parallel::map(&open, 4, read).into_iter().flatten().collect();
     // One wiring is named for each module.
     let mut modules: BTreeSet<_> = known.iter().map(|one| one.module.clone()).collect();
@@ -59,6 +62,7 @@ pub(super) fn find_all(
 
 struct PackageReader<'a> {
     catalog: &'a Catalog,
+    env: &'a Env,
     installed: &'a [Package],
     python: Option<&'a Version>,
     package: &'a Package,
@@ -84,12 +88,12 @@ impl PackageReader<'_> {
             found.build = Some(self.by_imports(main, &binaries, &names)?);
             found.gpu_binaries = vec![main.path.clone()];
             found.search_as(&main.path);
-            found.search_cuda_path();
+            found.search_cuda_path(self.env);
             found.runpath.extend(Some(package.site().join("tensorrt_libs")).filter(|f| f.is_dir()));
         } else if let Some(build) = self.by_pins() {
             found.build = Some(build);
             found.search_nvidias_packages();
-            found.search_cuda_path();
+            found.search_cuda_path(self.env);
         } else {
             // Only of a package that is known to have GPU builds is this worth saying.
             hints.filter(|hints| !hints.install.is_empty() && !binaries.is_empty())?;

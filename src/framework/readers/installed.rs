@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::pinned_tags;
 use super::general;
+use crate::base::env::Env;
 use crate::base::files;
 use crate::base::files::{children, file_name};
 use crate::base::list::add_new;
@@ -22,10 +23,11 @@ impl Framework {
     /// its companions is.
     pub fn find_all(
         catalog: &Catalog,
+        env: &Env,
         installed: &[Package],
         python: Option<&Version>,
     ) -> Vec<Self> {
-        let find = |rules| Some((rules, Self::find(rules, installed, python)?));
+        let find = |rules| Some((rules, Self::find(rules, env, installed, python)?));
         let mut found: Vec<_> = catalog.frameworks.iter().filter_map(find).collect();
         found.sort_by_key(|(rules, found)| {
             let is_in_use = !found.company.companions.is_empty();
@@ -40,7 +42,7 @@ impl Framework {
             }
         });
         let mut all: Vec<_> = found.into_iter().map(|(_, found)| found).collect();
-        let mut general = general::find_all(catalog, installed, &all, python);
+        let mut general = general::find_all(catalog, env, installed, &all, python);
         general.sort_by_key(Self::may_be_meant_for_the_cpu);
         // One that asks for libraries comes before the CPU builds that came along with it.
         let came_along = |found: &Self| {
@@ -54,7 +56,12 @@ impl Framework {
         all
     }
 
-    fn find(rules: &Rules, installed: &[Package], python: Option<&Version>) -> Option<Self> {
+    fn find(
+        rules: &Rules,
+        env: &Env,
+        installed: &[Package],
+        python: Option<&Version>,
+    ) -> Option<Self> {
         let rank = |package: &Package| rules.package_names().position(|name| *name == package.name);
         let candidates = installed.iter().filter(|package| rank(package).is_some());
         let mut sites = candidates.clone().map(Package::site);
@@ -81,14 +88,14 @@ impl Framework {
             rivals: rivals.map(|other| other.name.clone()).collect(),
             ..Self::new(&rules.module, &package.name, Version::leading(&package.version)?, site)
         };
-        super::inspect(&mut found);
+        super::inspect(env, &mut found);
         if let Some(build) = &mut found.build {
             let mut implied = pinned_tags(parsed(&found.requires).collect::<Vec<_>>().iter());
             implied.append(&mut build.implied);
             build.implied = implied;
         }
         if !rules.links.is_empty() {
-            found.company = Company::read(rules, &found, installed);
+            found.company = Company::read(rules, env, &found, installed);
         }
         found.pins = Pins::compare(&found.requires, installed, Os::HOST, python);
         if !rules.brings_own {
@@ -129,9 +136,9 @@ impl Framework {
     }
 
     /// For those that add `%CUDA_PATH%\bin` to Windows' search.
-    pub(super) fn search_cuda_path(&mut self) {
+    pub(super) fn search_cuda_path(&mut self, env: &Env) {
         if cfg!(windows)
-            && let Some(root) = variable("CUDA_PATH")
+            && let Some(root) = variable(env, "CUDA_PATH")
         {
             self.runpath.extend(Some(Path::new(&root).join("bin")).filter(|bin| bin.is_dir()));
         }

@@ -15,12 +15,13 @@ mod tensorflow;
 mod torch;
 
 use super::installed::Framework;
+use crate::base::env::Env;
 
 /// Fills in what the package's own files say. Without a reader, the catalogue's word stands.
-fn inspect(found: &mut Framework) {
+fn inspect(env: &Env, found: &mut Framework) {
     match found.module.as_str() {
-        "ctranslate2" => ctranslate2::inspect(found),
-        "cupy" => cupy::inspect(found),
+        "ctranslate2" => ctranslate2::inspect(env, found),
+        "cupy" => cupy::inspect(env, found),
         "jax" => jax::inspect(found),
         "onnxruntime" => onnxruntime::inspect(found),
         "paddle" => paddle::inspect(found),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::imported;
 use super::ctranslate2;
+use crate::base::env::Env;
 use crate::base::files::{children, file_name};
 use crate::base::version::Version;
 use crate::catalog::component::Component;
@@ -39,12 +40,12 @@ fn is_library(file: &Path) -> bool {
 }
 
 /// The frameworks that a packer has put into the program, with their libraries.
-pub fn packed(catalog: &Catalog, root: &Path) -> Vec<Framework> {
+pub fn packed(catalog: &Catalog, env: &Env, root: &Path) -> Vec<Framework> {
     let read = |rules: &Rules| {
         let mut sites = INNER_FOLDERS.iter().map(|name| root.join(name)).chain([root.to_owned()]);
         let site = sites.find(|site| site.join(&rules.module).join("lib").is_dir())?;
         let mut found = Framework::new(&rules.module, &rules.module, Version::none(), &site);
-        super::inspect(&mut found);
+        super::inspect(env, &mut found);
         Some(found).filter(|found| found.gpu_build == Some(false) || found.build.is_some())
     };
     catalog.frameworks.iter().filter(|rules| rules.index.is_some()).filter_map(read).collect()

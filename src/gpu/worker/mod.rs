@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use super::binary::fat::FatBinaries;
 use crate::base::child::{REPLY_MARK, joined};
+use crate::base::env::Env;
 
 pub const COMMAND: &str = "worker";
 
@@ -96,8 +97,8 @@ pub fn command(program: &Path, path: &[PathBuf]) -> Command {
 }
 
 /// The child's side.
-pub fn serve() -> bool {
-    crate::base::system::search_path_for_libraries();
+pub fn serve(env: &Env) -> bool {
+    crate::base::system::search_path_for_libraries(env);
     let Ok(request) = serde_json::from_reader(std::io::stdin().lock()) else { return false };
     match request {
         WorkerRequest::Detect { driver, nvml } => detect::detect(&driver, &nvml),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::env::Env;
 use crate::base::error::shown;
 use crate::base::os::Os;
 use crate::base::version::Version;
@@ -128,7 +129,12 @@ impl Environment {
     }
 
     /// What keeps its pip at `pin`. `site` is where the framework will lie.
-    pub fn constraint(&self, site: &Path, pin: String) -> Result<Constraint, NoConstraint> {
+    pub fn constraint(
+        &self,
+        env: &Env,
+        site: &Path,
+        pin: String,
+    ) -> Result<Constraint, NoConstraint> {
         if !self.packages.contains_key("pip") {
             return Err(NoConstraint::NoPip);
         }
@@ -140,6 +146,6 @@ impl Environment {
         if let Some(file) = &self.isolated_by {
             return Err(NoConstraint::OddFile { path: shown(file) });
         }
-        Constraint::new(&self.root, site, pin)
+        Constraint::new(env, &self.root, site, pin)
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Environment, INNER_PYTHONS};
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::files::{children, file_name};
 use crate::base::os::Os;
+use crate::base::search_paths::SearchPaths;
 use crate::base::{files, parallel};
 use crate::catalog::Catalog;
 use crate::catalog::component::Component;
@@ -16,26 +18,27 @@ use crate::cuda::wiring::Wiring;
 use crate::framework::installed::Framework;
 use crate::framework::readers::program;
 use crate::python::layout::{EnvironmentKind, Python};
-use crate::python::{layout, package};
+use crate::python::{discover, layout, package};
 
 impl Environment {
     /// Takes an interpreter, an environment's folder, a folder with a Python inside, or a program.
-    pub fn open(catalog: &Catalog, given: &Path) -> Result<Self> {
-        Self::open_python(catalog, given).or_else(|error| {
+    pub fn open(catalog: &Catalog, env: &Env, given: &Path) -> Result<Self> {
+        Self::open_python(catalog, env, given).or_else(|error| {
             let path = files::typed(given);
             if path.to_str().is_none() {
                 return Err(error);
             }
             let inner = INNER_PYTHONS
                 .iter()
-                .find_map(|name| Self::open_python(catalog, &Os::HOST.join(&path, name)).ok());
-            inner.or_else(|| Self::of_program(catalog, &program::locate(&path)?)).ok_or(error)
+                .find_map(|name| Self::open_python(catalog, env, &Os::HOST.join(&path, name)).ok());
+            inner.or_else(|| Self::of_program(catalog, env, &program::locate(&path)?)).ok_or(error)
         })
     }
 
-    fn of_program(catalog: &Catalog, exe: &Path) -> Option<Self> {
+    fn of_program(catalog: &Catalog, env: &Env, exe: &Path) -> Option<Self> {
         let root = exe.parent()?;
-        let mut all = program::read(catalog, exe).into_iter().chain(program::packed(catalog, root));
+        let mut all =
+            program::read(catalog, exe).into_iter().chain(program::packed(catalog, env, root));
         let framework = all.next()?;
         Some(Self {
             root: root.to_owned(),
@@ -53,10 +56,10 @@ impl Environment {
         })
     }
 
-    pub fn open_python(catalog: &Catalog, given: &Path) -> Result<Self> {
-        let python = Python::open(given)?;
+    pub fn open_python(catalog: &Catalog, env: &Env, given: &Path) -> Result<Self> {
+        let python = Python::open(env, given)?;
         let installed = python.installed();
-        let mut frameworks = Framework::find_all(catalog, &installed, python.version.as_ref());
+        let mut frameworks = Framework::find_all(catalog, env, &installed, python.version.as_ref());
         for found in frameworks.iter_mut().filter(|found| !found.company.other_copies.is_empty()) {
             found.company.is_in_user_site = python.user_site.as_ref() == Some(&found.site_packages);
         }
@@ -103,13 +106,19 @@ impl Environment {
         })
     }
 
+    /// All that can be found without a name.
+    pub fn discover(catalog: &Catalog, env: &Env) -> Vec<Self> {
+        Self::open_all(catalog, env, &discover::places(env, &SearchPaths::read(env)))
+    }
+
     /// Each once. Those with a framework come first.
-    pub fn open_all(catalog: &Catalog, roots: &[PathBuf]) -> Vec<Self> {
+    pub fn open_all(catalog: &Catalog, env: &Env, roots: &[PathBuf]) -> Vec<Self> {
         let mut seen = BTreeSet::new();
         let roots: Vec<_> =
             roots.iter().filter(|r| r.exists() && seen.insert(Os::HOST.path_key(r))).collect();
-        let opened =
-            parallel::map(&roots, parallel::cores(), |root| Self::open_python(catalog, root).ok());
+        let opened = parallel::map(&roots, parallel::cores(), |root| {
+            Self::open_python(catalog, env, root).ok()
+        });
         let mut seen = BTreeSet::new();
         let real = |found: &Self| dunce::canonicalize(&found.root).unwrap_or(found.root.clone());
         let mut found: Vec<_> =
@@ -189,8 +198,9 @@ mod tests {
         let list = format!("{0}\r\n{0}\r\n{0}-deleted\r\n", places[2].0.display());
         fs::write(home.path().join(".conda/environments.txt"), list).unwrap();
 
-        let candidates = discover::candidates(Some(home.path()));
-        let found = Environment::open_all(&Catalog::built_in().unwrap(), &candidates);
+        let candidates = discover::candidates(&Env::default(), Some(home.path()));
+        let found =
+            Environment::open_all(&Catalog::built_in().unwrap(), &Env::default(), &candidates);
         for (root, _) in &places {
             let times = found.iter().filter(|e| Os::HOST.same_path(&e.root, root)).count();
             assert_eq!(times, 1, "{}", root.display());

@@ -137,10 +137,7 @@ impl<'a> Uv<'a> {
             (self.context, self.bench.path());
         let (mut command, access) = (Command::new(&self.program), &network.access);
         let Places { links, earlier_indexes, indexes, .. } = &self.places;
-        let inherited = std::env::vars_os()
-            .map(|(name, _)| name)
-            .filter(|name| name.to_string_lossy().starts_with("UV_"));
-        inherited.for_each(|name| _ = command.env_remove(name));
+        network.env.names_from("UV_").for_each(|name| _ = command.env_remove(name));
         command.args([
             "pip",
             "compile",
@@ -172,8 +169,8 @@ impl<'a> Uv<'a> {
             return Ok(command);
         };
         command.env("UV_DEFAULT_INDEX", main.as_str());
-        let variables = match network.way_to(main) {
-            ProxyRoute::ByVariables => Vec::new(),
+        let variables = match network.route_to(main) {
+            ProxyRoute::ByVariables(_) => Vec::new(),
             ProxyRoute::Direct => vec![("NO_PROXY", "*".to_owned())],
             ProxyRoute::Through(proxy, bypass) => ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"]
                 .map(|name| (name, proxy.to_string()))

@@ -47,7 +47,7 @@ impl Terminal {
             self.progress.control.checkpoint()?;
         }
         let well = results.iter().filter(|result| result["status"] == ALL_WELL).count();
-        let computer = system::computer_name().unwrap_or_default();
+        let computer = system::computer_name(&self.engine.env).unwrap_or_default();
         let mut document = json!({"format": FORMAT, "computer": computer, "time": format!("{:.0}", jiff::Timestamp::now()),
             "driver": machine.driver, "well": well, "environments": results});
         self.console

@@ -31,6 +31,7 @@ use tracing_subscriber::prelude::*;
 use super::gui;
 use super::text::{Language, Text};
 use crate::base::control::Control;
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::{files, secrets};
 use crate::engine::Engine;
@@ -74,8 +75,8 @@ impl Reply {
     }
 }
 
-pub fn main(words: Vec<OsString>) -> ExitCode {
-    let home = Home::locate();
+pub fn main(words: Vec<OsString>, env: &Env) -> ExitCode {
+    let home = Home::locate(env);
     let saved = || Some(Language::of_tag(&home.as_ref().ok()?.settings().language?));
     let language =
         arguments::named_language(&words).or_else(saved).unwrap_or_else(Language::of_system);
@@ -102,7 +103,7 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
     });
     let opens_window = arguments.command.is_none();
     let status = crash::guarded(|| {
-        let engine = prepare(home.inspect(crash::log_panics)?, &arguments)?;
+        let engine = prepare(env, home.inspect(crash::log_panics)?, &arguments)?;
         let home = engine.home.clone();
         let rewrites = arguments.command.as_ref().is_none_or(|command| {
             command.is_recorded() || matches!(command, Command::Settings { .. })
@@ -122,14 +123,15 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
         let document = if has_stages { check::nothing_ran() } else { json!({}) };
         console.document(&console.fail(&error, document));
         if opens_window {
-            gui::alert(&console.text.error(&error));
+            gui::alert(env, &console.text.error(&error));
         }
         if error.is_wrong_use() { WRONG_USE } else { PROBLEM }
     }))
 }
 
-fn prepare(home: Home, arguments: &Arguments) -> Result<Engine> {
-    let mut engine = Engine::new(if arguments.all_users { home.for_all_users() } else { home })?;
+fn prepare(env: &Env, home: Home, arguments: &Arguments) -> Result<Engine> {
+    let mut engine =
+        Engine::new(env.clone(), if arguments.all_users { home.for_all_users() } else { home })?;
     let only_looks = |command: &Command| match command {
         Command::Keep | Command::Uninstall { .. } | Command::Settings { value: Some(_), .. } => {
             false
@@ -146,13 +148,12 @@ fn prepare(home: Home, arguments: &Arguments) -> Result<Engine> {
         Arc::make_mut(&mut engine.catalog).extend_from(path)?;
     }
     engine.stand_in = StandIn::parse(arguments.driver.as_deref(), arguments.gpu.as_deref())?;
-    engine.sources = Sources::find(&engine.home.settings(), &engine.program)?;
+    engine.sources = Sources::find(env, &engine.home.settings(), &engine.program)?;
     engine.sources.offline |= arguments.offline;
     if let Some(mirror) = &arguments.mirror {
         engine.sources.network.mirror = Some(mirror.parse()?);
     }
-    let variable = std::env::var("CUDAFIT_TORCH_INDEX").ok().filter(|text| !text.trim().is_empty());
-    if let Some(index) = arguments.torch_index.as_ref().or(variable.as_ref()) {
+    if let Some(index) = &arguments.torch_index.clone().or(env.text("CUDAFIT_TORCH_INDEX")) {
         let address = build_source(&engine.catalog).map_or(&**index, |source| source.mirror(index));
         engine.sources.network.build_index = Some(address.parse()?);
     }

@@ -17,7 +17,6 @@ use crate::engine::project::folder_for;
 use crate::engine::request::{Options, Request, Target, Wants};
 use crate::finding::Finding;
 use crate::home::settings::Subject;
-use crate::machine::environment::Environment;
 use crate::matching::combination::Combination;
 use crate::matching::need::Need;
 use crate::matching::release_ranges;
@@ -42,9 +41,7 @@ impl Terminal {
     ) -> Result<Reply> {
         let options = given.dated(Options::default())?;
         let target = match python {
-            Some(path) => {
-                Target::Environment(Box::new(Environment::open(&self.engine.catalog, path)?))
-            }
+            Some(path) => Target::Environment(Box::new(self.engine.open(path)?)),
             None => Target::NewFolder(folder_for(&self.engine.home, &subject)),
         };
         let request = Request { options, ..Request::new(target, Wants::Project(subject)) };

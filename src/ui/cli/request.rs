@@ -83,8 +83,8 @@ impl Terminal {
         asking: &Asking,
     ) -> Result<Reply> {
         let machine = self.engine.look(coverage_of(python), &self.progress)?;
-        let found = chosen(&self.engine.catalog, &machine, coverage_of(python))?
-            .ok_or(TaskError::NoEnvironment)?;
+        let found =
+            chosen(&self.engine, &machine, coverage_of(python))?.ok_or(TaskError::NoEnvironment)?;
         let target = Target::Environment(Box::new(found.clone()));
         self.carry_out(&machine, &Request { options, ..Request::new(target, wants) }, asking)
     }
@@ -98,7 +98,7 @@ impl Terminal {
         let folder = folder
             .as_deref()
             .map_or_else(|| folder_for(&self.engine.home, &subject), files::absolute);
-        ensure_free(&self.engine.home, &folder)?;
+        ensure_free(&self.engine, &folder)?;
         let toggled = Vec::from_iter(given.replace_framework.then_some(Topic::ReplaceFramework));
         let options =
             project.dated(Options { jupyter: given.jupyter, toggled, ..sets.options() })?;
@@ -138,7 +138,7 @@ impl Terminal {
             (_, Some(_)) => return Err(not_honoured("--from SUPPORT_LOG")),
             (Wants::Installed, None) => {
                 let here = engine.look(coverage_of(python), &self.progress)?;
-                let found = chosen(&engine.catalog, &here, coverage_of(python)).ok().flatten();
+                let found = chosen(engine, &here, coverage_of(python)).ok().flatten();
                 let found = found.filter(|found| found.framework.is_some());
                 let twin = Box::new(found.ok_or(UsageError::NothingToBundle)?.clone());
                 (here, Recipient::Twin(twin))

@@ -12,15 +12,17 @@ use crate::cuda::set::InstalledSet;
 use crate::cuda::shell::{self, Shell};
 use crate::engine::error::TaskError;
 use crate::home::folder::HomeError;
-use crate::machine::environment::Environment;
 use crate::python::inside::Opening;
 use crate::store;
 
 impl Terminal {
     pub(super) fn open(&self, environment: &Path, jupyter: bool) -> Result<Reply> {
-        let found = Environment::open(&self.engine.catalog, environment)?;
+        let found = self.engine.open(environment)?;
         let opening = if jupyter { Opening::Jupyter } else { Opening::Terminal };
-        let status = opening.here(found.location(), Path::new("."))?.wait().at(found.location())?;
+        let status = opening
+            .here(&self.engine.env, found.location(), Path::new("."))?
+            .wait()
+            .at(found.location())?;
         Ok(Reply { is_well: status.success(), document: Value::Null })
     }
 
@@ -37,7 +39,7 @@ impl Terminal {
     pub(super) fn env(&self, set: &str, shell: Option<Shell>) -> Result<Reply> {
         let set = self.searchable(set)?;
         // cmd sets PROMPT for its children; PowerShell does not.
-        let usual = match (cfg!(windows), std::env::var_os("PROMPT")) {
+        let usual = match (cfg!(windows), self.engine.env.get("PROMPT")) {
             (false, _) => Shell::Sh,
             (true, Some(_)) => Shell::Cmd,
             (true, None) => Shell::Powershell,
@@ -48,8 +50,10 @@ impl Terminal {
         }
         for variable in shell::variables(&set.path) {
             self.console.line(variable.assignment(shell));
-            values
-                .insert(variable.name.to_owned(), variable.whole_value().to_string_lossy().into());
+            values.insert(
+                variable.name.to_owned(),
+                variable.whole_value(&self.engine.env).to_string_lossy().into(),
+            );
         }
         Ok(Reply::well(json!({"set": set.path, "variables": values})))
     }
@@ -59,8 +63,7 @@ impl Terminal {
         let variables = match self.searchable(set) {
             Ok(set) => shell::variables(&set.path),
             Err(no_set) => {
-                let found =
-                    Environment::open(&self.engine.catalog, set.as_ref()).or(Err(no_set))?;
+                let found = self.engine.open(set.as_ref()).or(Err(no_set))?;
                 let folders: Vec<_> = found.wirings().flat_map(|one| one.folders.clone()).collect();
                 if folders.is_empty() {
                     return Err(TaskError::NotWired { path: shown(found.location()) }.into());
@@ -72,9 +75,11 @@ impl Terminal {
             return Ok(Reply::well(Value::Null));
         };
         let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .envs(variables.iter().map(|variable| (variable.name, variable.whole_value())));
+        command.args(arguments).envs(
+            variables
+                .iter()
+                .map(|variable| (variable.name, variable.whole_value(&self.engine.env))),
+        );
         let cannot_start = |error: std::io::Error| RunError::CannotStart {
             program: program.to_string_lossy().into_owned(),
             detail: error.to_string(),

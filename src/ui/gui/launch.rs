@@ -12,6 +12,7 @@ use eframe::egui::{IconData, ViewportBuilder};
 use serde::Serialize;
 
 use super::wizard::Wizard;
+use crate::base::env::Env;
 use crate::base::erase::{Proof, erase};
 use crate::base::error::{Error, Failure, Result, RunError};
 use crate::base::system;
@@ -29,7 +30,7 @@ const RENDERERS: &[&str] = if cfg!(windows) { &["dx12", "warp", "opengl"] } else
 pub fn run(engine: Engine, language: Language) -> Result<()> {
     system::leave_console();
     let attempts = Attempts(engine.home.logs().join("renderer-attempt"));
-    let (crashed, forced) = (attempts.unfinished(), std::env::var("CUDAFIT_RENDERER").ok());
+    let (crashed, forced) = (attempts.unfinished(), engine.env.text("CUDAFIT_RENDERER"));
     let order: Vec<_> = match RENDERERS.iter().find(|name| forced.as_deref() == Some(name)) {
         Some(name) => vec![name],
         // A crash of the only one may have been chance, and there is nothing else to try.
@@ -77,9 +78,8 @@ pub fn run(engine: Engine, language: Language) -> Result<()> {
 }
 
 /// For whoever double-clicked, and has no terminal to read an error in.
-pub fn alert(message: &Message) {
-    let has_display =
-        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+pub fn alert(env: &Env, message: &Message) {
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env.get(name).is_some());
     if cfg!(windows) || has_display && !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
         let words = format!("{}\n\n{}", message.text, message.next.as_deref().unwrap_or_default());
         rfd::MessageDialog::new().set_title("cudafit").set_description(words).show();

@@ -34,7 +34,6 @@ use crate::engine::watch::Update;
 use crate::finding::Finding;
 use crate::home::keep::Kept;
 use crate::home::settings::{Purpose, Subject, Unfinished};
-use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::set_plan::SetPlan;
 use crate::net::Proxy;
@@ -393,13 +392,13 @@ impl Wizard {
             self.screens.check.fail(error);
             // The changes stand, though their check was cut short.
             if let Some(python) = session.planning.plan().and_then(Plan::interpreter) {
-                session.adopt(Environment::open(&session.engine().catalog, python)?);
+                session.adopt(session.engine().open(python)?);
             }
         } else if is_outdated || error.is_cancelled() && !self.is_closing {
             let _ = session.save(|settings| settings.unfinished = None);
             if is_outdated && let Target::Environment(found) = &mut session.planning.request.target
             {
-                let renewed = Environment::open(&session.backend.engine.catalog, found.location())?;
+                let renewed = session.backend.engine.open(found.location())?;
                 **found = renewed.clone();
                 session.adopt(renewed);
             }
@@ -433,10 +432,14 @@ fn unfinished(engine: &Engine, Plan { request, sets, .. }: &Plan) -> Option<Unfi
 }
 
 fn support_log(session: &Session) -> Result<Overlay> {
-    let (Engine { catalog, home, .. }, Session { survey, text, .. }) = (session.engine(), session);
+    let (Engine { catalog, .. }, Session { survey, text, .. }) = (session.engine(), session);
     let plan = session.planning.plan();
-    let log =
-        SupportLog::collect(catalog, home, survey.machine.as_ref(), survey.selected_index(), plan)?;
+    let log = SupportLog::collect(
+        session.engine(),
+        survey.machine.as_ref(),
+        survey.selected_index(),
+        plan,
+    )?;
     let (page, summary) = (text.support_page(catalog, &log)?, text.support_summary(catalog, &log));
     Ok(Overlay::Export { page, summary, path: on_the_desktop("cudafit-support.txt") })
 }

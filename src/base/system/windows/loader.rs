@@ -10,6 +10,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 };
 
 use super::wide;
+use crate::base::env::Env;
 
 /// Takes our exe's folder, often Downloads with its stray DLLs, out of every later search.
 /// Unlike `SetDllDirectory`, this is not passed on to children.
@@ -21,9 +22,8 @@ pub(super) fn search_system32_alone() {
 }
 
 /// Adds PATH's folders to the search, for what a library loads by name in turn.
-pub fn search_path_for_libraries() {
-    let folders: Vec<_> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+pub fn search_path_for_libraries(env: &Env) {
+    let folders: Vec<_> = std::env::split_paths(env.get("PATH").unwrap_or_default()).collect();
     // The folder that was added last is searched first.
     for folder in folders.iter().rev() {
         // SAFETY: the name ends in a zero.

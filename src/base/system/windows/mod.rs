@@ -8,6 +8,8 @@ mod shortcut;
 use std::ffi::OsStr;
 use std::os::windows::ffi::OsStrExt;
 
+use crate::base::env::Env;
+
 pub use devices::present_pci_devices;
 pub use holders::holders;
 pub use loader::{library_at, load_library, search_path_for_libraries};
@@ -27,8 +29,8 @@ pub fn c_library() -> Option<String> {
     None
 }
 
-pub fn computer_name() -> Option<String> {
-    std::env::var("COMPUTERNAME").ok()
+pub fn computer_name(env: &Env) -> Option<String> {
+    env.text("COMPUTERNAME")
 }
 
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {

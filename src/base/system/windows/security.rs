@@ -25,6 +25,7 @@ use windows_sys::Win32::UI::Shell::{
 use windows_sys::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
 
 use super::wide;
+use crate::base::env::Env;
 
 /// The system and administrators have all rights, and other accounts read and run.
 const ADMINISTRATORS_WRITE: &str = "(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;GRGX;;;BU)";
@@ -99,9 +100,8 @@ pub fn make_private(path: &Path) -> io::Result<()> {
     })
 }
 
-pub fn shared_home() -> PathBuf {
-    PathBuf::from(std::env::var_os("ProgramData").unwrap_or(r"C:\ProgramData".into()))
-        .join("cudafit")
+pub fn shared_home(env: &Env) -> PathBuf {
+    env.path("ProgramData").unwrap_or(r"C:\ProgramData".into()).join("cudafit")
 }
 
 pub fn is_administrators(folder: &Path) -> bool {

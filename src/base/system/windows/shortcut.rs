@@ -7,8 +7,10 @@ use windows::Win32::System::Com::{
 use windows::Win32::UI::Shell::{IShellLinkW, ShellLink};
 use windows::core::{HSTRING, Interface};
 
-pub fn menu_entry() -> Option<PathBuf> {
-    let data = std::env::var_os("APPDATA").map(PathBuf::from).or_else(dirs::data_dir)?;
+use crate::base::env::Env;
+
+pub fn menu_entry(env: &Env) -> Option<PathBuf> {
+    let data = env.path("APPDATA").or_else(dirs::data_dir)?;
     Some(data.join(r"Microsoft\Windows\Start Menu\Programs\cudafit.lnk"))
 }
 

@@ -201,7 +201,7 @@ impl Screen for CheckScreen {
                 let Some(python) = plan.interpreter() else { return Ok(None) };
                 let root = plan.project.as_ref().and_then(|planned| planned.project.root.clone());
                 let folder = root.or_else(dirs::home_dir).unwrap_or_default();
-                let mut child = opening.in_a_window(python, &folder)?;
+                let mut child = opening.in_a_window(&session.engine().env, python, &folder)?;
                 std::thread::spawn(move || child.wait());
             }
         }

@@ -86,7 +86,7 @@ impl CreateScreen {
 
     /// A folder that holds other things is where the environment gets a folder of its own.
     fn use_folder(&mut self, engine: &Engine, folder: &Path) {
-        if folder.is_dir() && ensure_free(&engine.home, folder).is_err() {
+        if folder.is_dir() && ensure_free(engine, folder).is_err() {
             let own = folder_for(&engine.home, &self.subject());
             self.folder = shown(&files::free_name(&folder.join(files::file_name(&own))));
         }

@@ -68,8 +68,7 @@ impl Screen for FrameworkScreen {
         ui.section(say!(text, "framework-elsewhere"));
         let name = say!(text, "framework-path");
         if let Some(path) = ui.path_field(&name, &mut self.path, Some(FileDialog::Folder)) {
-            self.opening =
-                session.backend.start(move |engine, _| Environment::open(&engine.catalog, &path));
+            self.opening = session.backend.start(move |engine, _| engine.open(&path));
         }
         ui.section(say!(text, "framework-no-python"));
         let catalog = &session.engine().catalog;

@@ -5,12 +5,11 @@ use crate::check::chain::after_check;
 use crate::check::stage::Stage;
 use crate::diagnose::{ChainLink, Diagnosis, chain, diagnose, judge_driver, outdated_driver};
 use crate::engine::Engine;
-use crate::engine::examine::likeliest;
 use crate::engine::support::{PastCheck, PastWork};
 use crate::finding::{DriverFinding, Finding};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::machine::subjects::subjects;
+use crate::machine::subjects::{likeliest, subjects};
 use crate::repair::planner::has_a_plan;
 use crate::ui::gui::intent::{Intent, Page, Selection};
 
@@ -135,7 +134,8 @@ impl Survey {
     /// Selects the environment that is likeliest to be the one in trouble.
     pub fn take_look(&mut self, engine: &Engine, machine: Machine) {
         let catalog = &engine.catalog;
-        let (likeliest, driver) = (likeliest(catalog, &machine), judge_driver(catalog, &machine));
+        let (likeliest, driver) =
+            (likeliest(catalog, &machine, &engine.env), judge_driver(catalog, &machine));
         let mut troubled = subjects(catalog, &machine);
         let past = PastWork::of(&engine.home).narrowed(catalog, &machine, None);
         troubled.retain(|found| {

@@ -3,7 +3,6 @@
 use super::Person;
 use super::kit::torch::Layout;
 use super::kit::{World, tree, write};
-use crate::machine::environment::Environment;
 use crate::ui::text::{Language, say};
 
 #[test]
@@ -16,8 +15,7 @@ fn a_project_with_two_lists_and_an_address_is_asked_about_and_then_mends_an_envi
         write(&world.path("project/requirements.txt"), theirs);
         write(&world.path("project/environment.yml"), "dependencies: [pytorch=1.13]");
         let (before, mut person) = (tree(&world.path("project")), Person::opens(&world, language));
-        let found =
-            Environment::open(&person.session().engine().catalog, &world.path("env")).unwrap();
+        let found = person.session().engine().open(&world.path("env")).unwrap();
         let repair = say!(person.session().text, "create-mend", name = found.name());
         person.finds(|machine| machine.environments.push(found));
         person.drops(&world.path("project"));

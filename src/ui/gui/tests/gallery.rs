@@ -13,6 +13,7 @@ use super::Person;
 use super::canvas::Canvas;
 use super::kit::World;
 use super::scenes::{SCENES, Scene};
+use crate::base::env::Env;
 use crate::base::parallel;
 use crate::ui::gui::launch::{SIZE, SMALLEST_SIZE};
 use crate::ui::text::Language;
@@ -117,7 +118,7 @@ fn a_few_screens_look_as_they_did() {
         let scene = SCENES.iter().find(|scene| scene.0 == name).unwrap();
         let now = picture(&stage(scene, language, theme, SIZE, scale));
         let path = folder.join(format!("{name}.png"));
-        if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        if Env::of_process().get("UPDATE_SNAPSHOTS").is_some() {
             now.save(&path).unwrap();
         }
         let before = image::open(path).unwrap().into_rgb8();
@@ -129,8 +130,8 @@ fn a_few_screens_look_as_they_did() {
 #[test]
 #[ignore = "it makes pictures for a person to look at"]
 fn draw_every_screen() {
-    let folder = std::env::var("CUDAFIT_PICTURES").unwrap();
-    let named = std::env::var("CUDAFIT_SCENES").ok();
+    let folder = Env::of_process().text("CUDAFIT_PICTURES").unwrap();
+    let named = Env::of_process().text("CUDAFIT_SCENES");
     let is_named = |scene: &&Scene| {
         named.as_ref().is_none_or(|all| all.split(',').any(|name| name == scene.0))
     };

@@ -29,6 +29,7 @@ use super::intent::Page;
 use super::session::Session;
 use super::session::applying::FileProgress;
 use super::wizard::Wizard;
+use crate::base::env::Env;
 use crate::base::progress::Event;
 use crate::base::version::v;
 use crate::check::CheckEvent;
@@ -38,12 +39,11 @@ use crate::engine::watch::Update;
 use crate::gpu::driver::{Driver, StandIn};
 use crate::gpu::hardware::Adapter;
 use crate::home::folder::Home;
-use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::ui::text::{Language, say};
 
 fn engine_of(world: &World) -> Engine {
-    let mut engine = Engine::new(Home::at(&world.path("home"))).unwrap();
+    let mut engine = Engine::new(Env::of_process(), Home::at(&world.path("home"))).unwrap();
     Arc::make_mut(&mut engine.catalog).extend_from(&world.path("catalog.json")).unwrap();
     engine.program = kit::program();
     engine.stand_in = StandIn::parse(Some("550.54"), Some("7.5")).unwrap();
@@ -118,8 +118,7 @@ impl Person {
 
     /// With these as the only environments that the look has found.
     fn has(&mut self, folders: &[&Path]) {
-        let open =
-            |folder: &&Path| Environment::open(&self.session().engine().catalog, folder).unwrap();
+        let open = |folder: &&Path| self.session().engine().open(folder).unwrap();
         let all = folders.iter().map(open).collect();
         self.finds(|machine| machine.environments = all);
     }

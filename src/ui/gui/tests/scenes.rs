@@ -245,8 +245,7 @@ pub const SCENES: &[Scene] = &[
             activity.record(&Update::Check(CheckEvent::StageFinished { stage }));
         }
         let (engine, machine) = (wizard.session.engine(), wizard.session.survey.machine.as_ref());
-        let log =
-            SupportLog::collect(&engine.catalog, &engine.home, machine, Some(0), None).unwrap();
+        let log = SupportLog::collect(engine, machine, Some(0), None).unwrap();
         let examination = Examination::of_log(&engine.catalog, &log);
         wizard.session.route.page = Page::Welcome;
         wizard.screens.welcome.log = Some(BroughtLog::Support(Box::new((log, examination))));

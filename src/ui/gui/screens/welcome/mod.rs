@@ -91,7 +91,7 @@ impl WelcomeScreen {
                 return Ok(Input::Project(path));
             }
             // A project's folder often holds an environment with nothing in it yet.
-            if let Ok(found) = Environment::open(&engine.catalog, &path)
+            if let Ok(found) = engine.open(&path)
                 && (found.framework.is_some() || !path.is_dir() || found.root == path)
             {
                 return Ok(Input::Environment(found.into()));
@@ -253,9 +253,7 @@ impl Screen for WelcomeScreen {
 fn resume(session: &mut Session) -> Next {
     let Some(mut unfinished) = session.settings.unfinished.clone() else { return Ok(None) };
     match unfinished.purpose {
-        Purpose::Environment(path) => {
-            session.adopt(Environment::open(&session.engine().catalog, &path)?)
-        }
+        Purpose::Environment(path) => session.adopt(session.engine().open(&path)?),
         Purpose::Framework(requirement) => session.select(Selection::Framework(requirement)),
         Purpose::Cuda(release) => session.select(Selection::Cuda(release)),
     }
