@@ -23,6 +23,7 @@ pub mod requirement;
 mod retry;
 pub mod search_paths;
 pub mod secrets;
+pub mod source_error;
 pub mod stamp;
 pub mod system;
 pub mod usage;

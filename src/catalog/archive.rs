@@ -38,7 +38,7 @@ pub struct Archive {
     #[serde(default, skip_serializing)]
     pub evidence: String,
     #[serde(skip)]
-    pub voucher: HashSource,
+    pub hash_source: HashSource,
 }
 
 /// A cuDNN 8 wheel without the libraries that only training needs, which are a third of it.

@@ -34,7 +34,7 @@ impl Archive {
             os,
             path: name.to_owned(),
             format,
-            voucher: HashSource::Person,
+            hash_source: HashSource::Person,
             ..Self::default()
         }
     }

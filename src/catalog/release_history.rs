@@ -92,7 +92,7 @@ impl ReleaseHistory {
         let archive = |path: &String| {
             let (size, sha256) = self.pythons.files.get(path)?.clone();
             Some(Archive {
-                voucher: HashSource::Catalogue,
+                hash_source: HashSource::Catalogue,
                 source: "conda-forge".into(),
                 layout: Layout::Conda,
                 size: Some(size),

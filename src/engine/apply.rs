@@ -18,7 +18,7 @@ use crate::base::progress::Progress;
 use crate::check::report::{Report, Verdict};
 use crate::gpu::driver::DriverState;
 use crate::home::settings::Creating;
-use crate::install;
+use crate::install::{self, new_python};
 use crate::journal::Transaction;
 use crate::journal::entry::{Action, Entry};
 use crate::journal::step::Step;
@@ -28,7 +28,6 @@ use crate::machine::survey::Coverage;
 use crate::matching::set_plan::SetPlan;
 use crate::matching::target::GpuTarget;
 use crate::net::{Cache, Wanted};
-use crate::python::new_python::NewPython;
 use crate::repair::future::constraint;
 use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::repair::planner::Remedies;
@@ -107,8 +106,7 @@ impl Engine {
             if let (Target::NewFolder(folder), Some(project)) =
                 (&plan.request.target, &plan.project)
             {
-                let python = NewPython { series: &project.spec.python, archives: &python };
-                python.install(transaction, folder, progress)?;
+                new_python::install(transaction, &project.spec.python, &python, folder, progress)?;
             }
             fetched.iter().try_for_each(|one| one.swap(transaction, progress))?;
             failures = engine.build_sources(transaction, plan, consent, progress)?;

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::order::Supplier;
-use super::order::{Destination, Order};
+use super::order::{Destination, SetOrder};
 use super::plan::Plan;
 use super::request::{Options, Request};
 use super::space::Room;
@@ -24,7 +24,7 @@ use crate::store::place;
 /// The libraries for one need.
 #[derive(Clone, Debug)]
 pub struct Offer {
-    pub order: Order,
+    pub order: SetOrder,
     /// The need's optional components, those that are left out too.
     pub extras: Vec<Component>,
     pub matching: Matching,
@@ -162,7 +162,7 @@ impl Engine {
         // Other programs would use these libraries too, and may train.
         let is_for_others = options.wants(Topic::Merge) || options.wants(Topic::AllPrograms);
         need.only_infers &= !is_for_others;
-        let order = Order { need, environment: environment.cloned(), destination };
+        let order = SetOrder { need, environment: environment.cloned(), destination };
         let supplier = Supplier { engine: self, machine, stock, order: &order };
         let mut matching = supplier.matching(&stock.supply);
         if let Some(release) = &options.release {

@@ -20,7 +20,7 @@ use crate::store::place;
 
 /// What the person wants, and where.
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct SetOrder {
     pub need: Need,
     pub environment: Option<Environment>,
     pub destination: Destination,
@@ -41,10 +41,10 @@ pub(super) struct Supplier<'a> {
     pub engine: &'a Engine,
     pub machine: &'a Machine,
     pub stock: &'a Stock,
-    pub order: &'a Order,
+    pub order: &'a SetOrder,
 }
 
-impl Order {
+impl SetOrder {
     /// A folder for temporary files, where Windows' own has a name that is not ASCII.
     pub fn plain_temp(&self, machine: &Machine, home: &Home) -> Option<PathBuf> {
         if !cfg!(windows) || self.need.brings_own || machine.variables.get("TEMP")?.is_ascii() {
@@ -129,7 +129,7 @@ impl Supplier<'_> {
     }
 
     fn same_set(&self, combination: &Combination) -> Option<PathBuf> {
-        let Order { need, environment: None, destination } = self.order else { return None };
+        let SetOrder { need, environment: None, destination } = self.order else { return None };
         let in_place = |path: &Path| match destination {
             Destination::Store(folder) => path.parent() == Some(folder),
             Destination::Exactly(folder) => path == folder,

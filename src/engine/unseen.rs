@@ -73,7 +73,7 @@ impl Engine {
                 .any(|wheel| wheel.sha256.as_ref() == Some(&archive.sha256))
             {
                 stock.unknown.retain(|(_, other)| *other != path);
-                stock.genuine.push((Archive { voucher: HashSource::Index, ..archive }, path));
+                stock.genuine.push((Archive { hash_source: HashSource::Index, ..archive }, path));
             }
         }
         Ok(())
@@ -115,7 +115,7 @@ impl Engine {
         let sized = |archive: Archive| {
             let wheel = seen.iter().find(|wheel| wheel.file == archive.path);
             let size = wheel.and_then(|wheel| client.size_of(wheel));
-            Archive { size, voucher: HashSource::Index, ..archive }
+            Archive { size, hash_source: HashSource::Index, ..archive }
         };
         Ok(found.into_iter().map(sized).collect())
     }

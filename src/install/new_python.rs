@@ -9,40 +9,36 @@ use crate::base::error::{Result, shown};
 use crate::base::files;
 use crate::base::files::file_name;
 use crate::base::progress::Progress;
+use crate::base::version::Version;
+use crate::catalog::archive::Archive;
 use crate::journal::Transaction;
 use crate::journal::own_folder;
 use crate::journal::step::Step;
-use crate::python::new_python::{NewPython, stage};
+use crate::python::new_python::stage;
 
-impl NewPython<'_> {
-    /// The inventory comes first, so that undo knows the files whenever the work is cut short.
-    pub fn install(
-        &self,
-        transaction: &mut Transaction,
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<()> {
-        let mark = own_folder::new_mark();
-        let staging = folder.join(format!(".cudafit-{mark:x}-new"));
-        transaction.make_folders(folder)?;
-        let path = folder.to_owned();
-        let made = Step::Environment {
-            path,
-            after: None,
-            mark: Some(mark),
-            during: None,
-            is_listed: true,
-        };
-        transaction.make(made)?;
-        transaction.make(Step::Staging { path: staging.clone() })?;
-        let archives = self.archives.iter().map(|(archive, path)| ArchiveFile::of(archive, path));
-        stage(self.series, &Vec::from_iter(archives), &staging, folder, progress)?;
-        let mut moves = Vec::new();
-        gather_moves(&staging, folder, &mut moves)?;
-        own_folder::mark(folder, mark, &staging)?;
-        moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
-        erase(&staging, Proof::Scratch)
-    }
+/// The inventory comes first, so that undo knows the files whenever the work is cut short.
+pub fn install(
+    transaction: &mut Transaction,
+    series: &Version,
+    archives: &[(Archive, PathBuf)],
+    folder: &Path,
+    progress: &Progress,
+) -> Result<()> {
+    let mark = own_folder::new_mark();
+    let staging = folder.join(format!(".cudafit-{mark:x}-new"));
+    transaction.make_folders(folder)?;
+    let path = folder.to_owned();
+    let made =
+        Step::Environment { path, after: None, mark: Some(mark), during: None, is_listed: true };
+    transaction.make(made)?;
+    transaction.make(Step::Staging { path: staging.clone() })?;
+    let archives = archives.iter().map(|(archive, path)| ArchiveFile::of(archive, path));
+    stage(series, &Vec::from_iter(archives), &staging, folder, progress)?;
+    let mut moves = Vec::new();
+    gather_moves(&staging, folder, &mut moves)?;
+    own_folder::mark(folder, mark, &staging)?;
+    moves.iter().try_for_each(|(from, to)| files::rename(from, to))?;
+    erase(&staging, Proof::Scratch)
 }
 
 /// The person's files may lie in the folder since an earlier try. None of them is replaced.

@@ -7,7 +7,6 @@ use url::Url;
 
 use super::artifact::Artifact;
 use super::cache::Cache;
-use super::error::SourceError;
 use super::http::{Http, TRICKLE};
 use super::network::server;
 use super::partial::Partial;
@@ -16,6 +15,7 @@ use super::transfer::{Transfer, TransferEnd};
 use crate::base::control::TICK;
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
+use crate::base::source_error::SourceError;
 
 /// Below this many bytes a second, with this long to go, another source is given a try.
 const SLOW: (f64, f64) = (300e3, 60.0);

@@ -12,7 +12,6 @@ use url::Url;
 use super::artifact::{Artifact, Location};
 use super::cache::{Cache, kept_by_pip, sha256_of};
 use super::download::Download;
-use super::error::SourceError;
 use super::http::Http;
 use super::network::{Network, server};
 use super::page;
@@ -21,6 +20,7 @@ use crate::base::error::{Error, Result, shown};
 use crate::base::parallel;
 use crate::base::parallel::lock;
 use crate::base::progress::{Event, Progress};
+use crate::base::source_error::SourceError;
 
 /// Each large one has several connections of its own.
 const AT_ONCE: usize = 3;

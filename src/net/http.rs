@@ -12,13 +12,13 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use url::Url;
 
-use super::error::SourceError;
 use super::network::{Network, server};
 use super::proxy_route::ProxyRoute;
 use crate::base::control::{Control, TICK};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::parallel::lock;
+use crate::base::source_error::SourceError;
 
 /// A caching mirror may fetch a whole file before it answers.
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);

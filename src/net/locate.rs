@@ -57,7 +57,7 @@ impl<'a> Locator<'a> {
     /// `--mirror` takes the place of every source that the catalogue vouches for.
     pub fn artifact(&self, archive: &Archive, control: &Control) -> Artifact {
         let mut locations = match &self.network.mirror {
-            Some(Mirror(base)) if archive.voucher != HashSource::Index => {
+            Some(Mirror(base)) if archive.hash_source != HashSource::Index => {
                 [&archive.path, archive.file_name()]
                     .map(|path| Location::File(below(base, path)))
                     .into()

@@ -5,7 +5,6 @@ pub mod artifact;
 pub mod cache;
 pub mod condarc;
 mod download;
-pub mod error;
 pub mod fetcher;
 pub mod footprint;
 pub mod http;
@@ -21,9 +20,9 @@ pub mod settings_file;
 mod transfer;
 mod uv_settings;
 
+pub use crate::base::source_error::SourceError;
 pub use artifact::Artifact;
 pub use cache::{Cache, hash_in_name};
-pub use error::SourceError;
 pub use fetcher::Fetcher;
 pub use footprint::{Footprint, Space};
 pub use locate::{Locator, Wanted, ask_pip};

@@ -4,12 +4,12 @@ use html5gum::{Token, Tokenizer};
 use reqwest::Method;
 use url::Url;
 
-use super::error::SourceError;
 use super::http::Http;
 use super::network::server;
 use crate::base::control::Control;
 use crate::base::encoding::decode;
 use crate::base::error::Result;
+use crate::base::source_error::SourceError;
 
 const SIZE_LIMIT: usize = 32 << 20;
 

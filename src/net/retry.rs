@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 
-use super::error::SourceError;
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
+use crate::base::source_error::SourceError;
 
 /// A server that asks for more patience than this is left for another.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(120);

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use reqwest::Method;
 
 use super::download::{Download, Pace};
-use super::error::SourceError;
 use super::http::{Connection, Frame, Head, Line};
 use super::network::server;
 use super::partial::Partial;
 use super::retry::{LONGEST_WAIT, RetryableError};
 use crate::base::error::Result;
+use crate::base::source_error::SourceError;
 
 const CONNECTIONS: usize = 8;
 const SMALLEST_PIECE: u64 = 512 << 10;

@@ -10,16 +10,16 @@ use crate::base::env::Env;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Table {
+struct UvTable {
     index: Vec<Index>,
     index_url: Option<String>,
     extra_index_url: Vec<String>,
     find_links: Vec<String>,
     allow_insecure_host: Vec<String>,
-    pip: Option<Box<Table>>,
+    pip: Option<Box<UvTable>>,
     /// These two lead to the table in a `pyproject.toml`.
-    tool: Option<Box<Table>>,
-    uv: Option<Box<Table>>,
+    tool: Option<Box<UvTable>>,
+    uv: Option<Box<UvTable>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,7 +64,7 @@ impl UvSettings {
         settings
     }
 
-    fn take(&mut self, env: &Env, table: Table) {
+    fn take(&mut self, env: &Env, table: UvTable) {
         table.pip.into_iter().for_each(|inner| self.take(env, *inner));
         let (main, earlier): (Vec<_>, Vec<_>) =
             table.index.iter().filter(|index| !index.explicit).partition(|index| index.default);
@@ -97,8 +97,8 @@ impl Index {
 }
 
 /// The one that wins first.
-fn tables(env: &Env, root: Option<&Path>, skipped: &mut Skipped) -> Vec<Table> {
-    let mut read = |path: PathBuf| skipped.read(&path, |text| toml::from_str::<Table>(text).ok());
+fn tables(env: &Env, root: Option<&Path>, skipped: &mut Skipped) -> Vec<UvTable> {
+    let mut read = |path: PathBuf| skipped.read(&path, |text| toml::from_str::<UvTable>(text).ok());
     if let Some(named) = env.path("UV_CONFIG_FILE") {
         return read(named).into_iter().collect();
     }

@@ -4,8 +4,8 @@ use url::Url;
 
 use super::index::IndexClient;
 use crate::base::error::{Error, Result};
+use crate::base::source_error::SourceError;
 use crate::catalog::{Source, SourceKind};
-use crate::net::error::SourceError;
 use crate::net::network::{Mirror, Network, below, server, web_address};
 use crate::python::wheel::Wheel;
 

@@ -18,18 +18,11 @@ use crate::base::files::file_name;
 use crate::base::os::Os;
 use crate::base::progress::Progress;
 use crate::base::version::Version;
-use crate::catalog::archive::Archive;
 
 const RECORDS: &str = "conda-meta";
 /// What `pip install --user` has left would otherwise come before the environment's own packages.
 const ALONE: &str = "import site, sys; site.ENABLE_USER_SITE = False; sys.path[:] = filter(\
     lambda path, own=site.USER_SITE: not (own and path.startswith(own)), sys.path)\n";
-
-pub struct NewPython<'a> {
-    pub series: &'a Version,
-    /// Each with its verified file.
-    pub archives: &'a [(Archive, PathBuf)],
-}
 
 pub fn interpreter_in(folder: &Path) -> PathBuf {
     Os::HOST.join(folder, if cfg!(windows) { "python.exe" } else { "bin/python" })

@@ -206,12 +206,14 @@ impl<'a> Builds<'a> {
                     .fit(&self.machine.driver)
                     .is_err_and(|finding| finding.cause() == Cause::GpuUnsupported)
         });
-        match () {
-            () if causes.contains(&Cause::GpuUnsupported) => Why::ForTheCard,
-            () if !causes.is_empty() => Why::ForTheDriver,
-            () if has_no_older_code => Why::ForTheCard,
-            () if *best.version != self.found.version => Why::OnOffer,
-            () => Why::Newest,
+        if causes.contains(&Cause::GpuUnsupported) || causes.is_empty() && has_no_older_code {
+            Why::ForTheCard
+        } else if !causes.is_empty() {
+            Why::ForTheDriver
+        } else if *best.version != self.found.version {
+            Why::OnOffer
+        } else {
+            Why::Newest
         }
     }
 

@@ -3,7 +3,7 @@
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Operator;
 
-use super::Reach;
+use super::Connectivity;
 use super::lock::Context;
 use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
@@ -62,8 +62,8 @@ impl<'a> BuildChooser<'a> {
         order: &'a BuildOrder,
         index_failure: Option<Error>,
     ) -> Self {
-        let tagged = match (context.reach, context.resolver.catalog.index_of(rules)) {
-            (Reach::Online, Some(source)) => TaggedIndex::new(source, context.network),
+        let tagged = match (context.connectivity, context.resolver.catalog.index_of(rules)) {
+            (Connectivity::Online, Some(source)) => TaggedIndex::new(source, context.network),
             _ => None,
         };
         Self { context, rules, order, tagged, index_failure }

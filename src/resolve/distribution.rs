@@ -14,6 +14,7 @@ use crate::install::PlannedPackage;
 use crate::python::Python;
 use crate::python::layout::SEEDS;
 use crate::python::package::Package;
+use crate::python::wheel::Wheel;
 
 #[derive(Clone, Debug, Default)]
 pub struct Distribution {
@@ -29,6 +30,10 @@ pub struct Distribution {
 impl Distribution {
     pub fn new(name: &str, version: &impl ToString, requires: Vec<String>) -> Self {
         Self { name: name.to_owned(), version: version.to_string(), requires, ..Self::default() }
+    }
+
+    pub(super) fn of_wheel((wheel, requires): &(Wheel, Vec<String>)) -> Self {
+        Self::new(&wheel.project, &wheel.version, requires.clone())
     }
 
     /// What a Python will have once the `earlier` changes are made.

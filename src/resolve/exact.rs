@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use pep508_rs::{Requirement, VersionOrUrl};
 
-use super::Reach;
+use super::Connectivity;
 use super::dependents::pins_of;
 use super::distribution::Distribution;
 use super::lock::Locker;
@@ -35,7 +35,8 @@ impl Locker<'_> {
         let named: Vec<_> = parsed(&self.requirements()).map(|one| one.name).collect();
         self.complete(|wanted| {
             let wheel = self.context.pick(wanted)?;
-            let is_open = self.context.reach == Reach::Online && !named.contains(&wanted.name);
+            let is_open =
+                self.context.connectivity == Connectivity::Online && !named.contains(&wanted.name);
             if is_open && wheel.local_file().is_none() {
                 return Err(self.contradiction(wanted, "–"));
             }

@@ -10,7 +10,7 @@ use super::dependents::pins_of;
 use super::distribution::Distribution;
 use super::order::{PackageOrder, PackagePlan};
 use super::uv::{Locked, Uv};
-use super::{Reach, Resolver};
+use super::{Connectivity, Resolver};
 use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result, RunError};
 use crate::base::parallel;
@@ -33,7 +33,7 @@ const ROUND_LIMIT: usize = 200;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub resolver: &'a Resolver<'a>,
-    pub reach: Reach,
+    pub connectivity: Connectivity,
     pub network: &'a Network,
     pub client: &'a IndexClient<'a>,
     pub platform: &'a Platform,
@@ -60,6 +60,8 @@ pub struct Locker<'a> {
     companions: Vec<Requirement>,
     /// The wheels at a project's addresses, each with what it requires.
     pub addressed: Vec<(Wheel, Vec<String>)>,
+    /// Wheels in the cache, which uv would fetch once more for their metadata.
+    pub cached: Vec<(Wheel, Vec<String>)>,
     /// Of packages without a wheel, by name.
     pub archives: BTreeMap<String, Vec<SourceArchive>>,
     pub sources: Vec<SourcePackage>,
@@ -84,9 +86,11 @@ impl Context<'_> {
         }
         let (requirement_text, python) =
             (for_pip(requirement), self.platform.python.series().to_string());
-        let none = match self.reach {
-            Reach::Online => ChangeError::NoWheel { requirement: requirement_text, python },
-            Reach::AtHand => ChangeError::PackagesOffline { requirements: vec![requirement_text] },
+        let none = match self.connectivity {
+            Connectivity::Online => ChangeError::NoWheel { requirement: requirement_text, python },
+            Connectivity::AtHand => {
+                ChangeError::PackagesOffline { requirements: vec![requirement_text] }
+            }
         };
         let best = self.platform.best(&wheels, requirement).cloned();
         best.ok_or_else(|| failure.unwrap_or(none.into()))
@@ -123,6 +127,7 @@ impl<'a> Locker<'a> {
             build: None,
             companions: Vec::new(),
             addressed: Vec::new(),
+            cached: Vec::new(),
             archives: BTreeMap::new(),
             sources: Vec::new(),
             of_sources: Vec::new(),
@@ -146,7 +151,7 @@ impl<'a> Locker<'a> {
             return Ok(self.finish(Vec::new()));
         }
         let mut refusal = None;
-        if self.context.reach == Reach::AtHand {
+        if self.context.connectivity == Connectivity::AtHand {
             match self.exact_wheels() {
                 Ok(wheels) => return Ok(self.finish(wheels)),
                 Err(error) => refusal = Some(error),
@@ -163,7 +168,11 @@ impl<'a> Locker<'a> {
         // uv is not to be had, or could not read a file. There may be nothing to search for.
         match refusal.map_or_else(|| self.exact_wheels(), Err) {
             Ok(wheels) if self.broken_by(&pins_of(&wheels)).is_empty() => Ok(self.finish(wheels)),
-            Err(own) if own.is_of_a_source() || self.context.reach == Reach::AtHand => Err(own),
+            Err(own)
+                if own.is_of_a_source() || self.context.connectivity == Connectivity::AtHand =>
+            {
+                Err(own)
+            }
             _ => Err(self.index_failure.unwrap_or(without_uv)),
         }
     }
@@ -313,7 +322,14 @@ impl<'a> Locker<'a> {
                 && self.sources.iter().all(|one| one.name != name)
         });
         let Context { client, platform, .. } = self.context;
-        parallel::map(&locked, 8, |one| one.wheel(platform, client)).into_iter().collect()
+        let wheel = |one: &Locked| {
+            let is_it = |held: &&(Wheel, _)| Distribution::of_wheel(held).meets(&one.pin);
+            match self.cached.iter().find(is_it) {
+                Some((wheel, _)) => Ok(wheel.clone()),
+                None => one.wheel(platform, client),
+            }
+        };
+        parallel::map(&locked, 8, wheel).into_iter().collect()
     }
 
     fn finish(&mut self, mut wheels: Vec<Wheel>) -> Lock {

@@ -57,7 +57,7 @@ pub struct Resolver<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum Connectivity {
     AtHand,
     Online,
 }
@@ -66,29 +66,29 @@ impl Resolver<'_> {
     /// No server is asked where a bundle has it all, or where a whole build is on this machine.
     pub fn resolve(&self, order: &PackageOrder) -> Result<PackagePlan> {
         if self.online.is_none() {
-            return self.within(Reach::AtHand, order);
+            return self.within(Connectivity::AtHand, order);
         }
         let may_be_at_hand = self.has_a_bundle || order.build.is_some() && order.spec.is_none();
         let mut near = None;
         if may_be_at_hand {
-            near = self.within(Reach::AtHand, order).ok();
+            near = self.within(Connectivity::AtHand, order).ok();
         }
         if let Some(plan) = near.take_if(|plan| plan.unfit.is_empty() && plan.broken.is_empty()) {
             return Ok(plan);
         }
-        let far = self.within(Reach::Online, order);
+        let far = self.within(Connectivity::Online, order);
         self.progress.control.checkpoint()?;
         far.or_else(|error| near.filter(|plan| !plan.packages.is_empty()).ok_or(error))
     }
 
-    fn within(&self, reach: Reach, order: &PackageOrder) -> Result<PackagePlan> {
+    fn within(&self, connectivity: Connectivity, order: &PackageOrder) -> Result<PackagePlan> {
         let (python, mut platform) = self.python_of(order)?;
         let mut spec = match &order.spec {
             Some(spec) => Spec::clone(spec),
             None => Spec::of_requirements(&platform.python, &order.requirements),
         };
         let (mut places, mut index_failure) = (self.at_hand.clone(), None);
-        if let (Reach::Online, Some(online)) = (reach, self.online) {
+        if let (Connectivity::Online, Some(online)) = (connectivity, self.online) {
             match online() {
                 Ok(all) => places = all,
                 // A framework's own index may have all that a build takes.
@@ -101,7 +101,7 @@ impl Resolver<'_> {
         let known = order.build.iter().flat_map(|build| &build.known_wheels);
         places.files.extend(known.filter_map(|known| self.cached_wheel(known)));
         let network = &self.network_for(&spec);
-        let places = self.with_projects_places(reach, places, &mut spec)?;
+        let places = self.with_projects_places(connectivity, places, &mut spec)?;
         let client = &IndexClient::new(network, places, self.progress)?;
 
         let mut installed = Distribution::all_in(python.as_ref(), self.earlier);
@@ -116,7 +116,8 @@ impl Resolver<'_> {
             let archives = history.python_archives(platform.os, &spec.python);
             installed.extend(archives.iter().filter_map(Distribution::of_seed));
         }
-        let context = lock::Context { resolver: self, reach, network, client, platform: &platform };
+        let context =
+            lock::Context { resolver: self, connectivity, network, client, platform: &platform };
         let lock = Locker::new(context, order, spec, installed, index_failure).lock()?;
         let sizes = client.footprints(&lock.wheels, self.cache);
         let (has_cache, free) =

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::sources::to_try;
-use super::{Reach, Resolver};
+use super::{Connectivity, Resolver};
 use crate::base::error::{Error, Result};
 use crate::base::requirement::specifiers;
 use crate::base::usage::UsageError;
@@ -36,11 +36,13 @@ impl Resolver<'_> {
 
     pub(super) fn with_projects_places(
         &self,
-        reach: Reach,
+        connectivity: Connectivity,
         own: Places,
         spec: &mut Spec,
     ) -> Result<Places> {
-        spec.places.retain(|place| reach == Reach::Online || place.address().scheme() == "file");
+        spec.places.retain(|place| {
+            connectivity == Connectivity::Online || place.address().scheme() == "file"
+        });
         for address in spec.places.iter_mut().map(PackageSource::address_mut) {
             *address = self.with_its_secret(address, &own)?;
         }

@@ -3,7 +3,7 @@
 use pep508_rs::pep440_rs::{Operator, Version};
 use regex::Regex;
 
-use super::Reach;
+use super::Connectivity;
 use super::lock::Locker;
 use crate::base::change_error::ChangeError;
 use crate::base::error::{Error, Result};
@@ -22,7 +22,7 @@ impl Locker<'_> {
     /// server may have that.
     fn may_relax(&self) -> bool {
         let resolver = self.context.resolver;
-        let has_seen_all = self.context.reach == Reach::Online
+        let has_seen_all = self.context.connectivity == Connectivity::Online
             || resolver.online.is_none()
             || resolver.has_a_bundle;
         self.order.spec.is_some() && has_seen_all
@@ -40,11 +40,18 @@ impl Locker<'_> {
         let picks = parallel::map(&open, 8, |want| context.pick(&want.requirement));
         for (want, pick) in open.iter().zip(picks) {
             match pick {
-                Ok(wheel) => {
+                Ok(mut wheel) => {
                     self.spec.needs_compiler.retain(|name| *name != wheel.project);
                     // A pin holds, whenever it came out.
                     if bound(&want.requirement, Operator::Equal).is_some() {
-                        self.later.insert(wheel.project, ANY_TIME);
+                        self.later.insert(wheel.project.clone(), ANY_TIME);
+                    }
+                    // To uv a stub has no day, so it would pass a project's date.
+                    let held =
+                        wheel.sha256.as_ref().and_then(|hash| context.resolver.cache.holding(hash));
+                    if held.is_some() && self.spec.day.is_none() {
+                        let requires = context.requires_of(&mut wheel)?;
+                        self.cached.push((wheel, requires));
                     }
                 }
                 Err(error) if self.may_relax() && is_absent(&error) => {
@@ -165,7 +172,7 @@ impl Locker<'_> {
                 self.later.insert(name.to_owned(), ANY_TIME);
             }
             // Offline, nothing says that the index lacks it.
-            None if self.context.reach == Reach::AtHand => return Ok(false),
+            None if self.context.connectivity == Connectivity::AtHand => return Ok(false),
             None => {
                 self.spec.wants.remove(place);
                 self.spec.remarks.push(Remark::NotOnIndex { from });

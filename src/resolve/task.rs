@@ -18,6 +18,7 @@ impl Locker<'_> {
         let of_archives = self.archives.iter().flat_map(|(name, all)| {
             all.iter().map(|one| Distribution::new(name, &one.version, Vec::new()))
         });
+        let cached = self.cached.iter().map(Distribution::of_wheel);
         let constraints =
             self.spec.constraints.iter().filter(|one| !self.is_fixed(one.name.as_ref()));
         // uv decides in this order, so a dependent keeps its version where another choice allows that.
@@ -27,7 +28,7 @@ impl Locker<'_> {
             requirements: dependents.chain(self.requirements()).collect(),
             constraints: constraints.map(ToString::to_string).collect(),
             left_out: self.left_out(),
-            stubs: self.known().into_iter().chain(of_archives).collect(),
+            stubs: self.known().into_iter().chain(of_archives).chain(cached).collect(),
             preferred: self.spec.locked.iter().cloned().chain(present).collect(),
             day: self.spec.day,
             later: self.days(),
@@ -36,9 +37,7 @@ impl Locker<'_> {
 
     /// The settled wheels, and the installed packages that stay.
     pub fn known(&self) -> Vec<Distribution> {
-        let fixed = self.fixed().map(|(wheel, requires)| {
-            Distribution::new(&wheel.project, &wheel.version, requires.clone())
-        });
+        let fixed = self.fixed().map(Distribution::of_wheel);
         let mut all: Vec<_> = fixed.chain(self.staying().cloned()).collect();
         self.leave_unmet(&mut all);
         all

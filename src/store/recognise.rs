@@ -92,12 +92,13 @@ pub fn recognise(
                     .push(SourceError::WrongChecksum { file, expected, actual }.into());
             }
             (Ok(sha256), expected) => {
-                let (list, voucher) = match expected {
+                let (list, hash_source) = match expected {
                     Some(_) => (&mut recognised.genuine, HashSource::Catalogue),
                     None => (&mut recognised.unknown, HashSource::Person),
                 };
                 let size = path.metadata().map(|found| found.len()).ok();
-                let archive = described(&path).map(|one| Archive { sha256, size, voucher, ..one });
+                let archive =
+                    described(&path).map(|one| Archive { sha256, size, hash_source, ..one });
                 list.extend(archive.map(|archive| (archive, files::absolute(&path))));
             }
             (Err(unreadable), Some(_)) => recognised.damaged.push(unreadable),

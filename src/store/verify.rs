@@ -59,7 +59,12 @@ pub fn ensure(
             return Err(SetError::WithoutKernels { archive, library, capability, built }.into());
         }
         // The catalogue's archives of one release are known to go together.
-        if plan.combination.takes.iter().all(|take| take.archive.voucher == HashSource::Catalogue) {
+        if plan
+            .combination
+            .takes
+            .iter()
+            .all(|take| take.archive.hash_source == HashSource::Catalogue)
+        {
             continue;
         }
         let reused = plan.combination.reused.iter().flat_map(|reuse| &reuse.files);

@@ -42,7 +42,7 @@ fn with_a_wheel_of_cudnn() -> (World, Range<usize>) {
     drop(entry);
     let mut blanked = bytes.clone();
     blanked[start..end].fill(0);
-    let trimmed = json!([{"sha256": hex::encode(Sha256::digest(blanked)), "gaps": [{"start": start, "end": end}]}]);
+    let trimmed = json!({"sha256": hex::encode(Sha256::digest(blanked)), "gaps": [{"start": start, "end": end}]});
     let fields = json!({"provides": ["cudnn"], "version": "8.9.7", "cuda": "11", "layout": "wheel", "trimmed": trimmed});
     world.offer(CUDNN, bytes, fields);
     let alone = json!({"format": 1, "replaces": true, "archives": world.entries});

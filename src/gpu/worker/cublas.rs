@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use super::ComputeReply;
 use super::device::{Device, Handle};
 use super::library::{OpenLibrary, call};
-use super::reference::{Problem, SIZE};
+use super::reference::{Matrices, SIZE};
 
 const NOT_TRANSPOSED: i32 = 0;
 
@@ -15,7 +15,7 @@ pub fn multiply(device: &Device, cublas: &OpenLibrary) -> ComputeReply {
     unsafe {
         call!(cublas, cublasCreate_v2(&mut handle => *mut Handle))?;
         // cuBLAS reads columns first, so swapping the operands gives our row-major product.
-        device.solve(&Problem::product(), |[left, right, output]| {
+        device.solve(&Matrices::product(), |[left, right, output]| {
             call!(cublas, cublasSgemm_v2(
                 handle => Handle, NOT_TRANSPOSED => i32, NOT_TRANSPOSED => i32,
                 n => i32, n => i32, n => i32,

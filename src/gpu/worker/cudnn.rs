@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use super::ComputeReply;
 use super::device::{Device, Handle};
 use super::library::{OpenLibrary, call};
-use super::reference::{FILTER, INPUT, OUTPUT, Problem};
+use super::reference::{FILTER, INPUT, Matrices, OUTPUT};
 
 const NCHW: i32 = 0;
 const FLOAT: i32 = 0;
@@ -35,7 +35,7 @@ pub fn convolve(device: &Device, cudnn: &OpenLibrary) -> ComputeReply {
         call!(cudnn, cudnnSetConvolution2dDescriptor(
             convolution => Handle, 0 => i32, 0 => i32, 1 => i32, 1 => i32, 1 => i32, 1 => i32,
             CROSS_CORRELATION => i32, FLOAT => i32))?;
-        device.solve(&Problem::convolution(), |[input, filter, output]| {
+        device.solve(&Matrices::convolution(), |[input, filter, output]| {
             call!(cudnn, cudnnConvolutionForward(
                 handle => Handle, &1.0 => *const f32, from => Handle, input => u64,
                 kernel => Handle, filter => u64, convolution => Handle, IMPLICIT_GEMM => i32,

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 use super::library::{OpenLibrary, call};
-use super::reference::Problem;
+use super::reference::Matrices;
 use super::{ComputeReply, Fault};
 
 pub type Handle = *mut c_void;
@@ -46,7 +46,7 @@ impl Device {
     /// second run is timed: the first one also loads and compiles.
     pub fn solve(
         &self,
-        problem: &Problem,
+        problem: &Matrices,
         work: impl Fn([u64; 3]) -> Result<(), Fault>,
     ) -> ComputeReply {
         // The output starts as NaN, so that a GPU that writes nothing cannot pass.

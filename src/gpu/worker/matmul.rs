@@ -6,7 +6,7 @@ use std::ptr::{from_ref, null_mut};
 use super::ComputeReply;
 use super::device::{Device, Handle};
 use super::library::call;
-use super::reference::{Problem, SIZE};
+use super::reference::{Matrices, SIZE};
 
 const PTX: &str = concat!(include_str!("../../../assets/matmul.ptx"), "\0");
 const BLOCK: u32 = 16;
@@ -19,7 +19,7 @@ pub fn multiply(device: &Device) -> ComputeReply {
         call!(driver, cuModuleLoadData(&mut module => *mut Handle, PTX.as_ptr() => *const u8))?;
         call!(driver, cuModuleGetFunction(
             &mut kernel => *mut Handle, module => Handle, c"matmul".as_ptr() => *const c_char))?;
-        device.solve(&Problem::product(), |addresses| {
+        device.solve(&Matrices::product(), |addresses| {
             let [left, right, output] = addresses.each_ref().map(|one| from_ref(one).cast());
             let mut arguments = [left, right, output, from_ref(&size).cast()];
             call!(driver, cuLaunchKernel(

@@ -40,13 +40,13 @@ pub const INPUT: [usize; 4] = [1, 3, 32, 40];
 pub const FILTER: [usize; 4] = [8, 3, 3, 5];
 pub const OUTPUT: [usize; 4] = [1, 8, 30, 36];
 
-pub struct Problem {
+pub struct Matrices {
     pub operands: [Vec<f32>; 2],
     pub output_length: usize,
     solve: fn(&[f32], &[f32]) -> Vec<f32>,
 }
 
-impl Problem {
+impl Matrices {
     pub fn product() -> Self {
         let operands = [integers(SIZE * SIZE, 1), integers(SIZE * SIZE, 2)];
         Self { operands, output_length: SIZE * SIZE, solve: multiply }
@@ -70,7 +70,7 @@ impl Problem {
 
 /// How long the CPU takes for the product, to stand beside a framework's time.
 pub fn product_milliseconds() -> f64 {
-    Problem::product().compare(&[], Duration::ZERO).cpu_ms
+    Matrices::product().compare(&[], Duration::ZERO).cpu_ms
 }
 
 fn multiply(left: &[f32], right: &[f32]) -> Vec<f32> {

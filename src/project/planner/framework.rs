@@ -33,7 +33,7 @@ struct Row<'a> {
 
 /// A build of a release, and how it fares on the machine.
 #[derive(Clone)]
-struct Verdict {
+struct Judgement {
     chosen: Chosen,
     obstacle: Option<Finding>,
     /// Why the build that the project names is not the chosen one.
@@ -46,12 +46,12 @@ type Case = (String, Version, Vec<Version>);
 /// Each release is judged once, for all Pythons.
 pub(super) struct Judge<'a> {
     planner: &'a ProjectPlanner<'a>,
-    verdicts: RefCell<BTreeMap<Case, Verdict>>,
+    judgements: RefCell<BTreeMap<Case, Judgement>>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(planner: &'a ProjectPlanner<'a>) -> Self {
-        Self { planner, verdicts: RefCell::default() }
+        Self { planner, judgements: RefCell::default() }
     }
 
     /// Adds the framework to the spec. Returns how far that is from the release that is meant.
@@ -65,13 +65,13 @@ impl<'a> Judge<'a> {
         let with_wheel = || {
             open.iter().enumerate().filter(|(_, row)| self.has_wheel(subject, row, &spec.python))
         };
-        let works = with_wheel().find(|(_, row)| self.verdict(subject, row).obstacle.is_none());
+        let works = with_wheel().find(|(_, row)| self.judgement(subject, row).obstacle.is_none());
         let Some((steps, row)) =
             works.or_else(|| with_wheel().next()).or(open.first().map(|row| (NO_WHEEL, row)))
         else {
             return 0;
         };
-        let Verdict { mut chosen, mut obstacle, avoided } = self.verdict(subject, row);
+        let Judgement { mut chosen, mut obstacle, avoided } = self.judgement(subject, row);
         if steps == NO_WHEEL || allowed == 0 && !self.planner.may_replace {
             let (requirement, python) = (subject.asked.clone(), spec.python.clone());
             obstacle = obstacle.or(Some(BuildFinding::NoSuchWheel { requirement, python }.into()));
@@ -81,7 +81,7 @@ impl<'a> Judge<'a> {
             chosen.range =
                 Some(subject.ranges.iter().cloned().chain(before).collect::<Vec<_>>().join(","));
         }
-        let meant = rows[..allowed].first().map(|first| self.verdict(subject, first));
+        let meant = rows[..allowed].first().map(|first| self.judgement(subject, first));
         let (from, to) = (subject.asked.clone(), chosen.title());
         let has_moved = steps >= allowed
             || avoided.is_some()
@@ -231,12 +231,12 @@ impl<'a> Judge<'a> {
         is_past && is_later && project.declared.places.is_empty()
     }
 
-    fn verdict(&self, subject: &FrameworkSubject, row: &Row) -> Verdict {
+    fn judgement(&self, subject: &FrameworkSubject, row: &Row) -> Judgement {
         let key = (row.package.to_owned(), row.version.clone(), subject.cuda.clone());
-        self.verdicts.borrow_mut().entry(key).or_insert_with(|| self.judge(subject, row)).clone()
+        self.judgements.borrow_mut().entry(key).or_insert_with(|| self.judge(subject, row)).clone()
     }
 
-    fn judge(&self, subject: &FrameworkSubject, row: &Row) -> Verdict {
+    fn judge(&self, subject: &FrameworkSubject, row: &Row) -> Judgement {
         let (ProjectPlanner { catalog, os, driver, .. }, rules) = (*self.planner, subject.rules);
         let early = rules
             .early_builds
@@ -301,7 +301,7 @@ impl<'a> Judge<'a> {
         };
         let avoided =
             if fit.is_ok() && named(&first).is_some() { self.fit(&first).err() } else { None };
-        Verdict { chosen, obstacle: fit.err(), avoided }
+        Judgement { chosen, obstacle: fit.err(), avoided }
     }
 
     fn fit(&self, variant: &Variant) -> Result<(), Finding> {

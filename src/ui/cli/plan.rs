@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::os::Os;
 use crate::catalog::archive::Archive;
 use crate::engine::libraries::Offer;
-use crate::engine::order::Order;
+use crate::engine::order::SetOrder;
 use crate::engine::plan::Plan;
 use crate::engine::project::folder_for;
 use crate::engine::request::{Options, Request, Target, Wants};
@@ -60,7 +60,8 @@ impl Terminal {
     pub(super) fn plan(&self, framework: String, os: Option<Os>) -> Result<Reply> {
         let request = Request::new(Target::Store, Wants::Project(Subject::Framework(framework)));
         let (text, mut plan) = (self.text(), self.preview(&request, os)?);
-        let Some(Offer { order: Order { need, .. }, mut matching, .. }) = plan.offers.pop() else {
+        let Some(Offer { order: SetOrder { need, .. }, mut matching, .. }) = plan.offers.pop()
+        else {
             let document = self.plan_json(None, None, &plan.obstacles);
             return Ok(self.impossible(&plan.obstacles, document));
         };
@@ -139,7 +140,7 @@ impl Terminal {
         if !combination.lacks.is_empty() {
             show(text.lacks(combination));
         }
-        text.vouchers(combination).into_iter().for_each(&show);
+        text.hash_sources(combination).into_iter().for_each(&show);
     }
 
     pub(super) fn plan_json(
@@ -150,7 +151,7 @@ impl Terminal {
     ) -> Value {
         let download = |archive: &Archive| {
             json!({"name": archive.file_name(), "size": archive.size, "sha256": archive.sha256,
-                "source": archive.source, "path": archive.path, "hash_from": archive.voucher})
+                "source": archive.source, "path": archive.path, "hash_from": archive.hash_source})
         };
         let cudnn = combination
             .map_or(need.and_then(|need| need.cudnn.as_ref()), |found| found.cudnn.as_ref());

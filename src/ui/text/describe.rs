@@ -206,7 +206,7 @@ impl Text {
         } else {
             take.download_bytes().map_or("?".into(), size)
         };
-        match take.archive.voucher {
+        match take.archive.hash_source {
             HashSource::Catalogue => size,
             HashSource::Index => say!(self, "plan-hash-from-index", size = size),
             HashSource::Person => say!(self, "plan-hash-from-person", size = size),
@@ -214,9 +214,9 @@ impl Text {
     }
 
     /// What it means that some checksums are the index's.
-    pub fn vouchers(&self, combination: &Combination) -> Option<String> {
+    pub fn hash_sources(&self, combination: &Combination) -> Option<String> {
         let of_index =
-            combination.takes.iter().filter(|take| take.archive.voucher == HashSource::Index);
+            combination.takes.iter().filter(|take| take.archive.hash_source == HashSource::Index);
         let (count, total) = (of_index.count(), combination.takes.len());
         (count > 0).then(|| say!(self, "plan-index-hashes", count = count, total = total))
     }

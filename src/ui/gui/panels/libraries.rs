@@ -27,7 +27,7 @@ pub fn about(ui: &mut Ui, need: &Need, combination: &Combination) {
     for caution in &combination.cautions {
         ui.colored_label(palette(ui).warning, text.caution(caution));
     }
-    ui.labels(text.vouchers(combination));
+    ui.labels(text.hash_sources(combination));
     ui.weak(text.download_size(combination));
 }
 

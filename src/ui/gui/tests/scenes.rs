@@ -62,7 +62,7 @@ pub const SCENES: &[Scene] = &[
         let offer = &mut plan(wizard).offers[0];
         let picked = &mut offer.picked.as_mut().unwrap().0.combination;
         for combination in [&mut offer.matching.combinations[0], picked] {
-            combination.takes[0].archive.voucher = HashSource::Index;
+            combination.takes[0].archive.hash_source = HashSource::Index;
         }
     }),
     ("repair-no-kernels", None, |wizard| {

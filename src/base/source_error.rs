@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::base::error::{Error, Failure};
+use super::error::{Error, Failure};
 
 /// A server is at fault, or none may be asked.
 #[derive(Debug, Serialize)]
