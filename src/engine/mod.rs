@@ -23,10 +23,8 @@ pub mod request;
 pub mod settings;
 pub mod sources;
 pub mod space;
-pub mod stock;
+mod stock;
 pub mod support;
-#[cfg(test)]
-mod tests;
 pub mod uninstall;
 mod unseen;
 pub mod watch;

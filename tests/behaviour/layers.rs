@@ -137,6 +137,41 @@ fn a_folder_imports_only_from_those_before_it() {
 }
 
 #[test]
+fn no_screen_imports_another_and_the_windows_imports_form_no_circle() {
+    let mut window = modules();
+    window.retain(|(module, _)| module.len() > 2 && module[1] == "gui");
+    let of_a_child = Regex::new(r"(?m)^(?:pub )?use (\w+)::").unwrap();
+    let owner = |path: Module| {
+        let all = window.iter().map(|(module, _)| module);
+        Some(all.filter(|module| path.starts_with(module)).max()?[2..].join("::"))
+    };
+    let mut left = BTreeMap::new();
+    for (module, code) in &window {
+        let children = of_a_child.captures_iter(code);
+        let children = children.map(|found| [module.clone(), vec![found[1].to_owned()]].concat());
+        let mut imported: BTreeSet<_> =
+            paths_in(module, code).into_iter().chain(children).filter_map(owner).collect();
+        imported.remove(&module[2..].join("::"));
+        left.insert(module[2..].join("::"), imported);
+    }
+    let shared = ["screens", "session", "panels::footer"].map(String::from);
+    assert!(left["screens::check"].is_superset(&shared.into()));
+    let screen =
+        |module: &str| Some(module.strip_prefix("screens::")?.split("::").next()?.to_owned());
+    for (module, imported) in left.iter().filter(|(module, _)| *module != "wizard") {
+        for other in imported.iter().filter(|other| screen(other).is_some()) {
+            assert_eq!(screen(module), screen(other), "{module} imports {other}");
+        }
+    }
+    while let Some((lowest, _)) =
+        left.iter().find(|(_, imported)| imported.iter().all(|other| !left.contains_key(other)))
+    {
+        left.remove(&lowest.clone());
+    }
+    assert!(left.is_empty(), "a circle runs through some of {left:#?}");
+}
+
+#[test]
 fn no_two_types_share_a_name() {
     assert_eq!(shared_names(&modules()), [""; 0]);
 }

@@ -25,10 +25,12 @@ use crate::engine::support::SupportLog;
 use crate::gpu::binary::Identity;
 use crate::gpu::binary::fat::FatBinaries;
 use crate::gpu::binary::{linkage, symbols};
-use crate::gpu::driver::Driver;
+use crate::gpu::driver::{Driver, StandIn};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
-use crate::matching::combination::Take;
+use crate::matching::combination::{Supply, Take};
+use crate::matching::need::Need;
+use crate::matching::planner::Planner;
 use crate::net::access::Access;
 use crate::net::page::linked;
 use crate::packages::remote_metadata::RemoteMetadata;
@@ -97,7 +99,8 @@ fn binary(input: &Input) -> bool {
     linkage::wanted_by(&path, |_| true);
     linkage::strike_offered(&path, &mut BTreeSet::new());
     FatBinaries::cuda_family(&path);
-    FatBinaries::read(&path).is_some_and(|all| !String::from(all.kernels()).is_empty())
+    let _ = FatBinaries::read(&path).map(|all| String::from(all.kernels()));
+    Identity::read(&path).is_some()
 }
 
 fn error_log(input: &Input) -> bool {
@@ -153,6 +156,7 @@ fn package(input: &Input) -> bool {
         ("torch", "torch/version.py"),
         ("tensorflow", CONFIG),
         ("tensorflow", "_cudafit/tensorflow.json"),
+        ("tensorflow", "tensorflow/python/platform/build_info.py"),
     ]);
     let site = if cfg!(windows) { "Lib/site-packages" } else { "lib/python3.10/site-packages" };
     input.put("pyvenv.cfg", b"version = 3.10.0");
@@ -160,6 +164,10 @@ fn package(input: &Input) -> bool {
         input.put(&format!("{site}/{name}"), b"");
     }
     input.file(&format!("{site}/{file}"));
+    if file.ends_with("build_info.py") {
+        input.file(&format!("{site}/{CONFIG}"));
+        input.file("pyvenv.cfg");
+    }
     let Ok(found) = Environment::open(&KNOWN.0, &Env::default(), input.folder) else {
         return false;
     };
@@ -176,11 +184,20 @@ fn settings(input: &Input) -> bool {
 
 fn support_log(input: &Input) -> bool {
     let log = SupportLog::parse(&decode(input.bytes), input.folder);
-    log.is_ok_and(|log| log.is_some_and(|log| !log.diagnoses(&KNOWN.0).is_empty()))
+    let Ok(Some(log)) = log else { return false };
+    #[cfg(test)]
+    crate::ui::text::Text::new(crate::ui::text::Language::English).support_summary(&KNOWN.0, &log);
+    !log.diagnoses(&KNOWN.0).is_empty()
 }
 
 fn own_catalogue(input: &Input) -> bool {
-    KNOWN.0.clone().extend_from(&input.file("own.json")).is_ok()
+    let (mut catalog, driver) = (KNOWN.0.clone(), StandIn::default().describe());
+    let need = Need::of_requirement(&catalog, Os::Linux, "tensorflow==2.10").unwrap().unwrap();
+    catalog.extend_from(&input.file("own.json")).is_ok()
+        && Planner::new(&catalog, &need, &driver, &Supply::default(), [])
+            .matching()
+            .obstacles
+            .is_empty()
 }
 
 #[test]
@@ -196,5 +213,57 @@ fn the_readers_of_text_are_reached() {
     ] {
         assert!(read(&[&start, text.as_bytes()].concat()), "{start:?}");
         assert!(!read(&[&start[..], b"\0\xff?"].concat()), "{start:?}");
+    }
+}
+
+/// Some bytes changed, cut out, or put in: among them, numbers at the edge of their range.
+#[cfg(test)]
+fn mutated(random: &mut fastrand::Rng, original: &[u8]) -> Vec<u8> {
+    const ODD: [&[u8]; 8] = [
+        b"\xff\xff\xff\xff",
+        b"\0\0\0\0",
+        b"\xff\xff\xff\x7f",
+        b"4294967295",
+        b"0",
+        b"null",
+        "深".as_bytes(),
+        b"\"",
+    ];
+    let mut bytes = original.to_vec();
+    for _ in 0..random.usize(1..4) {
+        // Headers are where the offsets are.
+        let reach = if random.bool() { bytes.len() } else { bytes.len().min(1200) };
+        let (at, odd) = (random.usize(..=reach), random.choice(ODD).unwrap());
+        let end = bytes.len().min(at + odd.len());
+        match random.u8(..8) {
+            0 => bytes.truncate(at),
+            1 => _ = bytes.splice(at..at, odd.iter().copied()),
+            2..5 => _ = bytes.splice(at..end, odd.iter().copied()),
+            _ => bytes[at..end].iter_mut().take(1).for_each(|byte| *byte = random.u8(..)),
+        }
+    }
+    bytes
+}
+
+#[test]
+fn no_seeded_damage_makes_a_reader_panic() {
+    let log = "\x1b[31mCould not load dynamic library 'libcudart.so.11.0'; dlerror\r\n由于找不到 cudnn64_8.dll，无法继续\n\
+        Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0\n  File \"C:\\a\\site-packages\\b.py\"";
+    let build = "#define TF_CUDA_VERSION \"64_112\"\n#define TF_CUDNN_VERSION \"64_8\"\n\
+        #define TF_CUDA_COMPUTE_CAPABILITIES 35, 80\nis_cuda_build = True\nversion = 3.10";
+    let is_for_cuda_11 = |one: &&Archive| one.path.contains("cu11") && one.os == Os::Linux;
+    let archives: Vec<_> = KNOWN.0.archives.iter().filter(is_for_cuda_11).collect();
+    let catalogue = serde_json::json!({"format": 1, "archives": archives}).to_string();
+    let mut random = fastrand::Rng::with_seed(2);
+    for (start, sound, rounds) in [
+        ([0, 1], &crate::ui::gui::tests::kit::LIBRARY[..], 1500),
+        ([1, 0], log.as_bytes(), 25),
+        ([6, 7], build.as_bytes(), 300),
+        ([8, 0], include_bytes!("../stored/1/support.txt"), 400),
+        ([9, 0], catalogue.as_bytes(), 300),
+    ] {
+        let damaged = (0..rounds).map(|_| [&start[..], &mutated(&mut random, sound)].concat());
+        // Some must get far enough to be understood, or nothing was tested.
+        assert!(damaged.filter(|input| read(input)).count() > 0, "{start:?}");
     }
 }

@@ -83,6 +83,7 @@ def seeds(folder):
             b"__version__ = '2.6.0+cu126'\ncuda = '12.6'\n",
             b'#define TF_CUDA_VERSION "64_112"\n#define TF_CUDA_COMPUTE_CAPABILITIES 35, 80\n',
             (TESTS / "stored/1/tensorflow.json").read_bytes(),
+            b"is_cuda_build = True\nversion = 3.10",
         ],
         [
             b"[global]\nindex-url = http://a:b@index.example/simple\n",

@@ -5,7 +5,6 @@ mod canvas;
 mod create;
 mod finish;
 mod gallery;
-mod imports;
 #[path = "../../../../tests/behaviour/kit/mod.rs"]
 pub mod kit;
 mod last_check;
