@@ -43,11 +43,7 @@ impl Error {
     }
 
     pub fn is_dead_server(&self) -> bool {
-        self.is_unreachable() || self.is_trickle()
-    }
-
-    pub fn is_trickle(&self) -> bool {
-        matches!(self.get(), Some(SourceError::Trickles { .. }))
+        self.is_unreachable() || matches!(self.get(), Some(SourceError::Trickles { .. }))
     }
 
     pub fn is_not_on_server(&self) -> bool {

@@ -58,6 +58,11 @@ impl Version {
         self.part(1)
     }
 
+    /// Counts series, for telling how far apart two releases are.
+    pub fn ordinal(&self) -> u32 {
+        self.major().saturating_mul(100).saturating_add(self.minor())
+    }
+
     /// Major and minor alone.
     pub fn series(&self) -> Self {
         Self::new(&[self.part(0), self.part(1)])

@@ -198,6 +198,15 @@ impl Catalog {
         self.archives.splice(0..0, archives);
     }
 
+    /// The framework that a package is a build of.
+    pub fn framework_of(&self, package: &str) -> Option<&Rules> {
+        self.frameworks.iter().find(|rules| rules.packages.iter().any(|one| one.name == package))
+    }
+
+    pub fn is_a_companion(&self, package: &str) -> bool {
+        self.frameworks.iter().any(|rules| rules.companion(package).is_some())
+    }
+
     /// Whether a package bears on a GPU set-up.
     pub fn is_of_interest(&self, package: &str) -> bool {
         let names = |rules: &Rules| {

@@ -96,7 +96,7 @@ impl Engine {
         }
         // Nothing is touched until the frameworks' files are here.
         let python = engine.fetch_new_python(plan, progress)?;
-        let leading = plan.repairs.iter().filter(|repair| comes_first(repair));
+        let leading = plan.repairs.iter().filter(|repair| repair.comes_first());
         let works = leading.flat_map(|repair| &repair.packages);
         let fetched = works.map(|work| engine.fetch_packages(work, progress));
         let fetched = fetched.collect::<Result<Vec<_>>>()?;
@@ -182,7 +182,8 @@ impl Engine {
         if !plan.request.options.wants(Topic::Libraries) {
             return Ok(Vec::new());
         }
-        let (Some(python), true) = (plan.interpreter(), plan.repairs.iter().any(comes_first))
+        let (Some(python), true) =
+            (plan.interpreter(), plan.repairs.iter().any(Repair::comes_first))
         else {
             return self.supply(transaction, &Setting::of(plan), &plan.offers, consent, progress);
         };
@@ -252,7 +253,7 @@ impl Engine {
         progress: &Watch,
     ) -> Result<Vec<Error>> {
         let (leading, rest): (Vec<_>, Vec<_>) =
-            plan.repairs.iter().partition(|one| comes_first(one));
+            plan.repairs.iter().partition(|one| one.comes_first());
         let is_open = |repair: &&Repair| repair.kind == RepairKind::MoveAside || repair.is_open();
         let mut now = Remedies::default();
         if let (Some(python), true) = (plan.interpreter(), rest.iter().any(is_open)) {
@@ -301,8 +302,7 @@ impl Engine {
                 }
                 transaction.make(step.clone())?;
             }
-            fetched.iter().try_for_each(|fetched| fetched.swap(transaction, progress))?;
-            transaction.note_packages()
+            fetched.iter().try_for_each(|fetched| fetched.swap(transaction, progress))
         })
     }
 
@@ -318,11 +318,6 @@ impl Engine {
             let _ = self.home.update_settings(|settings| settings.store = Some(store.clone()));
         }
     }
-}
-
-/// The wiring names the framework's build, so that must be in place before it.
-fn comes_first(repair: &Repair) -> bool {
-    repair.replaces_a_framework() && repair.failure().is_none()
 }
 
 fn action(plan: &Plan, set: Option<&SetPlan>) -> Action {

@@ -156,7 +156,7 @@ impl Engine {
             let supplier = Supplier { engine: self, machine, stock, order };
             let (set, _) =
                 supplier.gather(planned, consent, python.clone(), progress, |_, arrivals| {
-                    arrived.extend(arrivals);
+                    arrived.extend(arrivals.files);
                     Ok(())
                 })?;
             sets.push(set);

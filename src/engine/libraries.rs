@@ -6,7 +6,6 @@ use super::order::{Destination, SetOrder};
 use super::plan::Plan;
 use super::request::{Options, Request};
 use super::space::Room;
-use super::stock::Stock;
 use crate::base::error::Error;
 use crate::catalog::archive::Archive;
 use crate::catalog::component::Component;
@@ -20,6 +19,7 @@ use crate::matching::set_plan::SetPlan;
 use crate::net::Wanted;
 use crate::repair::kind::Topic;
 use crate::store::place;
+use crate::store::recognise::Stock;
 
 /// The libraries for one need.
 #[derive(Clone, Debug)]

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::Engine;
-use super::stock::Stock;
 use crate::base::error::{Error, shown};
 use crate::base::version::Version;
 use crate::home::folder::Home;
@@ -17,6 +16,7 @@ use crate::net::{Locator, SourceError};
 use crate::net::{Network, Wanted};
 use crate::store;
 use crate::store::place;
+use crate::store::recognise::Stock;
 
 /// What the person wants, and where.
 #[derive(Clone, Debug)]

@@ -7,7 +7,6 @@ use super::libraries::{Libraries, Offer};
 use super::project::ProjectPlan;
 use super::request::{Request, Target};
 use super::space::Room;
-use super::stock::Stock;
 use crate::base::error::{Error, Result};
 use crate::base::files::same_drive;
 use crate::base::version::Version;
@@ -23,11 +22,12 @@ use crate::matching::set_plan::SetPlan;
 use crate::net::Wanted;
 use crate::repair::kind::Repair;
 use crate::resolve::order::PackageWork;
+use crate::store::recognise::Stock;
 
 /// A Python takes up to about this many times its archives.
 const PYTHON_GROWTH: u64 = 6;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub request: Request,
     /// As it was when the plan was made.
@@ -63,29 +63,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(request: &Request, machine: &Machine, stock: Stock, cache: PathBuf) -> Self {
-        Self {
-            request: request.clone(),
-            machine: machine.clone(),
-            diagnosis: Diagnosis::default(),
-            project: None,
-            python: Vec::new(),
-            repairs: Vec::new(),
-            steps: Vec::new(),
-            sets: Vec::new(),
-            offers: Vec::new(),
-            toolkit: None,
-            compiler: None,
-            driver_trouble: None,
-            obstacles: Vec::new(),
-            problem: None,
-            wanted: Vec::new(),
-            wants_another_framework: false,
-            stock,
-            cache,
-        }
-    }
-
     pub(super) fn take(&mut self, libraries: Libraries) {
         self.sets = libraries.sets().cloned().collect();
         let Libraries { offers, obstacles, problem, wanted } = libraries;
@@ -162,13 +139,12 @@ impl Plan {
     /// The components that come from NVIDIA, whose licences the person accepts.
     pub fn licensed(&self) -> Vec<Component> {
         let mut all: Vec<_> = self.all_sets().flat_map(|set| set.combination.taken()).collect();
-        let is_a_new_build = |work: &PackageWork| {
-            work.build().is_some_and(|(_, build)| !build.is_present() && build.cuda.is_some())
-        };
         let is_nvidias = |package: &PlannedPackage| {
             package.wheel.is_some() && package.change.name.starts_with("nvidia-")
         };
-        if self.works().any(is_a_new_build) || self.packages().any(is_nvidias) {
+        if self.works().any(|work| work.new_gpu_build().is_some())
+            || self.packages().any(is_nvidias)
+        {
             all.extend([Component::Cudart, Component::Cudnn]);
         }
         all

@@ -8,7 +8,6 @@ use super::error::TaskError;
 use super::libraries::Setting;
 use super::plan::Plan;
 use super::request::{Recipient, Request, Target, Wants};
-use super::stock::Stock;
 use crate::base::error::{Result, shown};
 use crate::base::progress::Progress;
 use crate::catalog::component::Component;
@@ -26,6 +25,7 @@ use crate::repair::kind::{Repair, RepairKind, Topic};
 use crate::repair::planner::Remedies;
 use crate::repair::planner::repairs_after;
 use crate::store::connect;
+use crate::store::recognise::Stock;
 
 impl Engine {
     /// The whole plan. This may ask servers and fill the cache, and changes nothing else.
@@ -63,8 +63,14 @@ impl Engine {
         let heard = request.answers.heard().stock.clone();
         let mut stock = heard.unwrap_or_default();
         let engine = self.for_request(request, &mut stock);
-        let mut plan = Plan::new(request, machine, stock, self.home.cache());
-        plan.driver_trouble = judge_driver(&self.catalog, machine);
+        let mut plan = Plan {
+            request: request.clone(),
+            machine: machine.clone(),
+            driver_trouble: judge_driver(&self.catalog, machine),
+            stock,
+            cache: self.home.cache(),
+            ..Plan::default()
+        };
         match engine.need_alone(machine, request)? {
             Some(need) => engine.plan_libraries_alone(&mut plan, need),
             None => engine.plan_environment(&mut plan)?,
@@ -227,6 +233,5 @@ impl Engine {
 
 /// Worth doing even where no library can give the environment a GPU.
 fn needs_no_libraries(repair: &Repair) -> bool {
-    repair.replaces_a_framework() && repair.failure().is_none()
-        || matches!(repair.topic(), Some(Topic::OldWiring | Topic::Constraint))
+    repair.comes_first() || matches!(repair.topic(), Some(Topic::OldWiring | Topic::Constraint))
 }

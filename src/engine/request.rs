@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use jiff::civil::Date;
 
-use super::stock::Stock;
 use crate::base::error::{Error, Result};
 use crate::base::parallel::lock;
 use crate::base::usage::UsageError;
@@ -16,8 +15,9 @@ use crate::machine::environment::Environment;
 use crate::project::declared::Project;
 use crate::repair::kind::{Repair, Topic};
 use crate::resolve::order::{PackageOrder, PackagePlan};
+use crate::store::recognise::Stock;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub target: Target,
     pub wants: Wants,
@@ -25,12 +25,13 @@ pub struct Request {
     pub answers: Answers,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Target {
     Environment(Box<Environment>),
     /// An environment with a Python of its own.
     NewFolder(PathBuf),
     /// A set of libraries alone.
+    #[default]
     Store,
     /// Nothing changes here: the plan's downloads go into this folder, for another machine.
     Bundle {
@@ -50,9 +51,10 @@ pub enum Recipient {
     Twin(Box<Environment>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Wants {
     /// That the target's own frameworks work.
+    #[default]
     Installed,
     /// A framework that is only named is a project of one line. For the store, or for a bundle, it
     /// stands for that framework's libraries.
@@ -103,7 +105,7 @@ pub(super) struct Heard {
 
 impl Request {
     pub fn new(target: Target, wants: Wants) -> Self {
-        Self { target, wants, options: Options::default(), answers: Answers::default() }
+        Self { target, wants, ..Self::default() }
     }
 
     /// The environment that is there already, on this machine or on the bundle's.

@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use super::Engine;
 use super::request::{Request, Wants};
-use super::stock::Stock;
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Event, Progress};
 use crate::catalog::archive::{Archive, HashSource, Layout};
@@ -15,6 +14,7 @@ use crate::matching::need::Need;
 use crate::matching::unseen::Gap;
 use crate::packages::index::IndexClient;
 use crate::python::wheel::Wheel;
+use crate::store::recognise::Stock;
 
 impl Engine {
     /// No server is asked where the catalogue has all that is needed. One that fails costs nothing else.

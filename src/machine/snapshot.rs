@@ -31,8 +31,6 @@ pub struct Machine {
     pub variables: BTreeMap<String, String>,
     /// What Windows has stored for newly started programs.
     pub stored: StoredVariables,
-    /// Programs that can make a Python environment: conda and its kin, and uv.
-    pub tools: Vec<PathBuf>,
     /// Sets whose environments have all been deleted.
     pub orphaned_sets: Vec<PathBuf>,
     pub store_free_bytes: Option<u64>,

@@ -31,8 +31,7 @@ impl Need {
         let package = wanted.name.to_string();
         let given =
             specifiers(&wanted).first().map(|pin| pin.version().to_string()).unwrap_or_default();
-        let mut all = catalog.frameworks.iter().filter(|rules| !rules.releases.is_empty());
-        let rules = all.find(|rules| rules.packages.iter().any(|listed| listed.name == package));
+        let rules = catalog.framework_of(&package).filter(|rules| !rules.releases.is_empty());
         let rules = rules.ok_or_else(|| UsageError::UnknownFramework { text: shown() })?;
         let newest = rules.releases.iter().filter_map(Release::last).max();
         let version = match (given.as_str(), os, &rules.last_on_windows) {

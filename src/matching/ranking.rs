@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use super::combination::Supply;
 use super::need::Need;
+use super::planner::Planner;
 use super::target::GpuTarget;
 use super::variant::{Variant, pip_line, python_line};
 use crate::base::command::Invocation;
@@ -14,6 +16,7 @@ use crate::base::version::Version;
 use crate::catalog::{Catalog, Release, recorded_kernels};
 use crate::finding::cause::Cause;
 use crate::finding::{BuildFinding, DriverFinding, Finding};
+use crate::framework::builds::{Candidate, Why};
 use crate::framework::installed::Framework;
 use crate::gpu::driver::Driver;
 use crate::machine::environment::Environment;
@@ -67,8 +70,6 @@ impl<'a> Variant<'a> {
             let version = version.unwrap_or(self.version);
             Self { release: Some(release), build: None, version, ..*self }
         };
-        let number =
-            |version: &Version| version.major().saturating_mul(100).saturating_add(version.minor());
         let merit = |other: &Self| {
             let (fit, cuda) = (other.fit(driver), other.cuda());
             let has_code =
@@ -78,8 +79,8 @@ impl<'a> Variant<'a> {
                 .is_some_and(|cuda| self.catalog.cuda.own_driver(self.os, cuda).is_some());
             // A packed program may not say which release it holds.
             let own =
-                if *self.version == Version::none() { u32::MAX } else { number(self.version) };
-            let nearness = (Reverse(number(other.version).abs_diff(own)), other.version);
+                if *self.version == Version::none() { u32::MAX } else { self.version.ordinal() };
+            let nearness = (Reverse(other.version.ordinal().abs_diff(own)), other.version);
             // The newest that the driver runs in full, or else the one that asks least of it.
             let in_full = if fit == Ok(None) && is_known { cuda.clone() } else { None };
             let usability = (fit.is_ok(), has_code, other.supports(python));
@@ -97,6 +98,32 @@ impl<'a> Variant<'a> {
 
     pub fn supports(&self, python: Option<&Version>) -> bool {
         self.release.is_none_or(|release| release.supports(python, self.version))
+    }
+
+    pub fn candidate(&self, why: Why) -> Candidate {
+        let (version, tag) = (self.version.clone(), self.build_tag().to_owned());
+        Candidate { version, tag, cuda: self.cuda(), may_be_plain: self.is_plain(), why }
+    }
+
+    /// Whether the Python index may have it, under a version without a tag.
+    pub fn is_plain(&self) -> bool {
+        self.os == Os::Linux && self.release.is_none_or(|release| release.is_plain)
+    }
+
+    /// The CUDA that it would get or cannot have, with a caution or the obstacle.
+    pub fn outlook(&self, driver: &Driver) -> Option<(Version, Result<Option<Finding>, Finding>)> {
+        let need = self.need()?;
+        if need.brings_own {
+            return Some((need.cuda, self.fit(driver)));
+        }
+        if let Some(lack) = self.lack_of_compiler(&need, driver, None) {
+            return Some((need.cuda, Err(lack)));
+        }
+        let matching = Planner::new(self.catalog, &need, driver, &Supply::default(), []).matching();
+        Some(match matching.combinations.into_iter().next() {
+            Some(best) => (best.cuda, Ok(best.cautions.into_iter().next())),
+            None => (need.cuda, Err(matching.obstacles.into_iter().next()?)),
+        })
     }
 
     pub fn build_tag(&self) -> &'a str {
@@ -196,7 +223,7 @@ impl<'a> Variant<'a> {
     }
 
     /// Where no NVRTC that it can load knows the card. Names its package for a later CUDA.
-    pub fn lack_of_compiler(
+    fn lack_of_compiler(
         &self,
         need: &Need,
         driver: &Driver,

@@ -2,8 +2,6 @@
 
 use serde::Serialize;
 
-use super::combination::Supply;
-use super::planner::Planner;
 use super::variant::Variant;
 use crate::base::os::Os;
 use crate::base::version::Version;
@@ -91,18 +89,7 @@ fn span(
         Variant { catalog, os, rules, package, version, release: Some(release), build: None };
     let best = rules.brings_own.then(|| listed.best(driver, None));
     let variant = best.filter(|best| best.version == version).unwrap_or(listed);
-    let need = variant.need()?;
-    let (cuda, fit) = if need.brings_own {
-        (need.cuda, variant.fit(driver))
-    } else if let Some(lack) = listed.lack_of_compiler(&need, driver, None) {
-        (need.cuda, Err(lack))
-    } else {
-        let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
-        match matching.combinations.into_iter().next() {
-            Some(combination) => (combination.cuda, Ok(combination.cautions.into_iter().next())),
-            None => (need.cuda, Err(matching.obstacles.into_iter().next()?)),
-        }
-    };
+    let (cuda, fit) = variant.outlook(driver)?;
     Some(ReleaseRange {
         framework: rules.title.clone(),
         package: package.to_owned(),

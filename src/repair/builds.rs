@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::kind::{Repair, RepairKind};
-use crate::base::os::Os;
 use crate::catalog::{Catalog, Rules};
 use crate::diagnose::companions;
 use crate::finding::cause::Cause;
@@ -163,21 +162,10 @@ impl<'a> Builds<'a> {
             _ => Why::ForCompanions,
         };
         let listed =
-            fitting.iter().enumerate().map(|(index, one)| self.candidate(one, why((index, one))));
+            fitting.iter().enumerate().map(|(index, one)| one.candidate(why((index, one))));
         let again = self.machine.replaced_build(self.found).and_then(|mended| self.again(mended));
         let is_near = |one: &Candidate| again.is_none() || one.version == self.found.version;
         again.clone().into_iter().chain(listed.filter(is_near)).collect()
-    }
-
-    fn candidate(&self, variant: &Variant, why: Why) -> Candidate {
-        Candidate {
-            version: variant.version.clone(),
-            tag: variant.build_tag().to_owned(),
-            cuda: variant.cuda(),
-            may_be_plain: variant.os == Os::Linux
-                && variant.release.is_some_and(|release| release.is_plain),
-            why,
-        }
     }
 
     /// The card or the driver may have changed since.
@@ -186,7 +174,7 @@ impl<'a> Builds<'a> {
         let release = builds.into_iter().find(|release| release.cuda == mended.cuda);
         let variant = Variant { version: &mended.version, release, ..self.variant };
         (release.is_some() && variant.fit(&self.machine.driver).is_ok())
-            .then(|| self.candidate(&variant, Why::Again))
+            .then(|| variant.candidate(Why::Again))
     }
 
     /// By what rules out the present release, or else the newer builds of it.
@@ -227,7 +215,7 @@ impl<'a> Builds<'a> {
     }
 
     fn survivors(&self, variant: &Variant) -> usize {
-        let (present, built) = (self.found.built(), self.candidate(variant, Why::Newest).built());
+        let (present, built) = (self.found.built(), variant.candidate(Why::Newest).built());
         self.found
             .company
             .companions

@@ -64,8 +64,7 @@ fn framework(
     cuda: Option<&Version>,
     site: &Path,
 ) -> Option<Framework> {
-    let mut all = catalog.frameworks.iter();
-    let rules = all.find(|rules| rules.packages.iter().any(|listed| listed.name == package))?;
+    let rules = catalog.framework_of(package)?;
     let mut found = Framework::new(&rules.module, package, version.clone(), site);
     if rules.brings_own {
         (found.gpu_build, found.build) = (Some(cuda.is_some()), cuda.cloned().map(Build::of));
@@ -143,8 +142,7 @@ fn settle_packages(environment: &mut Environment, work: &PackageWork) {
 /// not there yet, it is only named.
 pub fn constraint(env: &Env, step: &Repair, environment: Option<&Environment>) -> Option<Repair> {
     let work = step.packages.as_ref()?;
-    let (order, build) =
-        work.build().filter(|(_, build)| !build.is_present() && build.cuda.is_some())?;
+    let (order, build) = work.new_gpu_build()?;
     let kind = RepairKind::Constraint { framework: build.title(&order.package) };
     let Some(environment) = environment else { return Some(Repair::without_steps(kind)) };
     let planned = work.planned().iter().find(|package| package.change.name == order.package);

@@ -155,6 +155,11 @@ impl Repair {
             || matches!(self.topic(), Some(Topic::Builds | Topic::ReplaceFramework))
     }
 
+    /// The wiring names the framework's build, so that must be in place before it.
+    pub fn comes_first(&self) -> bool {
+        self.replaces_a_framework() && self.failure().is_none()
+    }
+
     /// Whether the whole plan fails with it, since no other step is of use then.
     pub fn is_indispensable(&self) -> bool {
         matches!(self.kind, RepairKind::Project | RepairKind::ReplaceFramework { .. })

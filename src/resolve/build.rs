@@ -322,7 +322,7 @@ impl<'a> BuildChooser<'a> {
     fn with_mirrors(&self, index: &TaggedIndex, error: Error) -> Error {
         let source = self.context.resolver.catalog.index_of(self.rules);
         let mirrors: Vec<_> = source.iter().flat_map(|one| one.mirrors.keys().cloned()).collect();
-        if mirrors.is_empty() || !error.is_unreachable() && !error.is_trickle() {
+        if mirrors.is_empty() || !error.is_dead_server() {
             return error;
         }
         ChangeError::IndexUnreachable { server: index.server(), mirrors }.into()

@@ -64,11 +64,8 @@ impl Locker<'_> {
     /// A framework and its companions change only by a choice of build. And an index that lacks the
     /// installed release may have a stranger's package of that name.
     fn may_move(&self, one: &Distribution) -> bool {
-        let is_of_a_framework = self.context.resolver.catalog.frameworks.iter().any(|rules| {
-            rules.companion(&one.name).is_some()
-                || rules.packages.iter().any(|listed| listed.name == one.name)
-        });
-        if is_of_a_framework || one.is_direct {
+        let (catalog, name) = (self.context.resolver.catalog, &one.name);
+        if catalog.framework_of(name).is_some() || catalog.is_a_companion(name) || one.is_direct {
             return false;
         }
         let (listed, _) = self.context.client.wheels_of(&one.name);

@@ -103,4 +103,9 @@ impl PackageWork {
         };
         Some((order, candidate?))
     }
+
+    /// The same, if that is another build than the present one, and has CUDA.
+    pub fn new_gpu_build(&self) -> Option<(&BuildOrder, &Candidate)> {
+        self.build().filter(|(_, build)| !build.is_present() && build.cuda.is_some())
+    }
 }

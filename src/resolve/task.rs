@@ -80,11 +80,9 @@ impl Locker<'_> {
     fn days(&self) -> Vec<(String, Option<Date>)> {
         let (Spec { own_day, day, wants, .. }, catalog) =
             (&self.spec, self.context.resolver.catalog);
-        let goes_with_a_framework =
-            |name: &str| catalog.frameworks.iter().any(|rules| rules.companion(name).is_some());
         let names = wants.iter().map(Want::name);
         let own: Vec<_> =
-            names.filter(|name| own_day != day && !goes_with_a_framework(name)).collect();
+            names.filter(|name| own_day != day && !catalog.is_a_companion(name)).collect();
         let mut years: BTreeMap<_, _> = own.iter().map(|name| (*name, 0)).collect();
         years.extend(self.later.iter().map(|(name, years)| (name.as_str(), *years)));
         let with_day = |(name, years): (&str, i16)| {

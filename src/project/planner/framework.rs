@@ -12,10 +12,8 @@ use crate::base::requirement::{allows_release, allows_series, normal_name};
 use crate::base::version::Version;
 use crate::catalog::{Published, Release};
 use crate::finding::{BuildFinding, Finding};
-use crate::framework::builds::{Candidate, Why};
+use crate::framework::builds::Why;
 use crate::framework::installed::Build;
-use crate::matching::combination::Supply;
-use crate::matching::planner::Planner;
 use crate::matching::variant::Variant;
 use crate::project::remark::Remark;
 use crate::project::spec::{Chosen, Spec};
@@ -189,11 +187,9 @@ impl<'a> Judge<'a> {
                 row.package != subject.package,
             )
         });
-        let number =
-            |version: &Version| version.major().saturating_mul(100).saturating_add(version.minor());
-        let meant = allowed.first().map_or(u32::MAX, |row| number(&row.version));
+        let meant = allowed.first().map_or(u32::MAX, |row| row.version.ordinal());
         others.sort_by_cached_key(|row| {
-            (number(&row.version).abs_diff(meant), Reverse(row.version.clone()))
+            (row.version.ordinal().abs_diff(meant), Reverse(row.version.clone()))
         });
         let count = allowed.len();
         allowed.extend(others);
@@ -264,8 +260,6 @@ impl<'a> Judge<'a> {
                 && (!rules.brings_own
                     || one.release.is_some_and(|release| release.covers(row.package, &row.version)))
         });
-        let is_plain =
-            |one: &Variant| os == Os::Linux && one.release.is_none_or(|release| release.is_plain);
         let named = |one: &Variant| {
             one.cuda().and_then(|own| subject.cuda.iter().position(|cuda| own.belongs_to(cuda)))
         };
@@ -274,16 +268,16 @@ impl<'a> Judge<'a> {
                 .is_some_and(|own| subject.cuda.iter().any(|cuda| cuda.major() == own.major()))
         };
         // The Python index is the nearer source, so its own build is taken if that runs.
-        builds.sort_by_key(|one| (named(one).unwrap_or(usize::MAX), !is_kin(one), !is_plain(one)));
+        builds.sort_by_key(|one| (named(one).unwrap_or(usize::MAX), !is_kin(one), !one.is_plain()));
         let first = builds.first().copied().unwrap_or(bare);
         let best = builds.iter().find(|one| self.fit(one).is_ok()).copied().unwrap_or(first);
         let (fit, tag) = (self.fit(&best), best.release.and_then(|release| release.tag.clone()));
-        let candidate = |one: &Variant| Candidate {
-            version: row.version.clone(),
-            tag: one.build_tag().to_owned(),
-            cuda: one.cuda(),
-            may_be_plain: is_plain(one),
-            why: if one.build_tag() == best.build_tag() { Why::Newest } else { Why::OnOffer },
+        let candidate = |one: &Variant| {
+            one.candidate(if one.build_tag() == best.build_tag() {
+                Why::Newest
+            } else {
+                Why::OnOffer
+            })
         };
         let fitting = builds.iter().filter(|one| rules.index.is_some() && self.fit(one).is_ok());
         let candidates = fitting.map(candidate).collect();
@@ -305,22 +299,13 @@ impl<'a> Judge<'a> {
     }
 
     fn fit(&self, variant: &Variant) -> Result<(), Finding> {
-        let ProjectPlanner { catalog, os, driver, .. } = *self.planner;
+        let ProjectPlanner { os, driver, .. } = *self.planner;
         if !variant.rules.runs_on(os, variant.version) {
             return Err(variant.without_gpu(driver, None));
         }
         let (package, version) = (variant.package.to_owned(), variant.version.clone());
-        let need = variant.need().ok_or(BuildFinding::NoKnownBuild { package, version })?;
-        if need.brings_own {
-            return variant.fit(driver).map(drop);
-        }
-        if let Some(lack) = variant.lack_of_compiler(&need, driver, None) {
-            return Err(lack);
-        }
-        let matching = Planner::new(catalog, &need, driver, &Supply::default(), []).matching();
-        match matching.obstacles.into_iter().next() {
-            Some(obstacle) if matching.combinations.is_empty() => Err(obstacle),
-            _ => Ok(()),
-        }
+        let (_, fit) =
+            variant.outlook(driver).ok_or(BuildFinding::NoKnownBuild { package, version })?;
+        fit.map(drop)
     }
 }

@@ -98,10 +98,6 @@ impl ProjectPlanner<'_> {
         Some(self.history.published(want.name()).iter().find(|one| one.version == pin)?.day)
     }
 
-    fn is_a_companion(&self, package: &str) -> bool {
-        self.catalog.frameworks.iter().any(|rules| rules.companion(package).is_some())
-    }
-
     fn with(&self, python: &Version, judge: &Judge) -> (Flaws, Spec) {
         let declared = &self.project.declared;
         let mut spec = Spec {
@@ -198,7 +194,7 @@ impl ProjectPlanner<'_> {
             all.filter(|one| allows(&want.requirement, &one.version.to_string())).peekable();
         let is_bounded = !specifiers(&want.requirement).is_empty();
         // A companion's builds for Windows are on the framework's own index.
-        let os = if self.is_a_companion(want.name()) { Os::Linux } else { self.os };
+        let os = if self.catalog.is_a_companion(want.name()) { Os::Linux } else { self.os };
         is_bounded && allowed.peek().is_some() && !allowed.any(|one| one.serves(os, python))
     }
 }

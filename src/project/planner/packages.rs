@@ -89,8 +89,8 @@ impl ProjectPlanner<'_> {
             (&self.history.names, |name: &str| name.split('-').next().map(String::from));
         let is_plain = |name: &str| {
             !names.stands_on.contains_key(name)
-                && !self.is_a_companion(name)
-                && self.rules_of(name).is_none()
+                && !self.catalog.is_a_companion(name)
+                && self.catalog.framework_of(name).is_none()
         };
         let is_forgotten = |(name, count): &&(String, usize)| {
             (*count > 1 || !self.history.published(name).is_empty())
@@ -123,7 +123,7 @@ impl ProjectPlanner<'_> {
         for want in spec.wants.extract_if(.., is_foreign).collect::<Vec<_>>() {
             let finding =
                 Finding::from(BuildFinding::PackageForLinux { package: want.name().to_owned() });
-            let is_a_part = self.is_a_companion(want.name());
+            let is_a_part = self.catalog.is_a_companion(want.name());
             match self.os {
                 Os::Windows if self.may_replace || is_a_part => spec.avoided.push(finding),
                 Os::Windows => spec.obstacles.push(finding),

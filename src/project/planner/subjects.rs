@@ -60,15 +60,8 @@ impl<'a> ProjectPlanner<'a> {
         subjects
     }
 
-    pub(super) fn rules_of(&self, package: &str) -> Option<&'a Rules> {
-        self.catalog
-            .frameworks
-            .iter()
-            .find(|rules| rules.packages.iter().any(|listed| listed.name == package))
-    }
-
     fn is_of(&self, rules: &Rules, package: &str) -> bool {
-        self.rules_of(package).is_some_and(|own| own.module == rules.module)
+        self.catalog.framework_of(package).is_some_and(|own| own.module == rules.module)
     }
 
     fn imports_of(&self, rules: &Rules) -> usize {
@@ -89,9 +82,11 @@ impl<'a> ProjectPlanner<'a> {
         let named: Vec<_> =
             self.catalog.frameworks.iter().filter(|rules| has(spec, rules)).collect();
         for (name, _) in &self.project.imports {
-            let base = self.rules_of(self.history.names.stands_on.get(name).unwrap_or(name));
-            let is_own_part =
-                |rules: &Rules| self.rules_of(name).is_some() || rules.companion(name).is_some();
+            let base =
+                self.catalog.framework_of(self.history.names.stands_on.get(name).unwrap_or(name));
+            let is_own_part = |rules: &Rules| {
+                self.catalog.framework_of(name).is_some() || rules.companion(name).is_some()
+            };
             let is_wanted = base.map_or(!has_lists, |rules| {
                 let (count, is_named) =
                     (self.imports_of(rules), named.iter().any(|one| one.module == rules.module));
@@ -108,7 +103,8 @@ impl<'a> ProjectPlanner<'a> {
             let Some(base) = self.history.names.stands_on.get(want.name()) else { continue };
             // Keras runs on several, so it asks for none where there is one.
             let is_served = self
-                .rules_of(base)
+                .catalog
+                .framework_of(base)
                 .is_none_or(|rules| has(spec, rules) || rules.leads && !named.is_empty());
             if !is_served {
                 spec.wants.extend(guess(base));

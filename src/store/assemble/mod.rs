@@ -36,14 +36,6 @@ pub struct Arrivals {
     pub drop_from: Option<Cache>,
 }
 
-impl Iterator for Arrivals {
-    type Item = (String, PathBuf);
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.files.recv().ok()
-    }
-}
-
 /// Fails as cancelled if the arrivals end before the last archive has come.
 pub fn create(
     transaction: &mut Transaction,

@@ -23,7 +23,7 @@ pub fn unpack(
     target: &Path,
     progress: &Progress,
 ) -> Result<BTreeMap<String, u64>> {
-    let file = ArchiveFile { name: take.archive.file_name(), path, format: take.archive.format };
+    let file = ArchiveFile::of(&take.archive, path);
     let (written, spellings) = (Mutex::new(BTreeMap::new()), Mutex::new(BTreeMap::new()));
     file.unpack(progress, |parts, content| {
         if matches!(&content, Content::Link(target) if archive::link_leaves(parts, target)) {

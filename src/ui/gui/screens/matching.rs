@@ -13,7 +13,6 @@ use crate::home::settings::Subject;
 use crate::matching::grid::Grid;
 use crate::matching::set_plan::SetPlan;
 use crate::repair::kind::{Repair, Topic};
-use crate::resolve::order::PackageWork;
 use crate::ui::gui::file_dialog::FileDialog;
 use crate::ui::gui::intent::{Intent, Intents, Page, Revision, Selection};
 use crate::ui::gui::panels::footer::Footer;
@@ -161,10 +160,8 @@ impl Screen for MatchScreen {
 
 fn start_label(plan: &Plan) -> &'static str {
     let takes = || plan.sets.iter().flat_map(|set| &set.combination.takes);
-    let brings_cuda = |work: &PackageWork| {
-        work.build().is_some_and(|(_, build)| !build.is_present() && build.cuda.is_some())
-    };
-    if takes().any(|take| !take.at_hand) || plan.works().any(brings_cuda) {
+    let brings_cuda = plan.works().any(|work| work.new_gpu_build().is_some());
+    if takes().any(|take| !take.at_hand) || brings_cuda {
         "match-download"
     } else if takes().next().is_some() {
         "match-install"

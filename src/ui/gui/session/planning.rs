@@ -10,6 +10,7 @@ use crate::machine::snapshot::Machine;
 use crate::ui::gui::background::{Backend, Background};
 use crate::ui::gui::intent::{Revision, Selection};
 
+#[derive(Default)]
 pub struct Planning {
     pub request: Request,
     machine: Option<Machine>,
@@ -25,23 +26,6 @@ pub struct Planning {
     pub resolving: Background<Plan>,
     /// The request has changed since the servers were asked.
     is_stale: bool,
-}
-
-impl Default for Planning {
-    fn default() -> Self {
-        Self {
-            request: Request::new(Target::Store, Wants::Installed),
-            machine: None,
-            selection: None,
-            plan: None,
-            may_ask: false,
-            accepts_addresses: false,
-            resuming: None,
-            previewing: Background::default(),
-            resolving: Background::default(),
-            is_stale: false,
-        }
-    }
 }
 
 impl Planning {
