@@ -16,7 +16,7 @@ from typing import Any
 from python_index import Index, address_from_pip
 
 HERE = Path(__file__).parent
-# Take::omits in src/cuda/combination.rs must leave out these libraries.
+# Take::omits in src/matching/combination.rs must leave out these libraries.
 FOR_TRAINING = re.compile(r"_train(64_8\.dll|\.so\.8)$")
 CANDIDATES = re.compile(r"nvidia_cudnn_cu\d+-8\.")
 EVIDENCE = "hashed by generate_trimmed.py, from whole wheels that matched archives.json"
