@@ -160,10 +160,8 @@ fn a_library_that_is_copied_over_changes_one_environment_and_can_be_restored() {
     let file = desk.world.offer_bytes("numpy-1.26.5", wheel.clone(), true);
     copy_folder(&desk.path("env"), &desk.path("twin"));
     desk.does(FIX);
-    let mut asked = desk.world.server.offsets(&file);
+    let asked = desk.world.server.offsets(&file);
     desk.does("fix --python twin");
-    // uv reads its metadata anew, and nothing is downloaded again.
-    asked.push(0);
     assert_eq!(desk.world.server.offsets(&file), asked);
 
     let [one, two] = ["env", "twin"].map(|at| desk.site(at).join(name));
