@@ -163,6 +163,10 @@ impl Plan {
 
     /// What the plan takes on each drive, the target's first.
     pub fn rooms(&self) -> Vec<Room> {
+        self.rooms_with(!self.sets.is_empty())
+    }
+
+    fn rooms_with(&self, libraries: bool) -> Vec<Room> {
         let mut parts = Vec::new();
         if let Some(folder) = self.folder() {
             let python = self.python.iter().map(|(archive, _)| archive.size_estimate());
@@ -181,7 +185,7 @@ impl Plan {
             }
             _ => self.package_download_bytes(),
         };
-        if !self.sets.is_empty() {
+        if libraries {
             let picked = self.offers.iter().chain(&self.toolkit).flat_map(|offer| &offer.picked);
             parts.extend(picked.map(|(_, room)| room.clone()));
         }
@@ -202,11 +206,10 @@ impl Plan {
         self.rooms().iter().find_map(|room| room.ensure().err())
     }
 
-    /// For libraries alone, another source's archives may be smaller, so gathering them decides.
+    /// Another source's archives may be smaller, so gathering decides on the libraries' room. Only
+    /// behind a new framework would that be too late.
     pub fn ensure_room(&self) -> Result<()> {
-        match self.lack_of_room() {
-            Some(lack) if self.packages().next().is_some() => Err(lack),
-            _ => Ok(()),
-        }
+        let is_late = !self.sets.is_empty() && self.repairs.iter().any(Repair::comes_first);
+        self.rooms_with(is_late).iter().try_for_each(Room::ensure)
     }
 }

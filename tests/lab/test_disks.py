@@ -139,7 +139,14 @@ class Disks(Tiny):
         self.folder = self.drive / "env"
         self.fix("--keep-packages")
         before = state(self.seen(self.folder))
-        (failure,) = self.fix("--offline", "--from", LAB / "index")["failed_repairs"]
+        refused = self.fix("--offline", "--from", LAB / "index")
+        self.assertEqual(refused["error"]["kind"], "not-enough-space")
+        # The drive has the bytes for this one, and runs out of entries for its files.
+        many = {f"numpy/part{number}.py": "" for number in range(200)}
+        empty_wheel(self.scratch / "wheels", "numpy-1.26.4", content=many)
+        drive = os.statvfs(self.seen(self.drive))
+        self.mount("-o", f"remount,nr_inodes={drive.f_files - drive.f_ffree + 50}", self.drive)
+        (failure,) = self.fix("--offline", "--from", self.scratch / "wheels")["failed_repairs"]
         self.assertEqual((failure["kind"], state(self.seen(self.folder))), ("disk-full", before))
 
     def test_full_while_unpacking(self):
