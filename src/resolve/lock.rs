@@ -277,9 +277,12 @@ impl<'a> Locker<'a> {
         self.companions.extend(more);
         let choice = chooser.best(&self.companions, self.order.spec.is_some())?;
         let goes = |name: &str| choice.let_go.iter().any(|gone| gone == name);
+        let is_lost =
+            |want: &mut Want| goes(want.name()) && chooser.has_builds_of(&want.requirement);
+        let lost = self.spec.wants.extract_if(.., is_lost);
         self.spec
-            .wants
-            .retain(|want| !goes(want.name()) || !chooser.has_builds_of(&want.requirement));
+            .remarks
+            .extend(lost.map(|want| Remark::NotOnIndex { from: for_pip(&want.requirement) }));
         self.build = Some(choice);
         Ok(())
     }

@@ -274,7 +274,10 @@ impl Engine {
             |name: &&str| rules.companion(name).is_none_or(|rule| !resolve::has_builds(rule));
         let is_installed = |name: &&str| order.companions.iter().any(|one| one.package == *name);
         let rebuilt = spec.wants.iter().map(Want::name).filter(is_rebuilt).filter(is_installed);
-        order.without = rebuilt.map(String::from).collect();
+        // One that is only a guess is not worth failing for.
+        let guesses = spec.wants.iter().filter(|want| want.origin == WantSource::Guess);
+        let guesses = guesses.map(Want::name).filter(|name| !is_installed(name));
+        order.without = rebuilt.chain(guesses).map(String::from).collect();
         Some(order)
     }
 }
