@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::control::Control;
 use super::error::{At, Result, shown};
 
-const BUFFER: usize = 256 << 10;
+const BUFFER: u64 = 256 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stamp {
@@ -78,30 +78,31 @@ pub fn is_touched_after(found: &Metadata, moment: SystemTime) -> bool {
 }
 
 /// Gives the content's SHA-256 and its length.
-pub fn copy_and_hash(content: &mut dyn Read, mut output: impl Write) -> io::Result<(String, u64)> {
-    let (mut hasher, mut bytes, mut buffer) = (Sha256::new(), 0, Vec::new());
-    // A decoder gives a few kilobytes at a time, and large writes take half as long.
-    while content.take(BUFFER as u64).read_to_end(&mut buffer)? > 0 {
-        output.write_all(&buffer)?;
-        hasher.update(&buffer);
-        bytes += buffer.len() as u64;
-        buffer.clear();
-    }
+pub fn copy_and_hash(content: &mut dyn Read, output: impl Write) -> io::Result<(String, u64)> {
+    let (hasher, bytes) = hash_while(|| true, content, output)?;
     Ok((hex::encode(hasher.finalize()), bytes))
 }
 
 /// The unfinished hash of a file, and its length.
 pub fn hash_file(path: &Path, control: &Control) -> Result<(Sha256, u64)> {
     let mut file = File::open(path).at(path)?;
-    let (mut hasher, mut length, mut buffer) = (Sha256::new(), 0, vec![0; BUFFER]);
-    loop {
-        control.checkpoint()?;
-        match file.read(&mut buffer).at(path)? {
-            0 => return Ok((hasher, length)),
-            count => {
-                hasher.update(&buffer[..count]);
-                length += count as u64;
-            }
-        }
+    let hashed = hash_while(|| control.checkpoint().is_ok(), &mut file, io::sink());
+    control.checkpoint()?;
+    hashed.at(path)
+}
+
+fn hash_while(
+    goes_on: impl Fn() -> bool,
+    content: &mut dyn Read,
+    mut copy: impl Write,
+) -> io::Result<(Sha256, u64)> {
+    let (mut hasher, mut bytes, mut buffer) = (Sha256::new(), 0, Vec::new());
+    // A decoder gives a few kilobytes at a time, and large writes take half as long.
+    while goes_on() && content.take(BUFFER).read_to_end(&mut buffer)? > 0 {
+        copy.write_all(&buffer)?;
+        hasher.update(&buffer);
+        bytes += buffer.len() as u64;
+        buffer.clear();
     }
+    Ok((hasher, bytes))
 }
