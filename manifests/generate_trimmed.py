@@ -17,7 +17,7 @@ from typing import Any
 from python_index import Index, address_from_pip
 
 HERE = Path(__file__).parent
-# Take::omits in src/matching/combination.rs must leave out these libraries.
+# A wheel is trimmed only for a set that leaves out every one of these that it has.
 OMITTED = re.compile(r"(_train(64_8\.dll|\.so\.8)|cusolverMg(64_\d+\.dll|\.so\.\d+))$")
 CANDIDATES = re.compile(r"nvidia_cudnn_cu\d+-8\.|nvidia_cusolver")
 EVIDENCE = "hashed by generate_trimmed.py, from whole wheels that matched archives.json"
@@ -29,13 +29,15 @@ def trimmed(wheel: bytes) -> dict[str, Any]:
     blanked, gaps = bytearray(wheel), []
     with zipfile.ZipFile(io.BytesIO(wheel)) as opened:
         entries = [entry for entry in opened.infolist() if OMITTED.search(entry.filename)]
-    for entry in sorted(entries, key=lambda entry: entry.header_offset):
+    entries.sort(key=lambda entry: entry.header_offset)
+    for entry in entries:
         name_at = entry.header_offset + HEADER_BYTES
         start = name_at + sum(struct.unpack_from("<HH", wheel, name_at - 4))
         end = start + entry.compress_size
         blanked[start:end] = bytes(end - start)
         gaps.append({"start": start, "end": end})
-    return {"sha256": hashlib.sha256(blanked).hexdigest(), "gaps": gaps}
+    files = [entry.filename.rpartition("/")[2] for entry in entries]
+    return {"sha256": hashlib.sha256(blanked).hexdigest(), "files": files, "gaps": gaps}
 
 
 def main() -> None:

@@ -45,6 +45,9 @@ pub struct Archive {
 /// several GPUs. Either is a third of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Trimmed {
+    /// The names of those libraries.
+    #[serde(default)]
+    pub files: Vec<String>,
     /// Where their packed bytes lie, in order.
     pub gaps: Vec<Range<u64>>,
     /// Of the wheel with zeros there, hashed from a whole file that was verified.
@@ -98,7 +101,7 @@ impl Archive {
 
     /// Whether a trimmed form has a hash, and its gaps lie in order within the file.
     pub fn is_soundly_trimmed(&self) -> bool {
-        self.trimmed.iter().all(|Trimmed { gaps, sha256 }| {
+        self.trimmed.iter().all(|Trimmed { gaps, sha256, .. }| {
             let edges = gaps.iter().flat_map(|gap| [gap.start, gap.end]);
             self.size.is_some_and(|size| edges.chain([size]).is_sorted())
                 && sha256.len() == 64
@@ -112,16 +115,6 @@ impl Archive {
 
     pub fn size_limit(&self) -> u64 {
         self.size.unwrap_or(UNKNOWN_SIZE_CAP)
-    }
-
-    /// What takes longest to unpack is fetched first, so that it is unpacked while the rest arrives.
-    pub fn unpacking_effort(&self) -> u64 {
-        let slowness = match self.format {
-            Format::Zip | Format::Conda | Format::TarGz => 1,
-            Format::TarXz | Format::Installer => 6,
-            Format::TarBz2 => 12,
-        };
-        self.size_estimate().saturating_mul(slowness)
     }
 
     /// Room to keep for the download. Those of unknown size are whole installers, or cuDNNs.

@@ -119,7 +119,10 @@ impl Gathering<'_> {
     fn downloads<'p>(&self, plan: &'p SetPlan) -> (Vec<&'p Archive>, Vec<Artifact>) {
         let download = |take: &'p Take| {
             let artifact = self.locator.artifact(&take.archive, &self.progress.control);
-            (&take.archive, artifact.trimmed(take.trimmed()))
+            match take.trimmed() {
+                Some(trimmed) => (&take.archive, artifact.trimmed(trimmed)),
+                None => (&take.archive, artifact),
+            }
         };
         slowest_first(plan).filter(|take| !take.at_hand).map(download).unzip()
     }
@@ -331,6 +334,6 @@ impl Gathering<'_> {
 /// What takes longest to unpack comes first, so that it is unpacked while the rest arrives.
 fn slowest_first(plan: &SetPlan) -> impl Iterator<Item = &Take> {
     let mut takes: Vec<_> = plan.combination.takes.iter().collect();
-    takes.sort_by_key(|take| std::cmp::Reverse(take.archive.unpacking_effort()));
+    takes.sort_by_key(|take| std::cmp::Reverse(take.unpacking_effort()));
     takes.into_iter()
 }

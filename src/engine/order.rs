@@ -68,8 +68,8 @@ impl Supplier<'_> {
         let (Self { engine, plan: Plan { machine, .. }, order }, catalog) =
             (*self, &self.engine.catalog);
         let near_sources = Locator::new(catalog, &self.network(), None).near_sources();
-        let needs_whole = matches!(order.destination, Destination::Bundle(_));
-        let mut supply = Supply { near_sources, needs_whole, ..supply.clone() };
+        let is_for_bundle = matches!(order.destination, Destination::Bundle(_));
+        let mut supply = Supply { near_sources, is_for_bundle, ..supply.clone() };
         for archive in &catalog.archives {
             if supply.may_trim(archive, &order.need) {
                 supply.accept_trimmed(archive);
@@ -80,7 +80,7 @@ impl Supplier<'_> {
             Planner::new(catalog, &order.need, &machine.driver, supply, groups).matching()
         };
         // Whoever brings a bundle has no network to speak of, so it is not tried for the sake of an extra.
-        if !needs_whole && engine.sources.bundles().next().is_some() {
+        if !is_for_bundle && engine.sources.bundles().next().is_some() {
             let offline = from(&Supply { offline: true, ..supply.clone() });
             let suffices =
                 |best: &Combination| best.lacks.iter().all(|part| order.need.extras.contains(part));

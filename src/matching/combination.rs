@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::need::Need;
-use super::need::is_for_training;
+use super::need::{Need, Omissions};
 use crate::base::version::Version;
-use crate::catalog::archive::{Archive, Trimmed};
+use crate::catalog::archive::{Archive, Format, Trimmed};
 use crate::catalog::component::Component;
 use crate::cuda::library::{LibraryFile, LibraryGroup};
 use crate::finding::Finding;
@@ -27,8 +26,8 @@ pub struct Supply {
     /// Sources for which the person has a mirror.
     pub near_sources: BTreeSet<String>,
     pub offline: bool,
-    /// For a bundle, which any framework may use later.
-    pub needs_whole: bool,
+    /// A bundle holds whole archives, since any framework may use it later.
+    pub is_for_bundle: bool,
     /// Unpacked copies of TensorRT in the folders that the person has named.
     pub copies: Vec<LibraryGroup>,
 }
@@ -44,8 +43,10 @@ impl Supply {
 
     /// Whether the set would leave out all that the archive's trimmed form lacks.
     pub fn may_trim(&self, archive: &Archive, need: &Need) -> bool {
-        let is_cudnn = archive.provides.contains(&Component::Cudnn);
-        !self.needs_whole && if is_cudnn { need.only_infers } else { need.framework.is_some() }
+        let lacked = archive.trimmed.as_ref().map_or(&[][..], |trimmed| &trimmed.files);
+        !self.is_for_bundle
+            && !lacked.is_empty()
+            && lacked.iter().all(|file| need.omissions().has(file))
     }
 
     pub fn has_at_hand(&self, archive: &Archive) -> bool {
@@ -87,23 +88,13 @@ pub struct Take {
     pub at_hand: bool,
     #[serde(skip)]
     pub begun_bytes: u64,
-    /// For a framework, which does without the libraries that only a linker could ask for.
     #[serde(skip)]
-    pub is_lean: bool,
-    #[serde(skip)]
-    pub only_infers: bool,
+    pub omissions: Omissions,
     #[serde(skip)]
     pub may_trim: bool,
 }
 
 impl Take {
-    /// Whether a library is left out, since nothing would open it.
-    pub fn omits(&self, file: &str) -> bool {
-        let file = file.to_ascii_lowercase();
-        self.is_lean && (file.contains("cusolvermg") || file.contains(".alt."))
-            || self.only_infers && is_for_training(&file)
-    }
-
     /// The smaller form of the archive, if that is enough.
     pub fn trimmed(&self) -> Option<&Trimmed> {
         self.archive.trimmed.as_ref().filter(|_| self.may_trim)
@@ -112,6 +103,15 @@ impl Take {
     pub fn download_bytes(&self) -> Option<u64> {
         let gaps = self.trimmed().into_iter().flat_map(|trimmed| &trimmed.gaps);
         Some(gaps.map(|gap| gap.end - gap.start).fold(self.archive.size?, u64::saturating_sub))
+    }
+
+    pub fn unpacking_effort(&self) -> u64 {
+        let slowness = match self.archive.format {
+            Format::Zip | Format::Conda | Format::TarGz => 1,
+            Format::TarXz | Format::Installer => 6,
+            Format::TarBz2 => 12,
+        };
+        self.download_bytes().unwrap_or(self.archive.size_estimate()).saturating_mul(slowness)
     }
 }
 

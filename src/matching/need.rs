@@ -60,8 +60,24 @@ pub struct Need {
     pub compiles_machine_code: bool,
 }
 
+/// The libraries that a set leaves out, since nothing would open them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Omissions {
+    /// Those that only a linker could ask for.
+    pub linking: bool,
+    pub training: bool,
+}
+
+impl Omissions {
+    pub fn has(self, file: &str) -> bool {
+        let file = file.to_ascii_lowercase();
+        self.linking && (file.contains("cusolvermg") || file.contains(".alt."))
+            || self.training && is_for_training(&file)
+    }
+}
+
 /// cuDNN 8 opens these of its files only when a function of theirs is called.
-pub fn is_for_training(file: &str) -> bool {
+fn is_for_training(file: &str) -> bool {
     file.contains("cudnn_") && file.contains("_train")
 }
 
@@ -79,6 +95,10 @@ pub struct FrameworkNeed {
 }
 
 impl Need {
+    pub fn omissions(&self) -> Omissions {
+        Omissions { linking: self.framework.is_some(), training: self.only_infers }
+    }
+
     pub fn bare(os: Os, cuda: Version) -> Self {
         Self { os, cuda, ..Self::default() }
     }

@@ -38,8 +38,8 @@ pub enum Location {
 }
 
 impl Artifact {
-    pub fn trimmed(self, trimmed: Option<&Trimmed>) -> Self {
-        let Some(Trimmed { sha256, gaps }) = trimmed.cloned() else { return self };
+    pub fn trimmed(self, trimmed: &Trimmed) -> Self {
+        let Trimmed { sha256, gaps, .. } = trimmed.clone();
         Self { whole_sha256: self.sha256, sha256: Some(sha256), gaps, ..self }
     }
 

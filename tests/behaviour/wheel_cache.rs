@@ -48,7 +48,9 @@ fn offer_trimmed(
     drop(entry);
     let mut blanked = bytes.clone();
     blanked[start..end].fill(0);
-    fields["trimmed"] = json!({"sha256": hex::encode(Sha256::digest(blanked)), "gaps": [{"start": start, "end": end}]});
+    let (sha256, file) = (hex::encode(Sha256::digest(blanked)), files[gap].rsplit('/').next());
+    fields["trimmed"] =
+        json!({"sha256": sha256, "files": [file], "gaps": [{"start": start, "end": end}]});
     fields["layout"] = "wheel".into();
     world.offer(name, bytes, fields);
     start..end

@@ -31,6 +31,7 @@ use crate::gpu::driver::{Driver, StandIn};
 use crate::machine::environment::Environment;
 use crate::machine::snapshot::Machine;
 use crate::matching::combination::{Supply, Take};
+use crate::matching::need::Omissions;
 use crate::matching::planner::Planner;
 use crate::net::access::Access;
 use crate::net::page::linked;
@@ -126,8 +127,7 @@ fn archive(input: &Input) -> bool {
         components,
         archive,
         at_hand,
-        is_lean: true,
-        only_infers: false,
+        omissions: Omissions { linking: true, training: false },
         may_trim: false,
     };
     let target = input.folder.join("set");

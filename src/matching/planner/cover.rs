@@ -43,8 +43,7 @@ impl Planner<'_> {
                 components: vec![component],
                 at_hand: self.supply.has_at_hand(archive),
                 begun_bytes: self.supply.begun.get(&archive.sha256).copied().unwrap_or(0),
-                is_lean: self.need.framework.is_some(),
-                only_infers: self.need.only_infers,
+                omissions: self.need.omissions(),
                 may_trim: self.supply.may_trim(archive, self.need),
             }),
         }

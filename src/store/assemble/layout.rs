@@ -69,7 +69,7 @@ pub fn place(take: &Take, parts: &[&str]) -> Option<String> {
                 format!("{}/{name}", if lower.ends_with(".lib") { "lib/x64" } else { "lib" }),
             )
         }
-        _ if take.omits(name) => {
+        _ if take.omissions.has(name) => {
             return None;
         }
         _ if inner.iter().any(unwanted) || lower.ends_with(".py") => return None,
@@ -97,6 +97,7 @@ mod tests {
     use super::*;
     use crate::archive::plain_parts;
     use crate::catalog::Catalog;
+    use crate::matching::need::Omissions;
 
     #[test]
     fn each_layout_maps_to_the_toolkits() {
@@ -137,8 +138,7 @@ mod tests {
                 archive: archive.clone(),
                 components: components.clone(),
                 at_hand: true,
-                is_lean: true,
-                only_infers: false,
+                omissions: Omissions { linking: true, training: false },
                 may_trim: false,
             };
             assert_eq!(place(&take, &plain_parts(entry).unwrap()).as_deref(), expected, "{entry}");

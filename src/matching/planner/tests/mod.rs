@@ -303,3 +303,18 @@ fn the_table_of_choices_follows_the_card_and_the_driver() {
         [Some(true), Some(false), Some(true), Some(false), Some(true), None]
     );
 }
+
+#[test]
+fn a_wheel_is_trimmed_only_for_a_set_that_leaves_out_all_that_it_lacks() {
+    let [infers, trains] =
+        ["ctranslate2==4.4.0", "tensorflow==2.10.0"].map(|wanted| need(Os::Windows, wanted));
+    let toolkit = Need { framework: None, ..trains.clone() };
+    let trimmed: Vec<_> = CATALOG.archives.iter().filter(|one| one.trimmed.is_some()).collect();
+    assert!(trimmed.len() >= 20);
+    for archive in trimmed {
+        let may =
+            [&infers, &trains, &toolkit].map(|need| Supply::default().may_trim(archive, need));
+        let is_solver = archive.provides.contains(&Component::Cusolver);
+        assert_eq!(may, [true, is_solver, false], "{}", archive.path);
+    }
+}
