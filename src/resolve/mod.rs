@@ -110,7 +110,8 @@ impl Resolver<'_> {
         let for_uv = self.progress.part();
         let uv_client = &IndexClient::new(self.network, places.clone(), self.memory, &for_uv)?;
         let mut client = IndexClient::new(self.network, places, self.memory, self.progress)?;
-        if order.spec.is_some() || spec.names_places() {
+        // A framework's packages are public. Any other name may have its owner on a silent place.
+        if order.spec.is_some() || order.takes_sources || spec.names_places() {
             self.take_projects_places(connectivity, &mut client, &mut spec)?;
         }
         let (client, network) = (&client, &self.network_for(&spec));

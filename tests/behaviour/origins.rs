@@ -370,3 +370,15 @@ fn windows_is_offered_only_the_builds_that_the_index_has_for_it() {
     let planned = world.run(&["plan", "--project", "project", "--os", "windows"]).json;
     assert!(planned["python"] != "3.13" || planned["possible"] == false, "{planned}");
 }
+
+#[test]
+fn a_package_is_not_added_while_one_of_the_persons_own_indexes_is_silent() {
+    let (world, own) = world();
+    own.fail("simple/corp/", &[Fault::Status(500); 99]);
+    let mut command = world.command(&["--json", "add", "corp==9.0", "--python", "env", "--yes"]);
+    let added = outcome(command.env("PIP_EXTRA_INDEX_URL", format!("{}/simple", own.address)));
+    assert!(!own.offsets("simple/corp/").is_empty(), "{added:?}");
+    assert_eq!((world.build_of("corp"), added.status), ("none".into(), 1), "{added:?}");
+    assert_eq!(kinds(&added.json["failed_repairs"]), ["server-refused"]);
+    assert!(own.address.ends_with(added.json["failed_repairs"][0]["server"].as_str().unwrap()));
+}
