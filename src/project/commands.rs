@@ -32,11 +32,16 @@ pub struct InstallCommand {
     pub arguments: Vec<String>,
 }
 
+/// Text that was pasted from a web page, or typed in Chinese, has other spaces.
+pub fn with_plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{3000}'], " ")
+}
+
 /// Each piece of a line that could be one command, without prompt and comment.
 pub fn command_lines(text: &str) -> Vec<String> {
     let joined = ["\\\n", "\\ \n", " ^\n", " `\n"]
         .iter()
-        .fold(text.to_owned(), |text, end| text.replace(end, " "));
+        .fold(with_plain_spaces(text), |text, end| text.replace(end, " "));
     let is_a_comment = |line: &&str| {
         ["#", "::", "REM ", "rem "].iter().any(|sign| line.trim_start().starts_with(sign))
     };

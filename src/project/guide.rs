@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::commands::{InstallCommand, Manager, command_lines};
+use super::commands::{InstallCommand, Manager, command_lines, with_plain_spaces};
 use super::declared::{Declared, PackageSource, PlaceKind, Want, WantSource};
 use super::intake::shown_in;
 use super::tree::{is_a_notebook, source_of};
@@ -194,6 +194,7 @@ impl Guide {
     }
 
     fn read_prose(&mut self, catalog: &Catalog, text: &str, file: &str) {
+        let text = with_plain_spaces(text);
         let text = text.split([' ', '(']).filter(|word| !word.starts_with("http")).join(" ");
         let mut stated = Vec::new();
         let mut pins: Vec<_> =

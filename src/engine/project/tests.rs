@@ -220,6 +220,8 @@ fn a_version_is_found_wherever_the_author_wrote_it() {
         &[("requirements.txt", "cuda==11.7\ncudnn==8.5\ntorch==1.12.1\ntorch==1.13.1\n")],
         &[script, ("README.md", "## 安装\n```\nconda install pytorch==1.13.1 pytorch-cuda=11.7 -c pytorch\n```")],
         &[script, ("README.md", "测试环境：Python 3.9，PyTorch 1.13.1")],
+        &[script, ("README.md", "Tested with PyTorch\u{a0}1.13.1")],
+        &[script, ("install.bat", "pip\u{a0}install\u{3000}torch==1.13.1")],
         &[script, ("install.sh", "#!/bin/sh\npython -m pip install \\\n  torch==1.13.1\n")],
         &[script, ("Dockerfile", "FROM pytorch/pytorch:1.13.1-cuda11.6-cudnn8-runtime\n")],
         &[("stray.txt", ""), ("p-main/p-main/requirements.txt", "torch==1.13.1")],
