@@ -1,6 +1,7 @@
 """Drives the real window on a display of its own. Its title names the step, with … while busy."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import time
@@ -90,7 +91,10 @@ class Window:
         self.click(*place)
         self.run("xdotool", "windowfocus", "--sync", self.id)
         # xdotool lends a key to each Chinese character, and the window has to hear of that first.
-        self.run("xdotool", "type", "--delay", "12" if str(text).isascii() else "200", str(text))
+        for is_ascii, part in itertools.groupby(str(text), str.isascii):
+            self.run(
+                "xdotool", "type", "--delay", "12" if is_ascii else "2000", "--", "".join(part)
+            )
         self.press(last_key)
 
     def visits_the_first(self):
